@@ -2,3 +2,5 @@
 //!
 //! This library is internal and may change in any release. The public interface is the command
 //! line, described in `docs/reference.md`.
+
+pub mod sandbox;

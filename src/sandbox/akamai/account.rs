@@ -1,0 +1,102 @@
+//! An Akamai account and its groups.
+
+use serde::{Deserialize, Serialize};
+
+use crate::sandbox::Estate;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Account {
+    /// Without Property Manager's `act_` prefix.
+    pub id: String,
+    pub name: String,
+    pub contract: String,
+    /// The `accountSwitchKey` that names this account.
+    pub switch_key: String,
+    /// New objects go into the first.
+    pub groups: Vec<Group>,
+}
+
+impl Default for Account {
+    fn default() -> Self {
+        Self {
+            id: "1-SANDBOX".into(),
+            name: "Sandbox".into(),
+            contract: "1-CONTRACT".into(),
+            switch_key: "1-SANDBOX:1-HOME".into(),
+            groups: vec![Group {
+                id: 1000,
+                name: "Main".into(),
+                capabilities: Capability::all(),
+            }],
+        }
+    }
+}
+
+impl Account {
+    pub(super) fn group(&self, id: u64) -> Option<&Group> {
+        self.groups.iter().find(|group| group.id == id)
+    }
+
+    pub(super) fn allows(&self, group: u64, capability: Capability) -> bool {
+        self.group(group)
+            .is_some_and(|group| group.capabilities.contains(&capability))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Group {
+    pub id: u64,
+    pub name: String,
+    #[serde(default = "Capability::all")]
+    pub capabilities: Vec<Capability>,
+}
+
+/// What the caller may do with a group's EdgeWorkers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Capability {
+    View,
+    Edit,
+    ViewVersion,
+    CreateVersion,
+    ViewActivation,
+    Activate,
+}
+
+impl Capability {
+    pub const VIEWER: [Self; 3] = [Self::View, Self::ViewVersion, Self::ViewActivation];
+
+    pub fn all() -> Vec<Self> {
+        [
+            Self::VIEWER,
+            [Self::Edit, Self::CreateVersion, Self::Activate],
+        ]
+        .concat()
+    }
+}
+
+impl Estate {
+    /// Adds a group, or replaces the one with this id.
+    pub fn group(&mut self, id: u64, name: &str, capabilities: &[Capability]) {
+        let group = Group {
+            id,
+            name: name.into(),
+            capabilities: capabilities.into(),
+        };
+        match self.account.groups.iter_mut().find(|old| old.id == id) {
+            Some(old) => *old = group,
+            None => self.account.groups.push(group),
+        }
+    }
+
+    /// The account that `switch_key` selects, empty at first.
+    pub fn other_account(&mut self, switch_key: &str, id: &str) -> &mut Estate {
+        let other = self.other_accounts.entry(switch_key.into()).or_default();
+        other.clock = self.clock;
+        other.account.id = id.into();
+        other.account.switch_key = switch_key.into();
+        other
+    }
+}

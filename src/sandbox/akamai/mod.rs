@@ -1,0 +1,35 @@
+//! Akamai: the gateway, the account, and the APIs behind them.
+
+mod account;
+pub mod edgeworkers;
+mod gateway;
+pub mod properties;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use account::{Account, Capability, Group};
+pub(super) use gateway::serve;
+pub use gateway::{Api, Client, Credentials, Gateway, Grant};
+
+use super::Request;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Network {
+    Staging,
+    Production,
+}
+
+impl Network {
+    pub const BOTH: [Self; 2] = [Self::Staging, Self::Production];
+}
+
+/// A request that the gateway has let through.
+pub(super) struct Call<'a> {
+    request: &'a Request,
+    /// The decoded segments after the API's base path.
+    path: &'a [&'a str],
+    user: String,
+    now: Timestamp,
+}

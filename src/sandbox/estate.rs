@@ -1,0 +1,81 @@
+//! Everything that the imitated vendors hold.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::Context;
+
+use super::akamai::edgeworkers::{self, EdgeWorkers};
+use super::akamai::properties::{self, Property};
+use super::akamai::{self, Account, Api, Gateway};
+use super::{Clock, Propagation, Reply, Request};
+
+/// The default is an account with one group and nothing in it.
+#[derive(Default)]
+pub struct Estate {
+    pub clock: Clock,
+    pub propagation: Propagation,
+    pub gateway: Gateway,
+    pub account: Account,
+    /// The Akamai accounts that the same credentials reach, by switch key.
+    pub other_accounts: BTreeMap<String, Estate>,
+    pub edgeworkers: EdgeWorkers,
+    pub properties: BTreeMap<u64, Property>,
+}
+
+impl Estate {
+    /// A retailer with a few years of history, up to this moment.
+    pub fn demo() -> anyhow::Result<Self> {
+        let mut estate = Self::default();
+        estate.propagation.time = Duration::from_secs(6);
+        estate.account = toml::from_str(include_str!("../../assets/account.toml"))
+            .context("assets/account.toml")?;
+        edgeworkers::seed(&mut estate, include_str!("../../assets/edgeworkers.toml"))
+            .context("assets/edgeworkers.toml")?;
+        properties::seed(&mut estate, include_str!("../../assets/properties.toml"))
+            .context("assets/properties.toml")?;
+        Ok(estate)
+    }
+
+    pub(super) fn route(&mut self, request: &Request) -> Reply {
+        let segments = request.segments();
+        let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
+        match segments.as_slice() {
+            ["edgeworkers", "v1", path @ ..] => {
+                akamai::serve(self, request, path, Api::EdgeWorkers, edgeworkers::route)
+            }
+            ["papi", "v1", path @ ..] => {
+                akamai::serve(self, request, path, Api::PropertyManager, properties::route)
+            }
+            _ => Reply::new(
+                404,
+                "text/plain",
+                "The sandbox does not imitate this API.\n",
+            ),
+        }
+    }
+
+    /// Brings the operations in flight up to the present.
+    pub(super) fn settle(&mut self) {
+        self.edgeworkers.settle(self.clock.now(), self.propagation);
+        for other in self.other_accounts.values_mut() {
+            other.clock = self.clock;
+            other.settle();
+        }
+    }
+
+    /// Holds every operation in flight, present and future, until it is finished or released.
+    pub fn freeze(&mut self) {
+        self.set_frozen(true);
+    }
+
+    /// Lets every held operation run for the propagation time.
+    pub fn release(&mut self) {
+        self.set_frozen(false);
+    }
+
+    fn set_frozen(&mut self, frozen: bool) {
+        self.propagation.frozen = frozen;
+        self.edgeworkers.follow(self.propagation);
+    }
+}

@@ -1,0 +1,51 @@
+//! A throwaway certificate authority, and a certificate from it for the loopback address.
+
+use std::sync::Arc;
+
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
+    KeyPair, KeyUsagePurpose,
+};
+use rustls::ServerConfig;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+
+pub struct Identity {
+    pub ca_pem: String,
+    pub config: ServerConfig,
+}
+
+impl Identity {
+    /// OpenSSL's strict mode, Python's default, wants the key usages and identifiers set here.
+    pub fn generate() -> anyhow::Result<Self> {
+        let mut ca = CertificateParams::default();
+        ca.distinguished_name
+            .push(DnType::CommonName, "unmoor sandbox CA");
+        ca.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        ca.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
+        let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate()?)?;
+
+        let mut leaf = CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?;
+        leaf.distinguished_name
+            .push(DnType::CommonName, "unmoor sandbox");
+        leaf.is_ca = IsCa::ExplicitNoCa;
+        leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+        leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        leaf.use_authority_key_identifier_extension = true;
+        let key = KeyPair::generate()?;
+        let leaf = leaf.signed_by(&key, &ca)?;
+
+        #[allow(deprecated, reason = "loopback needs no post-quantum key exchange")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let config = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_single_cert(
+                vec![leaf.der().clone()],
+                PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
+            )?;
+        Ok(Self {
+            ca_pem: ca.pem(),
+            config,
+        })
+    }
+}
