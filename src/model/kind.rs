@@ -1,0 +1,218 @@
+//! The half of a kind that needs no credentials: its addresses, columns and verbs.
+
+use std::fmt;
+
+use super::{ACTIVATION, Address, Cell, Error, Network, Row, Usage, Verb, text};
+
+pub struct Kind {
+    /// What `unmoor list` takes: `edgeworkers`.
+    pub name: &'static str,
+    /// What its addresses begin with: `edgeworker`.
+    pub prefix: &'static str,
+    pub title: &'static str,
+    /// One of them, in a sentence.
+    pub noun: &'static str,
+    /// The provider that serves it.
+    pub source: &'static str,
+    /// For messages: `edgeworker/ID`.
+    pub grammar: &'static str,
+    /// The canonical spelling of an address's segments, or `None` if they break the grammar.
+    pub canonical: fn(&[String]) -> Option<Vec<String>>,
+    pub parent: Option<Parent>,
+    pub columns: &'static [Column],
+    pub verbs: &'static [Verb],
+    pub traits: &'static [Trait],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    /// Its objects are activated on staging and production.
+    Networked,
+    /// It serves traffic only through what refers to it, so scans ask who uses each one.
+    Held,
+    /// It can be edited to let go of something that it holds.
+    Detachable,
+    /// It is too many requests for the overview, and is read only when asked for.
+    OnRequest,
+}
+
+/// What a kind's objects are listed under.
+pub struct Parent {
+    pub prefix: &'static str,
+    pub of: fn(&Address) -> Option<Address>,
+}
+
+impl Kind {
+    pub fn is(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Kind {}
+
+impl std::hash::Hash for Kind {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+impl fmt::Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+pub struct Column {
+    pub title: &'static str,
+    pub shows: Shows,
+    /// A narrow screen drops the highest numbers first, and never 0.
+    pub rank: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shows {
+    Name,
+    Address,
+    State,
+    Presence(Network),
+    /// How many live objects use it.
+    Users,
+    /// The row's own cell at this position.
+    Cell(usize),
+}
+
+impl Column {
+    pub const fn new(title: &'static str, shows: Shows, rank: u8) -> Self {
+        Self { title, shows, rank }
+    }
+
+    /// `usage` is `None` until somebody has asked.
+    pub fn value(&self, row: &Row, usage: Option<&Usage>) -> Cell {
+        match self.shows {
+            Shows::Name => Cell::Text(row.name.clone()),
+            Shows::Address => Cell::text(&row.address),
+            Shows::State => Cell::text(&row.state.label),
+            Shows::Presence(network) => Cell::maybe(row.presence(network)),
+            Shows::Cell(at) => row.cells.get(at).cloned().unwrap_or(Cell::Empty),
+            Shows::Users => usage.map_or_else(
+                || Cell::text("…"),
+                |usage| {
+                    let network = row.address.as_activation().map(|(_, network)| network);
+                    match (usage.live_holders(network), usage.gaps.is_empty()) {
+                        (known, true) => Cell::Number(known.try_into().unwrap_or(i64::MAX)),
+                        (0, false) => Cell::text("unknown"),
+                        (known, false) => Cell::text(format_args!("{known}+")),
+                    }
+                },
+            ),
+        }
+    }
+}
+
+/// Everything live or in flight, across products. Its rows derive from the networked kinds.
+pub static ACTIVATIONS: Kind = Kind {
+    name: "activations",
+    prefix: ACTIVATION,
+    title: "Activations",
+    noun: "activation",
+    source: "",
+    grammar: "activation/OBJECT-ADDRESS/staging or .../production",
+    canonical: |_| None,
+    parent: None,
+    columns: &[
+        Column::new("Name", Shows::Name, 0),
+        Column::new("Kind", Shows::Cell(0), 2),
+        Column::new("Network", Shows::Cell(1), 0),
+        Column::new("Version", Shows::Cell(2), 0),
+        Column::new("State", Shows::State, 0),
+        Column::new("Users", Shows::Users, 1),
+        Column::new("Since", Shows::Cell(3), 3),
+        Column::new("By", Shows::Cell(4), 4),
+        Column::new("Address", Shows::Address, 5),
+    ],
+    verbs: &[Verb::Deactivate, Verb::Rollback, Verb::Cancel],
+    traits: &[Trait::Networked],
+};
+
+/// What one scan covers: a kind, or the part of it under one parent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Scope {
+    pub kind: &'static Kind,
+    pub parent: Option<Address>,
+}
+
+impl Scope {
+    pub fn all(kind: &'static Kind) -> Self {
+        Self { kind, parent: None }
+    }
+}
+
+/// Every kind that this build knows.
+#[derive(Clone, Copy)]
+pub struct Catalog(pub &'static [&'static Kind]);
+
+impl Catalog {
+    pub fn kinds(self) -> impl Iterator<Item = &'static Kind> {
+        [&ACTIVATIONS].into_iter().chain(self.0.iter().copied())
+    }
+
+    /// What has to be scanned to fill a scope: itself, or for activations the networked kinds.
+    pub fn scopes_behind(self, scope: &Scope) -> Vec<Scope> {
+        if *scope.kind != ACTIVATIONS {
+            return vec![scope.clone()];
+        }
+        let is_asked = |kind: &Kind| scope.parent.as_ref().is_none_or(|p| p.prefix() == kind.prefix);
+        let kinds = self.0.iter().copied().filter(|kind| kind.is(Trait::Networked) && is_asked(kind));
+        kinds.map(Scope::all).collect()
+    }
+
+    /// By its plural or its singular.
+    pub fn named(self, name: &str) -> Result<&'static Kind, Error> {
+        let is_it = |kind: &&Kind| [kind.name, kind.prefix].contains(&&*name.to_lowercase());
+        self.kinds().find(is_it).ok_or_else(|| {
+            let known = text::list(self.kinds().map(|kind| kind.name));
+            Error::usage(format!("`{name}` is not a kind; the kinds are {known}"))
+        })
+    }
+
+    pub fn kind_of(self, address: &Address) -> Result<&'static Kind, Error> {
+        self.kinds().find(|kind| kind.prefix == address.prefix()).ok_or_else(|| {
+            let known = text::list(self.kinds().map(|kind| format!("{}/", kind.prefix)));
+            Error::usage(format!("`{address}` names no known kind; an address begins with {known}"))
+        })
+    }
+
+    /// The kinds that are listed under objects of this one.
+    pub fn children_of(self, kind: &'static Kind) -> impl Iterator<Item = &'static Kind> {
+        self.kinds().filter(move |k| k.parent.as_ref().is_some_and(|p| p.prefix == kind.prefix))
+    }
+
+    /// An address as a person typed it, checked and spelled canonically. Names stay names.
+    pub fn parse(self, input: &str) -> Result<Address, Error> {
+        self.canonical(&input.trim().parse()?)
+    }
+
+    fn canonical(self, address: &Address) -> Result<Address, Error> {
+        if let Some((object, network)) = address.as_activation()
+            && object.prefix() != ACTIVATION
+        {
+            let kind = self.kind_of(&object)?;
+            if !kind.is(Trait::Networked) {
+                let title = kind.title;
+                return Err(Error::usage(format!("{title} have no activations; use `{object}`")));
+            }
+            return Ok(self.canonical(&object)?.on(network));
+        }
+        let kind = self.kind_of(address)?;
+        let segments = (kind.canonical)(&address.segments()).ok_or_else(|| {
+            Error::usage(format!("`{address}` is not a whole address; write {}", kind.grammar))
+        })?;
+        Ok(Address::new(kind.prefix, segments))
+    }
+}

@@ -1,0 +1,39 @@
+//! The words that every other module shares. Nothing here does I/O or knows a vendor.
+
+mod address;
+mod detail;
+mod error;
+mod event;
+mod finding;
+mod gap;
+mod kind;
+mod network;
+mod plan;
+mod progress;
+mod provider;
+mod reference;
+mod request;
+mod row;
+mod step;
+pub mod text;
+mod timing;
+
+pub use address::*;
+pub use detail::*;
+pub use error::*;
+pub use event::*;
+pub use finding::*;
+pub use gap::*;
+pub use kind::*;
+pub use network::*;
+pub use plan::*;
+pub use progress::*;
+pub use provider::*;
+pub use reference::*;
+pub use request::*;
+pub use row::*;
+pub use step::*;
+pub use timing::*;
+
+/// The number that every saved file and every JSON document carries.
+pub const FORMAT: u32 = 1;

@@ -1,0 +1,162 @@
+//! The ordered steps that would carry out a request, and what stands in their way.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Accepted, Address, Gap, HoldPoint, Reference, Step, Subject, Undo, Verb, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub format: u32,
+    pub created_at: Timestamp,
+    pub verb: Verb,
+    pub targets: Vec<Subject>,
+    /// The accounts that it is bound to.
+    pub identities: Vec<Identity>,
+    /// Each comes after those that it needs.
+    pub steps: Vec<Step>,
+    pub blockers: Vec<Blocker>,
+    pub cautions: Vec<Caution>,
+    /// Worth knowing, and needs no answer.
+    pub notices: Vec<String>,
+    /// What referred to the targets when it was made, production first.
+    pub references: Vec<Reference>,
+    pub reason: Option<String>,
+    pub hold_before: Option<HoldPoint>,
+}
+
+impl Plan {
+    /// `delete geo-redirect`, or `delete 3 targets`.
+    pub fn title(&self) -> String {
+        match self.targets.as_slice() {
+            [only] => format!("{} {}", self.verb, only.name),
+            many => format!("{} {}", self.verb, text::count(many.len(), "target")),
+        }
+    }
+
+    /// What the operator types to confirm: the one target's name, or a phrase with their count.
+    pub fn phrase(&self) -> String {
+        // One key must never confirm, and a name that cannot be typed must not lock anyone out.
+        let is_typable = |name: &str| {
+            name.len() > 1 && name.trim() == name && name.chars().all(|c| matches!(c, ' '..='~'))
+        };
+        match self.targets.as_slice() {
+            [only] if is_typable(&only.name) => only.name.clone(),
+            [only] => only.address.to_string(),
+            _ => self.title(),
+        }
+    }
+
+    pub fn changes_production(&self) -> bool {
+        self.steps.iter().any(|step| step.production)
+    }
+
+    pub fn first_irreversible(&self) -> Option<&Step> {
+        self.steps.iter().find(|step| step.undo != Undo::Reversible)
+    }
+
+    pub fn accept(&mut self, accepted: &Accepted) {
+        for caution in &mut self.cautions {
+            caution.accepted |= accepted.covers(&caution.id);
+        }
+    }
+
+    pub fn unaccepted(&self) -> impl Iterator<Item = &Caution> {
+        self.cautions.iter().filter(|caution| !caution.accepted)
+    }
+
+    /// Whether nothing but the confirmation is missing.
+    pub fn is_clear(&self) -> bool {
+        self.blockers.is_empty() && self.unaccepted().next().is_none()
+    }
+}
+
+/// Refuses the plan, whatever is accepted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocker {
+    pub address: Address,
+    pub reason: String,
+    /// What holds the target, where that is the trouble.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holder: Option<Holder>,
+}
+
+impl Blocker {
+    pub fn new(address: &Address, reason: impl Into<String>) -> Self {
+        Self { address: address.clone(), reason: reason.into(), holder: None }
+    }
+}
+
+/// A live user, and the ways to get it out of the way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub can_detach: bool,
+    pub can_be_target: bool,
+}
+
+/// Must be accepted before the plan may run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caution {
+    pub id: String,
+    pub reason: String,
+    pub accepted: bool,
+}
+
+impl From<Gap> for Caution {
+    fn from(gap: Gap) -> Self {
+        Self { id: gap.id, reason: gap.reason, accepted: false }
+    }
+}
+
+/// The account, tenant or cluster that one vendor's credentials act in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub vendor: String,
+    /// The vendor's own id for it, where the credentials can learn that.
+    pub account: Option<String>,
+    /// Where requests go, with whatever selects the account there.
+    pub endpoint: String,
+}
+
+impl Identity {
+    /// Colleagues reach one account through different endpoints, so ids decide where known.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.vendor == other.vendor
+            && match (&self.account, &other.account) {
+                (Some(ours), Some(theirs)) => ours == theirs,
+                _ => self.endpoint == other.endpoint,
+            }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.vendor, self.account.as_ref().unwrap_or(&self.endpoint))
+    }
+}
+
+/// A provider's part of a plan.
+#[derive(Debug, Default)]
+pub struct Expansion {
+    pub steps: Vec<Step>,
+    pub blockers: Vec<Blocker>,
+    pub cautions: Vec<Caution>,
+    pub notices: Vec<String>,
+}
+
+impl Expansion {
+    pub fn block(&mut self, address: &Address, reason: impl Into<String>) {
+        self.blockers.push(Blocker::new(address, reason));
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.steps.extend(other.steps);
+        self.blockers.extend(other.blockers);
+        self.cautions.extend(other.cautions);
+        self.notices.extend(other.notices);
+    }
+}

@@ -1,0 +1,271 @@
+//! The one fold over a run's events. It feeds the progress pane, plain output and resume.
+
+use std::{
+    collections::{HashMap, VecDeque},
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+
+use super::{
+    Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Plan, RunId, RunState, Sent, Step, StepId,
+    Stop, Wait, text,
+};
+
+const LOG_LINES: usize = 500;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    pub id: RunId,
+    pub plan: Arc<Plan>,
+    pub state: RunState,
+    pub by: String,
+    pub accepted: Accepted,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    /// Why it stopped, where no step says so.
+    pub stop_reason: Option<String>,
+    /// The latest lines, oldest first.
+    pub log: VecDeque<(Timestamp, String)>,
+    steps: Vec<StepProgress>,
+    positions: HashMap<StepId, usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct StepProgress {
+    pub state: StepState,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub next_poll: Option<Timestamp>,
+    pub deadline: Option<Timestamp>,
+    /// Whether the run has paused here for `--hold-before`.
+    pub was_held: bool,
+    memory: Memory,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum StepState {
+    #[default]
+    Pending,
+    Working,
+    Waiting(Wait),
+    Done(Outcome),
+    Stopped(Stop, String),
+}
+
+impl StepProgress {
+    pub fn outcome(&self) -> Option<&Outcome> {
+        match &self.state {
+            StepState::Done(outcome) => Some(outcome),
+            _ => None,
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.outcome().is_some()
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        match self.state {
+            StepState::Stopped(cause, _) => Some(cause),
+            _ => None,
+        }
+    }
+
+    pub fn writes(&self) -> usize {
+        self.memory.attempts.len() + self.memory.earlier.len()
+    }
+
+    pub fn saved(&self) -> impl Iterator<Item = &String> {
+        self.memory.saved.iter()
+    }
+
+    fn apply(&mut self, what: &Happening, at: Timestamp) {
+        let memory = &mut self.memory;
+        match what {
+            Happening::StepStarted { .. } => {
+                // A person has looked at the failure, so the step may try afresh. A write that was
+                // never answered stays in mind, because its effect may yet show.
+                if matches!(self.state, StepState::Stopped(Stop::Failed | Stop::Refused, _))
+                    && !memory.last().is_some_and(Attempt::is_unanswered)
+                {
+                    memory.earlier.append(&mut memory.attempts);
+                }
+                self.state = StepState::Working;
+                self.started.get_or_insert(at);
+                self.ended = None;
+            }
+            Happening::BackedUp { files, .. } => memory.saved.extend(files.iter().cloned()),
+            Happening::WriteIntended { intent, .. } => {
+                memory.attempts.push(Attempt { intent: intent.clone(), sent: None, at });
+            }
+            Happening::WriteAnswered { sent, .. } => {
+                if let Some(attempt) = memory.attempts.last_mut() {
+                    (attempt.sent, attempt.at) = (Some(sent.clone()), at);
+                }
+            }
+            Happening::StepWaiting { wait, .. } => self.state = StepState::Waiting(wait.clone()),
+            Happening::PollDue { due, deadline, .. } => {
+                (self.next_poll, self.deadline) = (Some(*due), Some(*deadline));
+            }
+            Happening::StepDone { outcome, .. } => self.end(StepState::Done(outcome.clone()), at),
+            Happening::StepStopped { cause, reason, .. } => {
+                self.was_held |= *cause == Stop::Held;
+                self.end(StepState::Stopped(*cause, reason.clone()), at);
+            }
+            Happening::TidiedUp { .. } => {
+                memory.earlier.append(&mut memory.attempts);
+                if self.is_done() {
+                    self.state = StepState::Pending;
+                }
+            }
+            Happening::RunStarted { .. } | Happening::RunResumed { .. } | Happening::RunEnded { .. } => {}
+        }
+    }
+
+    fn end(&mut self, state: StepState, at: Timestamp) {
+        (self.state, self.ended) = (state, Some(at));
+        (self.next_poll, self.deadline) = (None, None);
+    }
+}
+
+impl Progress {
+    pub fn new(id: RunId, plan: Arc<Plan>) -> Self {
+        Self {
+            id,
+            state: RunState::Paused,
+            by: String::new(),
+            accepted: Accepted::default(),
+            started: None,
+            ended: None,
+            stop_reason: None,
+            log: VecDeque::new(),
+            steps: vec![StepProgress::default(); plan.steps.len()],
+            positions: plan.steps.iter().map(|step| step.id.clone()).zip(0..).collect(),
+            plan,
+        }
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        match &event.what {
+            Happening::RunStarted { by, accepted } | Happening::RunResumed { by, accepted } => {
+                if self.started.is_none() {
+                    (self.started, self.by) = (Some(event.at), by.clone());
+                }
+                self.accepted.extend(accepted.0.iter().cloned());
+                (self.state, self.ended, self.stop_reason) = (RunState::Running, None, None);
+            }
+            Happening::RunEnded { state, reason, .. } => {
+                (self.state, self.ended, self.stop_reason) = (*state, Some(event.at), reason.clone());
+            }
+            what => {
+                let position = what.step().and_then(|id| self.positions.get(id));
+                if let Some(step) = position.and_then(|at| self.steps.get_mut(*at)) {
+                    step.apply(what, event.at);
+                }
+            }
+        }
+        if let Some(line) = self.describe(event) {
+            if self.log.len() == LOG_LINES {
+                self.log.pop_front();
+            }
+            self.log.push_back((event.at, line));
+        }
+    }
+
+    /// Notes that the process which was running it has died.
+    pub fn orphan(&mut self) {
+        self.state = RunState::Paused;
+        self.stop_reason = Some("its process ended before the run did".into());
+        self.ended = self.log.back().map(|(at, _)| *at);
+        for step in &mut self.steps {
+            let reason = match &step.state {
+                StepState::Working => "it was under way".into(),
+                StepState::Waiting(wait) => format!("it was waiting for {wait}"),
+                _ => continue,
+            };
+            (step.state, step.ended) = (StepState::Stopped(Stop::Interrupted, reason), self.ended);
+        }
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = (&Step, &StepProgress)> {
+        self.plan.steps.iter().zip(&self.steps)
+    }
+
+    pub fn step(&self, id: &StepId) -> Option<(&Step, &StepProgress)> {
+        let at = *self.positions.get(id)?;
+        self.plan.steps.get(at).zip(self.steps.get(at))
+    }
+
+    pub fn is_done(&self, id: &StepId) -> bool {
+        self.step(id).is_some_and(|(_, progress)| progress.is_done())
+    }
+
+    pub fn steps_done(&self) -> usize {
+        self.steps.iter().filter(|step| step.is_done()).count()
+    }
+
+    /// What a read showed to be gone.
+    pub fn gone(&self) -> Vec<Address> {
+        self.outcomes().flat_map(|outcome| outcome.gone.clone()).collect()
+    }
+
+    pub fn left_behind(&self) -> Vec<String> {
+        self.outcomes().flat_map(|outcome| outcome.left_behind.clone()).collect()
+    }
+
+    fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.steps.iter().filter_map(StepProgress::outcome)
+    }
+
+    /// The steps that have written something which a tidy-up would take back, because one of
+    /// their targets is unfinished.
+    pub fn untidy(&self) -> impl Iterator<Item = &Step> {
+        let is_unfinished =
+            |step| self.steps().any(|(other, p)| !p.is_done() && other.shares_a_target_with(step));
+        self.steps()
+            .filter(move |(step, progress)| {
+                step.tidy_up.is_some() && progress.writes() > 0 && is_unfinished(step)
+            })
+            .map(|(step, _)| step)
+    }
+
+    pub fn memory(&self, step: &Step) -> Memory {
+        let output = |id: &StepId| Some((id.clone(), self.step(id)?.1.outcome()?.outputs.clone()));
+        Memory {
+            inputs: step.needs.iter().filter_map(output).collect(),
+            accepted: self.accepted.clone(),
+            reason: self.plan.reason.clone(),
+            ..self.step(&step.id).map(|(_, progress)| progress.memory.clone()).unwrap_or_default()
+        }
+    }
+
+    /// The event as a line of a log, unless it is not worth one.
+    pub fn describe(&self, event: &Event) -> Option<String> {
+        let news = match &event.what {
+            Happening::RunStarted { by, .. } => return Some(format!("Run {} started by {by}", self.id)),
+            Happening::RunResumed { by, .. } => return Some(format!("Run {} resumed by {by}", self.id)),
+            Happening::RunEnded { state, reason, .. } => {
+                let why = reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+                return Some(format!("Run {} ended, {state}{why}", self.id));
+            }
+            Happening::PollDue { .. } => return None,
+            Happening::StepStarted { .. } => "started".into(),
+            Happening::BackedUp { files, .. } => format!("saved {}", text::count(files.len(), "file")),
+            Happening::WriteIntended { intent, .. } => format!("asking to {}", intent.summary),
+            Happening::WriteAnswered { sent, .. } => match sent {
+                Sent::Accepted { operation: Some(id) } => format!("accepted as operation {id}"),
+                Sent::Accepted { operation: None } => "accepted".into(),
+                Sent::NotYet { reason } => format!("not yet: {reason}"),
+                Sent::Refused { reason, .. } => format!("the vendor refused: {reason}"),
+                Sent::Unknown { reason } => format!("no clear reply ({reason}); looking for its effect"),
+            },
+            Happening::StepWaiting { wait, .. } => format!("waiting for {wait}"),
+            Happening::StepDone { outcome, .. } => format!("done, {}", outcome.note),
+            Happening::StepStopped { cause, reason, .. } => format!("{cause}: {reason}"),
+            Happening::TidiedUp { .. } => "tidied up".into(),
+        };
+        let (step, _) = self.step(event.what.step()?)?;
+        Some(format!("{}: {news}", step.summary))
+    }
+}

@@ -1,0 +1,167 @@
+//! The connected half of a kind: all that the planner, engine and front ends know of a vendor.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use futures::future::join_all;
+
+use super::{
+    Address, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Memory, Observation,
+    Row, Scope, Sent, Step, Subject, Usages, Want,
+};
+
+/// Who is asking. Later ones go first, and only a run's transport can write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Background,
+    View,
+    Run,
+}
+
+pub struct Connection {
+    pub vendor: &'static str,
+    pub link: Link,
+}
+
+pub enum Link {
+    On(Arc<dyn Vendor>),
+    /// There are no credentials; the text says how to set them up.
+    Off(&'static str),
+    /// There are credentials, or something names them, and they cannot be used.
+    Broken(Error),
+}
+
+/// One set of credentials.
+#[async_trait]
+pub trait Vendor: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Where the credentials came from, and where they lead.
+    fn origin(&self) -> String;
+
+    async fn identity(&self) -> Result<Identity, Fault>;
+
+    /// Tries each of its APIs once.
+    async fn examine(&self) -> Vec<Check>;
+
+    /// How long the vendor has asked us to stay away.
+    fn cool_down(&self) -> Option<Duration>;
+
+    fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>>;
+}
+
+/// One line of `doctor`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Check {
+    pub source: &'static str,
+    /// What may be read, or what is wrong and what to do about it.
+    pub result: Result<String, Fault>,
+}
+
+pub enum Found {
+    /// A later row with the same address replaces an earlier one.
+    Rows(Vec<Row>),
+    Gap(Gap),
+}
+
+pub type Sink<'a, T> = &'a (dyn Fn(T) + Send + Sync);
+
+/// One vendor API, serving the kinds that name it as their source.
+#[async_trait]
+pub trait Provider: Send + Sync {
+    fn source(&self) -> &'static str;
+
+    /// Streams every row in the scope, and a gap for whatever could not be read.
+    async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>);
+
+    /// The objects that an address could mean, where a name may stand for an id.
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault>;
+
+    /// One row, read afresh; `None` if it does not exist.
+    async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
+        Ok(self.detail(address).await?.map(|detail| detail.row))
+    }
+
+    /// `None` if it does not exist.
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault>;
+
+    /// What this API knows to refer to each of the objects, which may be of any kind.
+    async fn referrers(&self, objects: &[Subject]) -> Usages;
+
+    /// Turns all of a plan's wants for this provider's objects into steps, from fresh reads.
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault>;
+
+    /// Reads, and never writes. It must give a sensible answer at any point of the run, even
+    /// before the steps that this one needs.
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault>;
+
+    /// Waits until a documented write limit has room, so that the last checks come after the wait.
+    async fn await_turn(&self, _step: &Step) {}
+
+    /// Exactly one write.
+    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent;
+
+    /// The next write of the step's tidy-up, until none is left.
+    async fn tidy(&self, _step: &Step, _memory: &Memory) -> Result<Option<Intent>, Fault> {
+        Ok(None)
+    }
+}
+
+/// Every connected provider, at one level of access.
+#[derive(Clone)]
+pub struct Providers {
+    pub catalog: Catalog,
+    pub connected: Vec<Arc<dyn Provider>>,
+}
+
+impl Providers {
+    pub fn get(&self, source: &str) -> Result<&dyn Provider, Error> {
+        let found = self.connected.iter().find(|provider| provider.source() == source);
+        found.map(AsRef::as_ref).ok_or_else(|| {
+            Error::failed(format!(
+                "there are no credentials for {source}; `unmoor doctor` says how to set them up, \
+                 and `unmoor demo` needs none"
+            ))
+        })
+    }
+
+    pub fn of(&self, address: &Address) -> Result<&dyn Provider, Error> {
+        self.get(self.catalog.kind_of(&address.object())?.source)
+    }
+
+    /// The one object that an address means, or `None` if there is none.
+    pub async fn resolve(&self, address: &Address) -> Result<Option<Subject>, Error> {
+        let found = self.of(address)?.resolve(address).await;
+        let mut found = found.map_err(|fault| Error::failed(format!("cannot read {address}: {fault}")))?;
+        if found.len() > 1 {
+            let candidates = super::text::list(found.iter().map(|subject| &subject.address));
+            return Err(Error::usage(format!("`{address}` is ambiguous; name one of {candidates}")));
+        }
+        Ok(found.pop())
+    }
+
+    /// Says that there is no such object, and where to look.
+    pub fn missing(&self, address: &Address) -> Error {
+        match self.catalog.kind_of(address) {
+            Ok(kind) => Error::failed(format!(
+                "{address} does not exist; `unmoor list {}` shows what does",
+                kind.name
+            )),
+            Err(error) => error,
+        }
+    }
+
+    /// Who uses each object, asked afresh of every provider. The tables, the findings, the planner
+    /// and the engine all ask here, so they cannot disagree.
+    pub async fn usages(&self, objects: &[Subject]) -> Usages {
+        let mut usages: Usages = objects.iter().map(|o| (o.address.clone(), <_>::default())).collect();
+        if objects.is_empty() {
+            return usages;
+        }
+        let answers = join_all(self.connected.iter().map(|p| p.referrers(objects))).await;
+        for (address, usage) in answers.into_iter().flatten() {
+            usages.entry(address).or_default().merge(usage);
+        }
+        usages
+    }
+}

@@ -1,0 +1,103 @@
+//! What refers to what.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Address, Gap, Network, Subject};
+
+/// Where a reference matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Hold {
+    /// The holder has no networks, so it is simply live.
+    Always,
+    Production,
+    Staging,
+    /// Only a version of the holder that is live nowhere has it.
+    Dormant,
+}
+
+impl Hold {
+    pub fn on(network: Network) -> Self {
+        match network {
+            Network::Staging => Self::Staging,
+            Network::Production => Self::Production,
+        }
+    }
+
+    pub fn network(self) -> Option<Network> {
+        Network::BOTH.into_iter().find(|network| Self::on(*network) == self)
+    }
+
+    /// Whether traffic depends on it on that network, or with `None` on any.
+    pub fn is_live(self, network: Option<Network>) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Dormant => false,
+            Self::Production | Self::Staging => network.is_none() || network == self.network(),
+        }
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Always => "live",
+            Self::Production => "on production",
+            Self::Staging => "on staging",
+            Self::Dormant => "not live",
+        })
+    }
+}
+
+/// Sorts with production first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Reference {
+    pub hold: Hold,
+    pub from: Subject,
+    pub to: Subject,
+    /// Where in the holder it is, such as `version 12`.
+    pub via: String,
+}
+
+impl Reference {
+    /// `www (property/prp_1), version 12, on production`.
+    pub fn holder(&self) -> String {
+        format!("{}, {}, {}", self.from, self.via, self.hold)
+    }
+}
+
+/// Everything known to refer to one object. Only a usage without gaps proves absence.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub references: Vec<Reference>,
+    pub gaps: Vec<Gap>,
+    /// What was looked at, as evidence that a person can check.
+    pub checked: Vec<String>,
+}
+
+impl Usage {
+    pub fn live(&self, network: Option<Network>) -> impl Iterator<Item = &Reference> {
+        self.references.iter().filter(move |reference| reference.hold.is_live(network))
+    }
+
+    /// How many objects use it on that network, or with `None` on any.
+    pub fn live_holders(&self, network: Option<Network>) -> usize {
+        let holders = self.live(network).map(|reference| &reference.from.address);
+        holders.collect::<BTreeSet<_>>().len()
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.references.extend(other.references);
+        self.references.sort();
+        self.references.dedup();
+        self.gaps = super::distinct_gaps(self.gaps.drain(..).chain(other.gaps));
+        self.checked.extend(other.checked);
+    }
+}
+
+pub type Usages = BTreeMap<Address, Usage>;

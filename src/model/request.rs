@@ -1,0 +1,139 @@
+//! What an operator asks for, before it is planned.
+
+use std::{collections::BTreeSet, fmt, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use wildmatch::WildMatchPattern;
+
+use super::{Address, Network, Reference, Subject};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verb {
+    Delete,
+    Deactivate,
+    Rollback,
+    Cancel,
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Delete => "delete",
+            Self::Deactivate => "deactivate",
+            Self::Rollback => "rollback",
+            Self::Cancel => "cancel",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub verb: Verb,
+    /// Names may stand for ids. An activation's address brings its own network.
+    pub targets: Vec<Address>,
+    /// For the targets that bring none.
+    pub networks: Vec<Network>,
+    pub choices: Choices,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Choices {
+    /// The version to roll back to, instead of the one that was live before.
+    pub to_version: Option<String>,
+    pub detach: Detach,
+    pub if_exists: bool,
+    pub reason: Option<String>,
+    pub hold_before: Option<HoldPoint>,
+}
+
+/// Which holders may be edited to let go of a target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Detach {
+    All,
+    Only(BTreeSet<Address>),
+}
+
+impl Default for Detach {
+    fn default() -> Self {
+        Self::Only(BTreeSet::new())
+    }
+}
+
+impl Detach {
+    pub fn covers(&self, holder: &Address) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(holders) => holders.contains(holder),
+        }
+    }
+}
+
+/// Where a run pauses so that the operator can test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum HoldPoint {
+    Production,
+    Delete,
+}
+
+impl fmt::Display for HoldPoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Production => "production",
+            Self::Delete => "delete",
+        })
+    }
+}
+
+/// One change to one object, which that object's provider expands into steps.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Want {
+    pub object: Subject,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Delete,
+    Deactivate(Network),
+    Rollback(Network),
+    Cancel(Network),
+    /// The object is a holder, and lets go of a target.
+    Detach(Reference),
+}
+
+/// Patterns for the ids of accepted cautions, in which `*` matches anything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Accepted(pub Vec<String>);
+
+impl Accepted {
+    pub fn covers(&self, id: &str) -> bool {
+        self.0.iter().any(|pattern| Glob::new(pattern).matches(id))
+    }
+
+    pub fn extend(&mut self, patterns: impl IntoIterator<Item = String>) {
+        for pattern in patterns {
+            if !self.0.contains(&pattern) {
+                self.0.push(pattern);
+            }
+        }
+    }
+}
+
+/// A pattern whose only wildcard is `*`.
+pub type Glob = WildMatchPattern<'*', '\0'>;
+
+/// What the operator adds when starting or resuming a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Terms {
+    pub accepted: Accepted,
+    /// The longest wait for one step.
+    pub timeout: Duration,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self { accepted: Accepted::default(), timeout: Duration::from_secs(2 * 60 * 60) }
+    }
+}

@@ -1,0 +1,110 @@
+//! The compact form of an object that scans stream and tables show.
+
+use std::{borrow::Cow, fmt};
+
+use jiff::Timestamp;
+
+use super::{Address, Live, Network, PerNetwork, Presence, Subject, text};
+
+/// How a state should strike the eye. Front ends pair it with a word or a symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tone {
+    Quiet,
+    Good,
+    Busy,
+    Doubtful,
+    Bad,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct State {
+    pub label: Cow<'static, str>,
+    pub tone: Tone,
+}
+
+impl State {
+    pub fn new(label: impl Into<Cow<'static, str>>, tone: Tone) -> Self {
+        Self { label: label.into(), tone }
+    }
+
+    /// One word for an object's presence on the given networks.
+    pub fn of<'a>(presences: impl IntoIterator<Item = &'a Presence>) -> Self {
+        let presences: Vec<_> = presences.into_iter().collect();
+        let any = |live: Live| presences.iter().any(|presence| presence.live == live);
+        if let Some(flight) = presences.iter().rev().find_map(|presence| presence.flight.as_ref()) {
+            Self::new(flight.direction.to_string(), Tone::Busy)
+        } else if presences.iter().any(|presence| presence.release().is_some()) {
+            Self::new("active", Tone::Good)
+        } else if any(Live::Unknown) {
+            Self::new("unknown", Tone::Doubtful)
+        } else if any(Live::NotAsked) {
+            Self::new("reading", Tone::Quiet)
+        } else {
+            Self::new("inactive", Tone::Quiet)
+        }
+    }
+}
+
+/// A value that knows how to sort.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cell {
+    Empty,
+    Number(i64),
+    Time(Timestamp),
+    Text(Box<str>),
+}
+
+impl Cell {
+    pub fn text(text: impl fmt::Display) -> Self {
+        Self::Text(text.to_string().into())
+    }
+
+    pub fn maybe(text: Option<impl fmt::Display>) -> Self {
+        text.map_or(Self::Empty, Self::text)
+    }
+
+    pub fn time(at: Option<Timestamp>) -> Self {
+        at.map_or(Self::Empty, Self::Time)
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => f.write_str("-"),
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Time(at) => f.write_str(&text::moment(*at)),
+            Self::Text(text) => f.write_str(text),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub address: Address,
+    pub name: Box<str>,
+    pub state: State,
+    /// Only for kinds with networks.
+    pub networks: Option<Box<PerNetwork<Presence>>>,
+    /// The values of the kind's own columns.
+    pub cells: Box<[Cell]>,
+}
+
+impl Row {
+    pub fn subject(&self) -> Subject {
+        Subject::new(self.address.clone(), &*self.name)
+    }
+
+    /// Whether a scan has listed it and not yet read its networks.
+    pub fn is_partial(&self) -> bool {
+        self.presences().any(|(_, presence)| presence.live == Live::NotAsked)
+    }
+
+    pub fn presence(&self, network: Network) -> Option<&Presence> {
+        self.networks.as_ref().map(|networks| &networks[network])
+    }
+
+    pub fn presences(&self) -> impl Iterator<Item = (Network, &Presence)> {
+        self.networks.iter().flat_map(|networks| networks.iter())
+    }
+}
