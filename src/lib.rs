@@ -3,4 +3,12 @@
 //! This library is internal and may change in any release. The public interface is the command
 //! line, described in `docs/reference.md`.
 
+pub mod app;
+pub mod config;
+pub mod engine;
+pub mod findings;
+pub mod inventory;
+pub mod model;
+pub mod planner;
+pub mod providers;
 pub mod sandbox;

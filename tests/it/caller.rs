@@ -17,9 +17,7 @@ pub struct Caller {
 impl Caller {
     pub fn new(sandbox: &Sandbox) -> Self {
         let mut roots = rustls::RootCertStore::empty();
-        roots
-            .add(CertificateDer::from_pem_slice(sandbox.ca_pem().as_bytes()).unwrap())
-            .unwrap();
+        roots.add(CertificateDer::from_pem_slice(sandbox.ca_pem().as_bytes()).unwrap()).unwrap();
         #[allow(deprecated, reason = "loopback needs no post-quantum key exchange")]
         let provider = rustls::crypto::ring::default_provider();
         let tls = rustls::ClientConfig::builder_with_provider(provider.into())
@@ -31,11 +29,7 @@ impl Caller {
             .use_preconfigured_tls(tls)
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none());
-        Self {
-            credentials: sandbox.credentials(),
-            host: sandbox.host(),
-            http: http.build().unwrap(),
-        }
+        Self { credentials: sandbox.credentials(), host: sandbox.host(), http: http.build().unwrap() }
     }
 
     /// Paths are relative to the EdgeWorkers API here and below.
@@ -48,15 +42,11 @@ impl Caller {
     }
 
     pub async fn post(&self, path: &str, body: Value) -> Reply {
-        self.call("POST", path, "application/json", body.to_string().into())
-            .await
-            .unwrap()
+        self.call("POST", path, "application/json", body.to_string().into()).await.unwrap()
     }
 
     pub async fn upload(&self, path: &str, tarball: &[u8]) -> Reply {
-        self.call("POST", path, "application/gzip", tarball.into())
-            .await
-            .unwrap()
+        self.call("POST", path, "application/gzip", tarball.into()).await.unwrap()
     }
 
     pub async fn call(
@@ -66,13 +56,7 @@ impl Caller {
         content_type: &str,
         body: Vec<u8>,
     ) -> reqwest::Result<Reply> {
-        self.send(
-            method,
-            &format!("/edgeworkers/v1{path}"),
-            content_type,
-            body,
-        )
-        .await
+        self.send(method, &format!("/edgeworkers/v1{path}"), content_type, body).await
     }
 
     /// Takes a whole request target.
@@ -85,19 +69,14 @@ impl Caller {
     ) -> reqwest::Result<Reply> {
         let response = self
             .http
-            .request(
-                method.parse().unwrap(),
-                format!("https://{}{target}", self.host),
-            )
+            .request(method.parse().unwrap(), format!("https://{}{target}", self.host))
             .header("Authorization", self.authorization(method, target, &body))
             .header("Content-Type", content_type)
             .body(body)
             .send()
             .await?;
-        let headers = response
-            .headers()
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
+        let headers =
+            response.headers().iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
         Ok(Reply {
             status: response.status().as_u16(),
             headers: headers.collect(),
@@ -106,14 +85,8 @@ impl Caller {
     }
 
     fn authorization(&self, method: &str, target: &str, body: &[u8]) -> String {
-        let Credentials {
-            client_token,
-            access_token,
-            client_secret,
-        } = &self.credentials;
-        let time = jiff::Timestamp::now()
-            .strftime("%Y%m%dT%H:%M:%S+0000")
-            .to_string();
+        let Credentials { client_token, access_token, client_secret } = &self.credentials;
+        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H:%M:%S+0000").to_string();
         let nonce = uuid::Uuid::new_v4();
         let prefix = format!(
             "EG1-HMAC-SHA256 client_token={client_token};access_token={access_token};timestamp={time};nonce={nonce};"
@@ -122,18 +95,10 @@ impl Caller {
             [] => String::new(),
             _ => BASE64.encode(digest::digest(&digest::SHA256, body)),
         };
-        let data = format!(
-            "{method}\thttps\t{}\t{target}\t\t{hash}\t{prefix}",
-            self.host
-        );
-        let key = [time, data]
-            .iter()
-            .fold(client_secret.clone(), |key, text| {
-                BASE64.encode(hmac::sign(
-                    &hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()),
-                    text.as_bytes(),
-                ))
-            });
+        let data = format!("{method}\thttps\t{}\t{target}\t\t{hash}\t{prefix}", self.host);
+        let key = [time, data].iter().fold(client_secret.clone(), |key, text| {
+            BASE64.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), text.as_bytes()))
+        });
         format!("{prefix}signature={key}")
     }
 }

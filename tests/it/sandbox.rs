@@ -14,32 +14,15 @@ fn serve(estate: Estate) -> (Sandbox, Caller) {
 
 /// These members of each item in a reply's list, joined by spaces, sorted.
 fn rows(reply: &Reply, list: &str, members: &[&str]) -> Vec<String> {
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), String::from)
-    };
-    let row = |item: &Value| {
-        members
-            .iter()
-            .map(|member| text(&item[member]))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let mut rows: Vec<_> = reply.json()[list]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(row)
-        .collect();
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let row = |item: &Value| members.iter().map(|member| text(&item[member])).collect::<Vec<_>>().join(" ");
+    let mut rows: Vec<_> = reply.json()[list].as_array().unwrap().iter().map(row).collect();
     rows.sort();
     rows
 }
 
 async fn live(caller: &Caller, id: u64) -> Vec<String> {
-    let reply = caller
-        .get(&format!("/ids/{id}/activations?activeOnNetwork=true"))
-        .await;
+    let reply = caller.get(&format!("/ids/{id}/activations?activeOnNetwork=true")).await;
     rows(&reply, "activations", &["network", "version"])
 }
 
@@ -57,30 +40,14 @@ async fn a_delete_is_refused_until_both_deactivations_complete() {
     for (network, version) in [(Staging, "3"), (Production, "2")] {
         let order = json!({"network": network, "version": version});
         let begun = caller.post("/ids/42/deactivations", order.clone()).await;
-        assert_eq!(
-            (begun.status, &begun.json()["status"]),
-            (201, &json!("PRESUBMIT"))
-        );
-        assert_eq!(
-            caller
-                .post("/ids/42/deactivations", order.clone())
-                .await
-                .json()["errorCode"],
-            "EW1031"
-        );
+        assert_eq!((begun.status, &begun.json()["status"]), (201, &json!("PRESUBMIT")));
+        assert_eq!(caller.post("/ids/42/deactivations", order.clone()).await.json()["errorCode"], "EW1031");
         assert_eq!(caller.delete("/ids/42").await.status, 400);
         finish(&sandbox, 42, network, Status::Complete);
-        assert_eq!(
-            caller.post("/ids/42/deactivations", order).await.json()["errorCode"],
-            "EW1032"
-        );
+        assert_eq!(caller.post("/ids/42/deactivations", order).await.json()["errorCode"], "EW1032");
     }
     assert!(live(&caller, 42).await.is_empty());
-    let history = rows(
-        &caller.get("/ids/42/activations").await,
-        "activations",
-        &["status"],
-    );
+    let history = rows(&caller.get("/ids/42/activations").await, "activations", &["status"]);
     assert_eq!(history, ["COMPLETE"; 5]);
     assert_eq!(caller.delete("/ids/42").await.status, 204);
     assert_eq!(caller.get("/ids/42").await.json()["errorCode"], "EW2002");

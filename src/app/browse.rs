@@ -1,0 +1,138 @@
+//! Operations that only look.
+
+use super::{App, Depth, Inventory, Update};
+use crate::{
+    findings::{self, RULES, Rule},
+    inventory,
+    model::{
+        ACTIVATIONS, Access, Address, Detail, Error, Findings, Gap, Kind, Reference, Scope, Sink, Subject,
+        Trait, distinct_gaps,
+    },
+};
+
+/// One object in full, with what refers to it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown {
+    pub detail: Detail,
+    pub used_by: Vec<Reference>,
+    /// What is unknown about its users.
+    pub usage_gaps: Vec<Gap>,
+}
+
+impl Shown {
+    pub fn gaps(&self) -> Vec<Gap> {
+        distinct_gaps(self.detail.gaps.iter().chain(&self.usage_gaps).cloned())
+    }
+}
+
+impl App {
+    /// The kinds that the credentials can serve.
+    pub fn kinds(&self) -> Vec<&'static Kind> {
+        let Ok(providers) = self.providers(Access::View) else { return Vec::new() };
+        let is_served = |scope: &Scope| providers.get(scope.kind.source).is_ok();
+        let kinds = Self::CATALOG.kinds();
+        kinds.filter(|kind| Self::CATALOG.scopes_behind(&Scope::all(kind)).iter().any(is_served)).collect()
+    }
+
+    /// What the overview counts.
+    pub fn estate(&self) -> Vec<Scope> {
+        self.kinds().into_iter().filter(|kind| !kind.is(Trait::OnRequest)).map(Scope::all).collect()
+    }
+
+    /// Streams updates for an [`Inventory`]. `access` is the scan's place in the queue.
+    pub async fn scan(
+        &self,
+        scopes: &[Scope],
+        depth: Depth,
+        access: Access,
+        sink: Sink<'_, Update>,
+    ) -> Result<(), Error> {
+        let providers = self.providers(access.min(Access::View))?;
+        for scope in scopes.iter().filter(|scope| *scope.kind != ACTIVATIONS) {
+            providers.get(scope.kind.source)?;
+        }
+        inventory::scan(&providers, scopes, depth, sink).await;
+        Ok(())
+    }
+
+    /// A whole scan at once.
+    pub async fn inventory(&self, scopes: &[Scope], depth: Depth) -> Result<Inventory, Error> {
+        let (sender, updates) = std::sync::mpsc::channel();
+        self.scan(scopes, depth, Access::View, &|update| drop(sender.send(update))).await?;
+        let mut inventory = Inventory::new(Self::CATALOG);
+        updates.try_iter().for_each(|update| inventory.apply(update));
+        Ok(inventory)
+    }
+
+    /// Reads one object again; `None` if that failed, which the next scan will report.
+    pub async fn refresh(&self, address: &Address) -> Option<Update> {
+        inventory::refresh(&self.providers(Access::View).ok()?, &address.object()).await
+    }
+
+    /// The one object that an address means, where a name may stand for an id.
+    pub async fn resolve(&self, address: &Address) -> Result<Subject, Error> {
+        let (providers, object) = (self.providers(Access::View)?, address.object());
+        providers.resolve(&object).await?.ok_or_else(|| providers.missing(&object))
+    }
+
+    /// The part of a kind that is listed under a parent.
+    pub async fn scope_under(&self, kind: &'static Kind, parent: &Address) -> Result<Scope, Error> {
+        let fits = match &kind.parent {
+            Some(listed_under) => listed_under.prefix == parent.prefix(),
+            None => *kind == ACTIVATIONS && Self::CATALOG.kind_of(parent)?.is(Trait::Networked),
+        };
+        if !fits {
+            return Err(Error::usage(format!("{} are not listed under {parent}; leave it out", kind.name)));
+        }
+        Ok(Scope { kind, parent: Some(self.resolve(parent).await?.address) })
+    }
+
+    /// An object by its exact address. For an activation, its object under the activation's row.
+    pub async fn detail(&self, address: &Address) -> Result<Detail, Error> {
+        let (providers, object) = (self.providers(Access::View)?, address.object());
+        let read = providers.of(&object)?.detail(&object).await;
+        let read = read.map_err(|fault| Error::failed(format!("cannot read {object}: {fault}")))?;
+        let mut detail = read.ok_or_else(|| providers.missing(&object))?;
+        if let Some((_, network)) = address.as_activation()
+            && let Some(presence) = detail.row.presence(network)
+        {
+            detail.row = inventory::activation(&detail.row, network, presence);
+        }
+        Ok(detail)
+    }
+
+    /// An object and its users. Slower than [`Self::detail`], since users may be anywhere.
+    pub async fn show(&self, address: &Address) -> Result<Shown, Error> {
+        let objects = [self.resolve(address).await?];
+        let network = address.as_activation().map(|(_, network)| network);
+        let [Subject { address: object, .. }] = &objects;
+        let exact = network.map_or_else(|| object.clone(), |network| object.on(network));
+        let providers = self.providers(Access::View)?;
+        let (detail, mut usages) = futures::join!(self.detail(&exact), providers.usages(&objects));
+        let mut usage = usages.remove(object).unwrap_or_default();
+        usage.references.retain(|reference| network.is_none() || reference.hold.is_live(network));
+        Ok(Shown { detail: detail?, used_by: usage.references, usage_gaps: usage.gaps })
+    }
+
+    /// What every rule says of what has been scanned so far.
+    pub fn findings_in(&self, inventory: &Inventory) -> Findings {
+        self.evaluate(&RULES.iter().collect::<Vec<_>>(), inventory)
+    }
+
+    /// Scans afresh for the named rules, or with none named for all.
+    pub async fn findings(&self, names: &[String]) -> Result<Findings, Error> {
+        let named = names.iter().map(|name| findings::rule(name)).collect::<Result<Vec<_>, _>>()?;
+        let rules: Vec<_> = RULES
+            .iter()
+            .filter(|rule| named.is_empty() || named.iter().any(|n| n.name == rule.name))
+            .collect();
+        let mut scopes = findings::scopes(&rules, Self::CATALOG);
+        let served = self.kinds();
+        scopes.retain(|scope| served.contains(&scope.kind));
+        Ok(self.evaluate(&rules, &self.inventory(&scopes, Depth::Users).await?))
+    }
+
+    fn evaluate(&self, rules: &[&Rule], inventory: &Inventory) -> Findings {
+        findings::evaluate(rules, inventory, |finding| self.settings.profile.intends(finding))
+    }
+}

@@ -1,0 +1,193 @@
+//! Planning, and every guard between a plan and its first write.
+
+use std::path::PathBuf;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{App, Listener};
+use crate::{
+    engine::{self, Operator, Run},
+    model::{
+        Access, Error, Gap, Identity, Plan, Progress, Providers, Request, RunState, Step, Terms, Vendor, text,
+    },
+    planner,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// Planned a moment ago, with nobody to wait for in between.
+    JustPlanned,
+    /// Saved, or read by a person. It is checked against the estate before a run is made of it.
+    Aged,
+}
+
+/// A run that has passed every guard and is locked.
+pub struct Prepared {
+    run: Run,
+    operator: Operator,
+}
+
+impl Prepared {
+    /// Where it stands now; apply the events of [`Self::drive`] to a copy to follow it.
+    pub fn progress(&self) -> &Progress {
+        self.run.progress()
+    }
+
+    pub fn backup_dir(&self) -> PathBuf {
+        self.run.folder().backup()
+    }
+
+    /// Cancelling `interrupt` pauses the run. An error means that nothing was changed.
+    pub async fn drive(
+        self,
+        interrupt: &CancellationToken,
+        listener: Listener<'_>,
+    ) -> Result<Progress, Error> {
+        self.run.drive(&self.operator, interrupt, listener).await
+    }
+}
+
+impl App {
+    /// The one planner, for dry runs and real ones alike. It cannot write.
+    pub async fn plan(&self, request: &Request) -> Result<Plan, Error> {
+        let mut plan = planner::plan(request, &self.providers(Access::View)?, &self.settings).await?;
+        let of_targets =
+            request.targets.iter().filter_map(|target| Self::CATALOG.kind_of(&target.object()).ok());
+        let sources: Vec<_> = of_targets
+            .map(|kind| kind.source)
+            .chain(plan.steps.iter().map(|step| step.source.as_str()))
+            .collect();
+        let mut identities = Vec::new();
+        for vendor in self.vendors() {
+            if vendor.providers(Access::View).iter().any(|provider| sources.contains(&provider.source())) {
+                identities.push(identify(vendor.as_ref()).await?);
+            }
+        }
+        plan.identities = identities;
+        Ok(plan)
+    }
+
+    /// Brings a saved plan up to date with this profile's protect rules and standing denials.
+    pub fn adopt(&self, plan: &mut Plan) {
+        for blocker in self.settings.protection.blockers(&plan.steps) {
+            if !plan.blockers.contains(&blocker) {
+                plan.blockers.push(blocker);
+            }
+        }
+        plan.accept(&self.settings.profile.accepted());
+    }
+
+    /// The guards that need no request, so that nobody is asked to confirm in vain.
+    pub fn admit(&self, plan: &Plan) -> Result<(), Error> {
+        self.check_writable(&plan.steps)?;
+        if let Some(first) = plan.blockers.first() {
+            let all = text::count(plan.blockers.len(), "blocker");
+            return Err(Error::refused(format!("the plan has {all}: {}", first.reason)));
+        }
+        let flags: Vec<_> =
+            plan.unaccepted().map(|c| format!("--accept {}", text::shell_word(&c.id))).collect();
+        if !flags.is_empty() {
+            let all = text::count(flags.len(), "caution");
+            return Err(Error::refused(format!("read the plan's {all}; to go on, add {}", flags.join(" "))));
+        }
+        Ok(())
+    }
+
+    /// Makes a run of a plan that the operator has confirmed.
+    pub async fn start(
+        &self,
+        plan: &Plan,
+        mut terms: Terms,
+        freshness: Freshness,
+    ) -> Result<Prepared, Error> {
+        self.admit(plan)?;
+        terms.accepted.extend(plan.cautions.iter().map(|caution| caution.id.clone()));
+        let operator = self.operator(terms, self.providers(Access::Run)?);
+        if freshness == Freshness::Aged {
+            self.check_accounts(plan).await?;
+            engine::recheck(plan, &self.providers(Access::View)?, &operator.terms.accepted).await?;
+        }
+        Ok(Prepared { run: Run::create(&self.store, plan)?, operator })
+    }
+
+    pub async fn resume(&self, run: &str, terms: Terms) -> Result<Prepared, Error> {
+        let run = Run::open(&self.store, self.store.find(run)?)?;
+        let progress = run.progress();
+        if progress.state == RunState::Abandoned {
+            return Err(Error::refused(format!("run {} was abandoned; plan again", progress.id)));
+        }
+        self.check_writable(progress.steps().filter(|(_, step)| !step.is_done()).map(|(step, _)| step))?;
+        self.check_accounts(&progress.plan).await?;
+        Ok(Prepared { operator: self.operator(terms, self.providers(Access::Run)?), run })
+    }
+
+    /// Gives a run up for good. Only its tidy-ups, if it has any, need credentials.
+    pub async fn abandon(&self, run: &str, listener: Listener<'_>) -> Result<Progress, Error> {
+        let run = Run::open(&self.store, self.store.find(run)?)?;
+        let progress = run.progress();
+        if progress.state == RunState::Done {
+            return Err(Error::refused(format!(
+                "run {} is done, so there is nothing to abandon",
+                progress.id
+            )));
+        }
+        self.check_writable(progress.untidy())?;
+        let mut providers = Providers { catalog: Self::CATALOG, connected: Vec::new() };
+        if progress.untidy().next().is_some() {
+            self.check_accounts(&progress.plan).await?;
+            providers = self.providers(Access::Run)?;
+        }
+        run.abandon(&self.operator(Terms::default(), providers), listener).await
+    }
+
+    /// Every run, newest first, and a gap for each that cannot be read.
+    pub fn runs(&self) -> Result<(Vec<Progress>, Vec<Gap>), Error> {
+        self.store.list()
+    }
+
+    pub fn run(&self, name: &str) -> Result<Progress, Error> {
+        self.store.find(name)?.progress()
+    }
+
+    fn operator(&self, mut terms: Terms, providers: Providers) -> Operator {
+        terms.accepted.extend(self.settings.profile.accepted().0);
+        Operator { name: self.settings.environment.user().into(), terms, providers, timing: self.timing() }
+    }
+
+    fn check_writable<'a>(&self, steps: impl IntoIterator<Item = &'a Step>) -> Result<(), Error> {
+        if self.settings.flags.read_only {
+            return Err(Error::refused("this is read-only; leave out --read-only to change anything"));
+        }
+        if self.settings.profile.read_only {
+            return Err(Error::refused("this profile is read-only; choose another with --profile"));
+        }
+        let protected = self.settings.protection.blockers(steps).into_iter().next();
+        protected.map_or(Ok(()), |blocker| Err(Error::refused(blocker.reason)))
+    }
+
+    async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
+        self.check_connected()?;
+        for planned in &plan.identities {
+            let wrong = |now: String| {
+                Error::refused(format!(
+                    "the plan was made for another account: {planned}, and {now}. Use that account's credentials"
+                ))
+            };
+            let Some(vendor) = self.vendors().find(|vendor| vendor.name() == planned.vendor) else {
+                return Err(wrong(format!("there are no {} credentials here", planned.vendor)));
+            };
+            let current = identify(vendor.as_ref()).await?;
+            if !current.is_same_as(planned) {
+                return Err(wrong(format!("these credentials are for {current}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+async fn identify(vendor: &dyn Vendor) -> Result<Identity, Error> {
+    let identity = vendor.identity().await;
+    identity.map_err(|fault| {
+        Error::failed(format!("cannot tell which {} account this is: {fault}", vendor.name()))
+    })
+}

@@ -1,0 +1,84 @@
+//! Where each vendor's credentials came from, who they are, and what they may read.
+
+use std::path::PathBuf;
+
+use futures::future::join_all;
+
+use super::{App, Depth};
+use crate::{
+    findings,
+    model::{Address, Check, Connection, Identity, Kind, Link, Network, Scope, Trait},
+};
+
+pub struct Diagnosis {
+    pub config_file: Option<PathBuf>,
+    pub state_dir: PathBuf,
+    pub vendors: Vec<(&'static str, Examined)>,
+    /// Entries of the profile that have no effect.
+    pub warnings: Vec<String>,
+}
+
+pub enum Examined {
+    Off(&'static str),
+    Broken(String),
+    On { origin: String, identity: Option<Identity>, checks: Vec<Check> },
+}
+
+impl App {
+    pub async fn doctor(&self) -> Diagnosis {
+        let vendors = join_all(self.connections.iter().map(examine)).await;
+        let works = |(_, examined): &(_, Examined)| match examined {
+            Examined::On { checks, .. } => checks.iter().any(|check| check.result.is_ok()),
+            Examined::Off(_) | Examined::Broken(_) => false,
+        };
+        let mut warnings =
+            if vendors.iter().any(works) { self.idle_protect_rules().await } else { Vec::new() };
+        let unknown_rules =
+            self.settings.profile.intended.iter().filter_map(|i| findings::rule(&i.rule).err());
+        warnings.extend(unknown_rules.map(|why| format!("In `intended`, {why}")));
+        Diagnosis {
+            config_file: self.settings.config_file.clone(),
+            state_dir: self.settings.state_dir.clone(),
+            vendors,
+            warnings,
+        }
+    }
+
+    async fn idle_protect_rules(&self) -> Vec<String> {
+        let rules = self.settings.protection.rules();
+        let is_named = |kind: &&Kind| rules.iter().any(|rule| rule.may_match(kind));
+        let scopes: Vec<_> = self.kinds().into_iter().filter(is_named).map(Scope::all).collect();
+        let Ok(inventory) = self.inventory(&scopes, Depth::Rows).await else { return Vec::new() };
+
+        let mut addresses: Vec<Address> = Vec::new();
+        for scope in scopes.iter().flat_map(|scope| Self::CATALOG.scopes_behind(scope)) {
+            for spelling in inventory.rows(&scope).iter().flat_map(|row| row.subject().spellings()) {
+                if scope.kind.is(Trait::Networked) {
+                    addresses.extend(Network::BOTH.map(|network| spelling.on(network)));
+                }
+                addresses.push(spelling);
+            }
+        }
+        let is_whole = scopes.iter().all(|scope| inventory.gaps(scope).iter().all(|gap| gap.about.is_some()));
+        let idle = rules.iter().filter(|rule| !addresses.iter().any(|address| rule.matches(address)));
+        let seen = if is_whole { "" } else { " that could be read" };
+        idle.map(|rule| {
+            format!("The protect rule `{}` matches nothing{seen}; check its spelling", rule.text())
+        })
+        .collect()
+    }
+}
+
+async fn examine(connection: &Connection) -> (&'static str, Examined) {
+    let examined = match &connection.link {
+        Link::Off(how) => Examined::Off(how),
+        Link::Broken(error) => Examined::Broken(error.to_string()),
+        Link::On(vendor) => {
+            let checks = vendor.examine().await;
+            let works = checks.iter().any(|check| check.result.is_ok());
+            let identity = if works { vendor.identity().await.ok() } else { None };
+            Examined::On { origin: vendor.origin(), identity, checks }
+        }
+    };
+    (connection.vendor, examined)
+}

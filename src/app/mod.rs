@@ -1,0 +1,104 @@
+//! Connects a profile, and offers the operations that a person asks for.
+
+mod browse;
+mod change;
+mod doctor;
+
+use std::{sync::Arc, time::Duration};
+
+pub use browse::Shown;
+pub use change::{Freshness, Prepared};
+pub use doctor::{Diagnosis, Examined};
+
+use crate::{
+    config::Settings,
+    engine::Store,
+    model::{Access, Catalog, Connection, Error, Fault, Identity, Link, Providers, Timing, Vendor},
+    providers,
+};
+pub use crate::{
+    config::{Environment, Flags},
+    engine::{Listener, load_plan, plan_document, save_plan},
+    inventory::{Depth, Inventory, Table, Update},
+};
+
+/// Opening it reads local files only; nothing is sent until an operation asks.
+pub struct App {
+    settings: Settings,
+    connections: Vec<Connection>,
+    store: Store,
+}
+
+impl App {
+    pub const CATALOG: Catalog = providers::CATALOG;
+
+    pub fn open(flags: Flags, environment: Environment) -> Result<Self, Error> {
+        let settings = Settings::load(flags, environment, Self::CATALOG)?;
+        Ok(Self {
+            connections: providers::connect(&settings),
+            store: Store::new(&settings.state_dir),
+            settings,
+        })
+    }
+
+    pub fn profile_name(&self) -> Option<&str> {
+        self.settings.profile_name.as_deref()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.settings.is_read_only()
+    }
+
+    pub fn timing(&self) -> Timing {
+        self.settings.timing
+    }
+
+    /// Every vendor that this build knows, connected or not.
+    pub fn connections(&self) -> &[Connection] {
+        &self.connections
+    }
+
+    fn vendors(&self) -> impl Iterator<Item = &Arc<dyn Vendor>> {
+        self.connections.iter().filter_map(|connection| match &connection.link {
+            Link::On(vendor) => Some(vendor),
+            Link::Off(_) | Link::Broken(_) => None,
+        })
+    }
+
+    /// The account that each connected vendor's credentials act in.
+    pub async fn identities(&self) -> Vec<(&'static str, Result<Identity, Fault>)> {
+        let identities = self.vendors().map(|vendor| async { (vendor.name(), vendor.identity().await) });
+        futures::future::join_all(identities).await
+    }
+
+    /// The vendors that have asked us to stay away, and for how much longer.
+    pub fn cool_downs(&self) -> Vec<(&'static str, Duration)> {
+        self.vendors().filter_map(|vendor| Some((vendor.name(), vendor.cool_down()?))).collect()
+    }
+
+    /// Fails if there is nothing to talk to. Broken credentials fail it too, because going on
+    /// without that vendor would hide whatever it holds.
+    pub fn check_connected(&self) -> Result<(), Error> {
+        let mut advice = Vec::new();
+        for connection in &self.connections {
+            match &connection.link {
+                Link::On(_) => {}
+                Link::Off(how) => advice.push(format!("{}: {how}", connection.vendor)),
+                Link::Broken(error) => return Err(error.clone()),
+            }
+        }
+        if self.vendors().next().is_some() {
+            return Ok(());
+        }
+        let advice = advice.join(". ");
+        Err(Error::failed(format!(
+            "there are no credentials. {advice}. Or try `unmoor demo`, which needs none"
+        )))
+    }
+
+    fn providers(&self, access: Access) -> Result<Providers, Error> {
+        self.check_connected()?;
+        let connected = self.vendors().flat_map(|vendor| vendor.providers(access)).collect();
+        Ok(Providers { catalog: Self::CATALOG, connected })
+    }
+}

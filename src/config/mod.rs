@@ -1,0 +1,100 @@
+//! Flags, the profile and the environment, settled into one value.
+
+mod environment;
+mod file;
+mod protect;
+
+use std::path::{Path, PathBuf};
+
+pub use environment::Environment;
+pub use file::{AkamaiProfile, Profile};
+pub use protect::Protection;
+
+use crate::model::{Catalog, Error, Timing};
+
+/// The flags that every command takes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Flags {
+    /// Refuse every change
+    #[arg(long, global = true)]
+    pub read_only: bool,
+    /// The profile in config.toml to use
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The configuration file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Where runs and their backups are kept
+    #[arg(long, global = true, value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+    /// Akamai's credentials file [default: ~/.edgerc]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub edgerc: Option<PathBuf>,
+    /// The section of that file [default: default]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub section: Option<String>,
+    /// Akamai's account switch key
+    #[arg(long, global = true, value_name = "KEY")]
+    pub account_key: Option<String>,
+}
+
+/// A flag beats the profile, which beats the environment, which beats a default file.
+pub struct Settings {
+    pub flags: Flags,
+    pub environment: Environment,
+    pub config_file: Option<PathBuf>,
+    pub profile_name: Option<String>,
+    pub profile: Profile,
+    pub protection: Protection,
+    pub state_dir: PathBuf,
+    pub timing: Timing,
+}
+
+impl Settings {
+    pub fn load(flags: Flags, environment: Environment, catalog: Catalog) -> Result<Self, Error> {
+        let named_file = flags.config.clone().or_else(|| environment.path("UNMOOR_CONFIG"));
+        let default_file = environment.config_dir().map(|dir| dir.join("config.toml"));
+        let config_file = named_file.or(default_file.filter(|path| is_present(path)));
+        let wanted = flags.profile.as_deref().or(environment.get("UNMOOR_PROFILE"));
+        let chosen = file::load(config_file.as_deref(), wanted, catalog)?;
+
+        let state_dir = (flags.state_dir.clone())
+            .or_else(|| environment.path("UNMOOR_STATE_DIR"))
+            .or_else(|| environment.state_dir())
+            .ok_or_else(|| Error::usage("there is no home directory for runs; pass --state-dir"))?;
+        let timing = match environment.get("UNMOOR_TIME_SCALE") {
+            None => Timing::default(),
+            Some(scale) => scale.parse().ok().and_then(Timing::scaled).ok_or_else(|| {
+                Error::usage("UNMOOR_TIME_SCALE must be above 0 and at most 1; unset it for real time")
+            })?,
+        };
+        Ok(Self {
+            flags,
+            environment,
+            config_file,
+            profile_name: chosen.name,
+            profile: chosen.profile,
+            protection: chosen.protection,
+            state_dir,
+            timing,
+        })
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.flags.read_only || self.profile.read_only
+    }
+}
+
+/// A dangling link or an unreadable file counts, so that it is reported and not passed over.
+pub fn is_present(path: &Path) -> bool {
+    !path.symlink_metadata().is_err_and(|why| why.kind() == std::io::ErrorKind::NotFound)
+}
+
+/// A text file as people save it: UTF-8, or whatever its byte order mark says.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let bytes = std::fs::read(path).map_err(|why| {
+        Error::failed(format!("cannot read {}: {why}; check the path and its permissions", path.display()))
+    })?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}

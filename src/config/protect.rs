@@ -1,0 +1,69 @@
+//! Protect rules: patterns for what no plan may touch.
+
+use crate::model::{ACTIVATION, Address, Blocker, Catalog, Glob, Kind, Step, text};
+
+#[derive(Default)]
+pub struct Protection(pub(super) Vec<Pattern>);
+
+pub struct Pattern {
+    text: String,
+    glob: Glob,
+}
+
+impl Pattern {
+    /// Refuses a rule that could never match, since that would look like protection and be none.
+    pub(super) fn new(rule: &str, catalog: Catalog) -> Result<Self, String> {
+        let rule = rule.trim();
+        let object = rule.strip_prefix(ACTIVATION).and_then(|rest| rest.strip_prefix('/')).unwrap_or(rule);
+        let head = object.split('/').next().unwrap_or_default();
+        if !catalog.kinds().any(|kind| Glob::new(head).matches(kind.prefix)) {
+            let known = text::list(catalog.kinds().map(|kind| format!("{}/", kind.prefix)));
+            let named = if object.contains('/') { format!(" `{head}`") } else { String::new() };
+            return Err(format!("a protect rule has the unknown kind{named}; rules begin with {known}"));
+        }
+        let text = if rule.contains('*') {
+            rule.to_owned()
+        } else {
+            catalog.parse(rule).map_err(|why| format!("in a protect rule, {why}"))?.to_string()
+        };
+        Ok(Self { glob: Glob::new_case_insensitive(&text), text })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn may_match(&self, kind: &Kind) -> bool {
+        Glob::new(self.text.split('/').next().unwrap_or_default()).matches(kind.prefix)
+    }
+
+    pub fn matches(&self, address: &Address) -> bool {
+        self.glob.matches(address.as_str())
+    }
+}
+
+impl Protection {
+    pub fn rules(&self) -> &[Pattern] {
+        &self.0
+    }
+
+    /// One blocker for each object that the steps may not change.
+    pub fn blockers<'a>(&self, steps: impl IntoIterator<Item = &'a Step>) -> Vec<Blocker> {
+        let mut blockers: Vec<Blocker> = Vec::new();
+        for step in steps.into_iter().filter(|step| step.action.writes()) {
+            let mut touched = [&step.object, &step.address].into_iter().chain(&step.touches);
+            let hit =
+                touched.find_map(|address| Some((address, self.0.iter().find(|r| r.matches(address))?)));
+            if let Some((address, rule)) = hit
+                && !blockers.iter().any(|blocker| blocker.address == step.object)
+            {
+                let reason = format!(
+                    "{address} is protected by the rule `{}`; only a change to config.toml lifts that",
+                    rule.text
+                );
+                blockers.push(Blocker::new(&step.object, reason));
+            }
+        }
+        blockers
+    }
+}

@@ -1,0 +1,127 @@
+//! A run's `backup/` folder and its manifest of checksums.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::files;
+use crate::model::{Address, BackupFile, Error, FORMAT, text};
+
+const MANIFEST: &str = "manifest.json";
+
+pub struct Backup {
+    dir: PathBuf,
+    manifest: Manifest,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    files: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    object: Address,
+    name: String,
+    /// Relative to the backup folder.
+    path: String,
+    sha256: String,
+}
+
+impl Backup {
+    /// Opens the backup, and checks that it still has every file that the journal says was saved.
+    pub fn open<'a>(dir: PathBuf, mut saved: impl Iterator<Item = &'a String>) -> Result<Self, Error> {
+        let damaged = |why: String| {
+            Error::refused(format!(
+                "the backup in {} is damaged: {why}. Put back a good copy, or abandon the run and plan again",
+                dir.display()
+            ))
+        };
+        let manifest =
+            read_manifest(&dir.join(MANIFEST)).map_err(|why| damaged(format!("{MANIFEST}: {why}")))?;
+        if let Some(name) = saved.find(|name| !manifest.files.iter().any(|entry| entry.name == **name)) {
+            return Err(damaged(format!("{MANIFEST} does not list {name}")));
+        }
+        for entry in &manifest.files {
+            let content = std::fs::read(dir.join(&entry.path));
+            if !content.is_ok_and(|content| text::sha256(&content) == entry.sha256) {
+                return Err(damaged(format!("{} is missing or altered", entry.path)));
+            }
+        }
+        Ok(Self { dir, manifest })
+    }
+
+    pub fn save(&mut self, new: &[BackupFile]) -> Result<(), Error> {
+        self.try_save(new).map_err(|why| files::cannot_write(&self.dir, &why))
+    }
+
+    fn try_save(&mut self, new: &[BackupFile]) -> io::Result<()> {
+        files::create_dir(&self.dir)?;
+        for file in new {
+            let sha256 = text::sha256(&file.content);
+            let folder = file_name(file.object.as_str(), file.object.as_str().as_bytes());
+            // The content is part of the name, so a file that the manifest lists is never overwritten.
+            let name = file_name(&file.name, format!("{sha256}{}", file.name).as_bytes());
+            let path = format!("{folder}/{name}");
+            files::create_dir(&self.dir.join(folder))?;
+            files::write(&self.dir.join(&path), &file.content)?;
+            self.manifest.files.retain(|entry| entry.object != file.object || entry.name != file.name);
+            self.manifest.files.push(Entry {
+                object: file.object.clone(),
+                name: file.name.clone(),
+                path,
+                sha256,
+            });
+        }
+        files::write(&self.dir.join(MANIFEST), &serde_json::to_vec_pretty(&self.manifest)?)
+    }
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest, String> {
+    match std::fs::read(path) {
+        Ok(bytes) => files::from_versioned(&serde_json::from_slice(&bytes).map_err(|why| why.to_string())?),
+        Err(why) if why.kind() == io::ErrorKind::NotFound => {
+            Ok(Manifest { format: FORMAT, files: Vec::new() })
+        }
+        Err(why) => Err(why.to_string()),
+    }
+}
+
+/// A name that a person can recognise, that stays in its folder, and that differs when `identity` does.
+fn file_name(label: &str, identity: &[u8]) -> String {
+    let (stem, extension) = match label.rsplit_once('.') {
+        Some((stem, extension @ ("json" | "tgz" | "txt"))) => (stem, format!(".{extension}")),
+        _ => (label, String::new()),
+    };
+    let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
+    let stem: String = stem.chars().take(80).map(plain).collect();
+    format!("{}-{:.12}{extension}", stem.trim_start_matches(['.', '-']), text::sha256(identity))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_names_stay_apart_and_inside_the_backup() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("backup");
+        let names =
+            ["../../x.tgz", "..", "a/b", "a-b", "A-b", "\x1b[2J", &"long".repeat(200)].map(String::from);
+        let file = |name: &String| BackupFile {
+            object: Address::new("thing", [".."]),
+            name: name.clone(),
+            content: b"same".to_vec(),
+        };
+        Backup::open(path.clone(), [].iter()).unwrap().save(&names.each_ref().map(file)).unwrap();
+
+        let backup = Backup::open(path.clone(), names.iter()).unwrap();
+        let folder = path.join(&backup.manifest.files[0].path).parent().unwrap().to_owned();
+        assert_eq!(folder.parent(), Some(path.as_path()));
+        assert_eq!(folder.read_dir().unwrap().count(), names.len());
+    }
+}

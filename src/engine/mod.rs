@@ -1,0 +1,17 @@
+//! Carries out plans, keeping a journal and a backup in a folder for each run.
+
+mod backup;
+mod files;
+mod journal;
+mod plan_file;
+mod referrers;
+mod run;
+mod schedule;
+mod session;
+mod step;
+mod store;
+
+pub use plan_file::{load_plan, plan_document, save_plan};
+pub use referrers::recheck;
+pub use run::{Listener, Operator, Run};
+pub use store::{Folder, Store};

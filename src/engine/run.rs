@@ -1,0 +1,83 @@
+//! A run that this process has locked.
+
+use std::fs::File;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Folder, Store, backup::Backup, journal::Journal, schedule, session::Session};
+use crate::model::{Error, Event, Plan, Progress, Providers, RunState, Terms, Timing};
+
+/// Hears every event of a run, once it is in the journal.
+pub type Listener<'a> = &'a (dyn Fn(&Event) + Send + Sync);
+
+/// Who is running it, with what.
+pub struct Operator {
+    pub name: String,
+    pub terms: Terms,
+    pub providers: Providers,
+    pub timing: Timing,
+}
+
+/// Dropping it, or dying, releases its locks.
+pub struct Run {
+    folder: Folder,
+    progress: Progress,
+    journal: Journal,
+    _locks: Vec<File>,
+}
+
+impl Run {
+    pub fn create(store: &Store, plan: &Plan) -> Result<Self, Error> {
+        let locks = store.lock_objects(plan)?;
+        let folder = store.create(plan)?;
+        let lock = folder.lock()?;
+        Self::locked(folder, lock, locks)
+    }
+
+    pub fn open(store: &Store, folder: Folder) -> Result<Self, Error> {
+        let lock = folder.lock()?;
+        let locks = store.lock_objects(&folder.replay()?.plan)?;
+        Self::locked(folder, lock, locks)
+    }
+
+    fn locked(folder: Folder, lock: File, mut locks: Vec<File>) -> Result<Self, Error> {
+        locks.push(lock);
+        let mut progress = folder.replay()?;
+        if progress.state == RunState::Running {
+            progress.orphan();
+        }
+        Ok(Self { journal: Journal::open(folder.journal())?, progress, folder, _locks: locks })
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    /// Runs every step that can run, until the run is done, stuck or interrupted.
+    pub async fn drive(
+        self,
+        operator: &Operator,
+        interrupt: &CancellationToken,
+        listener: Listener<'_>,
+    ) -> Result<Progress, Error> {
+        let saved: Vec<_> = self.progress.steps().flat_map(|(_, step)| step.saved().cloned()).collect();
+        let backup = Backup::open(self.folder.backup(), saved.iter())?;
+        let Self { progress, journal, _locks, .. } = self;
+        let session = Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
+        schedule::run(&session).await;
+        Ok(session.end(None))
+    }
+
+    /// Gives the run up for good, after its tidy-ups. If one of those fails, the run stays open.
+    pub async fn abandon(self, operator: &Operator, listener: Listener<'_>) -> Result<Progress, Error> {
+        let Self { progress, journal, _locks, .. } = self;
+        let interrupt = CancellationToken::new();
+        let session = Session::begin(progress, journal, None, operator, &interrupt, listener)?;
+        let is_tidy = schedule::tidy(&session, |_| true).await;
+        Ok(session.end(is_tidy.then_some(RunState::Abandoned)))
+    }
+}

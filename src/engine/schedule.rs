@@ -1,0 +1,88 @@
+//! Which steps get their turn, and when.
+
+use std::collections::HashSet;
+
+use futures::{StreamExt, stream::FuturesUnordered};
+
+use super::{session::Session, step};
+use crate::model::{Happening, Progress, Step, StepProgress, Stop};
+
+/// Backups, then everything else side by side as its needs are met, then tidy-ups.
+pub async fn run(session: &Session<'_>) {
+    let plan = &session.plan;
+    // Decided once: a hold is lifted by resuming, never by the run that reaches it.
+    let held: Vec<_> = plan.steps.iter().filter(|step| is_held(&session.progress(), step)).collect();
+
+    run_all(session, plan.steps.iter().filter(|step| !step.action.writes()).collect()).await;
+    // A target that changed is merely left out; any other missing backup stops everything.
+    let is_backed_up = session.progress().steps().all(|(step, progress)| {
+        step.action.writes() || progress.is_done() || progress.stop() == Some(Stop::Changed)
+    });
+    if !is_backed_up {
+        return session.explain("the backup is incomplete, so nothing was changed".into());
+    }
+    run_all(session, plan.steps.iter().filter(|step| step.action.writes() && !held.contains(step)).collect())
+        .await;
+    if session.stop.is_cancelled() {
+        return;
+    }
+    announce_holds(session, &held);
+
+    let has_failed = |(step, progress): (&Step, &StepProgress)| {
+        progress.stop().is_some_and(Stop::is_failure).then(|| step.clone())
+    };
+    let failed: Vec<_> = session.progress().steps().filter_map(has_failed).collect();
+    tidy(session, |step| failed.iter().any(|other| other.shares_a_target_with(step))).await;
+}
+
+async fn run_all(session: &Session<'_>, mut waiting: Vec<&Step>) {
+    waiting.retain(|step| !session.progress().is_done(&step.id));
+    let mut running = FuturesUnordered::new();
+    loop {
+        if !session.stop.is_cancelled() {
+            let ready: Vec<_> =
+                waiting.extract_if(.., |step| needs_are_met(&session.progress(), step)).collect();
+            running.extend(ready.into_iter().map(|step| step::drive(session, step)));
+        }
+        if running.next().await.is_none() {
+            return;
+        }
+    }
+}
+
+fn needs_are_met(progress: &Progress, step: &Step) -> bool {
+    step.needs.iter().all(|need| progress.is_done(need))
+}
+
+/// A step waits at the hold until the run has once paused there for its target.
+fn is_held(progress: &Progress, step: &Step) -> bool {
+    progress.plan.hold_before.is_some_and(|point| step.is_at(point))
+        && !progress.steps().any(|(other, past)| past.was_held && other.shares_a_target_with(step))
+}
+
+/// A hold counts as reached only for targets whose earlier steps all went through.
+fn announce_holds(session: &Session<'_>, held: &[&Step]) {
+    let Some(point) = session.plan.hold_before else { return };
+    let progress = session.progress().clone();
+    let stopped = progress.steps().filter(|(_, step)| step.stop().is_some());
+    let unready: HashSet<_> = stopped.flat_map(|(step, _)| &step.targets).collect();
+    for step in held {
+        if needs_are_met(&progress, step) && !step.targets.iter().any(|target| unready.contains(target)) {
+            let reason = format!("pausing before {point}, as asked; test, then resume");
+            session.report(Happening::StepStopped { step: step.id.clone(), cause: Stop::Held, reason });
+        }
+    }
+}
+
+/// Runs the chosen tidy-ups, latest first, and says whether all went through.
+pub async fn tidy(session: &Session<'_>, is_chosen: impl Fn(&Step) -> bool) -> bool {
+    let untidy: Vec<_> = session.progress().untidy().filter(|step| is_chosen(step)).cloned().collect();
+    let mut is_tidy = true;
+    for step in untidy.iter().rev() {
+        if let Err(why) = step::tidy(session, step).await {
+            session.explain(format!("could not tidy up after `{}`: {why}", step.summary));
+            is_tidy = false;
+        }
+    }
+    is_tidy
+}

@@ -1,0 +1,225 @@
+//! The one loop: observe, journal the intent, act, journal the reply, observe again.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::{
+    referrers::{self, Objection},
+    session::Session,
+};
+use crate::model::{
+    Error, Fault, Happening, Intent, Memory, Observation, Outcome, Provider, Sent, Step, Stop, Wait, text,
+};
+
+/// How often one write may go unanswered before the run takes it for an outage.
+const UNANSWERED_LIMIT: usize = 3;
+/// How long an interrupt waits for the reply to a write that is on its way.
+const REPLY_GRACE: Duration = Duration::from_secs(3);
+const TIDY_WRITE_LIMIT: usize = 4;
+
+struct Stopped(Stop, String);
+
+impl From<Fault> for Stopped {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Denied(why) => Self(Stop::NeedsPerson, why),
+            Fault::Failed(why) => Self(Stop::Outage, why),
+        }
+    }
+}
+
+impl From<Error> for Stopped {
+    fn from(error: Error) -> Self {
+        Self(Stop::Interrupted, error.to_string())
+    }
+}
+
+/// Takes a step as far as it goes, and journals how it ended.
+pub async fn drive(session: &Session<'_>, step: &Step) {
+    let ended = async { Driver::new(session, step)?.run().await }.await;
+    let step = step.id.clone();
+    session.report(match ended {
+        Ok(outcome) => Happening::StepDone { step, outcome },
+        Err(Stopped(cause, reason)) => Happening::StepStopped { step, cause, reason },
+    });
+}
+
+/// Takes back what the step has written.
+pub async fn tidy(session: &Session<'_>, step: &Step) -> Result<(), String> {
+    async { Driver::new(session, step)?.tidy().await }.await.map_err(|Stopped(_, why)| why)
+}
+
+struct Driver<'a> {
+    session: &'a Session<'a>,
+    step: &'a Step,
+    provider: &'a dyn Provider,
+    began: Instant,
+    awaited: Option<Wait>,
+    /// When the last write was put off, if no pause has followed yet.
+    put_off: Option<String>,
+    unanswered: usize,
+}
+
+impl<'a> Driver<'a> {
+    fn new(session: &'a Session<'a>, step: &'a Step) -> Result<Self, Stopped> {
+        let provider = session.operator.providers.get(&step.source)?;
+        Ok(Self {
+            session,
+            step,
+            provider,
+            began: Instant::now(),
+            awaited: None,
+            put_off: None,
+            unanswered: 0,
+        })
+    }
+
+    async fn run(&mut self) -> Result<Outcome, Stopped> {
+        let (session, step) = (self.session, self.step);
+        session.record(Happening::StepStarted { step: step.id.clone() })?;
+        // Held from the last look to the write, so that nothing of ours comes between them.
+        let mut turn = None;
+        loop {
+            let memory = self.memory();
+            let wait = match self.unless_stopped(self.provider.observe(step, &memory)).await?? {
+                Observation::Done(outcome) => return Ok(outcome),
+                Observation::Changed(why) => return Err(Stopped(Stop::Changed, why)),
+                Observation::Failed(why) => return Err(Stopped(Stop::Failed, why)),
+                Observation::NeedsPerson(why) => return Err(Stopped(Stop::NeedsPerson, why)),
+                Observation::Save(files) => session.back_up(step, &files).map(|()| None)?,
+                Observation::Waiting(wait) => Some(wait),
+                Observation::Ready(intent) => {
+                    match (self.reason_not_to_repeat(&intent, &memory)?, turn.take()) {
+                        (Some(wait), _) => Some(wait),
+                        (None, Some(_turn)) => self.write(intent, &memory).await.map(|()| None)?,
+                        // The checks take time, so the object is read once more after them.
+                        (None, None) => {
+                            self.unless_stopped(self.provider.await_turn(step)).await?;
+                            let wait = self.check_referrers(&memory).await?;
+                            if let Some(writer) = session.writers.get(&step.object).filter(|_| wait.is_none())
+                            {
+                                turn = Some(self.unless_stopped(writer.lock()).await?);
+                            }
+                            wait
+                        }
+                    }
+                }
+            };
+            if let Some(wait) = wait {
+                turn = None;
+                self.pause(wait).await?;
+            }
+        }
+    }
+
+    fn memory(&self) -> Memory {
+        self.session.progress().memory(self.step)
+    }
+
+    /// What stands against sending a write that was sent before, if this is one.
+    fn reason_not_to_repeat(&mut self, intent: &Intent, memory: &Memory) -> Result<Option<Wait>, Stopped> {
+        let put_off = self.put_off.take();
+        let Some(last) = memory.last().filter(|last| last.intent.summary == intent.summary) else {
+            return Ok(None);
+        };
+        let request = format!("the request to {}", intent.summary);
+        match &last.sent {
+            Some(Sent::Accepted { .. }) => Ok(Some(Wait::new(request, "accepted, and no read shows it yet"))),
+            Some(Sent::Refused { reason, .. }) => Err(Stopped(Stop::Refused, reason.clone())),
+            Some(Sent::NotYet { .. }) => Ok(put_off.map(|reason| Wait::new(request, reason))),
+            _ if last.age() < self.session.operator.timing.settle() => {
+                Ok(Some(Wait::new(request, "unanswered; looking for its effect before sending it again")))
+            }
+            Some(Sent::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => {
+                Err(Stopped(Stop::Outage, format!("{request} failed {UNANSWERED_LIMIT} times: {reason}")))
+            }
+            Some(Sent::Unknown { .. }) | None => Ok(None),
+        }
+    }
+
+    async fn check_referrers(&self, memory: &Memory) -> Result<Option<Wait>, Stopped> {
+        let Some(removal) = &self.step.removes else { return Ok(None) };
+        let Session { plan, sweeper, operator, .. } = self.session;
+        let usage = self.unless_stopped(sweeper.usage(plan, &removal.object, &operator.providers)).await?;
+        match referrers::objection(plan, removal, &usage, &memory.accepted) {
+            None => Ok(None),
+            Some(Objection::Lingering(reference)) => {
+                Ok(Some(Wait::new(format!("{} to let go", reference.from), "it still shows as a user")))
+            }
+            Some(Objection::Referrer(reference)) => {
+                Err(Stopped(Stop::Changed, referrers::new_referrer(reference)))
+            }
+            Some(Objection::Gap(gap)) => {
+                let cause = if gap.is_denial() { Stop::NeedsPerson } else { Stop::Outage };
+                Err(Stopped(cause, referrers::new_gap(gap)))
+            }
+        }
+    }
+
+    async fn write(&mut self, intent: Intent, memory: &Memory) -> Result<(), Stopped> {
+        let (session, step) = (self.session, self.step);
+        self.unless_stopped(async {}).await?;
+        session.record(Happening::WriteIntended { step: step.id.clone(), intent: intent.clone() })?;
+        let given_up = async {
+            session.stop.cancelled().await;
+            tokio::time::sleep(REPLY_GRACE).await;
+        };
+        let sent = tokio::select! {
+            sent = self.provider.act(step, &intent, memory) => sent,
+            () = given_up => Sent::Unknown { reason: "interrupted before the reply".into() },
+        };
+        match &sent {
+            Sent::NotYet { reason } => self.put_off = Some(reason.clone()),
+            Sent::Unknown { .. } => self.unanswered += 1,
+            Sent::Accepted { .. } | Sent::Refused { .. } => self.unanswered = 0,
+        }
+        Ok(session.record(Happening::WriteAnswered { step: step.id.clone(), sent })?)
+    }
+
+    async fn pause(&mut self, wait: Wait) -> Result<(), Stopped> {
+        let (session, step) = (self.session, || self.step.id.clone());
+        if self.awaited.as_ref() != Some(&wait) {
+            session.record(Happening::StepWaiting { step: step(), wait: wait.clone() })?;
+        }
+        let (waited, timeout) = (self.began.elapsed(), session.operator.terms.timeout);
+        let Some(left) = timeout.checked_sub(waited) else {
+            return Err(Stopped(
+                Stop::TimedOut,
+                format!("after {}, still waiting for {wait}", text::span(waited)),
+            ));
+        };
+        let pause = session.operator.timing.poll_after(waited).min(left);
+        let after = |span| Timestamp::now().checked_add(span).unwrap_or(Timestamp::MAX);
+        session.record(Happening::PollDue { step: step(), due: after(pause), deadline: after(left) })?;
+        self.awaited = Some(wait);
+        self.unless_stopped(tokio::time::sleep(pause)).await
+    }
+
+    async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Stopped> {
+        tokio::select! {
+            biased;
+            () = self.session.stop.cancelled() => Err(Stopped(Stop::Interrupted, match &self.awaited {
+                Some(wait) => format!("it was waiting for {wait}"),
+                None => "it was under way".into(),
+            })),
+            done = work => Ok(done),
+        }
+    }
+
+    async fn tidy(&mut self) -> Result<(), Stopped> {
+        for _ in 0..TIDY_WRITE_LIMIT {
+            let memory = self.memory();
+            let Some(intent) = self.unless_stopped(self.provider.tidy(self.step, &memory)).await?? else {
+                return Ok(self.session.record(Happening::TidiedUp { step: self.step.id.clone() })?);
+            };
+            match self.reason_not_to_repeat(&intent, &memory)? {
+                Some(_) => {
+                    self.unless_stopped(tokio::time::sleep(self.session.operator.timing.settle())).await?
+                }
+                None => self.write(intent, &memory).await?,
+            }
+        }
+        Err(Stopped(Stop::Outage, "its writes showed no effect".into()))
+    }
+}

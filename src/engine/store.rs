@@ -1,0 +1,156 @@
+//! The state directory: a folder for each run, and a lock for each object being changed.
+
+use std::{
+    cmp::Reverse,
+    collections::BTreeSet,
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+
+use super::{files, journal, load_plan, save_plan};
+use crate::model::{Address, Error, Fault, Gap, Plan, Progress, RunId, RunState, text};
+
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    pub fn new(state_dir: &Path) -> Self {
+        Self { root: state_dir.to_owned() }
+    }
+
+    fn runs_dir(&self) -> PathBuf {
+        self.root.join("runs")
+    }
+
+    /// A folder that holds the plan and an empty journal. It appears whole or not at all.
+    pub(super) fn create(&self, plan: &Plan) -> Result<Folder, Error> {
+        let runs = self.runs_dir();
+        let failed = |why: io::Error| files::cannot_write(&runs, &why);
+        let id = format!("{}-{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
+        let (draft, folder) = (Folder(runs.join(format!(".{id}"))), Folder(runs.join(id)));
+        files::create_dir(&draft.0).map_err(failed)?;
+        save_plan(plan, &draft.plan())?;
+        files::write(&draft.journal(), b"").map_err(failed)?;
+        std::fs::rename(&draft.0, &folder.0).and_then(|()| files::sync_parent(&folder.0)).map_err(failed)?;
+        Ok(folder)
+    }
+
+    fn folders(&self) -> Result<Vec<Folder>, Error> {
+        let runs = self.runs_dir();
+        match runs.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+            Ok(entries) => {
+                let folders = entries.iter().map(|entry| Folder(entry.path()));
+                Ok(folders.filter(|folder| folder.0.is_dir() && !folder.id().0.starts_with('.')).collect())
+            }
+            Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            Err(why) => {
+                Err(Error::failed(format!("cannot list {}: {why}; check --state-dir", runs.display())))
+            }
+        }
+    }
+
+    /// Every run, newest first, and a gap for each folder that cannot be read.
+    pub fn list(&self) -> Result<(Vec<Progress>, Vec<Gap>), Error> {
+        let (mut runs, mut gaps) = (Vec::new(), Vec::new());
+        for folder in self.folders()? {
+            match folder.progress() {
+                Ok(progress) => runs.push(progress),
+                Err(why) => {
+                    let what = format!("run/{}", folder.id());
+                    gaps.push(Gap::new("runs", what, "A run is not listed", &Fault::Failed(why.to_string())));
+                }
+            }
+        }
+        runs.sort_by_key(|run| Reverse((run.started.unwrap_or(run.plan.created_at), run.id.clone())));
+        Ok((runs, gaps))
+    }
+
+    /// A run by its id, by the last part of its id, or by the path of its folder.
+    pub fn find(&self, name: &str) -> Result<Folder, Error> {
+        let mut found = self.folders()?;
+        found.retain(|folder| folder.id().0 == name || folder.id().0.ends_with(&format!("-{name}")));
+        if found.len() > 1 {
+            let ids = text::list(found.iter().map(Folder::id));
+            return Err(Error::usage(format!("`{name}` is ambiguous; name one of {ids}")));
+        }
+        let by_path = || Path::new(name).canonicalize().ok().map(Folder).filter(|f| f.journal().exists());
+        found.pop().or_else(by_path).ok_or_else(|| {
+            let dir = self.runs_dir();
+            Error::failed(format!("there is no run `{name}` in {}; `unmoor runs` lists them", dir.display()))
+        })
+    }
+
+    /// Locks every object that the plan writes to, so that two runs never change one together.
+    pub(super) fn lock_objects(&self, plan: &Plan) -> Result<Vec<File>, Error> {
+        let dir = self.root.join("locks");
+        files::create_dir(&dir).map_err(|why| files::cannot_write(&dir, &why))?;
+        let objects: BTreeSet<_> = plan.steps.iter().map(|step| &step.object).collect();
+        let lock = |object: &Address| {
+            let path = dir.join(text::sha256(object.as_str().as_bytes()));
+            files::lock(&path).map_err(|why| files::cannot_write(&path, &why))?.ok_or_else(|| {
+                Error::refused(format!(
+                    "another run is changing {object}; `unmoor runs` shows it. Wait for it to end"
+                ))
+            })
+        };
+        objects.into_iter().map(lock).collect()
+    }
+}
+
+/// One run's folder.
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn id(&self) -> RunId {
+        RunId(self.0.file_name().unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    pub fn backup(&self) -> PathBuf {
+        self.0.join("backup")
+    }
+
+    fn plan(&self) -> PathBuf {
+        self.0.join("plan.json")
+    }
+
+    pub(super) fn journal(&self) -> PathBuf {
+        self.0.join("journal.jsonl")
+    }
+
+    fn lock_file(&self) -> PathBuf {
+        self.0.join("lock")
+    }
+
+    pub(super) fn lock(&self) -> Result<File, Error> {
+        let path = self.lock_file();
+        files::lock(&path).map_err(|why| files::cannot_write(&path, &why))?.ok_or_else(|| {
+            Error::refused(format!(
+                "run {} is locked, because it is still running; wait, or pause it there",
+                self.id()
+            ))
+        })
+    }
+
+    /// Where the run stands, as seen from outside it.
+    pub fn progress(&self) -> Result<Progress, Error> {
+        // Asked before and after, so that a run which ends or begins meanwhile is not taken for dead.
+        let was_alive = files::is_locked(&self.lock_file());
+        let mut progress = self.replay()?;
+        if progress.state == RunState::Running && !was_alive && !files::is_locked(&self.lock_file()) {
+            progress.orphan();
+        }
+        Ok(progress)
+    }
+
+    pub(super) fn replay(&self) -> Result<Progress, Error> {
+        let mut progress = Progress::new(self.id(), Arc::new(load_plan(&self.plan())?));
+        journal::read(&self.journal())?.0.iter().for_each(|event| progress.apply(event));
+        Ok(progress)
+    }
+}

@@ -1,0 +1,94 @@
+//! What refers to the targets: each live reference is cleared by an earlier step, or blocks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{
+    Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Reference, Subject, Trait, Usages,
+    Verb, Want, text,
+};
+
+/// A want for each live reference whose holder may be edited and is not going away itself.
+pub fn detachments(wants: &[Want], usages: &Usages, detach: &Detach, catalog: Catalog) -> Vec<Want> {
+    let is_going = |holder: &Address| wants.iter().any(|want| want.object.address == *holder);
+    let mut references = BTreeSet::new();
+    for want in wants {
+        let network = match want.change {
+            Change::Delete => None,
+            Change::Deactivate(network) => Some(network),
+            _ => continue,
+        };
+        references.extend(usages.get(&want.object.address).into_iter().flat_map(|usage| usage.live(network)));
+    }
+    references
+        .into_iter()
+        .filter(|reference| {
+            let holder = &reference.from.address;
+            detach.covers(holder) && can_detach(holder, catalog) && !is_going(holder)
+        })
+        .map(|reference| Want { object: reference.from.clone(), change: Change::Detach(reference.clone()) })
+        .collect()
+}
+
+fn can_detach(holder: &Address, catalog: Catalog) -> bool {
+    catalog.kind_of(holder).is_ok_and(|kind| kind.is(Trait::Detachable))
+}
+
+/// Makes each step wait for those that free what it removes, and reports what nothing frees.
+pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb: Verb, catalog: Catalog) {
+    let freeing: Vec<_> = draft.steps.iter().filter(|step| !step.frees.is_empty()).cloned().collect();
+    let mut unfreed = BTreeMap::<_, BTreeSet<&Reference>>::new();
+    let mut bearing = BTreeSet::new();
+
+    for step in &mut draft.steps {
+        let Some(removal) = &step.removes else { continue };
+        let Some(usage) = usages.get(&removal.object) else { continue };
+        bearing.insert(removal.object.clone());
+        for reference in usage.live(removal.network) {
+            let freers: Vec<_> = freeing.iter().filter(|other| other.lets_go_of(reference)).collect();
+            if freers.is_empty() {
+                unfreed.entry((&reference.to, &reference.from)).or_default().insert(reference);
+            }
+            step.needs.extend(freers.iter().map(|other| other.id.clone()).filter(|id| *id != step.id));
+        }
+    }
+
+    for ((target, holder), references) in unfreed {
+        // A holder with a blocker of its own has no steps, and that blocker says why.
+        if !draft.blockers.iter().any(|blocker| blocker.address == holder.address && blocker.holder.is_none())
+        {
+            draft.blockers.push(blocker(target, holder, &references, verb, catalog));
+        }
+    }
+    for (_, usage) in usages.iter().filter(|(object, _)| bearing.contains(object)) {
+        draft.cautions.extend(usage.gaps.iter().cloned().map(Into::into));
+        let stays = |r: &&Reference| !targets.iter().any(|target| target.address == r.from.address);
+        for reference in usage.references.iter().filter(|r| r.hold == Hold::Dormant).filter(stays) {
+            let (from, via, to) = (&reference.from, &reference.via, &reference.to);
+            draft.notices.push(format!("{from} refers to {to} in {via}, which is not live"));
+        }
+    }
+}
+
+fn blocker(
+    target: &Subject,
+    holder: &Subject,
+    references: &BTreeSet<&Reference>,
+    verb: Verb,
+    catalog: Catalog,
+) -> Blocker {
+    let can_detach = can_detach(&holder.address, catalog);
+    let can_be_target = catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
+    let ways_out = match (can_detach, can_be_target) {
+        (true, true) => "detach it (--detach), or name the holder as a target too",
+        (true, false) => "detach it (--detach)",
+        (false, true) => "take it out of the holder first, or name the holder as a target too",
+        (false, false) => "take it out of the holder first",
+    };
+    let places =
+        text::list(references.iter().map(|reference| format!("{} {}", reference.via, reference.hold)));
+    Blocker {
+        address: target.address.clone(),
+        reason: format!("{target} is used by {holder}: {places}; {ways_out}"),
+        holder: Some(Holder { subject: holder.clone(), can_detach, can_be_target }),
+    }
+}

@@ -1,0 +1,75 @@
+//! Turns a request into a plan: targets yield wants, providers expand those into steps, and the
+//! references between objects order the steps.
+
+mod holders;
+mod order;
+mod wants;
+
+use std::collections::BTreeMap;
+
+use futures::future::try_join_all;
+use jiff::Timestamp;
+
+use crate::{
+    config::Settings,
+    model::{Change, Choices, Error, Expansion, FORMAT, Plan, Providers, Request, Subject, Want},
+};
+
+/// Plans from fresh reads. The caller binds the plan to its accounts.
+pub async fn plan(request: &Request, providers: &Providers, settings: &Settings) -> Result<Plan, Error> {
+    let (mut wants, notices) = wants::of(request, providers).await?;
+    let targets = objects(&wants);
+
+    let removals = wants.iter().filter(|want| matches!(want.change, Change::Delete | Change::Deactivate(_)));
+    let usages = providers.usages(&objects(removals)).await;
+    wants.extend(holders::detachments(&wants, &usages, &request.choices.detach, providers.catalog));
+
+    let mut draft = expand(&wants, &request.choices, providers).await?;
+    draft.notices.extend(notices);
+    holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog);
+    draft.blockers.extend(settings.protection.blockers(&draft.steps));
+    order::sort(&mut draft);
+    draft.cautions.sort_by(|a, b| a.id.cmp(&b.id));
+    draft.cautions.dedup_by(|a, b| a.id == b.id);
+
+    let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
+    references.sort();
+    let mut plan = Plan {
+        format: FORMAT,
+        created_at: Timestamp::now(),
+        verb: request.verb,
+        targets,
+        identities: Vec::new(),
+        steps: draft.steps,
+        blockers: draft.blockers,
+        cautions: draft.cautions,
+        notices: draft.notices,
+        references,
+        reason: request.choices.reason.clone().filter(|reason| !reason.trim().is_empty()),
+        hold_before: request.choices.hold_before,
+    };
+    plan.accept(&settings.profile.accepted());
+    Ok(plan)
+}
+
+/// Each object once, in the order first named.
+fn objects<'a>(wants: impl IntoIterator<Item = &'a Want>) -> Vec<Subject> {
+    let mut seen = std::collections::HashSet::new();
+    let firsts = wants.into_iter().filter(|want| seen.insert(&want.object.address));
+    firsts.map(|want| want.object.clone()).collect()
+}
+
+/// Each provider gets all of its wants at once, since several often share one edit.
+async fn expand(wants: &[Want], choices: &Choices, providers: &Providers) -> Result<Expansion, Error> {
+    let mut by_source = BTreeMap::<_, Vec<_>>::new();
+    for want in wants {
+        by_source.entry(providers.of(&want.object.address)?.source()).or_default().push(want.clone());
+    }
+    let parts = by_source.iter().map(|(source, wants)| async move {
+        let part = providers.get(source)?.expand(wants, choices).await;
+        part.map_err(|fault| Error::failed(format!("cannot plan, because {source} cannot be read: {fault}")))
+    });
+    let mut draft = Expansion::default();
+    try_join_all(parts).await?.into_iter().for_each(|part| draft.merge(part));
+    Ok(draft)
+}

@@ -1,0 +1,71 @@
+//! The first pass: what each named target should undergo.
+
+use futures::future::try_join_all;
+
+use crate::model::{Address, Catalog, Change, Error, Network, Providers, Request, Verb, Want, text};
+
+/// The wants, and a notice for each target that `--if-exists` excuses.
+pub async fn of(request: &Request, providers: &Providers) -> Result<(Vec<Want>, Vec<String>), Error> {
+    if request.targets.is_empty() {
+        return Err(Error::usage(format!("name at least one address to {}", request.verb)));
+    }
+    let changes = request.targets.iter().map(|target| changes(request, target, providers.catalog));
+    let changes = changes.collect::<Result<Vec<_>, _>>()?;
+    let objects: Vec<_> = request.targets.iter().map(Address::object).collect();
+    let found = try_join_all(objects.iter().map(|object| providers.resolve(object))).await?;
+
+    let (mut wants, mut notices) = (Vec::new(), Vec::new());
+    for ((address, found), changes) in objects.iter().zip(found).zip(changes) {
+        match found {
+            Some(object) => {
+                for change in changes {
+                    let want = Want { object: object.clone(), change };
+                    if !wants.contains(&want) {
+                        wants.push(want);
+                    }
+                }
+            }
+            None if request.choices.if_exists => notices.push(format!("{address} is already gone")),
+            None => return Err(providers.missing(address)),
+        }
+    }
+    Ok((wants, notices))
+}
+
+fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<Change>, Error> {
+    let verb = request.verb;
+    let kind = catalog.kind_of(target)?;
+    if let (Verb::Delete, Some((object, _))) = (verb, target.as_activation()) {
+        return Err(Error::usage(format!(
+            "an activation is not deleted; run `unmoor deactivate {}`, or `unmoor delete {}` for its object",
+            target.quoted(),
+            object.quoted()
+        )));
+    }
+    let object_kind = catalog.kind_of(&target.object())?;
+    if !object_kind.verbs.contains(&verb) {
+        let offer = match object_kind.verbs {
+            [] => "they can only be looked at".to_owned(),
+            verbs => format!("they take {}", text::list(verbs)),
+        };
+        return Err(Error::usage(format!("`{verb}` does not apply to {}; {offer}", kind.name)));
+    }
+    let on_network = match verb {
+        Verb::Delete => return Ok(vec![Change::Delete]),
+        Verb::Deactivate => Change::Deactivate,
+        Verb::Rollback => Change::Rollback,
+        Verb::Cancel => Change::Cancel,
+    };
+    Ok(networks(request, target)?.into_iter().map(on_network).collect())
+}
+
+fn networks(request: &Request, target: &Address) -> Result<Vec<Network>, Error> {
+    match (target.as_activation(), request.networks.as_slice()) {
+        (Some((_, own)), asked) if asked.is_empty() || asked.contains(&own) => Ok(vec![own]),
+        (Some((_, own)), _) => {
+            Err(Error::usage(format!("{target} is on {own}, and --network names the other; leave it out")))
+        }
+        (None, []) => Err(Error::usage(format!("say where to {} {target} with --network", request.verb))),
+        (None, asked) => Ok(asked.to_vec()),
+    }
+}
