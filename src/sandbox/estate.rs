@@ -28,8 +28,8 @@ impl Estate {
     pub fn demo() -> anyhow::Result<Self> {
         let mut estate = Self::default();
         estate.propagation.time = Duration::from_secs(6);
-        estate.account = toml::from_str(include_str!("../../assets/account.toml"))
-            .context("assets/account.toml")?;
+        estate.account =
+            toml::from_str(include_str!("../../assets/account.toml")).context("assets/account.toml")?;
         edgeworkers::seed(&mut estate, include_str!("../../assets/edgeworkers.toml"))
             .context("assets/edgeworkers.toml")?;
         properties::seed(&mut estate, include_str!("../../assets/properties.toml"))
@@ -47,11 +47,7 @@ impl Estate {
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)
             }
-            _ => Reply::new(
-                404,
-                "text/plain",
-                "The sandbox does not imitate this API.\n",
-            ),
+            _ => Reply::new(404, "text/plain", "The sandbox does not imitate this API.\n"),
         }
     }
 

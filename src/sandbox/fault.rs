@@ -53,10 +53,7 @@ impl Fault {
 
     /// Matches only requests whose query contains this text.
     pub fn query(self, text: &str) -> Self {
-        Self {
-            query: text.into(),
-            ..self
-        }
+        Self { query: text.into(), ..self }
     }
 
     /// Lets the first matching requests pass.
@@ -84,18 +81,12 @@ impl Fault {
 
     /// Somebody else changes the estate just before the request is handled.
     pub fn before(self, change: impl FnMut(&mut Estate) + Send + 'static) -> Self {
-        Self {
-            before: Some(Box::new(change)),
-            ..self
-        }
+        Self { before: Some(Box::new(change)), ..self }
     }
 
     /// Somebody else changes the estate just after the request is handled.
     pub fn after(self, change: impl FnMut(&mut Estate) + Send + 'static) -> Self {
-        Self {
-            after: Some(Box::new(change)),
-            ..self
-        }
+        Self { after: Some(Box::new(change)), ..self }
     }
 
     pub fn answer(self, reply: Reply) -> Self {
@@ -104,11 +95,7 @@ impl Fault {
 
     /// An error gets a problem document; a success gets no body.
     pub fn status(self, status: u16) -> Self {
-        self.answer(if status < 400 {
-            Reply::empty(status)
-        } else {
-            problem(status, "Injected fault")
-        })
+        self.answer(if status < 400 { Reply::empty(status) } else { problem(status, "Injected fault") })
     }
 
     /// 429, with `X-RateLimit-Next` this far after the server's clock.
@@ -136,11 +123,7 @@ impl Fault {
 
     /// 200, with a body that is not JSON and would clear a careless terminal.
     pub fn garbage(self) -> Self {
-        self.answer(Reply::new(
-            200,
-            "text/html",
-            &b"<html>\x1b[2J\xff<h1>Service"[..],
-        ))
+        self.answer(Reply::new(200, "text/html", &b"<html>\x1b[2J\xff<h1>Service"[..]))
     }
 
     /// Closes the connection without a reply.
@@ -154,10 +137,7 @@ impl Fault {
     }
 
     fn ending(self, ending: impl Fn(&Estate) -> Ending + Send + 'static) -> Self {
-        Self {
-            substitute: Some(Box::new(ending)),
-            ..self
-        }
+        Self { substitute: Some(Box::new(ending)), ..self }
     }
 
     /// Counts the request against every fault that still skips, and takes the first that is due.
@@ -205,9 +185,7 @@ impl Fault {
 }
 
 fn problem(status: u16, detail: &str) -> Reply {
-    let title = http::StatusCode::from_u16(status)
-        .ok()
-        .and_then(|code| code.canonical_reason());
+    let title = http::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
     Reply::of_problem(
         status,
         &json!({"type": "about:blank", "title": title, "status": status, "detail": detail}),

@@ -38,15 +38,11 @@ impl Request {
 
     /// The decoded query parameters, in order.
     pub fn parameters(&self) -> Vec<(String, String)> {
-        url::form_urlencoded::parse(self.query.as_bytes())
-            .into_owned()
-            .collect()
+        url::form_urlencoded::parse(self.query.as_bytes()).into_owned().collect()
     }
 
     pub fn parameter(&self, name: &str) -> Option<String> {
-        self.parameters()
-            .into_iter()
-            .find_map(|(key, value)| (key == name).then_some(value))
+        self.parameters().into_iter().find_map(|(key, value)| (key == name).then_some(value))
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
@@ -65,8 +61,7 @@ impl Request {
     /// Both arguments are patterns, in which `*` matches anything, slashes included.
     pub fn is(&self, method: &str, path: &str) -> bool {
         use wildmatch::WildMatch;
-        WildMatch::new(method).matches(self.method.as_str())
-            && WildMatch::new(path).matches(&self.path)
+        WildMatch::new(method).matches(self.method.as_str()) && WildMatch::new(path).matches(&self.path)
     }
 }
 
@@ -82,19 +77,11 @@ pub type Answer = Result<Reply, Reply>;
 
 impl Reply {
     pub fn empty(status: u16) -> Self {
-        Self {
-            status,
-            headers: Vec::new(),
-            body: Bytes::new(),
-        }
+        Self { status, headers: Vec::new(), body: Bytes::new() }
     }
 
     pub fn new(status: u16, content_type: &str, body: impl Into<Bytes>) -> Self {
-        Self {
-            body: body.into(),
-            ..Self::empty(status)
-        }
-        .with_header("Content-Type", content_type)
+        Self { body: body.into(), ..Self::empty(status) }.with_header("Content-Type", content_type)
     }
 
     pub fn of_json(status: u16, body: &Value) -> Self {
@@ -111,10 +98,7 @@ impl Reply {
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        let (_, value) = self
-            .headers
-            .iter()
-            .find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+        let (_, value) = self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
         Some(value)
     }
 

@@ -40,16 +40,11 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn start(mut estate: Estate) -> anyhow::Result<Self> {
         estate.clock.begin_present();
-        let identity =
-            tls::Identity::generate().context("cannot make the sandbox's certificate")?;
+        let identity = tls::Identity::generate().context("cannot make the sandbox's certificate")?;
         let shared = Arc::new(Shared::new(estate));
         let server = Server::start(identity.config, Arc::clone(&shared))
             .context("cannot start the sandbox on 127.0.0.1")?;
-        Ok(Self {
-            shared,
-            server,
-            ca_pem: identity.ca_pem,
-        })
+        Ok(Self { shared, server, ca_pem: identity.ca_pem })
     }
 
     /// Starts on an empty estate that `arrange` has filled.
@@ -82,14 +77,8 @@ impl Sandbox {
         std::fs::create_dir_all(dir)?;
         let edgerc = self.credentials().edgerc("default", &self.host());
         Ok(vec![
-            (
-                "SSL_CERT_FILE".into(),
-                write_private(dir, "ca.pem", &self.ca_pem)?,
-            ),
-            (
-                "AKAMAI_EDGERC".into(),
-                write_private(dir, "edgerc", &edgerc)?,
-            ),
+            ("SSL_CERT_FILE".into(), write_private(dir, "ca.pem", &self.ca_pem)?),
+            ("AKAMAI_EDGERC".into(), write_private(dir, "edgerc", &edgerc)?),
             ("AKAMAI_EDGERC_SECTION".into(), "default".into()),
         ])
     }
@@ -123,12 +112,7 @@ impl Sandbox {
     /// The requests that could change something, whether or not they were accepted.
     pub fn writes(&self) -> Vec<Recorded> {
         let world = self.shared.lock();
-        world
-            .log
-            .iter()
-            .filter(|seen| seen.is_write())
-            .cloned()
-            .collect()
+        world.log.iter().filter(|seen| seen.is_write()).cloned().collect()
     }
 
     /// The most requests that awaited a reply at once. They overlap only under some latency.
@@ -143,17 +127,8 @@ impl Sandbox {
             .arrived
             .wait_timeout_while(self.shared.lock(), PATIENCE, |world| !done(&world.log))
             .unwrap_or_else(std::sync::PoisonError::into_inner);
-        let last: Vec<_> = world
-            .log
-            .iter()
-            .rev()
-            .take(10)
-            .map(Recorded::to_string)
-            .collect();
-        ensure!(
-            !wait.timed_out(),
-            "the awaited request never came; newest first: {last:#?}"
-        );
+        let last: Vec<_> = world.log.iter().rev().take(10).map(Recorded::to_string).collect();
+        ensure!(!wait.timed_out(), "the awaited request never came; newest first: {last:#?}");
         Ok(())
     }
 }

@@ -39,13 +39,7 @@ pub struct World {
 
 impl Shared {
     pub fn new(estate: Estate) -> Self {
-        Self {
-            world: Mutex::new(World {
-                estate,
-                ..World::default()
-            }),
-            arrived: Condvar::new(),
-        }
+        Self { world: Mutex::new(World { estate, ..World::default() }), arrived: Condvar::new() }
     }
 
     /// An assertion that fails inside an edit must not bury its message under a second failure.
@@ -59,26 +53,14 @@ impl World {
     fn receive(&mut self, request: Request) -> (Ending, Duration) {
         self.estate.settle();
         let (ending, injected, delay) = match Fault::due(&mut self.faults, &request) {
-            Some(fault) => (
-                fault.strike(&mut self.estate, &request),
-                fault.replaces_reply(),
-                fault.delay,
-            ),
-            None => (
-                Ending::Answer(self.estate.route(&request)),
-                false,
-                Duration::ZERO,
-            ),
+            Some(fault) => (fault.strike(&mut self.estate, &request), fault.replaces_reply(), fault.delay),
+            None => (Ending::Answer(self.estate.route(&request)), false, Duration::ZERO),
         };
         let reply = match &ending {
             Ending::Answer(reply) => Some(reply.clone()),
             Ending::Disconnect | Ending::Hang => None,
         };
-        self.log.push(Recorded {
-            request,
-            reply,
-            injected,
-        });
+        self.log.push(Recorded { request, reply, injected });
         (ending, self.latency + delay)
     }
 }
@@ -112,27 +94,17 @@ impl Server {
         let socket = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         socket.set_nonblocking(true)?;
         let address = socket.local_addr()?;
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = {
             let _context = runtime.enter();
             TcpListener::from_std(socket)?
         };
         let stop = CancellationToken::new();
-        let serving =
-            stop.clone()
-                .run_until_cancelled_owned(accept(listener, Arc::new(tls).into(), shared));
-        let thread = std::thread::Builder::new()
-            .name("sandbox".into())
-            .spawn(move || {
-                runtime.block_on(serving);
-            })?;
-        Ok(Self {
-            address,
-            stop,
-            thread: Some(thread),
-        })
+        let serving = stop.clone().run_until_cancelled_owned(accept(listener, Arc::new(tls).into(), shared));
+        let thread = std::thread::Builder::new().name("sandbox".into()).spawn(move || {
+            runtime.block_on(serving);
+        })?;
+        Ok(Self { address, stop, thread: Some(thread) })
     }
 }
 
@@ -148,11 +120,7 @@ impl Drop for Server {
 async fn accept(listener: TcpListener, tls: TlsAcceptor, shared: Arc<Shared>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(converse(
-                stream,
-                tls.clone(),
-                Arc::clone(&shared),
-            ))),
+            Ok((stream, _)) => drop(tokio::spawn(converse(stream, tls.clone(), Arc::clone(&shared)))),
             // Out of descriptors: open connections need a turn to finish.
             Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
         }
@@ -163,9 +131,7 @@ async fn converse(stream: TcpStream, tls: TlsAcceptor, shared: Arc<Shared>) -> a
     stream.set_nodelay(true)?;
     let stream = TokioIo::new(tls.accept(stream).await?);
     let service = service_fn(|request| answer(Arc::clone(&shared), request));
-    Ok(http1::Builder::new()
-        .serve_connection(stream, service)
-        .await?)
+    Ok(http1::Builder::new().serve_connection(stream, service).await?)
 }
 
 /// An error makes hyper close the connection without a reply.
@@ -176,10 +142,7 @@ async fn answer(
     let _open = Open::new(&shared);
     let arrived = Instant::now();
     let (head, body) = request.into_parts();
-    let body = Limited::new(body, LARGEST_BODY)
-        .collect()
-        .await
-        .map_err(|error| anyhow!(error))?;
+    let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(|error| anyhow!(error))?;
     let (ending, delay) = shared.lock().receive(Request {
         method: head.method,
         path: head.uri.path().into(),
@@ -199,9 +162,7 @@ async fn answer(
     };
     let now = shared.lock().estate.clock.now();
     let date = now.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string();
-    let mut response = http::Response::builder()
-        .status(reply.status)
-        .header("Date", date);
+    let mut response = http::Response::builder().status(reply.status).header("Date", date);
     for (name, value) in reply.headers {
         response = response.header(name, value);
     }

@@ -18,8 +18,7 @@ impl Clock {
 
     pub(super) fn ago(&self, age: SignedDuration) -> Timestamp {
         let now = Timestamp::now();
-        now.checked_add(self.offset.saturating_sub(age))
-            .unwrap_or(now)
+        now.checked_add(self.offset.saturating_sub(age)).unwrap_or(now)
     }
 
     pub(super) fn begin_present(&mut self) {
@@ -32,9 +31,7 @@ impl Clock {
         let now = self.now();
         match previous {
             _ if self.serving => now,
-            Some(time) => time
-                .checked_add(SignedDuration::from_hours(1))
-                .map_or(now, |next| next.min(now)),
+            Some(time) => time.checked_add(SignedDuration::from_hours(1)).map_or(now, |next| next.min(now)),
             None => self.ago(SignedDuration::from_hours(30 * 24)),
         }
     }
@@ -54,20 +51,13 @@ pub struct Propagation {
 
 impl Default for Propagation {
     fn default() -> Self {
-        Self {
-            time: Duration::from_millis(20),
-            frozen: false,
-        }
+        Self { time: Duration::from_millis(20), frozen: false }
     }
 }
 
 impl Propagation {
     pub(super) fn pace(self) -> Pace {
-        if self.frozen {
-            Pace::Held
-        } else {
-            Pace::lasting(self.time)
-        }
+        if self.frozen { Pace::Held } else { Pace::lasting(self.time) }
     }
 }
 
@@ -80,10 +70,7 @@ pub(super) enum Pace {
 
 impl Pace {
     pub fn lasting(length: Duration) -> Self {
-        Self::Timed {
-            since: Instant::now(),
-            length,
-        }
+        Self::Timed { since: Instant::now(), length }
     }
 
     /// How much is done, from 0 to 1; `None` while it is held.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
+    KeyUsagePurpose,
 };
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
@@ -18,15 +18,13 @@ impl Identity {
     /// OpenSSL's strict mode, Python's default, wants the key usages and identifiers set here.
     pub fn generate() -> anyhow::Result<Self> {
         let mut ca = CertificateParams::default();
-        ca.distinguished_name
-            .push(DnType::CommonName, "unmoor sandbox CA");
+        ca.distinguished_name.push(DnType::CommonName, "unmoor sandbox CA");
         ca.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         ca.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate()?)?;
 
         let mut leaf = CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?;
-        leaf.distinguished_name
-            .push(DnType::CommonName, "unmoor sandbox");
+        leaf.distinguished_name.push(DnType::CommonName, "unmoor sandbox");
         leaf.is_ca = IsCa::ExplicitNoCa;
         leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
@@ -43,9 +41,6 @@ impl Identity {
                 vec![leaf.der().clone()],
                 PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
             )?;
-        Ok(Self {
-            ca_pem: ca.pem(),
-            config,
-        })
+        Ok(Self { ca_pem: ca.pem(), config })
     }
 }

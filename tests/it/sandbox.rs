@@ -9,9 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use unmoor::sandbox::Network::{Production, Staging};
-use unmoor::sandbox::akamai::edgeworkers::{
-    ActiveDuringOperation, Bundle, Cancellation, WriteLimits,
-};
+use unmoor::sandbox::akamai::edgeworkers::{ActiveDuringOperation, Bundle, Cancellation, WriteLimits};
 use unmoor::sandbox::{Capability, Estate, Network, Reply, Sandbox, Status};
 
 use crate::caller::Caller;
@@ -26,10 +24,7 @@ fn serve(estate: Estate) -> (Sandbox, Caller) {
 fn serve_one(arrange: impl FnOnce(&mut Estate)) -> (Sandbox, Caller) {
     let mut estate = Estate::default();
     estate.freeze();
-    estate
-        .add_edgeworker(42, "geo")
-        .live(Production, "1")
-        .versions(&["2"]);
+    estate.add_edgeworker(42, "geo").live(Production, "1").versions(&["2"]);
     arrange(&mut estate);
     serve(estate)
 }
@@ -83,13 +78,7 @@ async fn a_delete_is_refused_until_both_deactivations_complete() {
 async fn an_activation_displaces_the_live_version_only_by_completing() {
     let (sandbox, caller) = serve_one(|_| {});
     caller.post("/ids/42/activations", production("2")).await;
-    assert_eq!(
-        caller
-            .post("/ids/42/activations", production("2"))
-            .await
-            .json()["errorCode"],
-        "EW1021"
-    );
+    assert_eq!(caller.post("/ids/42/activations", production("2")).await.json()["errorCode"], "EW1021");
     assert_eq!(caller.delete("/ids/42/versions/2").await.status, 400);
     finish(&sandbox, 42, Production, Status::Error);
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 1"]);
@@ -100,42 +89,19 @@ async fn an_activation_displaces_the_live_version_only_by_completing() {
         estate.release();
     });
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 2"]);
-    caller
-        .post(
-            "/ids/42/activations/rollback",
-            json!({"network": "PRODUCTION"}),
-        )
-        .await;
+    caller.post("/ids/42/activations/rollback", json!({"network": "PRODUCTION"})).await;
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 1"]);
 
     assert_eq!(caller.delete("/ids/42/versions/2").await.status, 204);
-    assert_eq!(
-        rows(
-            &caller.get("/ids/42/activations").await,
-            "activations",
-            &["version"]
-        ),
-        ["1", "1"]
-    );
+    assert_eq!(rows(&caller.get("/ids/42/activations").await, "activations", &["version"]), ["1", "1"]);
 }
 
 #[tokio::test]
 async fn the_quirks_decide_what_shows_during_an_operation() {
-    let (sandbox, caller) =
-        serve_one(|estate| estate.edgeworkers.quirks.history_lag = Duration::MAX);
+    let (sandbox, caller) = serve_one(|estate| estate.edgeworkers.quirks.history_lag = Duration::MAX);
     caller.post("/ids/42/activations", production("2")).await;
-    assert_eq!(
-        rows(
-            &caller.get("/ids/42/activations").await,
-            "activations",
-            &["version"]
-        ),
-        ["1"]
-    );
-    assert_eq!(
-        caller.get("/ids/42/activations/2").await.json()["status"],
-        "PENDING"
-    );
+    assert_eq!(rows(&caller.get("/ids/42/activations").await, "activations", &["version"]), ["1"]);
+    assert_eq!(caller.get("/ids/42/activations/2").await.json()["status"], "PENDING");
     for (quirk, expected) in [
         (ActiveDuringOperation::Live, vec!["PRODUCTION 1"]),
         (ActiveDuringOperation::Nothing, vec![]),
@@ -158,22 +124,11 @@ async fn a_cancel_can_win_take_time_or_lose() {
             estate.propagation.time = Duration::ZERO;
             estate.edgeworker(42).unwrap().activating(Production, "2");
         });
-        assert_eq!(
-            caller.delete("/ids/42/activations/2").await.json()["status"],
-            first
-        );
+        assert_eq!(caller.delete("/ids/42/activations/2").await.json()["status"], first);
         sandbox.edit(Estate::release);
-        assert_eq!(
-            caller.get("/ids/42/activations/2").await.json()["status"],
-            last
-        );
+        assert_eq!(caller.get("/ids/42/activations/2").await.json()["status"], last);
         assert_eq!(caller.delete("/ids/42/activations/2").await.status, 400);
-        assert_eq!(
-            sandbox
-                .edit(|estate| estate.live_version(42, Production))
-                .unwrap(),
-            version
-        );
+        assert_eq!(sandbox.edit(|estate| estate.live_version(42, Production)).unwrap(), version);
     }
 }
 
@@ -182,39 +137,17 @@ async fn a_bundle_comes_back_as_uploaded_and_its_name_is_spent() {
     let (sandbox, caller) = serve_one(|_| {});
     let bundle = Bundle::generate("geo", "a/b c", BTreeMap::new());
     let digest = ring::digest::digest(&ring::digest::SHA256, &bundle.tarball);
-    let checksum = caller
-        .upload("/ids/42/versions", &bundle.tarball)
-        .await
-        .json()["checksum"]
-        .clone();
-    assert_eq!(
-        format!("SHA256:{}", checksum.as_str().unwrap()),
-        format!("{digest:?}")
-    );
-    assert_eq!(
-        caller.get("/ids/42/versions/a%2Fb%20c/content").await.body,
-        bundle.tarball
-    );
+    let checksum = caller.upload("/ids/42/versions", &bundle.tarball).await.json()["checksum"].clone();
+    assert_eq!(format!("SHA256:{}", checksum.as_str().unwrap()), format!("{digest:?}"));
+    assert_eq!(caller.get("/ids/42/versions/a%2Fb%20c/content").await.body, bundle.tarball);
 
     sandbox.edit(|estate| estate.edgeworkers.quirks.download_repacked = true);
     let repacked = caller.get("/ids/42/versions/a%2Fb%20c/content").await.body;
     assert_ne!(repacked, bundle.tarball);
-    assert_eq!(
-        caller.upload("/validations", &repacked).await.json()["errors"],
-        json!([])
-    );
+    assert_eq!(caller.upload("/validations", &repacked).await.json()["errors"], json!([]));
 
-    assert_eq!(
-        caller.delete("/ids/42/versions/a%2Fb%20c").await.status,
-        204
-    );
-    assert_eq!(
-        caller
-            .upload("/ids/42/versions", &bundle.tarball)
-            .await
-            .status,
-        400
-    );
+    assert_eq!(caller.delete("/ids/42/versions/a%2Fb%20c").await.status, 204);
+    assert_eq!(caller.upload("/ids/42/versions", &bundle.tarball).await.status, 400);
     assert_eq!(
         caller.upload("/validations", b"text").await.json()["errors"][0]["type"],
         "INVALID_GZIP_FORMAT"
@@ -225,48 +158,19 @@ async fn a_bundle_comes_back_as_uploaded_and_its_name_is_spent() {
 async fn capabilities_and_rate_limits_refuse_writes() {
     let (sandbox, caller) = serve_one(|estate| {
         estate.group(2, "Security", &Capability::VIEWER);
-        estate
-            .add_edgeworker(9, "headers")
-            .group(2)
-            .live(Production, "1");
-        estate.edgeworkers.write_limits = Some(WriteLimits {
-            activations_per_minute: 1,
-            ..WriteLimits::default()
-        });
+        estate.add_edgeworker(9, "headers").group(2).live(Production, "1");
+        estate.edgeworkers.write_limits =
+            Some(WriteLimits { activations_per_minute: 1, ..WriteLimits::default() });
     });
-    assert_eq!(
-        caller
-            .post("/ids/9/deactivations", production("1"))
-            .await
-            .status,
-        403
-    );
+    assert_eq!(caller.post("/ids/9/deactivations", production("1")).await.status, 403);
     sandbox.edit(|estate| estate.group(2, "Security", &[]));
-    assert_eq!(
-        rows(&caller.get("/ids").await, "edgeWorkerIds", &["name"]),
-        ["geo"]
-    );
+    assert_eq!(rows(&caller.get("/ids").await, "edgeWorkerIds", &["name"]), ["geo"]);
 
     let first = caller.post("/ids/42/activations", production("2")).await;
+    assert_eq!(first.header("X-RateLimit-Activation-Per-Network-Per-Minute-Remaining"), Some("0"));
+    assert_eq!(caller.post("/ids/42/deactivations", production("1")).await.status, 429);
     assert_eq!(
-        first.header("X-RateLimit-Activation-Per-Network-Per-Minute-Remaining"),
-        Some("0")
-    );
-    assert_eq!(
-        caller
-            .post("/ids/42/deactivations", production("1"))
-            .await
-            .status,
-        429
-    );
-    assert_eq!(
-        caller
-            .post(
-                "/ids/42/activations",
-                json!({"network": "STAGING", "version": "2"})
-            )
-            .await
-            .status,
+        caller.post("/ids/42/activations", json!({"network": "STAGING", "version": "2"})).await.status,
         201
     );
 }
@@ -277,19 +181,8 @@ fn the_demo_has_a_past_and_a_handful_of_orphans() {
     let workers = &estate.edgeworkers.workers;
     let mut unused = Vec::new();
     for worker in workers.values() {
-        assert!(
-            worker
-                .operations
-                .is_sorted_by_key(|operation| operation.created),
-            "{}",
-            worker.name
-        );
-        assert!(
-            worker
-                .operations
-                .iter()
-                .all(|operation| operation.created <= estate.clock.now())
-        );
+        assert!(worker.operations.is_sorted_by_key(|operation| operation.created), "{}", worker.name);
+        assert!(worker.operations.iter().all(|operation| operation.created <= estate.clock.now()));
         let used_on = |network| {
             estate.properties.values().any(|property| {
                 property.versions.iter().any(|version| {
@@ -306,32 +199,16 @@ fn the_demo_has_a_past_and_a_handful_of_orphans() {
         }
     }
     let (orphans, imported) = unused.split_at(4);
-    assert_eq!(
-        orphans,
-        [
-            "geo-redirect",
-            "holiday-banner",
-            "legacy-cart-bridge",
-            "promo-code-gate"
-        ]
-    );
+    assert_eq!(orphans, ["geo-redirect", "holiday-banner", "legacy-cart-bridge", "promo-code-gate"]);
     assert_eq!(imported, ["jwt-verify", "currency-rates"]);
     assert!(workers[&54466].is_pinned(Production));
-    assert!(
-        workers[&55087].live_version(Production).is_some()
-            && !workers[&55087].is_pinned(Production)
-    );
+    assert!(workers[&55087].live_version(Production).is_some() && !workers[&55087].is_pinned(Production));
 }
 
 #[tokio::test]
 async fn the_generator_fills_an_account_to_its_quota() {
     let (_sandbox, caller) = serve(Estate::with_edgeworkers(200));
     assert_eq!(live(&caller, 200).await, ["PRODUCTION 1", "STAGING 2"]);
-    let refused = caller
-        .post(
-            "/ids",
-            json!({"name": "more", "groupId": 1000, "resourceTierId": 100}),
-        )
-        .await;
+    let refused = caller.post("/ids", json!({"name": "more", "groupId": 1000, "resourceTierId": 100})).await;
     assert_eq!(refused.json()["errorCode"], "EW3002");
 }

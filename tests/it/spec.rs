@@ -20,18 +20,11 @@ pub struct Spec {
 impl Spec {
     /// Reads `../shared/specs/NAME` and applies its exceptions.
     pub fn load(name: &str) -> Self {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("../shared/specs")
-            .join(name);
-        let text =
-            std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/specs").join(name);
+        let text = std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let document: Value = serde_json::from_slice(&text).unwrap();
         let server = document["servers"][0]["url"].as_str().unwrap_or_default();
-        let base = server
-            .split('/')
-            .skip(3)
-            .map(|segment| format!("/{segment}"))
-            .collect();
+        let base = server.split('/').skip(3).map(|segment| format!("/{segment}")).collect();
         let mut spec = Self { document, base };
         let exceptions = match name {
             edgeworkers::SPEC => edgeworkers::EXCEPTIONS,
@@ -40,10 +33,7 @@ impl Spec {
         for (reason, amend) in exceptions {
             let before = spec.document.clone();
             amend(&mut spec);
-            assert!(
-                spec.document != before,
-                "this exception changes nothing: {reason}"
-            );
+            assert!(spec.document != before, "this exception changes nothing: {reason}");
         }
         visit(&mut spec.document, &mut to_json_schema);
         spec
@@ -61,9 +51,7 @@ impl Spec {
             self.check_parameters(seen, template, operation)?;
             match &operation["requestBody"] {
                 Value::Null => ensure!(seen.body.is_empty(), "the operation takes no body"),
-                body => {
-                    self.check_content(&body["content"], seen.header("content-type"), &seen.body)?
-                }
+                body => self.check_content(&body["content"], seen.header("content-type"), &seen.body)?,
             }
             Ok(())
         };
@@ -80,11 +68,9 @@ impl Spec {
             match &self.operation(seen)?.1["responses"][reply.status.to_string()] {
                 Value::Null => ensure!(reply.status >= 400, "the status is not described"),
                 _ if reply.status == 204 => ensure!(reply.body.is_empty(), "there is a body"),
-                response => self.check_content(
-                    &response["content"],
-                    reply.header("content-type"),
-                    &reply.body,
-                )?,
+                response => {
+                    self.check_content(&response["content"], reply.header("content-type"), &reply.body)?
+                }
             }
             Ok(())
         };
@@ -97,80 +83,47 @@ impl Spec {
         let successes = members(responses).filter(|(status, _)| status.starts_with('2'));
         let mut contents = successes.flat_map(|(_, response)| members(&response["content"]));
         let example = contents.find_map(|(_, content)| content.get("example"));
-        example
-            .unwrap_or_else(|| panic!("{method} {template} has no example"))
-            .clone()
+        example.unwrap_or_else(|| panic!("{method} {template} has no example")).clone()
     }
 
     /// Of the paths that match, the one with the fewest variables wins.
     fn operation(&self, seen: &Recorded) -> Result<(&str, &Value)> {
-        let path = seen
-            .path
-            .strip_prefix(&self.base)
-            .context("the path is outside this API")?;
-        let fits = |(part, given): (&str, &str)| {
-            part == given || (part.starts_with('{') && !given.is_empty())
-        };
+        let path = seen.path.strip_prefix(&self.base).context("the path is outside this API")?;
+        let fits =
+            |(part, given): (&str, &str)| part == given || (part.starts_with('{') && !given.is_empty());
         let (template, item) = members(&self.document["paths"])
             .filter(|(template, _)| template.split('/').count() == path.split('/').count())
             .filter(|(template, _)| template.split('/').zip(path.split('/')).all(fits))
             .min_by_key(|(template, _)| template.matches('{').count())
             .context("no path matches")?;
-        let operation = item
-            .get(seen.method.as_str().to_lowercase())
-            .context("the path lacks this method")?;
+        let operation =
+            item.get(seen.method.as_str().to_lowercase()).context("the path lacks this method")?;
         Ok((template, operation))
     }
 
     fn check_parameters(&self, seen: &Recorded, template: &str, operation: &Value) -> Result<()> {
-        let lists = [
-            &operation["parameters"],
-            &self.document["paths"][template]["parameters"],
-        ];
-        let declared: Vec<_> = lists
-            .into_iter()
-            .filter_map(Value::as_array)
-            .flatten()
-            .collect();
+        let lists = [&operation["parameters"], &self.document["paths"][template]["parameters"]];
+        let declared: Vec<_> = lists.into_iter().filter_map(Value::as_array).flatten().collect();
         let whole = format!("{}{template}", self.base);
-        let in_path = whole
-            .split('/')
-            .skip(1)
-            .zip(seen.segments())
-            .filter_map(|(part, text)| {
-                Some((
-                    "path",
-                    part.strip_prefix('{')?.strip_suffix('}')?.to_owned(),
-                    text,
-                ))
-            });
-        let in_query = seen
-            .parameters()
-            .into_iter()
-            .map(|(name, text)| ("query", name, text));
+        let in_path = whole.split('/').skip(1).zip(seen.segments()).filter_map(|(part, text)| {
+            Some(("path", part.strip_prefix('{')?.strip_suffix('}')?.to_owned(), text))
+        });
+        let in_query = seen.parameters().into_iter().map(|(name, text)| ("query", name, text));
         let mut given = HashSet::new();
         for (place, name, text) in in_path.chain(in_query) {
-            let parameter = declared
-                .iter()
-                .find(|parameter| parameter["in"] == place && parameter["name"] == name);
-            let schema = &parameter
-                .with_context(|| format!("the parameter {name} is not described"))?["schema"];
+            let parameter =
+                declared.iter().find(|parameter| parameter["in"] == place && parameter["name"] == name);
+            let schema =
+                &parameter.with_context(|| format!("the parameter {name} is not described"))?["schema"];
             let value = match schema["type"].as_str() {
-                Some("integer" | "number" | "boolean") => {
-                    text.parse().unwrap_or_else(|_| json!(text))
-                }
+                Some("integer" | "number" | "boolean") => text.parse().unwrap_or_else(|_| json!(text)),
                 _ => json!(text),
             };
-            self.validate(schema, &value)
-                .with_context(|| format!("parameter {name}"))?;
-            ensure!(
-                given.insert(name.clone()),
-                "the parameter {name} is repeated"
-            );
+            self.validate(schema, &value).with_context(|| format!("parameter {name}"))?;
+            ensure!(given.insert(name.clone()), "the parameter {name} is repeated");
         }
-        for parameter in declared
-            .iter()
-            .filter(|parameter| parameter["in"] == "query" && parameter["required"] == true)
+        for parameter in
+            declared.iter().filter(|parameter| parameter["in"] == "query" && parameter["required"] == true)
         {
             let name = parameter["name"].as_str().unwrap();
             ensure!(given.contains(name), "the parameter {name} is missing");
@@ -178,18 +131,10 @@ impl Spec {
         Ok(())
     }
 
-    fn check_content(
-        &self,
-        described: &Value,
-        content_type: Option<&str>,
-        body: &[u8],
-    ) -> Result<()> {
-        let media = content_type
-            .and_then(|text| text.split(';').next())
-            .unwrap_or_default();
-        let content = described
-            .get(media)
-            .with_context(|| format!("the content type {media:?} is not described"))?;
+    fn check_content(&self, described: &Value, content_type: Option<&str>, body: &[u8]) -> Result<()> {
+        let media = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
+        let content =
+            described.get(media).with_context(|| format!("the content type {media:?} is not described"))?;
         if media.ends_with("json") {
             self.validate(&content["schema"], &serde_json::from_slice(body)?)?;
         }
@@ -216,19 +161,14 @@ impl Spec {
 
     /// For exceptions: lets a GET take a boolean query parameter.
     fn allow_flag(&mut self, template: &str, name: &str) {
-        let parameters = self.at("get", template)["parameters"]
-            .as_array_mut()
-            .unwrap();
+        let parameters = self.at("get", template)["parameters"].as_array_mut().unwrap();
         parameters.push(json!({"in": "query", "name": name, "schema": {"type": "boolean"}}));
     }
 
     /// For exceptions: gives every object that has the member `beside` a member `name`.
     fn allow_member(&mut self, beside: &str, name: &str, schema: Value) {
         visit(&mut self.document, &mut |object| {
-            if let Some(known) = object
-                .get_mut("properties")
-                .filter(|known| known.get(beside).is_some())
-            {
+            if let Some(known) = object.get_mut("properties").filter(|known| known.get(beside).is_some()) {
                 known[name] = schema.clone();
             }
         });

@@ -24,11 +24,7 @@ impl Default for Account {
             name: "Sandbox".into(),
             contract: "1-CONTRACT".into(),
             switch_key: "1-SANDBOX:1-HOME".into(),
-            groups: vec![Group {
-                id: 1000,
-                name: "Main".into(),
-                capabilities: Capability::all(),
-            }],
+            groups: vec![Group { id: 1000, name: "Main".into(), capabilities: Capability::all() }],
         }
     }
 }
@@ -39,8 +35,7 @@ impl Account {
     }
 
     pub(super) fn allows(&self, group: u64, capability: Capability) -> bool {
-        self.group(group)
-            .is_some_and(|group| group.capabilities.contains(&capability))
+        self.group(group).is_some_and(|group| group.capabilities.contains(&capability))
     }
 }
 
@@ -69,22 +64,14 @@ impl Capability {
     pub const VIEWER: [Self; 3] = [Self::View, Self::ViewVersion, Self::ViewActivation];
 
     pub fn all() -> Vec<Self> {
-        [
-            Self::VIEWER,
-            [Self::Edit, Self::CreateVersion, Self::Activate],
-        ]
-        .concat()
+        [Self::VIEWER, [Self::Edit, Self::CreateVersion, Self::Activate]].concat()
     }
 }
 
 impl Estate {
     /// Adds a group, or replaces the one with this id.
     pub fn group(&mut self, id: u64, name: &str, capabilities: &[Capability]) {
-        let group = Group {
-            id,
-            name: name.into(),
-            capabilities: capabilities.into(),
-        };
+        let group = Group { id, name: name.into(), capabilities: capabilities.into() };
         match self.account.groups.iter_mut().find(|old| old.id == id) {
             Some(old) => *old = group,
             None => self.account.groups.push(group),

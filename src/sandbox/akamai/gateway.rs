@@ -40,11 +40,7 @@ pub struct Credentials {
 impl Credentials {
     /// One section of an `.edgerc` file.
     pub fn edgerc(&self, section: &str, host: &str) -> String {
-        let Self {
-            client_token,
-            access_token,
-            client_secret,
-        } = self;
+        let Self { client_token, access_token, client_secret } = self;
         format!(
             "[{section}]\nhost = {host}\nclient_token = {client_token}\naccess_token = {access_token}\nclient_secret = {client_secret}\n"
         )
@@ -68,12 +64,7 @@ impl Client {
             access_token: format!("akab-sandbox-access-{user}"),
             client_secret: BASE64.encode(digest::digest(&digest::SHA256, user.as_bytes())),
         };
-        Self {
-            user: user.into(),
-            credentials,
-            active: true,
-            grants: BTreeMap::new(),
-        }
+        Self { user: user.into(), credentials, active: true, grants: BTreeMap::new() }
     }
 
     pub fn grant(&mut self, api: Api, grant: Grant) {
@@ -81,11 +72,7 @@ impl Client {
     }
 
     fn may(&self, api: Api, request: &Request) -> bool {
-        let needed = if request.is_write() {
-            Grant::ReadWrite
-        } else {
-            Grant::ReadOnly
-        };
+        let needed = if request.is_write() { Grant::ReadWrite } else { Grant::ReadOnly };
         self.grants.get(&api).is_none_or(|grant| *grant >= needed)
     }
 }
@@ -98,11 +85,7 @@ pub struct Gateway {
 
 impl Default for Gateway {
     fn default() -> Self {
-        Self {
-            operator: Client::new("operator"),
-            colleague: Client::new("oncall"),
-            nonces: HashSet::new(),
-        }
+        Self { operator: Client::new("operator"), colleague: Client::new("oncall"), nonces: HashSet::new() }
     }
 }
 
@@ -115,21 +98,12 @@ pub(in crate::sandbox) fn serve(
     handler: fn(&mut Estate, &Call) -> Answer,
 ) -> Reply {
     let now = estate.clock.now();
-    let admitted = estate
-        .gateway
-        .admit(request, api, now)
-        .and_then(|user| Ok((user, switch_account(estate, request)?)));
+    let admitted =
+        estate.gateway.admit(request, api, now).and_then(|user| Ok((user, switch_account(estate, request)?)));
     match admitted {
-        Ok((user, account)) => handler(
-            account,
-            &Call {
-                request,
-                path,
-                user,
-                now,
-            },
-        )
-        .unwrap_or_else(|refusal| refusal),
+        Ok((user, account)) => {
+            handler(account, &Call { request, path, user, now }).unwrap_or_else(|refusal| refusal)
+        }
         Err(denial) => denial.reply(request, now),
     }
 }
@@ -140,10 +114,9 @@ fn switch_account<'a>(estate: &'a mut Estate, request: &Request) -> Result<&'a m
     match keys.as_slice() {
         [] => Ok(estate),
         [(_, key)] if *key == estate.account.switch_key => Ok(estate),
-        [(_, key)] => estate
-            .other_accounts
-            .get_mut(key)
-            .ok_or(Denial::Forbidden("Invalid account switch key")),
+        [(_, key)] => {
+            estate.other_accounts.get_mut(key).ok_or(Denial::Forbidden("Invalid account switch key"))
+        }
         _ => Err(Denial::Malformed("Only one accountSwitchKey is allowed")),
     }
 }
@@ -151,20 +124,13 @@ fn switch_account<'a>(estate: &'a mut Estate, request: &Request) -> Result<&'a m
 impl Gateway {
     /// Returns the caller's user name.
     fn admit(&mut self, request: &Request, api: Api, now: Timestamp) -> Result<String, Denial> {
-        let header = request
-            .header("authorization")
-            .and_then(Authorization::parse);
-        let header = header.ok_or(Denial::Malformed(
-            "Authorization header missing or malformed",
-        ))?;
+        let header = request.header("authorization").and_then(Authorization::parse);
+        let header = header.ok_or(Denial::Malformed("Authorization header missing or malformed"))?;
         let client = [&self.operator, &self.colleague]
             .into_iter()
             .find(|client| client.credentials.client_token == header.client_token)
             .ok_or(Denial::Malformed("Invalid authorization client token"))?;
-        if header
-            .time()
-            .is_none_or(|time| time.duration_since(now).abs() > ALLOWED_SKEW)
-        {
+        if header.time().is_none_or(|time| time.duration_since(now).abs() > ALLOWED_SKEW) {
             return Err(Denial::Malformed("Invalid timestamp"));
         }
         if !client.active {
@@ -173,17 +139,14 @@ impl Gateway {
         if client.credentials.access_token != header.access_token {
             return Err(Denial::Unauthorized("Invalid authorization access token"));
         }
-        if header.signature != header.expected_signature(request, &client.credentials.client_secret)
-        {
+        if header.signature != header.expected_signature(request, &client.credentials.client_secret) {
             return Err(Denial::Unauthorized("The signature does not match"));
         }
         if !self.nonces.insert(header.nonce.into()) {
             return Err(Denial::Unauthorized("The nonce has already been used"));
         }
         if !client.may(api, request) {
-            return Err(Denial::Forbidden(
-                "The client does not have the grant needed for the request",
-            ));
+            return Err(Denial::Forbidden("The client does not have the grant needed for the request"));
         }
         Ok(client.user.clone())
     }
@@ -202,10 +165,7 @@ struct Authorization<'a> {
 impl<'a> Authorization<'a> {
     fn parse(header: &'a str) -> Option<Self> {
         let (signed, signature) = header.rsplit_once("signature=")?;
-        let mut fields = signed
-            .strip_prefix("EG1-HMAC-SHA256 ")?
-            .strip_suffix(';')?
-            .split(';');
+        let mut fields = signed.strip_prefix("EG1-HMAC-SHA256 ")?.strip_suffix(';')?.split(';');
         let mut field = |name: &str| fields.next()?.strip_prefix(name);
         Some(Self {
             client_token: field("client_token=")?,
@@ -225,10 +185,7 @@ impl<'a> Authorization<'a> {
 
     fn expected_signature(&self, request: &Request, secret: &str) -> String {
         let mac = |key: &str, text: &str| {
-            BASE64.encode(hmac::sign(
-                &hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()),
-                text.as_bytes(),
-            ))
+            BASE64.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), text.as_bytes()))
         };
         let content_hash = if request.method == "POST" && !request.body.is_empty() {
             let hashed = request.body.get(..HASHED_BODY).unwrap_or(&request.body);
@@ -237,15 +194,8 @@ impl<'a> Authorization<'a> {
             String::new()
         };
         let host = request.header("host").unwrap_or_default();
-        let fields = [
-            request.method.as_str(),
-            "https",
-            host,
-            &request.target(),
-            "",
-            &content_hash,
-            self.signed,
-        ];
+        let fields =
+            [request.method.as_str(), "https", host, &request.target(), "", &content_hash, self.signed];
         mac(&mac(secret, self.timestamp), &fields.join("\t"))
     }
 }

@@ -33,10 +33,7 @@ impl Property {
     /// Adds the next version, which refers to these EdgeWorkers.
     pub fn version(&mut self, edgeworkers: &[u64]) -> &mut Self {
         let number = self.latest().unwrap_or(0) + 1;
-        self.versions.push(PropertyVersion {
-            number,
-            edgeworkers: edgeworkers.into(),
-        });
+        self.versions.push(PropertyVersion { number, edgeworkers: edgeworkers.into() });
         self
     }
 
@@ -68,10 +65,7 @@ impl Property {
 
     /// The numbers of the versions that refer to an EdgeWorker.
     pub(super) fn versions_using(&self, edgeworker: u64) -> Vec<u64> {
-        let using = self
-            .versions
-            .iter()
-            .filter(|version| version.edgeworkers.contains(&edgeworker));
+        let using = self.versions.iter().filter(|version| version.edgeworkers.contains(&edgeworker));
         using.map(|version| version.number).collect()
     }
 }
@@ -79,42 +73,29 @@ impl Property {
 impl Estate {
     /// The property with this id, added if it is new.
     pub fn property(&mut self, id: u64, name: &str) -> &mut Property {
-        self.properties.entry(id).or_insert_with(|| Property {
-            id,
-            name: name.into(),
-            ..Property::default()
-        })
+        self.properties.entry(id).or_insert_with(|| Property { id, name: name.into(), ..Property::default() })
     }
 }
 
 pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Result<()> {
     let file: BTreeMap<String, Vec<Property>> = toml::from_str(text)?;
-    estate.properties.extend(
-        file.into_values()
-            .flatten()
-            .map(|property| (property.id, property)),
-    );
+    estate.properties.extend(file.into_values().flatten().map(|property| (property.id, property)));
     Ok(())
 }
 
 pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
     match (call.request.method.as_str(), call.path) {
         ("GET", ["groups"]) => Ok(groups(estate, call)),
-        _ => Err(Reply::of_problem(
-            404,
-            &json!({"type": "about:blank", "title": "Not Found", "status": 404}),
-        )),
+        _ => {
+            Err(Reply::of_problem(404, &json!({"type": "about:blank", "title": "Not Found", "status": 404})))
+        }
     }
 }
 
 fn groups(Estate { account, .. }: &Estate, call: &Call) -> Reply {
     let bare = call.request.header("PAPI-Use-Prefixes") == Some("false");
     let id = |prefix: &str, id: &str| {
-        if bare {
-            id.into()
-        } else {
-            format!("{prefix}_{id}")
-        }
+        if bare { id.into() } else { format!("{prefix}_{id}") }
     };
     let items: Vec<_> = account
         .groups

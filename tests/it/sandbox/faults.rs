@@ -18,11 +18,7 @@ async fn faults_strike_in_turn_on_the_requests_that_they_match() {
     for path in ["/ids", "/groups", "/ids", "/ids", "/ids", "/ids"] {
         caller.get(path).await;
     }
-    let statuses: Vec<_> = sandbox
-        .requests()
-        .iter()
-        .map(|seen| seen.status().unwrap())
-        .collect();
+    let statuses: Vec<_> = sandbox.requests().iter().map(|seen| seen.status().unwrap()).collect();
     assert_eq!(statuses, [200, 200, 503, 503, 400, 200]);
     assert!(sandbox.writes().is_empty());
 }
@@ -38,14 +34,9 @@ async fn a_reply_says_nothing_about_the_effect() {
     ] {
         let (sandbox, caller) = serve_one(|_| {});
         sandbox.inject(fault);
-        let reply = caller
-            .call("DELETE", "/ids/42/versions/2", "", Vec::new())
-            .await;
+        let reply = caller.call("DELETE", "/ids/42/versions/2", "", Vec::new()).await;
         assert_eq!(reply.ok().map(|reply| reply.status), status);
-        assert_eq!(
-            (has_version_2(&sandbox), sandbox.writes().len()),
-            (survives, 1)
-        );
+        assert_eq!((has_version_2(&sandbox), sandbox.writes().len()), (survives, 1));
     }
 }
 
@@ -55,14 +46,9 @@ fn a_held_reply_follows_its_effect_and_ends_with_the_sandbox() {
     let bystander = Caller::new(&sandbox);
     sandbox.inject(Fault::on("DELETE", "*").after_acting().hang());
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let held = runtime.spawn(async move {
-        caller
-            .call("DELETE", "/ids/42/versions/2", "", Vec::new())
-            .await
-    });
-    sandbox
-        .wait_for(|seen| seen.iter().any(|request| request.is_write()))
-        .unwrap();
+    let held =
+        runtime.spawn(async move { caller.call("DELETE", "/ids/42/versions/2", "", Vec::new()).await });
+    sandbox.wait_for(|seen| seen.iter().any(|request| request.is_write())).unwrap();
     assert!(!has_version_2(&sandbox));
     assert_eq!(runtime.block_on(bystander.get("/ids")).status, 200);
     assert_eq!(sandbox.peak_concurrency(), 2);
@@ -74,17 +60,9 @@ fn a_held_reply_follows_its_effect_and_ends_with_the_sandbox() {
 #[tokio::test]
 async fn somebody_else_acts_right_after_a_read() {
     let (sandbox, caller) = serve_one(|_| {});
-    sandbox.inject(
-        Fault::on("GET", "*")
-            .query("activeOnNetwork")
-            .after(|estate| {
-                estate
-                    .edgeworker(42)
-                    .unwrap()
-                    .live(Production, "3")
-                    .by("oncall");
-            }),
-    );
+    sandbox.inject(Fault::on("GET", "*").query("activeOnNetwork").after(|estate| {
+        estate.edgeworker(42).unwrap().live(Production, "3").by("oncall");
+    }));
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 1"]);
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 3"]);
 }

@@ -39,10 +39,7 @@ pub(super) struct Invalid {
 }
 
 fn invalid<E: ToString>(kind: &'static str) -> impl Fn(E) -> Invalid {
-    move |cause| Invalid {
-        kind,
-        message: cause.to_string(),
-    }
+    move |cause| Invalid { kind, message: cause.to_string() }
 }
 
 #[derive(Deserialize)]
@@ -67,14 +64,8 @@ impl Bundle {
         let mut code = String::new();
         let mut dependencies = Map::new();
         for (alias, import) in &imports {
-            let wanted = import
-                .revision
-                .as_ref()
-                .map_or("active".into(), |id| format!("revisionId:{id}"));
-            dependencies.insert(
-                alias.clone(),
-                json!({"edgeWorkerId": import.edgeworker, "version": wanted}),
-            );
+            let wanted = import.revision.as_ref().map_or("active".into(), |id| format!("revisionId:{id}"));
+            dependencies.insert(alias.clone(), json!({"edgeWorkerId": import.edgeworker, "version": wanted}));
             code += &format!("import {};\n", json!(format!("{alias}/main.js")));
         }
         if !dependencies.is_empty() {
@@ -88,40 +79,23 @@ impl Bundle {
             ("bundle.json".into(), format!("{manifest:#}\n").into()),
             ("main.js".into(), code.into()),
         ]);
-        Self {
-            version: version.into(),
-            imports,
-            tarball: pack(&files),
-        }
+        Self { version: version.into(), imports, tarball: pack(&files) }
     }
 
     pub(super) fn parse(tarball: Bytes) -> Result<Self, Invalid> {
         let files = unpack(&tarball)?;
         let (Some(manifest), Some(_)) = (files.get("bundle.json"), files.get("main.js")) else {
-            return Err(invalid("MISSING_MANDATORY_FILES")(
-                "bundle.json and main.js are required",
-            ));
+            return Err(invalid("MISSING_MANDATORY_FILES")("bundle.json and main.js are required"));
         };
-        let manifest: Manifest =
-            serde_json::from_slice(manifest).map_err(invalid("INVALID_MANIFEST"))?;
+        let manifest: Manifest = serde_json::from_slice(manifest).map_err(invalid("INVALID_MANIFEST"))?;
         if manifest.version.is_empty() {
             return Err(invalid("INVALID_MANIFEST")("edgeworker-version is empty"));
         }
         let imports = manifest.dependencies.into_iter().map(|(alias, wanted)| {
             let revision = wanted.version.strip_prefix("revisionId:").map(String::from);
-            (
-                alias,
-                Import {
-                    edgeworker: wanted.edge_worker_id,
-                    revision,
-                },
-            )
+            (alias, Import { edgeworker: wanted.edge_worker_id, revision })
         });
-        Ok(Self {
-            version: manifest.version,
-            imports: imports.collect(),
-            tarball,
-        })
+        Ok(Self { version: manifest.version, imports: imports.collect(), tarball })
     }
 
     /// The tarball's SHA-256, in hexadecimal.
@@ -142,21 +116,14 @@ impl Bundle {
 impl Bom {
     /// The parent's files, with each import's under `dependencies/`.
     pub(super) fn combined(&self) -> Bytes {
-        if self.dependencies.is_empty() {
-            self.bundle.tarball.clone()
-        } else {
-            pack(&self.files())
-        }
+        if self.dependencies.is_empty() { self.bundle.tarball.clone() } else { pack(&self.files()) }
     }
 
     fn files(&self) -> Files {
         let mut files = unpack(&self.bundle.tarball).unwrap_or_default();
         for (alias, child) in &self.dependencies {
             files.extend(
-                child
-                    .files()
-                    .into_iter()
-                    .map(|(path, data)| (format!("dependencies/{alias}/{path}"), data)),
+                child.files().into_iter().map(|(path, data)| (format!("dependencies/{alias}/{path}"), data)),
             );
         }
         files
@@ -164,11 +131,7 @@ impl Bom {
 }
 
 pub(super) fn checksum(bytes: &[u8]) -> String {
-    digest::digest(&digest::SHA256, bytes)
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    digest::digest(&digest::SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Empty if a path cannot go into a tarball; writing to memory has no other way to fail.
@@ -192,23 +155,15 @@ fn unpack(tarball: &[u8]) -> Result<Files, Invalid> {
     }
     let mut plain = Vec::new();
     let mut reader = GzDecoder::new(tarball).take(LARGEST_UNPACKED);
-    reader
-        .read_to_end(&mut plain)
-        .map_err(invalid("INVALID_GZIP_FORMAT"))?;
+    reader.read_to_end(&mut plain).map_err(invalid("INVALID_GZIP_FORMAT"))?;
     if reader.limit() == 0 {
-        return Err(invalid("MAX_UNCOMPRESSED_SIZE_EXCEEDED")(
-            "the bundle is too large",
-        ));
+        return Err(invalid("MAX_UNCOMPRESSED_SIZE_EXCEEDED")("the bundle is too large"));
     }
     let read = || -> io::Result<Files> {
         let mut files = Files::new();
         for entry in tar::Archive::new(plain.as_slice()).entries()? {
             let mut entry = entry?;
-            let path = entry
-                .path()?
-                .to_string_lossy()
-                .trim_start_matches("./")
-                .to_owned();
+            let path = entry.path()?.to_string_lossy().trim_start_matches("./").to_owned();
             if entry.header().entry_type().is_file() {
                 entry.read_to_end(files.entry(path).or_default())?;
             }

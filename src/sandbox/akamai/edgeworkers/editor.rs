@@ -22,19 +22,11 @@ impl Estate {
             created: self.clock.after(None),
             ..Worker::default()
         });
-        Editor {
-            estate: self,
-            id,
-            at: None,
-        }
+        Editor { estate: self, id, at: None }
     }
 
     pub fn edgeworker(&mut self, id: u64) -> Option<Editor<'_>> {
-        self.has_edgeworker(id).then_some(Editor {
-            estate: self,
-            id,
-            at: None,
-        })
+        self.has_edgeworker(id).then_some(Editor { estate: self, id, at: None })
     }
 
     pub fn has_edgeworker(&self, id: u64) -> bool {
@@ -42,11 +34,7 @@ impl Estate {
     }
 
     pub fn live_version(&self, id: u64, network: Network) -> Option<String> {
-        self.edgeworkers
-            .workers
-            .get(&id)?
-            .live_version(network)
-            .map(String::from)
+        self.edgeworkers.workers.get(&id)?.live_version(network).map(String::from)
     }
 }
 
@@ -68,15 +56,11 @@ impl Editor<'_> {
 
     /// Makes it a partner's EdgeWorker, run by these customers.
     pub fn partner(self, customers: &[&str]) -> Self {
-        self.change(|worker| {
-            worker.customers = Some(customers.iter().map(|name| (*name).into()).collect())
-        })
+        self.change(|worker| worker.customers = Some(customers.iter().map(|name| (*name).into()).collect()))
     }
 
     pub fn versions(self, names: &[&str]) -> Self {
-        names
-            .iter()
-            .fold(self, |editor, name| editor.upload(name, Vec::new()))
+        names.iter().fold(self, |editor, name| editor.upload(name, Vec::new()))
     }
 
     /// Uploads a version that imports what is active of each child. As at Akamai, activating it
@@ -84,25 +68,13 @@ impl Editor<'_> {
     pub fn importing(self, version: &str, children: &[u64]) -> Self {
         self.upload(
             version,
-            children
-                .iter()
-                .map(|&edgeworker| Import {
-                    edgeworker,
-                    revision: None,
-                })
-                .collect(),
+            children.iter().map(|&edgeworker| Import { edgeworker, revision: None }).collect(),
         )
     }
 
     /// Uploads a version that imports a fixed revision. A child's first activation makes `1-1`.
     pub fn importing_revision(self, version: &str, child: u64, revision: &str) -> Self {
-        self.upload(
-            version,
-            vec![Import {
-                edgeworker: child,
-                revision: Some(revision.into()),
-            }],
-        )
+        self.upload(version, vec![Import { edgeworker: child, revision: Some(revision.into()) }])
     }
 
     pub fn live(self, network: Network, version: &str) -> Self {
@@ -121,11 +93,7 @@ impl Editor<'_> {
     pub fn activation(self, network: Network, version: &str, status: Status) -> Self {
         let editor = self.versions(&[version]);
         let order = editor.order(network, version.into(), &status);
-        let begun = editor
-            .estate
-            .edgeworkers
-            .activate(editor.id, order, true)
-            .cloned();
+        let begun = editor.estate.edgeworkers.activate(editor.id, order, true).cloned();
         editor.conclude(begun, status)
     }
 
@@ -179,11 +147,7 @@ impl Editor<'_> {
     pub fn unpinned(self) -> Self {
         self.change(|worker| {
             let last = worker.last_activation;
-            for revision in worker
-                .revisions
-                .iter_mut()
-                .filter(|revision| revision.activation == last)
-            {
+            for revision in worker.revisions.iter_mut().filter(|revision| revision.activation == last) {
                 revision.pin = None;
             }
         })
@@ -196,20 +160,13 @@ impl Editor<'_> {
 
     /// Changes any field.
     pub fn change(self, change: impl FnOnce(&mut Worker)) -> Self {
-        self.estate
-            .edgeworkers
-            .workers
-            .entry(self.id)
-            .and_modify(change);
+        self.estate.edgeworkers.workers.entry(self.id).and_modify(change);
         self
     }
 
     /// Dates the events that follow.
     pub(super) fn at(self, time: Timestamp) -> Self {
-        Self {
-            at: Some(time),
-            ..self
-        }
+        Self { at: Some(time), ..self }
     }
 
     fn worker(&self) -> Option<&Worker> {
@@ -217,11 +174,7 @@ impl Editor<'_> {
     }
 
     fn time(&self) -> Timestamp {
-        self.at.unwrap_or_else(|| {
-            self.estate
-                .clock
-                .after(self.worker().map(Worker::last_event))
-        })
+        self.at.unwrap_or_else(|| self.estate.clock.after(self.worker().map(Worker::last_event)))
     }
 
     fn amend(self, change: impl FnOnce(&mut Operation)) -> Self {
@@ -234,66 +187,32 @@ impl Editor<'_> {
 
     fn upload(self, version: &str, imports: Vec<Import>) -> Self {
         let workers = &self.estate.edgeworkers.workers;
-        let alias = |id: u64| {
-            workers
-                .get(&id)
-                .map_or_else(|| format!("import-{id}"), |child| child.name.clone())
-        };
-        let imports = imports
-            .into_iter()
-            .map(|import| (alias(import.edgeworker), import))
-            .collect();
+        let alias =
+            |id: u64| workers.get(&id).map_or_else(|| format!("import-{id}"), |child| child.name.clone());
+        let imports = imports.into_iter().map(|import| (alias(import.edgeworker), import)).collect();
         let time = self.time();
         self.change(|worker| {
             if worker.version(version).is_none() {
-                worker.upload(
-                    Bundle::generate(&worker.name, version, imports),
-                    AUTHOR,
-                    time,
-                );
+                worker.upload(Bundle::generate(&worker.name, version, imports), AUTHOR, time);
             }
         })
     }
 
     fn order(&self, network: Network, version: String, status: &Status) -> Order {
-        let at = if status.in_flight() {
-            self.estate.clock.now()
-        } else {
-            self.time()
-        };
-        Order {
-            version,
-            network,
-            note: None,
-            by: AUTHOR.into(),
-            at,
-            pace: Pace::Held,
-            submitted: None,
-        }
+        let at = if status.in_flight() { self.estate.clock.now() } else { self.time() };
+        Order { version, network, note: None, by: AUTHOR.into(), at, pace: Pace::Held, submitted: None }
     }
 
     fn conclude(self, begun: Option<Operation>, status: Status) -> Self {
         let Some(begun) = begun else { return self };
-        let status = if status == Status::Complete {
-            begun.outcome
-        } else {
-            status
-        };
-        let last = self
-            .worker()
-            .and_then(|worker| worker.operations.len().checked_sub(1));
+        let status = if status == Status::Complete { begun.outcome } else { status };
+        let last = self.worker().and_then(|worker| worker.operations.len().checked_sub(1));
         self.set_status(last, status, begun.created)
     }
 
     fn set_status(self, index: Option<usize>, status: Status, time: Timestamp) -> Self {
         if let Some(index) = index {
-            self.estate.edgeworkers.set_status(
-                self.id,
-                index,
-                status,
-                time,
-                self.estate.propagation,
-            );
+            self.estate.edgeworkers.set_status(self.id, index, status, time, self.estate.propagation);
         }
         self
     }

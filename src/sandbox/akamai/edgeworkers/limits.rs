@@ -54,11 +54,8 @@ impl EdgeWorkers {
             return Vec::new();
         };
         let meter = |name, limit: usize, window: Duration, counts: &dyn Fn(Write) -> bool| {
-            let ages = self
-                .usage
-                .iter()
-                .filter(|(earlier, _)| counts(*earlier))
-                .map(|(_, time)| time.elapsed());
+            let ages =
+                self.usage.iter().filter(|(earlier, _)| counts(*earlier)).map(|(_, time)| time.elapsed());
             let left: Vec<_> = ages.filter_map(|age| window.checked_sub(age)).collect();
             Meter {
                 name,
@@ -69,12 +66,9 @@ impl EdgeWorkers {
         };
         let same = |earlier| earlier == write;
         match write {
-            Write::Upload => vec![meter(
-                "Version-Per-Minute",
-                limits.uploads_per_minute,
-                limits.minute,
-                &same,
-            )],
+            Write::Upload => {
+                vec![meter("Version-Per-Minute", limits.uploads_per_minute, limits.minute, &same)]
+            }
             Write::Activation(_) => vec![
                 meter(
                     "Activation-Per-Network-Per-Minute",

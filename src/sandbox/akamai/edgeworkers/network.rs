@@ -14,11 +14,7 @@ impl EdgeWorkers {
         let bom = self.resolve(id, bundle, order.network);
         let worker = self.workers.get_mut(&id)?;
         worker.last_activation += 1;
-        let pin = pinned.then(|| Pin {
-            by: order.by.clone(),
-            at: order.at,
-            lifted: false,
-        });
+        let pin = pinned.then(|| Pin { by: order.by.clone(), at: order.at, lifted: false });
         worker.begin_revision(Action::Activation, worker.last_activation, bom, pin, order);
         worker.operations.last()
     }
@@ -26,12 +22,7 @@ impl EdgeWorkers {
     pub(super) fn deactivate(&mut self, id: u64, order: Order) -> Option<&Operation> {
         let worker = self.workers.get_mut(&id)?;
         worker.last_deactivation += 1;
-        worker.operations.push(Operation::new(
-            Action::Deactivation,
-            worker.last_deactivation,
-            None,
-            order,
-        ));
+        worker.operations.push(Operation::new(Action::Deactivation, worker.last_deactivation, None, order));
         worker.operations.last()
     }
 
@@ -39,11 +30,7 @@ impl EdgeWorkers {
         let mut moved = Vec::new();
         for worker in self.workers.values() {
             for (index, operation) in worker.operations.iter().enumerate() {
-                moved.extend(
-                    operation
-                        .next_status()
-                        .map(|status| (worker.id, index, status)),
-                );
+                moved.extend(operation.next_status().map(|status| (worker.id, index, status)));
             }
         }
         for (id, index, status) in moved {
@@ -52,11 +39,7 @@ impl EdgeWorkers {
     }
 
     pub(in crate::sandbox) fn follow(&mut self, propagation: Propagation) {
-        for operation in self
-            .workers
-            .values_mut()
-            .flat_map(|worker| &mut worker.operations)
-        {
+        for operation in self.workers.values_mut().flat_map(|worker| &mut worker.operations) {
             operation.pace.follow(propagation);
         }
     }
@@ -81,12 +64,7 @@ impl EdgeWorkers {
         if operation.status != Status::Complete {
             return;
         }
-        let Operation {
-            network,
-            version,
-            revision,
-            ..
-        } = operation.clone();
+        let Operation { network, version, revision, .. } = operation.clone();
         if let Some(revision) = revision {
             worker.serving.insert(network, revision);
             self.revise_parents(id, network, now, propagation);
@@ -96,13 +74,7 @@ impl EdgeWorkers {
     }
 
     /// Unpinned parents follow a child to its new version.
-    fn revise_parents(
-        &mut self,
-        child: u64,
-        network: Network,
-        at: Timestamp,
-        propagation: Propagation,
-    ) {
+    fn revise_parents(&mut self, child: u64, network: Network, at: Timestamp, propagation: Propagation) {
         let follows = |import: &Import| import.edgeworker == child && import.revision.is_none();
         let revised: Vec<_> = self
             .workers
@@ -110,12 +82,7 @@ impl EdgeWorkers {
             .filter(|parent| !parent.is_pinned(network))
             .filter_map(|parent| parent.live_revision(network))
             .filter(|live| live.bom.bundle.imports.values().any(follows))
-            .map(|live| {
-                (
-                    live,
-                    self.resolve(live.bom.edgeworker, &live.bom.bundle, network),
-                )
-            })
+            .map(|live| (live, self.resolve(live.bom.edgeworker, &live.bom.bundle, network)))
             // Two that import each other would revise each other without end.
             .filter(|(live, bom)| *bom != live.bom && !bom.imports(bom.edgeworker))
             .map(|(live, bom)| (live.activation, bom))
@@ -147,35 +114,19 @@ impl EdgeWorkers {
             };
             Some((alias.clone(), revision?.bom.clone()))
         });
-        Bom {
-            edgeworker,
-            bundle: bundle.clone(),
-            dependencies: dependencies.collect(),
-        }
+        Bom { edgeworker, bundle: bundle.clone(), dependencies: dependencies.collect() }
     }
 }
 
 impl Bom {
     fn imports(&self, id: u64) -> bool {
-        self.dependencies
-            .values()
-            .any(|child| child.edgeworker == id || child.imports(id))
+        self.dependencies.values().any(|child| child.edgeworker == id || child.imports(id))
     }
 }
 
 impl Worker {
-    fn begin_revision(
-        &mut self,
-        action: Action,
-        activation: u64,
-        bom: Bom,
-        pin: Option<Pin>,
-        order: Order,
-    ) {
-        let earlier = self
-            .revisions
-            .iter()
-            .filter(|revision| revision.activation == activation);
+    fn begin_revision(&mut self, action: Action, activation: u64, bom: Bom, pin: Option<Pin>, order: Order) {
+        let earlier = self.revisions.iter().filter(|revision| revision.activation == activation);
         let id = format!("{activation}-{}", earlier.count() + 1);
         let valid = bom.dependencies.len() == bom.bundle.imports.len();
         self.revisions.push(Revision {
@@ -187,14 +138,7 @@ impl Worker {
             pin,
             created: order.at,
         });
-        let outcome = if valid {
-            Status::Complete
-        } else {
-            Status::Error
-        };
-        self.operations.push(Operation {
-            outcome,
-            ..Operation::new(action, activation, Some(id), order)
-        });
+        let outcome = if valid { Status::Complete } else { Status::Error };
+        self.operations.push(Operation { outcome, ..Operation::new(action, activation, Some(id), order) });
     }
 }

@@ -26,10 +26,7 @@ pub enum Status {
 
 impl Status {
     pub fn in_flight(&self) -> bool {
-        matches!(
-            self,
-            Self::Presubmit | Self::Pending | Self::InProgress | Self::Cancelling
-        )
+        matches!(self, Self::Presubmit | Self::Pending | Self::InProgress | Self::Cancelling)
     }
 
     pub(super) fn spelled(&self, quirks: &Quirks) -> &str {
@@ -88,15 +85,7 @@ pub(super) struct Order {
 
 impl Operation {
     pub(super) fn new(action: Action, id: u64, revision: Option<String>, order: Order) -> Self {
-        let Order {
-            version,
-            network,
-            note,
-            by,
-            at,
-            pace,
-            submitted,
-        } = order;
+        let Order { version, network, note, by, at, pace, submitted } = order;
         Self {
             action,
             id,
@@ -129,7 +118,6 @@ impl Operation {
     }
 
     pub(super) fn is_listed(&self, quirks: &Quirks) -> bool {
-        self.submitted
-            .is_none_or(|time| time.elapsed() >= quirks.history_lag)
+        self.submitted.is_none_or(|time| time.elapsed() >= quirks.history_lag)
     }
 }

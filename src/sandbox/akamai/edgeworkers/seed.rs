@@ -46,22 +46,15 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
     let clock = estate.clock;
     for entry in file.into_values().flatten() {
         // Keeps the whole company from releasing at the same time of day.
-        let scatter =
-            SignedDuration::from_secs(fastrand::Rng::with_seed(entry.id).i64(3 * 3600..12 * 3600));
-        let age =
-            |event: &Event| SignedDuration::from_hours(24 * i64::from(event.days_ago)) + scatter;
+        let scatter = SignedDuration::from_secs(fastrand::Rng::with_seed(entry.id).i64(3 * 3600..12 * 3600));
+        let age = |event: &Event| SignedDuration::from_hours(24 * i64::from(event.days_ago)) + scatter;
         let created = clock.ago(entry.history.first().map_or(scatter, age));
-        let editor = estate
-            .add_edgeworker(entry.id, &entry.name)
-            .group(entry.group)
-            .change(|worker| {
-                worker.description = Some(entry.description);
-                worker.limited_access = entry.limited_access;
-                worker.created = created;
-            });
-        entry.history.iter().fold(editor, |editor, event| {
-            event.replay(editor, clock, age(event))
+        let editor = estate.add_edgeworker(entry.id, &entry.name).group(entry.group).change(|worker| {
+            worker.description = Some(entry.description);
+            worker.limited_access = entry.limited_access;
+            worker.created = created;
         });
+        entry.history.iter().fold(editor, |editor, event| event.replay(editor, clock, age(event)));
     }
     Ok(())
 }
@@ -75,11 +68,7 @@ impl Event {
         };
         let mut editor = editor.at(next()).importing(&self.version, &self.imports);
         for &network in &self.activate {
-            editor = self.annotate(editor.at(next()).activation(
-                network,
-                &self.version,
-                status.clone(),
-            ));
+            editor = self.annotate(editor.at(next()).activation(network, &self.version, status.clone()));
         }
         for &network in &self.deactivate {
             editor = self.annotate(editor.at(next()).deactivation(network, status.clone()));
@@ -97,11 +86,7 @@ impl Event {
         if let Some(seconds) = self.seconds_left {
             editor = editor.lasting(Duration::from_secs(seconds));
         }
-        if self.unpinned {
-            editor.unpinned()
-        } else {
-            editor
-        }
+        if self.unpinned { editor.unpinned() } else { editor }
     }
 }
 
@@ -117,10 +102,7 @@ impl Estate {
                 .live(Network::Staging, "2");
             if id % 10 != 0 {
                 let property = estate.property(id, &format!("site-{id:03}.example.com"));
-                property
-                    .version(&[id])
-                    .live(Network::Staging)
-                    .live(Network::Production);
+                property.version(&[id]).live(Network::Staging).live(Network::Production);
             }
         }
         estate

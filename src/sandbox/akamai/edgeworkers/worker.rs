@@ -80,14 +80,11 @@ impl Revision {
 
 impl Worker {
     pub fn version(&self, name: &str) -> Option<&Version> {
-        self.versions
-            .iter()
-            .find(|version| version.bundle.version == name)
+        self.versions.iter().find(|version| version.bundle.version == name)
     }
 
     pub fn live_version(&self, network: Network) -> Option<&str> {
-        self.live_revision(network)
-            .map(|revision| revision.bom.bundle.version.as_str())
+        self.live_revision(network).map(|revision| revision.bom.bundle.version.as_str())
     }
 
     /// Whether what is live there stays as it is when an import changes.
@@ -97,16 +94,10 @@ impl Worker {
 
     /// Oldest first.
     pub fn history(&self, action: Action) -> impl DoubleEndedIterator<Item = &Operation> {
-        self.operations
-            .iter()
-            .filter(move |operation| operation.action == action)
+        self.operations.iter().filter(move |operation| operation.action == action)
     }
 
-    pub fn in_flight(
-        &self,
-        action: Action,
-        network: Network,
-    ) -> impl DoubleEndedIterator<Item = &Operation> {
+    pub fn in_flight(&self, action: Action, network: Network) -> impl DoubleEndedIterator<Item = &Operation> {
         self.history(action)
             .filter(move |operation| operation.network == network && operation.status.in_flight())
     }
@@ -121,46 +112,33 @@ impl Worker {
 
     pub(super) fn pinned_revision(&self, network: Network) -> Option<&Revision> {
         let activation = self.live_revision(network)?.activation;
-        self.revisions
-            .iter()
-            .find(|revision| revision.activation == activation && revision.is_pinned())
+        self.revisions.iter().find(|revision| revision.activation == activation && revision.is_pinned())
     }
 
     pub(super) fn live_activation(&self, network: Network) -> Option<&Operation> {
         let id = self.live_revision(network)?.activation;
-        self.history(Action::Activation)
-            .find(|activation| activation.id == id)
+        self.history(Action::Activation).find(|activation| activation.id == id)
     }
 
     /// The version that was live before the one that is live now, or the last if none is.
     pub(super) fn previous_version(&self, network: Network) -> Option<&str> {
         self.history(Action::Activation)
             .rev()
-            .filter(|activation| {
-                activation.network == network && activation.status == Status::Complete
-            })
+            .filter(|activation| activation.network == network && activation.status == Status::Complete)
             .map(|activation| activation.version.as_str())
             .find(|version| Some(*version) != self.live_version(network))
     }
 
     pub(super) fn upload(&mut self, bundle: Bundle, by: &str, created: Timestamp) {
         self.used_names.push(bundle.version.clone());
-        self.versions.push(Version {
-            bundle,
-            sequence: self.used_names.len(),
-            by: by.into(),
-            created,
-        });
+        self.versions.push(Version { bundle, sequence: self.used_names.len(), by: by.into(), created });
     }
 
     /// The version's history goes with it.
     pub(super) fn delete_version(&mut self, name: &str) {
-        self.versions
-            .retain(|version| version.bundle.version != name);
-        self.operations
-            .retain(|operation| operation.version != name);
-        self.revisions
-            .retain(|revision| revision.bom.bundle.version != name);
+        self.versions.retain(|version| version.bundle.version != name);
+        self.operations.retain(|operation| operation.version != name);
+        self.revisions.retain(|revision| revision.bom.bundle.version != name);
     }
 
     pub(super) fn last_event(&self) -> Timestamp {

@@ -20,26 +20,14 @@ pub fn group(estate: &Estate, id: &str) -> Answer {
 pub fn limits(estate: &Estate) -> Answer {
     let rates = estate.edgeworkers.write_limits.unwrap_or_default();
     let limits = [
-        (
-            "ew-id-per-account-limit",
-            "EdgeWorker IDs per account",
-            IDS_PER_ACCOUNT,
-        ),
-        (
-            "version-per-ew-id-limit",
-            "Versions per EdgeWorker ID",
-            VERSIONS_PER_ID,
-        ),
+        ("ew-id-per-account-limit", "EdgeWorker IDs per account", IDS_PER_ACCOUNT),
+        ("version-per-ew-id-limit", "Versions per EdgeWorker ID", VERSIONS_PER_ID),
         (
             "activation-per-network-per-minute-limit",
             "Activations per network per minute",
             rates.activations_per_minute,
         ),
-        (
-            "activation-per-day-limit",
-            "Activations per day",
-            rates.activations_per_day,
-        ),
+        ("activation-per-day-limit", "Activations per day", rates.activations_per_day),
     ];
     let render = |(id, name, value)| json!({"limitId": id, "limitName": name, "limitValue": value});
     listing("limits", limits.into_iter().map(render))

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Scope, bad_request, body, check_text, compact, created, flag, listing, ok, parameter, passes,
-    problem, require,
+    Scope, bad_request, body, check_text, compact, created, flag, listing, ok, parameter, passes, problem,
+    require,
 };
 use crate::sandbox::akamai::Call;
 use crate::sandbox::akamai::edgeworkers::limits::IDS_PER_ACCOUNT;
@@ -15,12 +15,8 @@ use crate::sandbox::time::stamp;
 use crate::sandbox::{Capability, Estate, Network, Reply};
 
 pub fn list(estate: &Estate, call: &Call) -> Answer {
-    let (group, tier) = (
-        parameter(call, "groupId")?,
-        parameter(call, "resourceTierId")?,
-    );
-    let partners_only =
-        flag(call, "isPartner")? && !estate.edgeworkers.quirks.partner_filter_ignored;
+    let (group, tier) = (parameter(call, "groupId")?, parameter(call, "resourceTierId")?);
+    let partners_only = flag(call, "isPartner")? && !estate.edgeworkers.quirks.partner_filter_ignored;
     let workers = estate
         .edgeworkers
         .workers
@@ -28,10 +24,7 @@ pub fn list(estate: &Estate, call: &Call) -> Answer {
         .filter(|worker| estate.account.allows(worker.group, Capability::View))
         .filter(|worker| passes(&group, &worker.group) && passes(&tier, &worker.tier))
         .filter(|worker| !partners_only || worker.customers.is_some());
-    listing(
-        "edgeWorkerIds",
-        workers.map(|worker| render(estate, worker)),
-    )
+    listing("edgeWorkerIds", workers.map(|worker| render(estate, worker)))
 }
 
 pub fn get(scope: &Scope) -> Answer {
@@ -47,23 +40,14 @@ pub fn create(estate: &mut Estate, call: &Call) -> Answer {
         resource_tier_id: u64,
         description: Option<String>,
     }
-    let Body {
-        name,
-        group_id,
-        resource_tier_id,
-        description,
-    } = body(call)?;
+    let Body { name, group_id, resource_tier_id, description } = body(call)?;
     if name.is_empty() {
         return Err(bad_request("The name must not be empty."));
     }
     check_text("description", description.as_deref())?;
     require(estate, group_id, Capability::Edit)?;
     if estate.edgeworkers.workers.len() >= IDS_PER_ACCOUNT {
-        return Err(problem(
-            422,
-            Some("EW3002"),
-            "The account has reached its limit of EdgeWorker IDs.",
-        ));
+        return Err(problem(422, Some("EW3002"), "The account has reached its limit of EdgeWorker IDs."));
     }
     let worker = Worker {
         id: estate.edgeworkers.last_id + 1,
@@ -94,19 +78,14 @@ pub fn delete(scope: &mut Scope) -> Answer {
 pub fn require_idle(scope: &Scope, worker: &Worker, version: &str) -> Result<(), Reply> {
     let quirks = &scope.estate.edgeworkers.quirks;
     let busy = Network::BOTH.into_iter().any(|network| {
-        let in_flight = |action| {
-            worker
-                .in_flight(action, network)
-                .any(|operation| operation.version == version)
-        };
+        let in_flight =
+            |action| worker.in_flight(action, network).any(|operation| operation.version == version);
         let leaving = quirks.delete_during_deactivation && in_flight(Action::Deactivation);
         in_flight(Action::Activation) || (worker.live_version(network) == Some(version) && !leaving)
     });
     if busy {
-        let detail = format!(
-            "Version {version} of EdgeWorker ID {} is active or being activated.",
-            worker.id
-        );
+        let detail =
+            format!("Version {version} of EdgeWorker ID {} is active or being activated.", worker.id);
         return Err(problem(quirks.delete_refusal_status, None, &detail));
     }
     Ok(())

@@ -76,57 +76,38 @@ struct Scope<'a> {
 impl Scope<'_> {
     /// The EdgeWorker, if it exists and its group gives the caller this capability.
     fn worker(&self, needed: Capability) -> Result<&Worker, Reply> {
-        let worker = self
-            .estate
-            .edgeworkers
-            .workers
-            .get(&self.id)
-            .ok_or_else(|| not_found("EdgeWorker ID"))?;
+        let worker =
+            self.estate.edgeworkers.workers.get(&self.id).ok_or_else(|| not_found("EdgeWorker ID"))?;
         require(self.estate, worker.group, needed)?;
         Ok(worker)
     }
 
     fn worker_mut(&mut self) -> Result<&mut Worker, Reply> {
-        self.estate
-            .edgeworkers
-            .workers
-            .get_mut(&self.id)
-            .ok_or_else(|| not_found("EdgeWorker ID"))
+        self.estate.edgeworkers.workers.get_mut(&self.id).ok_or_else(|| not_found("EdgeWorker ID"))
     }
 
     /// Does a write if the rate limits have room for it, and reports them in the headers.
     fn metered(&mut self, write: Write, act: impl FnOnce(&mut Self) -> Answer) -> Answer {
-        let reply = if self
-            .estate
-            .edgeworkers
-            .meters(write)
-            .iter()
-            .any(|meter| meter.remaining == 0)
-        {
+        let reply = if self.estate.edgeworkers.meters(write).iter().any(|meter| meter.remaining == 0) {
             problem(429, None, "The rate limit is exceeded.")
         } else {
             let reply = act(self)?;
             self.estate.edgeworkers.usage.push((write, Instant::now()));
             reply
         };
-        Ok(self
-            .estate
-            .edgeworkers
-            .meters(write)
-            .into_iter()
-            .fold(reply, |reply, meter| {
-                let header = |part| format!("X-RateLimit-{}-{part}", meter.name);
-                let reply = reply
-                    .with_header(&header("Limit"), meter.limit)
-                    .with_header(&header("Remaining"), meter.remaining);
-                // The form of `Reset` is not documented; this is the form of `X-RateLimit-Next`.
-                match (write, self.call.now.checked_add(meter.reset)) {
-                    (Write::Activation(_), Ok(reset)) => {
-                        reply.with_header(&header("Reset"), format!("{reset:.3}"))
-                    }
-                    _ => reply,
+        Ok(self.estate.edgeworkers.meters(write).into_iter().fold(reply, |reply, meter| {
+            let header = |part| format!("X-RateLimit-{}-{part}", meter.name);
+            let reply = reply
+                .with_header(&header("Limit"), meter.limit)
+                .with_header(&header("Remaining"), meter.remaining);
+            // The form of `Reset` is not documented; this is the form of `X-RateLimit-Next`.
+            match (write, self.call.now.checked_add(meter.reset)) {
+                (Write::Activation(_), Ok(reset)) => {
+                    reply.with_header(&header("Reset"), format!("{reset:.3}"))
                 }
-            }))
+                _ => reply,
+            }
+        }))
     }
 }
 
@@ -142,19 +123,13 @@ fn require(estate: &Estate, group: u64, needed: Capability) -> Result<(), Reply>
         Capability::CreateVersion => Some("EW0015"),
         Capability::Activate => None,
     };
-    Err(problem(
-        403,
-        code,
-        &format!("Permission is denied in group {group}."),
-    ))
+    Err(problem(403, code, &format!("Permission is denied in group {group}.")))
 }
 
 /// A query parameter that is a number or a boolean.
 fn parameter<T: std::str::FromStr>(call: &Call, name: &str) -> Result<Option<T>, Reply> {
     let parsed = call.request.parameter(name).map(|text| text.parse());
-    parsed
-        .transpose()
-        .map_err(|_| bad_request(&format!("The parameter {name} is invalid.")))
+    parsed.transpose().map_err(|_| bad_request(&format!("The parameter {name} is invalid.")))
 }
 
 fn flag(call: &Call, name: &str) -> Result<bool, Reply> {
@@ -174,11 +149,7 @@ fn passes<T: PartialEq>(filter: &Option<T>, value: &T) -> bool {
 fn require_content_type(call: &Call, wanted: &str) -> Result<(), Reply> {
     match call.request.header("content-type") {
         Some(given) if given.starts_with(wanted) => Ok(()),
-        _ => Err(problem(
-            415,
-            None,
-            &format!("The content type must be {wanted}."),
-        )),
+        _ => Err(problem(415, None, &format!("The content type must be {wanted}."))),
     }
 }
 
@@ -192,9 +163,7 @@ fn body<T: DeserializeOwned>(call: &Call) -> Result<T, Reply> {
 fn check_text(field: &str, text: Option<&str>) -> Result<(), Reply> {
     match text.map(|text| text.chars().count()) {
         None | Some(1..=128) => Ok(()),
-        Some(_) => Err(bad_request(&format!(
-            "The {field} must have 1 to 128 characters."
-        ))),
+        Some(_) => Err(bad_request(&format!("The {field} must have 1 to 128 characters."))),
     }
 }
 
@@ -246,9 +215,5 @@ fn bad_request(detail: &str) -> Reply {
 }
 
 fn not_found(what: &str) -> Reply {
-    problem(
-        404,
-        Some("EW2002"),
-        &format!("Unable to find the requested {what}."),
-    )
+    problem(404, Some("EW2002"), &format!("Unable to find the requested {what}."))
 }

@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::versions::GZIP;
 use super::{
-    Scope, activations, bad_request, body, check_text, compact, flag, listing, network_parameter,
-    not_found, ok, parameter, passes,
+    Scope, activations, bad_request, body, check_text, compact, flag, listing, network_parameter, not_found,
+    ok, parameter, passes,
 };
 use crate::sandbox::akamai::edgeworkers::bundle::checksum;
 use crate::sandbox::akamai::edgeworkers::limits::Write;
@@ -25,18 +25,11 @@ pub fn list(scope: &Scope) -> Answer {
     if flag(scope.call, "currentlyPinned")? {
         let outlives = scope.estate.edgeworkers.quirks.pin_outlives_activation;
         let is_live = |revision: &Revision| {
-            worker
-                .live_activation(revision.network)
-                .is_some_and(|live| live.id == revision.activation)
+            worker.live_activation(revision.network).is_some_and(|live| live.id == revision.activation)
         };
         found.retain(|revision| revision.is_pinned() && (outlives || is_live(revision)));
     }
-    listing(
-        "revisions",
-        found
-            .into_iter()
-            .map(|revision| render(scope, worker, revision)),
-    )
+    listing("revisions", found.into_iter().map(|revision| render(scope, worker, revision)))
 }
 
 pub fn activations(scope: &Scope) -> Answer {
@@ -60,13 +53,11 @@ pub fn download(scope: &Scope, id: &str) -> Answer {
 pub fn bom(scope: &Scope, id: &str) -> Answer {
     let (_, revision) = find(scope, Capability::ViewActivation, id)?;
     let active = flag(scope.call, "includeActiveVersions")?;
-    let pins = flag(scope.call, "includePinnedRevisions")?
-        || flag(scope.call, "includeCurrentlyPinnedRevisions")?;
+    let pins =
+        flag(scope.call, "includePinnedRevisions")? || flag(scope.call, "includeCurrentlyPinnedRevisions")?;
     ok(&render_bom(&revision.bom, &|id| {
         let worker = scope.estate.edgeworkers.workers.get(&id);
-        let pinned = worker
-            .and_then(|worker| worker.pinned_revision(revision.network))
-            .filter(|_| pins);
+        let pinned = worker.and_then(|worker| worker.pinned_revision(revision.network)).filter(|_| pins);
         json!({
             "activeVersion": worker.and_then(|worker| worker.live_version(revision.network)).filter(|_| active),
             "pinnedRevisionId": pinned.map(|revision| &revision.id),
@@ -85,22 +76,10 @@ pub fn reactivate(scope: &mut Scope) -> Answer {
     let Body { revision_id, note } = body(scope.call)?;
     let (worker, revision) = find(scope, Capability::Activate, &revision_id)?;
     if !history(worker, revision).any(|operation| operation.status == Status::Complete) {
-        return Err(bad_request(
-            "Only a revision that has been active can be reactivated.",
-        ));
+        return Err(bad_request("Only a revision that has been active can be reactivated."));
     }
-    let order = activations::order(
-        scope,
-        revision.network,
-        revision.bom.bundle.version.clone(),
-        note,
-    )?;
-    let operation = Operation::new(
-        Action::Revision,
-        revision.activation,
-        Some(revision_id),
-        order,
-    );
+    let order = activations::order(scope, revision.network, revision.bom.bundle.version.clone(), note)?;
+    let operation = Operation::new(Action::Revision, revision.activation, Some(revision_id), order);
     let reply = render_activation(scope, revision, &operation);
     scope.metered(Write::Activation(operation.network), |scope| {
         scope.worker_mut()?.operations.push(operation);
@@ -111,15 +90,9 @@ pub fn reactivate(scope: &mut Scope) -> Answer {
 pub fn pin(scope: &mut Scope, id: &str) -> Answer {
     let (worker, revision) = find(scope, Capability::Activate, id)?;
     if worker.serving.get(&revision.network) != Some(&revision.id) || revision.is_pinned() {
-        return Err(bad_request(
-            "Only a revision that is active and not pinned can be pinned.",
-        ));
+        return Err(bad_request("Only a revision that is active and not pinned can be pinned."));
     }
-    let pin = Pin {
-        by: scope.call.user.clone(),
-        at: scope.call.now,
-        lifted: false,
-    };
+    let pin = Pin { by: scope.call.user.clone(), at: scope.call.now, lifted: false };
     set_pin(scope, id, pin, "pinNote")
 }
 
@@ -130,25 +103,11 @@ pub fn unpin(scope: &mut Scope, id: &str) -> Answer {
         .clone()
         .filter(|pin| !pin.lifted)
         .ok_or_else(|| bad_request("The revision is not pinned."))?;
-    set_pin(
-        scope,
-        id,
-        Pin {
-            lifted: true,
-            ..pin
-        },
-        "unpinNote",
-    )
+    set_pin(scope, id, Pin { lifted: true, ..pin }, "unpinNote")
 }
 
 fn set_pin(scope: &mut Scope, id: &str, pin: Pin, note_field: &str) -> Answer {
-    let note = scope
-        .call
-        .request
-        .json()
-        .get(note_field)
-        .and_then(Value::as_str)
-        .map(String::from);
+    let note = scope.call.request.json().get(note_field).and_then(Value::as_str).map(String::from);
     check_text(note_field, note.as_deref())?;
     let (worker, revision) = find(scope, Capability::Activate, id)?;
     let mut reply = render(scope, worker, revision);
@@ -159,12 +118,7 @@ fn set_pin(scope: &mut Scope, id: &str, pin: Pin, note_field: &str) -> Answer {
         reply["unpinnedBy"] = json!(scope.call.user);
         reply["unpinnedTime"] = json!(stamp(scope.call.now));
     }
-    if let Some(revision) = scope
-        .worker_mut()?
-        .revisions
-        .iter_mut()
-        .find(|revision| revision.id == id)
-    {
+    if let Some(revision) = scope.worker_mut()?.revisions.iter_mut().find(|revision| revision.id == id) {
         revision.pin = Some(pin);
     }
     ok(&compact(reply))
@@ -177,22 +131,13 @@ fn is_shown(scope: &Scope, revision: &Revision) -> bool {
 
 /// The revisions that pass the filters that both lists take.
 fn select<'a>(scope: &Scope, worker: &'a Worker) -> Result<Vec<&'a Revision>, Reply> {
-    let mut found: Vec<_> = worker
-        .revisions
-        .iter()
-        .filter(|revision| is_shown(scope, revision))
-        .collect();
-    if found.is_empty()
-        && scope.estate.edgeworkers.quirks.plain_revisions == PlainRevisions::NotFound
-    {
+    let mut found: Vec<_> = worker.revisions.iter().filter(|revision| is_shown(scope, revision)).collect();
+    if found.is_empty() && scope.estate.edgeworkers.quirks.plain_revisions == PlainRevisions::NotFound {
         return Err(not_found("revisions"));
     }
     let call = scope.call;
-    let (version, activation, network) = (
-        call.request.parameter("version"),
-        parameter(call, "activationId")?,
-        network_parameter(call)?,
-    );
+    let (version, activation, network) =
+        (call.request.parameter("version"), parameter(call, "activationId")?, network_parameter(call)?);
     found.retain(|revision| {
         passes(&version, &revision.bom.bundle.version)
             && passes(&activation, &revision.activation)
@@ -201,24 +146,15 @@ fn select<'a>(scope: &Scope, worker: &'a Worker) -> Result<Vec<&'a Revision>, Re
     Ok(found)
 }
 
-fn find<'a>(
-    scope: &'a Scope,
-    needed: Capability,
-    id: &str,
-) -> Result<(&'a Worker, &'a Revision), Reply> {
+fn find<'a>(scope: &'a Scope, needed: Capability, id: &str) -> Result<(&'a Worker, &'a Revision), Reply> {
     let worker = scope.worker(needed)?;
-    let revision = worker
-        .revision(id)
-        .filter(|revision| is_shown(scope, revision));
+    let revision = worker.revision(id).filter(|revision| is_shown(scope, revision));
     Ok((worker, revision.ok_or_else(|| not_found("revision"))?))
 }
 
 /// The operations that tried to make a revision live, oldest first.
 fn history<'a>(worker: &'a Worker, revision: &'a Revision) -> impl Iterator<Item = &'a Operation> {
-    worker
-        .operations
-        .iter()
-        .filter(|operation| operation.revision.as_ref() == Some(&revision.id))
+    worker.operations.iter().filter(|operation| operation.revision.as_ref() == Some(&revision.id))
 }
 
 fn status<'a>(scope: &Scope, revision: &Revision, operation: &'a Operation) -> &'a str {
@@ -253,10 +189,7 @@ fn render_activation(scope: &Scope, revision: &Revision, operation: &Operation) 
 
 /// `extras` gives the optional members for an EdgeWorker id.
 fn render_bom(bom: &Bom, extras: &dyn Fn(u64) -> Value) -> Value {
-    let children = bom
-        .dependencies
-        .iter()
-        .map(|(alias, child)| (alias.clone(), render_bom(child, extras)));
+    let children = bom.dependencies.iter().map(|(alias, child)| (alias.clone(), render_bom(child, extras)));
     let mut body = compact(extras(bom.edgeworker));
     body["edgeWorkerId"] = json!(bom.edgeworker);
     body["version"] = json!(bom.bundle.version);

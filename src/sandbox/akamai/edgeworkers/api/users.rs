@@ -10,10 +10,7 @@ use crate::sandbox::{Capability, Network};
 
 pub fn properties(scope: &Scope) -> Answer {
     let worker = scope.worker(Capability::View)?;
-    let (active_only, details) = (
-        flag(scope.call, "activeOnly")?,
-        flag(scope.call, "details")?,
-    );
+    let (active_only, details) = (flag(scope.call, "activeOnly")?, flag(scope.call, "details")?);
     let (hidden, visible): (Vec<_>, Vec<_>) = scope
         .estate
         .properties
@@ -21,9 +18,7 @@ pub fn properties(scope: &Scope) -> Answer {
         .filter(|property| !property.versions_using(scope.id).is_empty())
         .partition(|property| property.hidden);
     let is_active = |property: &Property| {
-        Network::BOTH
-            .into_iter()
-            .any(|network| reported(scope, property, network).is_some())
+        Network::BOTH.into_iter().any(|network| reported(scope, property, network).is_some())
     };
     let properties: Vec<_> = visible
         .into_iter()
@@ -39,25 +34,16 @@ pub fn properties(scope: &Scope) -> Answer {
 
 pub fn customers(scope: &Scope) -> Answer {
     let customers = &scope.worker(Capability::View)?.customers;
-    if let (None, Some(status)) = (
-        customers,
-        scope.estate.edgeworkers.quirks.no_customers_status,
-    ) {
+    if let (None, Some(status)) = (customers, scope.estate.edgeworkers.quirks.no_customers_status) {
         return Err(problem(status, None, "This is not a partner EdgeWorker."));
     }
-    let render =
-        |(name, vcd): (&String, u64)| json!({"customerName": name, "vcds": [{"vcd": vcd}]});
-    listing(
-        "customers",
-        customers.iter().flatten().zip(7001..).map(render),
-    )
+    let render = |(name, vcd): (&String, u64)| json!({"customerName": name, "vcds": [{"vcd": vcd}]});
+    listing("customers", customers.iter().flatten().zip(7001..).map(render))
 }
 
 /// The property's live version, if that very version refers to the EdgeWorker.
 fn referring(scope: &Scope, property: &Property, network: Network) -> Option<u64> {
-    property
-        .live_on(network)
-        .filter(|live| property.versions_using(scope.id).contains(live))
+    property.live_on(network).filter(|live| property.versions_using(scope.id).contains(live))
 }
 
 fn reported(scope: &Scope, property: &Property, network: Network) -> Option<u64> {
@@ -68,16 +54,13 @@ fn reported(scope: &Scope, property: &Property, network: Network) -> Option<u64>
 }
 
 fn render(scope: &Scope, property: &Property, details: bool) -> Value {
-    let mut body = json!({"propertyId": property.id, "propertyName": property.name, "latestVersion": property.latest()});
-    for (network, prefix) in [
-        (Network::Staging, "staging"),
-        (Network::Production, "production"),
-    ] {
+    let mut body =
+        json!({"propertyId": property.id, "propertyName": property.name, "latestVersion": property.latest()});
+    for (network, prefix) in [(Network::Staging, "staging"), (Network::Production, "production")] {
         let version = reported(scope, property, network);
         body[format!("{prefix}Version")] = json!(version);
         if details && let Some(version) = version {
-            let location =
-                json!({"location": "/rules/children/0/behaviors/0", "continueOnError": false});
+            let location = json!({"location": "/rules/children/0/behaviors/0", "continueOnError": false});
             let locations = Vec::from_iter(referring(scope, property, network).map(|_| location));
             body[format!("{prefix}EdgeWorkersBehaviorLocations")] = locations.into();
             body[format!("{prefix}VersionLink")] =

@@ -3,9 +3,7 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{
-    Scope, bad_request, created, ids, listing, not_found, ok, problem, require_content_type,
-};
+use super::{Scope, bad_request, created, ids, listing, not_found, ok, problem, require_content_type};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::akamai::edgeworkers::limits::{VERSIONS_PER_ID, Write};
 use crate::sandbox::akamai::edgeworkers::{Bundle, Version};
@@ -27,24 +25,14 @@ pub fn get(scope: &Scope, name: &str) -> Answer {
 pub fn download(scope: &Scope, name: &str) -> Answer {
     let bundle = &find(scope, Capability::ViewVersion, name)?.bundle;
     let repacked = scope.estate.edgeworkers.quirks.download_repacked;
-    Ok(Reply::new(
-        200,
-        GZIP,
-        if repacked {
-            bundle.repacked()
-        } else {
-            bundle.tarball.clone()
-        },
-    ))
+    Ok(Reply::new(200, GZIP, if repacked { bundle.repacked() } else { bundle.tarball.clone() }))
 }
 
 pub fn validate(call: &Call) -> Answer {
     require_content_type(call, GZIP)?;
     let invalid = Bundle::parse(call.request.body.clone()).err();
-    let errors: Vec<_> = invalid
-        .iter()
-        .map(|error| json!({"type": error.kind, "message": error.message}))
-        .collect();
+    let errors: Vec<_> =
+        invalid.iter().map(|error| json!({"type": error.kind, "message": error.message})).collect();
     ok(&json!({"errors": errors, "warnings": []}))
 }
 
@@ -57,28 +45,15 @@ pub fn upload(scope: &mut Scope) -> Answer {
     let name = bundle.version.clone();
     // An identical bundle has an identical name, so this refuses a repeated checksum too.
     if worker.used_names.contains(&name) {
-        return Err(bad_request(&format!(
-            "Version {name} exists or has existed on this EdgeWorker ID."
-        )));
+        return Err(bad_request(&format!("Version {name} exists or has existed on this EdgeWorker ID.")));
     }
     if worker.versions.len() >= VERSIONS_PER_ID {
-        return Err(problem(
-            422,
-            None,
-            "The EdgeWorker ID has reached its limit of versions.",
-        ));
+        return Err(problem(422, None, "The EdgeWorker ID has reached its limit of versions."));
     }
     scope.metered(Write::Upload, |scope| {
         scope.worker_mut()?.upload(bundle, &call.user, call.now);
-        let path = format!(
-            "{}/versions/{}",
-            scope.id,
-            utf8_percent_encode(&name, NON_ALPHANUMERIC)
-        );
-        created(
-            &path,
-            &render(scope, find(scope, Capability::CreateVersion, &name)?),
-        )
+        let path = format!("{}/versions/{}", scope.id, utf8_percent_encode(&name, NON_ALPHANUMERIC));
+        created(&path, &render(scope, find(scope, Capability::CreateVersion, &name)?))
     })
 }
 
@@ -90,10 +65,7 @@ pub fn delete(scope: &mut Scope, name: &str) -> Answer {
 }
 
 pub fn find<'a>(scope: &'a Scope, needed: Capability, name: &str) -> Result<&'a Version, Reply> {
-    scope
-        .worker(needed)?
-        .version(name)
-        .ok_or_else(|| not_found("EdgeWorker version"))
+    scope.worker(needed)?.version(name).ok_or_else(|| not_found("EdgeWorker version"))
 }
 
 fn render(scope: &Scope, version: &Version) -> Value {
