@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, Gap, HoldPoint, Reference, Step, Subject, Undo, Verb, text};
+use super::{Accepted, Address, Error, Gap, HoldPoint, Reference, Step, Subject, Undo, Verb, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -69,7 +69,21 @@ impl Plan {
 
     /// Whether nothing but the confirmation is missing.
     pub fn is_clear(&self) -> bool {
-        self.blockers.is_empty() && self.unaccepted().next().is_none()
+        self.check_clear().is_ok()
+    }
+
+    pub fn check_clear(&self) -> Result<(), Error> {
+        if let Some(first) = self.blockers.first() {
+            let all = text::count(self.blockers.len(), "blocker");
+            return Err(Error::refused(format!("the plan has {all}: {}", first.reason)));
+        }
+        let flags: Vec<_> =
+            self.unaccepted().map(|c| format!("--accept {}", text::shell_word(&c.id))).collect();
+        if !flags.is_empty() {
+            let all = text::count(flags.len(), "caution");
+            return Err(Error::refused(format!("read the plan's {all}; to go on, add {}", flags.join(" "))));
+        }
+        Ok(())
     }
 }
 

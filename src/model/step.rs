@@ -265,6 +265,12 @@ pub enum Sent {
     Unknown { reason: String },
 }
 
+impl Sent {
+    pub fn refused(reason: impl Into<String>) -> Self {
+        Self::Refused { reason: reason.into(), data: Value::Null }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
     pub intent: Intent,

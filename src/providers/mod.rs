@@ -1,12 +1,14 @@
 //! All vendor knowledge. A kind is registered in [`CATALOG`], and a vendor in [`connect`].
 
+pub mod akamai;
+
 use crate::{
     config::Settings,
     model::{Catalog, Connection},
 };
 
-pub const CATALOG: Catalog = Catalog(&[]);
+pub const CATALOG: Catalog = Catalog(&[&akamai::edgeworkers::EDGEWORKERS, &akamai::edgeworkers::VERSIONS]);
 
-pub fn connect(_settings: &Settings) -> Vec<Connection> {
-    Vec::new()
+pub fn connect(settings: &Settings) -> Vec<Connection> {
+    vec![akamai::connect(settings)]
 }

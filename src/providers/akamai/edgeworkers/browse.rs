@@ -1,0 +1,160 @@
+//! Rows: scanning, and finding one by id or name.
+
+use futures::{StreamExt, stream};
+
+use super::{
+    SIDE_BY_SIDE, SOURCE,
+    client::Client,
+    kinds::{EDGEWORKERS, VERSIONS, as_id, select, version_address, worker_address},
+    standing::Glimpse,
+    wire::{self, Group, Version, Worker},
+};
+use crate::model::{
+    Address, Cell, Fault, Found, Gap, Live, PerNetwork, Presence, Row, Scope, Sink, State, Subject, Tone,
+};
+
+pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
+    let (workers, gaps) = match &scope.parent {
+        None => census(client).await,
+        Some(parent) => match async { client.worker(select(parent)?.0).await }.await {
+            Ok(found) => (Vec::from_iter(found), Vec::new()),
+            Err(fault) => {
+                (Vec::new(), vec![Gap::new(SOURCE, parent, &format!("{parent} is unknown"), &fault)])
+            }
+        },
+    };
+    gaps.into_iter().for_each(|gap| sink(Found::Gap(gap)));
+    let wants_versions = *scope.kind == VERSIONS;
+    if !wants_versions {
+        sink(Found::Rows(workers.iter().map(|worker| worker_row(worker, None)).collect()));
+    }
+    let read = |worker: Worker| async move {
+        let glimpse = client.glimpse(worker.id).await;
+        let rows = if wants_versions {
+            let versions = client.versions(worker.id).await.unwrap_or_else(|fault| {
+                sink(Found::Gap(Gap { about: None, ..versions_gap(worker.id, &fault) }));
+                Vec::new()
+            });
+            versions.iter().map(|version| version_row(&worker, version, &glimpse)).collect()
+        } else {
+            vec![worker_row(&worker, Some(&glimpse))]
+        };
+        glimpse.gaps(worker.id).into_iter().for_each(|gap| sink(Found::Gap(gap)));
+        sink(Found::Rows(rows));
+    };
+    stream::iter(workers).for_each_concurrent(SIDE_BY_SIDE, read).await;
+}
+
+/// Every EdgeWorker that can be listed, and a gap for whatever may hide more.
+pub async fn census(client: &Client) -> (Vec<Worker>, Vec<Gap>) {
+    match futures::join!(client.workers(), client.groups()) {
+        (Err(fault), _) => {
+            (Vec::new(), vec![Gap::new(SOURCE, SOURCE, "The EdgeWorkers are unknown", &fault)])
+        }
+        (Ok(workers), Err(fault)) => {
+            let lost = "Whether some groups hide their EdgeWorkers is unknown";
+            (workers, vec![Gap::new(SOURCE, format_args!("{SOURCE}:groups"), lost, &fault)])
+        }
+        (Ok(workers), Ok(groups)) => {
+            (workers, groups.iter().filter(|group| !group.allows(wire::VIEW)).map(hidden_group).collect())
+        }
+    }
+}
+
+fn hidden_group(group: &Group) -> Gap {
+    let lost = format!("The EdgeWorkers of the group {} are unknown", group.group_name);
+    let fault = Fault::Denied("the API client may not view them".into());
+    Gap::new(SOURCE, format_args!("{SOURCE}:grp_{}", group.group_id), &lost, &fault)
+}
+
+pub fn versions_gap(id: u64, fault: &Fault) -> Gap {
+    let address = worker_address(id);
+    Gap::in_object(SOURCE, &address, "versions", &format!("The versions of {address} are unknown"), fault)
+}
+
+pub async fn resolve(client: &Client, address: &Address) -> Result<Vec<Subject>, Fault> {
+    let segments = address.segments();
+    let Some(worker) = segments.first() else { return Ok(Vec::new()) };
+    let workers = match as_id(worker) {
+        Some(id) => Vec::from_iter(client.worker(id).await?),
+        None => client.workers().await?.into_iter().filter(|listed| listed.name == *worker).collect(),
+    };
+    let Some(version) = segments.get(1).filter(|_| address.prefix() != EDGEWORKERS.prefix) else {
+        return Ok(workers.iter().map(Worker::subject).collect());
+    };
+    // An ambiguous name stays ambiguous, even if only one of the namesakes has such a version.
+    if let [only] = workers.as_slice()
+        && !client.versions(only.id).await?.iter().any(|listed| listed.version == *version)
+    {
+        return Ok(Vec::new());
+    }
+    Ok(workers.iter().map(|worker| Subject::new(version_address(worker.id, version), version)).collect())
+}
+
+pub async fn row(client: &Client, address: &Address) -> Result<Option<Row>, Fault> {
+    let (id, version) = select(address)?;
+    let Some(worker) = client.worker(id).await? else { return Ok(None) };
+    let glimpse = client.glimpse(id).await;
+    Ok(match version {
+        None => Some(worker_row(&worker, Some(&glimpse))),
+        Some(version) => {
+            client.version(id, &version).await?.map(|found| version_row(&worker, &found, &glimpse))
+        }
+    })
+}
+
+/// Without a glimpse, the row as the list alone shows it.
+pub fn worker_row(worker: &Worker, glimpse: Option<&Glimpse>) -> Row {
+    let networks = glimpse.map(Glimpse::networks).unwrap_or_default();
+    let operated =
+        glimpse.into_iter().flat_map(|g| g.standing.entries()).filter_map(|(_, op)| op.created_time);
+    Row {
+        address: worker_address(worker.id),
+        name: worker.name.as_str().into(),
+        state: state(&networks, glimpse, None),
+        networks: Some(Box::new(networks)),
+        cells: Box::new([
+            worker.id.try_into().map_or(Cell::Empty, Cell::Number),
+            Cell::time(operated.chain(worker.last_modified_time).max()),
+            worker.group_id.map_or(Cell::Empty, Cell::Number),
+        ]),
+    }
+}
+
+pub fn version_row(worker: &Worker, version: &Version, glimpse: &Glimpse) -> Row {
+    let whole = glimpse.networks();
+    let networks = PerNetwork::from_fn(|network| {
+        let Presence { live, flight } = whole[network].clone();
+        Presence {
+            live: match live {
+                Live::Active(other) if other.version != version.version => Live::Inactive,
+                live => live,
+            },
+            flight: flight.filter(|flight| flight.version == version.version),
+        }
+    });
+    Row {
+        address: version_address(worker.id, &version.version),
+        name: version.version.as_str().into(),
+        state: state(&networks, Some(glimpse), Some(&version.version)),
+        networks: Some(Box::new(networks)),
+        cells: Box::new([
+            Cell::text(&worker.name),
+            Cell::time(version.created_time),
+            Cell::maybe(version.created_by.as_ref()),
+        ]),
+    }
+}
+
+fn state(networks: &PerNetwork<Presence>, glimpse: Option<&Glimpse>, version: Option<&str>) -> State {
+    let state = State::of(networks.iter().map(|(_, presence)| presence));
+    let Some(glimpse) = glimpse else { return state };
+    match glimpse.standing.unfamiliar(|operation| version.is_none_or(|version| operation.version == version))
+    {
+        Some((_, operation)) => State::new(operation.status.to_string(), Tone::Doubtful),
+        None if state.tone == Tone::Quiet && !glimpse.knows_flights() => {
+            State::new("unknown", Tone::Doubtful)
+        }
+        None => state,
+    }
+}

@@ -1,0 +1,137 @@
+//! EdgeWorkers and their versions.
+
+mod backup;
+mod browse;
+mod bundle;
+mod client;
+mod detail;
+mod imports;
+mod kinds;
+mod plan;
+mod rollback;
+mod run;
+mod standing;
+mod task;
+mod users;
+mod wire;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use self::{client::Client, imports::KnownPlain};
+pub use kinds::{EDGEWORKERS, VERSIONS};
+
+use crate::{
+    model::{
+        Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
+        Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Usages, Want, text,
+    },
+    transport::{Api, Host, Pacer, RateLimit},
+};
+
+const SOURCE: &str = "edgeworkers";
+/// For each network. Whether deactivations count is not documented, so they do here.
+const ACTIVATIONS_A_MINUTE: u32 = 20;
+/// How many EdgeWorkers a scan has under way. The pacer limits the requests themselves.
+const SIDE_BY_SIDE: usize = 32;
+
+/// What every level of access has in common.
+pub(super) struct Shared {
+    pacer: Arc<Pacer>,
+    activations: PerNetwork<RateLimit>,
+    known_plain: KnownPlain,
+    timing: Timing,
+}
+
+impl Shared {
+    pub fn new(timing: Timing) -> Self {
+        let limit = |_| RateLimit::per_minute(ACTIVATIONS_A_MINUTE, ACTIVATIONS_A_MINUTE, timing);
+        Self {
+            pacer: Arc::default(),
+            activations: PerNetwork::from_fn(limit),
+            known_plain: <_>::default(),
+            timing,
+        }
+    }
+}
+
+pub(super) struct EdgeWorkers {
+    client: Client,
+    shared: Arc<Shared>,
+}
+
+impl EdgeWorkers {
+    pub fn new(host: &Arc<Host>, shared: &Arc<Shared>, access: Access) -> Self {
+        Self { client: Client(Api::new(host.clone(), shared.pacer.clone(), access)), shared: shared.clone() }
+    }
+
+    pub async fn account(&self) -> Result<Option<String>, Fault> {
+        Ok(self.client.workers().await?.into_iter().find_map(|worker| worker.account_id))
+    }
+
+    pub async fn examine(&self) -> Check {
+        let result = async {
+            let workers = text::count(self.client.probe().await?.len(), "EdgeWorker");
+            let groups = self.client.groups().await.unwrap_or_default();
+            let with = |right| groups.iter().filter(|group| group.allows(right)).count();
+            Ok(format!(
+                "may read {workers}; of {}, may view {}, activate in {} and delete in {}",
+                text::count(groups.len(), "group"),
+                with(wire::VIEW),
+                with(wire::ACTIVATE),
+                with(wire::EDIT),
+            ))
+        };
+        Check { source: SOURCE, result: result.await }
+    }
+}
+
+#[async_trait]
+impl Provider for EdgeWorkers {
+    fn source(&self) -> &'static str {
+        SOURCE
+    }
+
+    async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
+        browse::scan(&self.client, scope, sink).await;
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        browse::resolve(&self.client, address).await
+    }
+
+    async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
+        browse::row(&self.client, address).await
+    }
+
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        detail::read(self, address).await
+    }
+
+    async fn referrers(&self, objects: &[Subject]) -> Usages {
+        users::of(self, objects).await
+    }
+
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+        Ok(plan::expand(&self.client, wants, choices).await)
+    }
+
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+        run::observe(self, step, memory).await
+    }
+
+    async fn await_turn(&self, step: &Step) {
+        if let (Action::Activate | Action::Deactivate, Some((_, network))) =
+            (step.action, step.address.as_activation())
+        {
+            self.shared.activations[network].take().await;
+        }
+    }
+
+    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
+        run::act(&self.client, step, intent, memory)
+            .await
+            .unwrap_or_else(|why| Sent::refused(why.to_string()))
+    }
+}

@@ -1,0 +1,307 @@
+//! Expands wants into steps, one EdgeWorker at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::join_all;
+use serde_json::json;
+
+use super::{
+    SOURCE,
+    client::Client,
+    kinds::{select, version_address, worker_address},
+    rollback,
+    standing::{self, Standing},
+    task::{Bundles, Seen, Task},
+    wire::{self, Group, Operation, Version, Worker},
+};
+use crate::{
+    model::{
+        Action, Address, Blocker, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Removal,
+        Step, StepId, Undo, Want, text,
+    },
+    transport::Request,
+};
+
+pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expansion {
+    let mut expansion = Expansion::default();
+    let mut by_worker = BTreeMap::<_, Vec<_>>::new();
+    for want in wants {
+        match select(&want.object.address) {
+            Ok((id, version)) => by_worker.entry(id).or_default().push((version, want.change.clone())),
+            Err(fault) => expansion.block(&want.object.address, fault.to_string()),
+        }
+    }
+    let groups = client.groups().await.unwrap_or_else(|fault| {
+        expansion.notices.push(format!("The rights in each group could not be checked: {fault}"));
+        Vec::new()
+    });
+    let parts = by_worker.iter().map(|(id, changes)| expand_one(client, *id, changes, &groups, choices));
+    for (id, part) in by_worker.keys().zip(join_all(parts).await) {
+        let address = worker_address(*id);
+        match part {
+            Ok(part) => expansion.merge(part),
+            Err(fault) => expansion.block(&address, format!("{address} cannot be read in full: {fault}")),
+        }
+    }
+    expansion
+}
+
+async fn expand_one(
+    client: &Client,
+    id: u64,
+    changes: &[(Option<String>, Change)],
+    groups: &[Group],
+    choices: &Choices,
+) -> Result<Expansion, Fault> {
+    let (worker, standing, versions) =
+        futures::try_join!(client.worker(id), client.standing(id), client.versions(id))?;
+    let (worker, standing) = worker.zip(standing).ok_or(Fault::Failed("it has just been deleted".into()))?;
+    let group = groups.iter().find(|group| Some(group.group_id) == worker.group_id);
+    let mut draft =
+        Draft { worker: &worker, standing: &standing, versions: &versions, group, out: <_>::default() };
+
+    if changes.contains(&(None, Change::Delete)) {
+        draft.delete();
+    } else {
+        let deactivated = |network: &Network| changes.contains(&(None, Change::Deactivate(*network)));
+        let seen = Seen::new(&standing, Network::BOTH.into_iter().filter(deactivated).collect());
+        for change in changes {
+            match change {
+                (Some(version), _) => draft.delete_version(version),
+                (None, Change::Deactivate(network)) => draft.deactivate_only(*network, &seen),
+                (None, Change::Rollback(network)) => {
+                    rollback::plan(&mut draft, client, *network, choices).await?
+                }
+                (None, Change::Cancel(network)) => draft.cancel(*network),
+                (None, Change::Delete | Change::Detach(_)) => draft.block("cannot be edited here"),
+            }
+        }
+    }
+    Ok(draft.finish())
+}
+
+/// One EdgeWorker as it was just read, and its part of the plan.
+pub struct Draft<'a> {
+    pub worker: &'a Worker,
+    pub standing: &'a Standing,
+    pub versions: &'a [Version],
+    group: Option<&'a Group>,
+    pub out: Expansion,
+}
+
+impl Draft<'_> {
+    fn address(&self) -> Address {
+        worker_address(self.worker.id)
+    }
+
+    /// `why` goes on from the EdgeWorker's name.
+    pub fn block(&mut self, why: &str) {
+        let blocker = Blocker::new(&self.address(), format!("{} {why}", self.worker.subject()));
+        if !self.out.blockers.contains(&blocker) {
+            self.out.blockers.push(blocker);
+        }
+    }
+
+    pub fn notice(&mut self, what: &str) {
+        self.out.notices.push(format!("{} {what}", self.worker.name));
+    }
+
+    /// Any one of the capabilities will do.
+    fn require(&mut self, capabilities: &[&str]) {
+        if let Some(group) =
+            self.group.filter(|group| !capabilities.iter().any(|needed| group.allows(needed)))
+        {
+            let (name, needed) = (&group.group_name, capabilities.join(" or "));
+            self.block(&format!(
+                "is in the group {name}, where the API client lacks {needed}; ask an administrator"
+            ));
+        }
+    }
+
+    /// A step that comes after the backup.
+    fn step(&self, action: Action, address: Address, summary: String, task: &Task) -> Step {
+        Step {
+            needs: vec![StepId::new(Action::Backup, &self.address())],
+            object: self.address(),
+            touches: self.worker.subject().spellings(),
+            operation: json!(task),
+            ..Step::new(SOURCE, action, address, summary)
+        }
+    }
+
+    /// A step that changes what a network serves.
+    pub fn network_step(&mut self, action: Action, network: Network, summary: String, task: &Task) -> Step {
+        self.require(&[wire::ACTIVATE]);
+        let mut step = self.step(action, self.address().on(network), summary, task);
+        step.touches.extend(self.worker.subject().spellings().iter().map(|spelling| spelling.on(network)));
+        Step { production: network == Network::Production, ..step }
+    }
+
+    fn version_spellings(&self, version: &str) -> [Address; 2] {
+        [version_address(self.worker.id, version), version_address(&self.worker.name, version)]
+    }
+
+    /// Says that a step will wait for whatever is in flight.
+    pub fn mention_flights(&mut self, network: Network) {
+        let standing = self.standing;
+        for flight @ (direction, operation) in standing.flights(network) {
+            let (name, by, status) = (standing::name(flight), operation.author(), &operation.status);
+            let fate =
+                if direction == Direction::Activating { "waited out" } else { "followed, not repeated" };
+            self.notice(&format!("has {name} by {by} in flight on {network} ({status}); it is {fate}"));
+        }
+    }
+
+    /// Makes a caution of an unfamiliar status, where it does not block.
+    pub fn doubt(&mut self, network: Network) {
+        let unfamiliar = self.standing.unfamiliar(|operation| operation.network == network);
+        self.out
+            .cautions
+            .extend(unfamiliar.map(|entry| standing::unfamiliar_gap(self.worker.id, entry).into()));
+    }
+
+    fn block_if_unfamiliar(&mut self, matters: impl Fn(&Operation) -> bool) {
+        if let Some(entry) = self.standing.unfamiliar(matters) {
+            let what = standing::describe_unfamiliar(entry);
+            self.block(&format!("may be in use: {what}. Look at it in Control Center, or upgrade unmoor"));
+        }
+    }
+
+    fn deactivate_only(&mut self, network: Network, seen: &Seen) {
+        self.doubt(network);
+        if self.deactivate(network, seen).is_none() {
+            self.notice(&format!("is not live on {network}, so there is nothing to deactivate"));
+        }
+    }
+
+    fn deactivate(&mut self, network: Network, seen: &Seen) -> Option<StepId> {
+        let flight = self.standing.flight(network).map(|(_, operation)| operation);
+        let version = &flight.or(self.standing.live(network))?.version;
+        self.mention_flights(network);
+        let summary = format!("Deactivate {} version {version} on {network}", self.worker.name);
+        let step = Step {
+            removes: Some(Removal { object: self.address(), network: Some(network) }),
+            frees: vec![Freeing { holder: self.address(), held: None, network: Some(network) }],
+            ..self.network_step(
+                Action::Deactivate,
+                network,
+                summary,
+                &Task::Deactivate { network, seen: seen.clone() },
+            )
+        };
+        let id = step.id.clone();
+        self.out.steps.push(step);
+        Some(id)
+    }
+
+    fn delete(&mut self) {
+        self.block_if_unfamiliar(|_| true);
+        self.require(&[wire::EDIT]);
+        let names: BTreeSet<_> = self.versions.iter().map(|version| version.version.clone()).collect();
+        let seen = Seen { versions: Some(names.clone()), ..Seen::new(self.standing, Network::BOTH.into()) };
+        let deactivations: Vec<_> =
+            Network::BOTH.iter().filter_map(|network| self.deactivate(*network, &seen)).collect();
+
+        let summary = format!("Delete {} with its {}", self.worker.name, text::count(names.len(), "version"));
+        let mut step = self.step(Action::Delete, self.address(), summary, &Task::Delete { seen });
+        step.needs.extend(deactivations);
+        step.touches.extend(names.iter().flat_map(|version| self.version_spellings(version)));
+        let removes = Some(Removal { object: self.address(), network: None });
+        self.out.steps.push(Step { undo: Undo::Recreatable, removes, ..step });
+    }
+
+    fn delete_version(&mut self, version: &str) {
+        self.block_if_unfamiliar(|operation| operation.version == version);
+        self.require(&[wire::EDIT, wire::CREATE_VERSION]);
+        for network in Network::BOTH {
+            if let Some(why) = version_in_use(self.standing, version, network) {
+                let command = format!("unmoor deactivate {}", self.address().on(network));
+                self.block(&format!(
+                    "keeps version {version}, since {why}; activate another, or run `{command}`"
+                ));
+            }
+        }
+        let address = version_address(self.worker.id, version);
+        let summary = format!("Delete version {version} of {}", self.worker.name);
+        let mut step = self.step(
+            Action::Delete,
+            address.clone(),
+            summary,
+            &Task::DeleteVersion { version: version.into() },
+        );
+        step.touches.extend(self.version_spellings(version));
+        let removes = Some(Removal { object: address, network: None });
+        self.out.steps.push(Step { undo: Undo::Permanent, removes, ..step });
+        self.notice(&format!(
+            "can never have a version named {version} again, and loses that version's history"
+        ));
+    }
+
+    fn cancel(&mut self, network: Network) {
+        let standing = self.standing;
+        let activations =
+            standing.flights(network).filter(|(direction, _)| *direction == Direction::Activating);
+        let Some(flight @ (_, activation)) = activations.max_by_key(|(_, operation)| operation.order())
+        else {
+            let also =
+                if standing.flight(network).is_some() { "; a deactivation cannot be cancelled" } else { "" };
+            return self.block(&format!(
+                "has no activation in flight on {network}, so nothing can be cancelled{also}"
+            ));
+        };
+        let summary = format!("Cancel {} of {} on {network}", standing::name(flight), self.worker.name);
+        let step =
+            self.network_step(Action::Cancel, network, summary, &Task::Cancel { activation: activation.id });
+        self.out.steps.push(step);
+    }
+
+    /// Puts the backup in front of whatever was planned.
+    fn finish(mut self) -> Expansion {
+        if self.out.steps.is_empty() {
+            return self.out;
+        }
+        let steps = &self.out.steps;
+        let takes_down =
+            |step: &Step| step.removes.as_ref().is_some_and(|removal| removal.object == self.address());
+        let is_whole = steps.iter().any(takes_down);
+        let is_deleted =
+            |name: &String| steps.iter().any(|step| step.address == version_address(self.worker.id, name));
+        let names = self.versions.iter().map(|version| version.version.clone());
+        let names: BTreeSet<_> = names.filter(|name| is_whole || is_deleted(name)).collect();
+        let targets: BTreeSet<_> = steps.iter().flat_map(|step| step.targets.clone()).collect();
+
+        let mut summary = format!("Back up the histories of {}", self.worker.name);
+        if !names.is_empty() {
+            summary = format!(
+                "Back up {} and the histories of {}",
+                text::count(names.len(), "bundle"),
+                self.worker.name
+            );
+            self.require(&[wire::VIEW_VERSION]);
+        }
+        if let Some(name) = names.iter().find(|name| !Request::can_name(name)) {
+            self.block(&format!("has a version named `{name}`, which no URL can name; use Control Center"));
+        }
+        let task = Task::Backup { bundles: if is_whole { Bundles::All } else { Bundles::Only(names) } };
+        let backup = self.step(Action::Backup, self.address(), summary, &task);
+        self.out.steps.insert(
+            0,
+            Step { needs: Vec::new(), touches: Vec::new(), targets: Vec::from_iter(targets), ..backup },
+        );
+        self.out
+    }
+}
+
+/// Why a version cannot be deleted. One that is being deactivated can, after a wait.
+pub fn version_in_use(standing: &Standing, version: &str, network: Network) -> Option<String> {
+    let is_flying = |wanted| {
+        standing.flights(network).any(|(direction, op)| direction == wanted && op.version == version)
+    };
+    if is_flying(Direction::Activating) {
+        return Some(format!("it is being activated on {network}"));
+    }
+    let live = standing
+        .live(network)
+        .filter(|live| live.version == version && !is_flying(Direction::Deactivating))?;
+    Some(format!("it is live on {network}, activated by {}", live.author()))
+}

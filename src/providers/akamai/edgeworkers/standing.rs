@@ -1,0 +1,180 @@
+//! What is live and what is in flight. `activeOnNetwork` is the authority on the first, and the
+//! histories tell the second.
+
+use super::{
+    SOURCE,
+    client::Client,
+    kinds::worker_address,
+    wire::{Operation, Phase},
+};
+use crate::model::{Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release};
+
+#[derive(Clone, Debug, Default)]
+pub struct Standing {
+    active: Vec<Operation>,
+    pub activations: Vec<Operation>,
+    pub deactivations: Vec<Operation>,
+}
+
+/// As much of a standing as could be read, for showing.
+pub struct Glimpse {
+    pub standing: Standing,
+    live_fault: Option<Fault>,
+    history_fault: Option<Fault>,
+}
+
+impl Client {
+    pub async fn glimpse(&self, id: u64) -> Glimpse {
+        // Histories first: an activation that completes in between then shows twice, not never.
+        let (activations, deactivations) = futures::join!(
+            self.history(id, Direction::Activating),
+            self.history(id, Direction::Deactivating)
+        );
+        let active = self.active(id).await;
+        Glimpse {
+            live_fault: active.as_ref().err().cloned(),
+            history_fault: activations.as_ref().err().or(deactivations.as_ref().err()).cloned(),
+            standing: Standing {
+                active: active.unwrap_or_default(),
+                activations: activations.unwrap_or_default(),
+                deactivations: deactivations.unwrap_or_default(),
+            },
+        }
+    }
+
+    /// The whole standing, for deciding. `None` if the EdgeWorker is gone.
+    pub async fn standing(&self, id: u64) -> Result<Option<Standing>, Fault> {
+        let Glimpse { standing, live_fault, history_fault } = self.glimpse(id).await;
+        match live_fault.or(history_fault) {
+            None => Ok(Some(standing)),
+            Some(_) if matches!(self.worker(id).await, Ok(None)) => Ok(None),
+            Some(fault) => Err(fault),
+        }
+    }
+}
+
+impl Glimpse {
+    pub fn networks(&self) -> PerNetwork<Presence> {
+        PerNetwork::from_fn(|network| {
+            let presence = self.standing.presence(network);
+            if self.live_fault.is_some() { Presence { live: Live::Unknown, ..presence } } else { presence }
+        })
+    }
+
+    pub fn knows_flights(&self) -> bool {
+        self.history_fault.is_none()
+    }
+
+    pub fn gaps(&self, id: u64) -> Vec<Gap> {
+        let address = worker_address(id);
+        let unread = match (&self.live_fault, &self.history_fault) {
+            (Some(fault), _) => Some(("live", format!("What is live for {address} is unknown"), fault)),
+            (None, Some(fault)) => {
+                Some(("history", format!("What is in flight for {address} is unknown"), fault))
+            }
+            (None, None) => None,
+        };
+        let unread = unread.map(|(part, lost, fault)| Gap::in_object(SOURCE, &address, part, &lost, fault));
+        unread
+            .into_iter()
+            .chain(self.standing.unfamiliar(|_| true).map(|found| unfamiliar_gap(id, found)))
+            .collect()
+    }
+}
+
+/// An operation, and which history it is in.
+pub type Entry<'a> = (Direction, &'a Operation);
+
+/// `deactivation 7 of version 3`.
+pub fn name((direction, operation): Entry<'_>) -> String {
+    let noun = match direction {
+        Direction::Activating => "activation",
+        Direction::Deactivating => "deactivation",
+    };
+    format!("{noun} {} of version {}", operation.id, operation.version)
+}
+
+pub fn describe_unfamiliar(entry: Entry<'_>) -> String {
+    format!("{} on {} has the unfamiliar status {}", name(entry), entry.1.network, entry.1.status)
+}
+
+pub fn unfamiliar_gap(id: u64, entry: Entry<'_>) -> Gap {
+    let (address, fault) = (worker_address(id), Fault::Failed(describe_unfamiliar(entry)));
+    Gap::in_object(SOURCE, &address, "status", &format!("The state of {address} is not certain"), &fault)
+}
+
+fn newest<'a>(operations: impl Iterator<Item = &'a Operation>) -> Option<&'a Operation> {
+    operations.max_by_key(|operation| operation.order())
+}
+
+impl Standing {
+    /// Every activation known, from the history or from the authority.
+    pub fn all_activations(&self) -> impl Iterator<Item = &Operation> {
+        let is_unlisted = |active: &&Operation| !self.activations.iter().any(|listed| listed.id == active.id);
+        self.activations.iter().chain(self.active.iter().filter(is_unlisted))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        let activations = self.all_activations().map(|operation| (Direction::Activating, operation));
+        activations.chain(self.deactivations.iter().map(|operation| (Direction::Deactivating, operation)))
+    }
+
+    /// The activation that the network serves.
+    pub fn live(&self, network: Network) -> Option<&Operation> {
+        let settled = self.active.iter().filter(|op| op.network == network && !op.status.is(Phase::InFlight));
+        // What the authority says during an operation is not documented. If it names nothing then,
+        // whatever was last completed is taken to be serving still.
+        newest(settled).or_else(|| self.flights(network).next().and_then(|_| self.live_by_history(network)))
+    }
+
+    /// The cross-check. Deleting a version deletes its history, so this can be wrong.
+    pub fn live_by_history(&self, network: Network) -> Option<&Operation> {
+        let is_complete = |op: &&Operation| op.network == network && op.status.is(Phase::Complete);
+        let last = newest(self.activations.iter().filter(is_complete))?;
+        let undoes = |op: &Operation| op.version == last.version && op.created_time > last.created_time;
+        (!self.deactivations.iter().filter(is_complete).any(undoes)).then_some(last)
+    }
+
+    pub fn flights(&self, network: Network) -> impl Iterator<Item = Entry<'_>> {
+        self.entries().filter(move |(_, op)| op.network == network && op.status.is(Phase::InFlight))
+    }
+
+    pub fn flight(&self, network: Network) -> Option<Entry<'_>> {
+        self.flights(network).max_by_key(|(_, operation)| operation.order())
+    }
+
+    pub fn unfamiliar(&self, matters: impl Fn(&Operation) -> bool) -> Option<Entry<'_>> {
+        let listed = self.active.iter().map(|operation| (Direction::Activating, operation));
+        self.entries().chain(listed).find(|(_, op)| op.status.is(Phase::Unfamiliar) && matters(op))
+    }
+
+    /// The activations that serve traffic, or may be about to.
+    pub fn serving(&self) -> Vec<&Operation> {
+        let mut serving: Vec<_> =
+            Network::BOTH.into_iter().filter_map(|network| self.live(network)).collect();
+        for open in self.all_activations().filter(|operation| operation.status.is_open()) {
+            if !serving.iter().any(|live| live.id == open.id) {
+                serving.push(open);
+            }
+        }
+        serving
+    }
+
+    pub fn presence(&self, network: Network) -> Presence {
+        let release = |op: &Operation| Release {
+            version: op.version.clone(),
+            by: op.created_by.clone(),
+            since: op.created_time,
+        };
+        Presence {
+            live: self.live(network).map_or(Live::Inactive, |operation| Live::Active(release(operation))),
+            flight: self.flight(network).map(|(direction, operation)| Flight {
+                direction,
+                version: operation.version.clone(),
+                status: operation.status.to_string(),
+                by: operation.created_by.clone(),
+                since: operation.created_time,
+            }),
+        }
+    }
+}

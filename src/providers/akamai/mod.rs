@@ -1,0 +1,120 @@
+//! Akamai: one set of EdgeGrid credentials, and a provider for each API.
+
+mod credentials;
+mod edgerc;
+pub mod edgeworkers;
+mod gateway;
+mod signing;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use tokio::sync::OnceCell;
+
+use self::{credentials::Credentials, edgeworkers::EdgeWorkers, gateway::Gateway};
+use crate::{
+    config::Settings,
+    model::{Access, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
+    transport::{Api, Host, Request, Trust},
+};
+
+const VENDOR: &str = "akamai";
+const SET_UP: &str = "save an API client's host, client_token, client_secret and access_token under [default] in \
+                      ~/.edgerc, or set AKAMAI_HOST, AKAMAI_CLIENT_TOKEN, AKAMAI_CLIENT_SECRET and AKAMAI_ACCESS_TOKEN";
+
+pub fn connect(settings: &Settings) -> Connection {
+    let link = match credentials::find(settings) {
+        Ok(Some(credentials)) => Link::On(Arc::new(Akamai::new(credentials, settings))),
+        Ok(None) => Link::Off(SET_UP),
+        Err(error) => Link::Broken(error),
+    };
+    Connection { vendor: VENDOR, link }
+}
+
+struct Akamai {
+    host: Arc<Host>,
+    source: String,
+    endpoint: String,
+    account: OnceCell<Option<String>>,
+    edgeworkers: Arc<edgeworkers::Shared>,
+}
+
+impl Akamai {
+    fn new(credentials: Credentials, settings: &Settings) -> Self {
+        let trust = Trust { roots_file: settings.environment.path("SSL_CERT_FILE") };
+        let (origin, source) = (credentials.origin.clone(), credentials.source.clone());
+        let switch = credentials.account_key.iter().map(|key| format!(" with account key {key}"));
+        Self {
+            endpoint: format!("{}{}", origin.authority(), switch.collect::<String>()),
+            host: Arc::new(Host::new(origin, Gateway(credentials), trust, settings.timing)),
+            source,
+            account: OnceCell::new(),
+            edgeworkers: Arc::new(edgeworkers::Shared::new(settings.timing)),
+        }
+    }
+
+    fn edgeworkers(&self, access: Access) -> EdgeWorkers {
+        EdgeWorkers::new(&self.host, &self.edgeworkers, access)
+    }
+
+    /// No call gives the account alone, so it is read from whatever these credentials may list.
+    async fn read_account(&self) -> Result<Option<String>, Fault> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Groups {
+            account_id: String,
+        }
+        let account = match self.edgeworkers(Access::View).account().await {
+            Ok(Some(account)) => Some(account),
+            Ok(None) | Err(Fault::Denied(_)) => {
+                let papi = Api::new(self.host.clone(), Arc::default(), Access::View);
+                match papi.find::<Groups>(Request::get("/papi/v1", &["groups"])).await {
+                    Ok(groups) => groups.map(|groups| groups.account_id),
+                    Err(Fault::Denied(_)) => None,
+                    Err(failed) => return Err(failed),
+                }
+            }
+            Err(failed) => return Err(failed),
+        };
+        Ok(account.map(|id| id.trim_start_matches("act_").to_owned()))
+    }
+}
+
+#[async_trait]
+impl Vendor for Akamai {
+    fn name(&self) -> &'static str {
+        VENDOR
+    }
+
+    fn origin(&self) -> String {
+        format!("{}, for {}", self.source, self.endpoint)
+    }
+
+    async fn identity(&self) -> Result<Identity, Fault> {
+        let account = self.account.get_or_try_init(|| self.read_account()).await?.clone();
+        Ok(Identity { vendor: VENDOR.into(), account, endpoint: self.endpoint.clone() })
+    }
+
+    async fn examine(&self) -> Vec<Check> {
+        vec![self.edgeworkers(Access::View).examine().await]
+    }
+
+    fn cool_down(&self) -> Option<Duration> {
+        self.host.cool_down()
+    }
+
+    fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
+        vec![Arc::new(self.edgeworkers(access))]
+    }
+}
+
+/// `STAGING` or `PRODUCTION`.
+fn wire_name(network: Network) -> String {
+    network.name().to_uppercase()
+}
+
+/// Reads a network in either case.
+fn any_case<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Network, D::Error> {
+    String::deserialize(reader)?.parse().map_err(serde::de::Error::custom)
+}

@@ -1,0 +1,162 @@
+//! What a provider holds: one API of a host, at one level of access.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use http::{Method, StatusCode};
+use serde::de::DeserializeOwned;
+
+use super::{Host, Pacer, Reply, Request, Throttle, host::Lost};
+use crate::model::{Access, Fault, Sent, text};
+
+const REDIRECT_LIMIT: usize = 5;
+/// How many cool-downs a read sits through before it becomes a gap.
+const THROTTLE_LIMIT: u32 = 5;
+/// The longest spell of throttling that a read waits for, in real time.
+const THROTTLE_PATIENCE: Duration = Duration::from_secs(5 * 60);
+
+#[derive(Clone)]
+pub struct Api {
+    host: Arc<Host>,
+    pacer: Arc<Pacer>,
+    access: Access,
+}
+
+enum Miss {
+    Throttled(String),
+    Lost(Lost),
+}
+
+impl Api {
+    pub fn new(host: Arc<Host>, pacer: Arc<Pacer>, access: Access) -> Self {
+        Self { host, pacer, access }
+    }
+
+    /// The body of a successful read.
+    pub async fn get<T: DeserializeOwned>(&self, request: Request) -> Result<T, Fault> {
+        self.success(self.read(request).await?)?.json()
+    }
+
+    /// As [`Self::get`], with `None` for a 404.
+    pub async fn find<T: DeserializeOwned>(&self, request: Request) -> Result<Option<T>, Fault> {
+        match self.read(request).await? {
+            reply if reply.status == StatusCode::NOT_FOUND => Ok(None),
+            reply => self.success(reply)?.json().map(Some),
+        }
+    }
+
+    pub fn success(&self, reply: Reply) -> Result<Reply, Fault> {
+        if reply.status.is_success() { Ok(reply) } else { Err(self.host.fault(&reply)) }
+    }
+
+    pub fn explain(&self, reply: &Reply) -> String {
+        self.host.explain(reply)
+    }
+
+    /// Retries whatever may pass, and gives any other reply as it is.
+    pub async fn read(&self, request: Request) -> Result<Reply, Fault> {
+        let timing = self.host.timing;
+        let (mut failing_since, mut backoff, mut throttles) = (None, timing.seconds(1) / 2, 0);
+        loop {
+            let why = match self.try_read(&request, THROTTLE_PATIENCE).await? {
+                Ok(reply) if reply.status.is_server_error() => self.explain(&reply),
+                Ok(reply) => return Ok(reply),
+                Err(Miss::Throttled(_)) if throttles < THROTTLE_LIMIT => {
+                    throttles += 1;
+                    continue;
+                }
+                Err(Miss::Throttled(why) | Miss::Lost(Lost::Hopeless(why))) => {
+                    return Err(Fault::Failed(why));
+                }
+                Err(Miss::Lost(Lost::InTransit(why))) => why,
+            };
+            let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
+            let Some(left) = timing.read_patience().checked_sub(failing_for) else {
+                return Err(Fault::Failed(why));
+            };
+            tokio::time::sleep(backoff.mul_f64(0.5 + fastrand::f64()).min(left)).await;
+            backoff *= 2;
+        }
+    }
+
+    /// One attempt, for a diagnosis that should not keep anybody waiting.
+    pub async fn probe(&self, request: Request) -> Result<Reply, Fault> {
+        match self.try_read(&request, Duration::ZERO).await? {
+            Ok(reply) => self.success(reply),
+            Err(Miss::Throttled(why) | Miss::Lost(Lost::Hopeless(why) | Lost::InTransit(why))) => {
+                Err(Fault::Failed(why))
+            }
+        }
+    }
+
+    async fn try_read(&self, request: &Request, patience: Duration) -> Result<Result<Reply, Miss>, Fault> {
+        let url = request.url(&self.host.origin)?;
+        let only_reads = request.method == Method::GET
+            || request.method == Method::POST && self.host.dialect.is_search(url.path());
+        if !only_reads {
+            return Err(Fault::Denied(format!("{} {} is not a read", request.method, url.path())));
+        }
+        Ok(self.send(request, url, patience).await)
+    }
+
+    /// Sends a write at most once, and only for a run. `special` may recognise the reply first;
+    /// otherwise its status decides, and a server error proves nothing either way.
+    pub async fn write(&self, request: Request, special: impl FnOnce(&Reply) -> Option<Sent>) -> Sent {
+        if self.access != Access::Run {
+            return Sent::refused("only a confirmed plan may write");
+        }
+        let sent = match request.url(&self.host.origin) {
+            // A write never waits out a cool-down, because the checks before it would grow old.
+            Ok(url) => self.send(&request, url, Duration::ZERO).await,
+            Err(why) => return Sent::refused(why.to_string()),
+        };
+        match sent {
+            Ok(reply) => special(&reply).unwrap_or_else(|| match reply.status {
+                status if status.is_success() => Sent::Accepted { operation: None },
+                status if status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT => {
+                    Sent::refused(self.explain(&reply))
+                }
+                _ => Sent::Unknown { reason: self.explain(&reply) },
+            }),
+            Err(Miss::Throttled(reason)) => Sent::NotYet { reason },
+            Err(Miss::Lost(Lost::Hopeless(reason))) => Sent::refused(reason),
+            Err(Miss::Lost(Lost::InTransit(reason))) => Sent::Unknown { reason },
+        }
+    }
+
+    async fn send(&self, request: &Request, mut url: url::Url, patience: Duration) -> Result<Reply, Miss> {
+        let host = &self.host;
+        let throttled = |left| {
+            Miss::Throttled(format!("the vendor is throttling requests; try again in {}", text::span(left)))
+        };
+        let _permit = self.pacer.admit(self.access).await;
+        for _ in 0..=REDIRECT_LIMIT {
+            host.cool_down.wait(patience).await.map_err(throttled)?;
+            let reply = host.exchange(request, url.clone()).await.map_err(Miss::Lost)?;
+            if let Some(throttle) = host.dialect.throttle(&reply) {
+                let length = match throttle {
+                    Throttle::For(length) => length.max(host.timing.seconds(1)),
+                    Throttle::Unspecified => host.timing.cool_down(),
+                };
+                host.cool_down.begin(length);
+                return Err(throttled(length));
+            }
+            host.cool_down.relent();
+
+            // Only these two statuses promise that a write was not carried out.
+            let may_follow = matches!(reply.status.as_u16(), 307 | 308)
+                || reply.status.is_redirection() && request.method == Method::GET;
+            let Some(location) = reply.header("location").filter(|_| may_follow) else { return Ok(reply) };
+            url = match url.join(location) {
+                Ok(next) if next.origin() == host.origin.origin() && !next.authority().contains('@') => next,
+                _ => {
+                    let why = format!("{} was redirected to another host, which is never followed", reply.to);
+                    return Err(Miss::Lost(Lost::Hopeless(format!("{why}; check the configured host"))));
+                }
+            };
+        }
+        Err(Miss::Lost(Lost::Hopeless(format!("{} redirects without end; try again later", url.path()))))
+    }
+}

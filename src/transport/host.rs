@@ -1,0 +1,148 @@
+//! One vendor's host, and a single exchange with it.
+
+use std::{sync::OnceLock, time::Duration};
+
+use bytes::BytesMut;
+use http::{Method, StatusCode};
+use url::Url;
+
+use super::{Reply, Request, Trust, cool_down::CoolDown};
+use crate::model::{Fault, Timing, text};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const READ_TIMEOUT: Duration = Duration::from_secs(45);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
+const REPLY_LIMIT_MIB: usize = 128;
+const MESSAGE_LIMIT: usize = 600;
+
+/// What differs between vendors at this level.
+pub trait Dialect: Send + Sync {
+    /// Adds the credentials to the final request. It is called anew for every attempt.
+    fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault>;
+
+    fn throttle(&self, reply: &Reply) -> Option<Throttle>;
+
+    /// What an error reply means, and what to do about it.
+    fn explain(&self, reply: &Reply) -> String;
+
+    /// Whether a POST to this path only reads.
+    fn is_search(&self, _path: &str) -> bool {
+        false
+    }
+
+    /// What must not show in a message, should a reply echo it.
+    fn secrets(&self) -> Vec<&str>;
+}
+
+pub enum Throttle {
+    For(Duration),
+    Unspecified,
+}
+
+/// Why an exchange gave no reply.
+pub(super) enum Lost {
+    /// Nothing left this machine, and trying again would not help.
+    Hopeless(String),
+    /// The request may have arrived.
+    InTransit(String),
+}
+
+pub struct Host {
+    pub(super) origin: Url,
+    pub(super) dialect: Box<dyn Dialect>,
+    pub(super) cool_down: CoolDown,
+    pub(super) timing: Timing,
+    trust: Trust,
+    /// Built on first use, since loading the roots would delay the first frame.
+    client: OnceLock<Result<reqwest::Client, String>>,
+}
+
+impl Host {
+    pub fn new(origin: Url, dialect: impl Dialect + 'static, trust: Trust, timing: Timing) -> Self {
+        Self {
+            origin,
+            dialect: Box::new(dialect),
+            cool_down: CoolDown::default(),
+            timing,
+            trust,
+            client: OnceLock::new(),
+        }
+    }
+
+    pub fn cool_down(&self) -> Option<Duration> {
+        self.cool_down.remaining()
+    }
+
+    fn build_client(&self) -> Result<reqwest::Client, String> {
+        let builder = reqwest::Client::builder()
+            .tls_backend_preconfigured(self.trust.client_config()?)
+            .https_only(true)
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .user_agent(concat!("unmoor/", env!("CARGO_PKG_VERSION")));
+        // A proxy's loopback is not ours.
+        let is_local = matches!(self.origin.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"));
+        if is_local { builder.no_proxy() } else { builder }.build().map_err(|why| why.to_string())
+    }
+
+    pub(super) async fn exchange(&self, request: &Request, url: Url) -> Result<Reply, Lost> {
+        let to = format!("{} {}", request.method, url.path());
+        let client = self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
+        let timeout = if request.method == Method::GET { READ_TIMEOUT } else { WRITE_TIMEOUT };
+        let mut builder = client.request(request.method.clone(), url).timeout(timeout);
+        for (name, value) in &request.headers {
+            builder = builder.header(*name, value);
+        }
+        if let Some(body) = &request.body {
+            builder = builder.body(body.clone());
+        }
+        let mut outgoing = builder.build().map_err(|why| Lost::Hopeless(why.without_url().to_string()))?;
+        self.dialect.authorize(&mut outgoing).map_err(|why| Lost::Hopeless(why.to_string()))?;
+
+        let mut response = client.execute(outgoing).await.map_err(|why| self.lost(&to, &why))?;
+        let mut body = BytesMut::new();
+        while let Some(chunk) = response.chunk().await.map_err(|why| self.lost(&to, &why))? {
+            body.extend_from_slice(&chunk);
+            if body.len() > REPLY_LIMIT_MIB << 20 {
+                return Err(Lost::InTransit(format!(
+                    "the reply to {to} is over the limit of {REPLY_LIMIT_MIB} MiB"
+                )));
+            }
+        }
+        Ok(Reply { to, status: response.status(), headers: response.headers().clone(), body: body.freeze() })
+    }
+
+    fn lost(&self, to: &str, error: &reqwest::Error) -> Lost {
+        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let host = self.origin.authority();
+        if error.is_connect() && cause.contains("certificate") {
+            Lost::Hopeless(format!(
+                "cannot trust {host} ({cause}); set SSL_CERT_FILE if it uses a private CA"
+            ))
+        } else if error.is_connect() {
+            Lost::InTransit(format!(
+                "cannot reach {host} ({cause}); check the host, the network and HTTPS_PROXY"
+            ))
+        } else {
+            Lost::InTransit(format!("{host} gave no reply to {to} ({cause})"))
+        }
+    }
+
+    /// An error reply in words that are safe to show and to journal.
+    pub(super) fn explain(&self, reply: &Reply) -> String {
+        let mut message = self.dialect.explain(reply);
+        for secret in self.dialect.secrets().into_iter().filter(|secret| !secret.is_empty()) {
+            message = message.replace(secret, "[redacted]");
+        }
+        text::shorten(&message, MESSAGE_LIMIT)
+    }
+
+    pub(super) fn fault(&self, reply: &Reply) -> Fault {
+        match reply.status {
+            StatusCode::FORBIDDEN => Fault::Denied(self.explain(reply)),
+            _ => Fault::Failed(self.explain(reply)),
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! HTTPS for the providers: pacing, retries, redirects, redaction and the read-only guard.
+
+mod api;
+mod cool_down;
+mod host;
+mod message;
+mod pacer;
+mod tls;
+
+pub use api::Api;
+pub use host::{Dialect, Host, Throttle};
+pub use message::{Reply, Request};
+pub use pacer::{Pacer, RateLimit};
+pub use tls::Trust;
