@@ -4,6 +4,7 @@
 //! line, described in `docs/reference.md`.
 
 pub mod app;
+pub mod cli;
 pub mod config;
 pub mod engine;
 pub mod findings;
@@ -12,3 +13,4 @@ pub mod model;
 pub mod planner;
 pub mod providers;
 pub mod sandbox;
+pub mod transport;

@@ -8,7 +8,7 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Operator, Run},
     model::{
-        Access, Error, Gap, Identity, Plan, Progress, Providers, Request, RunState, Step, Terms, Vendor, text,
+        Access, Error, Gap, Identity, Plan, Progress, Providers, Request, RunState, Step, Terms, Vendor,
     },
     planner,
 };
@@ -80,33 +80,27 @@ impl App {
     /// The guards that need no request, so that nobody is asked to confirm in vain.
     pub fn admit(&self, plan: &Plan) -> Result<(), Error> {
         self.check_writable(&plan.steps)?;
-        if let Some(first) = plan.blockers.first() {
-            let all = text::count(plan.blockers.len(), "blocker");
-            return Err(Error::refused(format!("the plan has {all}: {}", first.reason)));
-        }
-        let flags: Vec<_> =
-            plan.unaccepted().map(|c| format!("--accept {}", text::shell_word(&c.id))).collect();
-        if !flags.is_empty() {
-            let all = text::count(flags.len(), "caution");
-            return Err(Error::refused(format!("read the plan's {all}; to go on, add {}", flags.join(" "))));
-        }
-        Ok(())
+        plan.check_clear()
+    }
+
+    /// Refuses a plan that was made for another account, or that the estate has moved on from.
+    pub async fn recheck(&self, plan: &Plan, terms: &Terms) -> Result<(), Error> {
+        self.check_accounts(plan).await?;
+        engine::recheck(
+            plan,
+            &self.providers(Access::View)?,
+            &self.with_standing(terms.clone(), plan).accepted,
+        )
+        .await
     }
 
     /// Makes a run of a plan that the operator has confirmed.
-    pub async fn start(
-        &self,
-        plan: &Plan,
-        mut terms: Terms,
-        freshness: Freshness,
-    ) -> Result<Prepared, Error> {
+    pub async fn start(&self, plan: &Plan, terms: Terms, freshness: Freshness) -> Result<Prepared, Error> {
         self.admit(plan)?;
-        terms.accepted.extend(plan.cautions.iter().map(|caution| caution.id.clone()));
-        let operator = self.operator(terms, self.providers(Access::Run)?);
         if freshness == Freshness::Aged {
-            self.check_accounts(plan).await?;
-            engine::recheck(plan, &self.providers(Access::View)?, &operator.terms.accepted).await?;
+            self.recheck(plan, &terms).await?;
         }
+        let operator = self.operator(self.with_standing(terms, plan), self.providers(Access::Run)?);
         Ok(Prepared { run: Run::create(&self.store, plan)?, operator })
     }
 
@@ -118,6 +112,7 @@ impl App {
         }
         self.check_writable(progress.steps().filter(|(_, step)| !step.is_done()).map(|(step, _)| step))?;
         self.check_accounts(&progress.plan).await?;
+        let terms = self.with_standing(terms, &progress.plan);
         Ok(Prepared { operator: self.operator(terms, self.providers(Access::Run)?), run })
     }
 
@@ -149,8 +144,14 @@ impl App {
         self.store.find(name)?.progress()
     }
 
-    fn operator(&self, mut terms: Terms, providers: Providers) -> Operator {
+    /// Adds what the plan and the profile have accepted already.
+    fn with_standing(&self, mut terms: Terms, plan: &Plan) -> Terms {
+        terms.accepted.extend(plan.cautions.iter().filter(|c| c.accepted).map(|caution| caution.id.clone()));
         terms.accepted.extend(self.settings.profile.accepted().0);
+        terms
+    }
+
+    fn operator(&self, terms: Terms, providers: Providers) -> Operator {
         Operator { name: self.settings.environment.user().into(), terms, providers, timing: self.timing() }
     }
 

@@ -3,12 +3,14 @@
 mod browse;
 mod change;
 mod doctor;
+mod stage;
 
 use std::{sync::Arc, time::Duration};
 
 pub use browse::Shown;
 pub use change::{Freshness, Prepared};
 pub use doctor::{Diagnosis, Examined};
+pub use stage::Stage;
 
 use crate::{
     config::Settings,

@@ -1,0 +1,76 @@
+//! The sandbox with the demo estate, and the environment that leads an ordinary client to it.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use super::Environment;
+use crate::{
+    model::{Error, text},
+    sandbox::{Estate, Sandbox},
+};
+
+/// The demo's operations take seconds, so its polls and retries are this much quicker.
+const TIME_SCALE: &str = "0.25";
+/// Whatever would lead a shell past the sandbox, to real credentials.
+const UNSET: [&str; 6] = [
+    "AKAMAI_HOST",
+    "AKAMAI_CLIENT_TOKEN",
+    "AKAMAI_CLIENT_SECRET",
+    "AKAMAI_ACCESS_TOKEN",
+    "AKAMAI_EDGERC_ACCOUNT_KEY",
+    "UNMOOR_PROFILE",
+];
+
+/// Dropping it stops the sandbox.
+pub struct Stage {
+    sandbox: Sandbox,
+    dir: PathBuf,
+    variables: Vec<(String, String)>,
+}
+
+impl Stage {
+    pub fn set(dir: &Path) -> Result<Self, Error> {
+        Self::try_set(dir)
+            .map_err(|why| Error::failed(format!("cannot start the sandbox in {}: {why:#}", dir.display())))
+    }
+
+    fn try_set(dir: &Path) -> anyhow::Result<Self> {
+        let dir = std::path::absolute(dir)?;
+        let sandbox = Sandbox::start(Estate::demo()?)?;
+        let mut variables = sandbox.environment(&dir)?;
+        let config = dir.join("sandbox.toml");
+        std::fs::write(&config, include_str!("../../assets/config.toml"))?;
+        variables.extend([
+            ("UNMOOR_CONFIG".into(), config.display().to_string()),
+            ("UNMOOR_STATE_DIR".into(), dir.join("state").display().to_string()),
+            ("UNMOOR_TIME_SCALE".into(), TIME_SCALE.into()),
+        ]);
+        Ok(Self { sandbox, dir, variables })
+    }
+
+    pub fn host(&self) -> String {
+        self.sandbox.host()
+    }
+
+    /// Nothing of the real environment is in it.
+    pub fn environment(&self) -> Environment {
+        Environment::isolated(self.variables.iter().cloned().chain([("USER".into(), "you".into())]))
+    }
+
+    /// Writes `env` for a shell to source. It appears whole, so a script may wait for it.
+    pub fn write_script(&self) -> Result<PathBuf, Error> {
+        let path = self.dir.join("env");
+        let write = || {
+            let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
+            writeln!(file, "unset {}", UNSET.join(" "))?;
+            for (name, value) in &self.variables {
+                writeln!(file, "export {name}={}", text::shell_word(value))?;
+            }
+            file.persist(&path).map(drop).map_err(std::io::Error::from)
+        };
+        write().map_err(|why| Error::failed(format!("cannot write {}: {why}", path.display())))?;
+        Ok(path)
+    }
+}

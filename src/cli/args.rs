@@ -1,0 +1,244 @@
+//! The grammar of the command line.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::{
+    app::{App, Flags},
+    model::{Accepted, Choices, Detach, HoldPoint, Network, Severity, Terms, text},
+};
+
+/// See what is live at the edge and what holds it, and remove it safely.
+#[derive(Parser)]
+#[command(name = "unmoor", version, after_help = example("unmoor demo\n  unmoor edgeworkers"))]
+pub struct Cli {
+    /// Open the console at this kind or address
+    #[arg(value_name = "KIND | ADDRESS")]
+    pub goto: Option<String>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Write JSON to standard output
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+fn example(lines: &str) -> String {
+    format!("Example:\n  {lines}")
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the console, or run one command, on a private sandbox
+    #[command(after_help = example("unmoor demo\n  unmoor demo delete edgeworker/geo-redirect --dry-run"))]
+    Demo {
+        /// Open the console at this kind or address
+        #[arg(value_name = "KIND | ADDRESS")]
+        goto: Option<String>,
+        #[command(subcommand)]
+        operation: Option<Operation>,
+    },
+    /// Serve an imitation of the vendors until interrupted
+    #[command(after_help = example("unmoor sandbox --dir /tmp/edge &\n  . /tmp/edge/env && unmoor list edgeworkers"))]
+    Sandbox {
+        /// Where its credentials go, and `env`, which sets up a shell for it
+        #[arg(long)]
+        dir: PathBuf,
+    },
+    #[command(flatten)]
+    Operation(Operation),
+    /// Print a completion script for a shell
+    #[command(after_help = example("unmoor completions bash > ~/.local/share/bash-completion/completions/unmoor"))]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum Operation {
+    /// Say where the credentials came from, who they are, and what they may read
+    #[command(after_help = example("unmoor doctor"))]
+    Doctor,
+    /// List the objects of a kind
+    #[command(after_help = example("unmoor list activations\n  unmoor list edgeworker-versions edgeworker/42"))]
+    List {
+        #[arg(help = format!("One of {}", text::list(App::CATALOG.kinds().map(|kind| kind.name))))]
+        kind: String,
+        /// Only those under this object
+        #[arg(value_name = "PARENT-ADDRESS")]
+        parent: Option<String>,
+    },
+    /// Show one object, what it uses and what uses it
+    #[command(after_help = example("unmoor show edgeworker/geo-redirect"))]
+    Show { address: String },
+    /// List what is wrong, with the evidence
+    #[command(after_help = example("unmoor findings --rule orphaned-activation"))]
+    Findings {
+        /// Only this rule; repeatable
+        #[arg(long = "rule", value_name = "RULE")]
+        rules: Vec<String>,
+        /// Exit 6 if a finding is at least this severe
+        #[arg(long, value_name = "SEVERITY")]
+        fail_on: Option<Severity>,
+    },
+    /// Back up, deactivate, delete, and verify that it is gone
+    #[command(after_help = example("unmoor delete edgeworker/42 --dry-run\n  unmoor delete edgeworker/42 --yes --allow-production --reason INC-1234"))]
+    Delete {
+        #[arg(value_name = "ADDRESS", required = true)]
+        addresses: Vec<String>,
+        #[command(flatten)]
+        planning: Planning,
+    },
+    /// Take objects off a network, and keep them
+    #[command(after_help = example("unmoor deactivate edgeworker/42 --network staging --yes"))]
+    Deactivate {
+        #[arg(value_name = "ADDRESS", required = true)]
+        addresses: Vec<String>,
+        /// Left out for an activation's address
+        #[arg(long)]
+        network: Option<Networks>,
+        #[command(flatten)]
+        planning: Planning,
+    },
+    /// Activate the version that was live before the one that is live now
+    #[command(after_help = example("unmoor rollback edgeworker/42 --network staging --to 1 --dry-run"))]
+    Rollback {
+        address: String,
+        /// Left out for an activation's address
+        #[arg(long)]
+        network: Option<Network>,
+        /// Activate this version instead
+        #[arg(long, value_name = "VERSION")]
+        to: Option<String>,
+        #[command(flatten)]
+        planning: Planning,
+    },
+    /// Stop an activation in flight; it never deactivates
+    #[command(after_help = example("unmoor cancel edgeworker/42 --network production"))]
+    Cancel {
+        address: String,
+        /// Left out for an activation's address
+        #[arg(long)]
+        network: Option<Network>,
+        #[command(flatten)]
+        planning: Planning,
+    },
+    /// Run a plan that --out saved, if it still holds
+    #[command(after_help = example("unmoor delete edgeworker/42 --out plan.json\n  unmoor apply plan.json --yes --allow-production"))]
+    Apply {
+        #[arg(value_name = "PLAN.json")]
+        plan: PathBuf,
+        #[command(flatten)]
+        running: Running,
+    },
+    /// List the runs, newest first
+    #[command(after_help = example("unmoor runs"))]
+    Runs,
+    /// Go on with an unfinished run, without asking again
+    #[command(after_help = example("unmoor resume 20260102-030405-1a2b --timeout 30m"))]
+    Resume {
+        /// Its id, the last part of its id, or its folder
+        run: String,
+        #[command(flatten)]
+        consent: Consent,
+        #[command(flatten)]
+        terms: TermFlags,
+    },
+    /// Give a run up for good; only its tidy-ups run
+    #[command(after_help = example("unmoor abandon 20260102-030405-1a2b --yes"))]
+    Abandon {
+        /// Its id, the last part of its id, or its folder
+        run: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Networks {
+    Staging,
+    Production,
+    Both,
+}
+
+impl Networks {
+    pub fn each(self) -> Vec<Network> {
+        match self {
+            Self::Staging => vec![Network::Staging],
+            Self::Production => vec![Network::Production],
+            Self::Both => Network::BOTH.into(),
+        }
+    }
+}
+
+/// The flags of every command that makes a plan.
+#[derive(Args)]
+pub struct Planning {
+    /// Save the plan for `apply`, and stop
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// A target that is already gone is not an error
+    #[arg(long)]
+    if_exists: bool,
+    /// Also edit what holds a target; it never deletes the holder
+    #[arg(long)]
+    detach: bool,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+impl Planning {
+    pub fn choices(&self) -> Choices {
+        Choices {
+            if_exists: self.if_exists,
+            detach: if self.detach { Detach::All } else { <_>::default() },
+            reason: self.running.reason.clone(),
+            hold_before: self.running.hold_before,
+            ..Choices::default()
+        }
+    }
+}
+
+/// The flags of every command that starts a run.
+#[derive(Args)]
+pub struct Running {
+    /// Print the plan, and stop
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+    /// Pause there, so that you can test; `resume` goes on
+    #[arg(long, value_name = "POINT")]
+    pub hold_before: Option<HoldPoint>,
+    /// A ticket or a reason, passed on as the vendor's note
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    #[command(flatten)]
+    pub terms: TermFlags,
+}
+
+#[derive(Args)]
+pub struct Consent {
+    /// Skip the question; never a blocker, a caution or a protect rule
+    #[arg(long)]
+    pub yes: bool,
+    /// Needed beside --yes when a step changes production
+    #[arg(long)]
+    pub allow_production: bool,
+}
+
+#[derive(Args)]
+pub struct TermFlags {
+    /// Accept a caution; repeatable, and `*` matches anything
+    #[arg(long, value_name = "ID")]
+    accept: Vec<String>,
+    /// The longest wait for one step, such as 90s
+    #[arg(long, value_name = "DURATION", default_value = "2h", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+}
+
+impl TermFlags {
+    pub fn terms(&self) -> Terms {
+        Terms { accepted: Accepted(self.accept.clone()), timeout: self.timeout }
+    }
+}

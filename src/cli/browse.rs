@@ -1,0 +1,109 @@
+//! `list`, `show` and `findings`.
+
+use serde_json::json;
+
+use super::{Exit, Format, Text, json};
+use crate::{
+    app::{App, Depth},
+    model::{Cell, Error, Finding, Row, Scope, Severity, Shows, text},
+};
+
+pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -> Result<Exit, Error> {
+    let kind = App::CATALOG.named(kind)?;
+    let scope = match parent {
+        Some(parent) => app.scope_under(kind, &App::CATALOG.parse(parent)?).await?,
+        None => Scope::all(kind),
+    };
+    let inventory = app.inventory(std::slice::from_ref(&scope), Depth::Rows).await?;
+    let (mut rows, mut gaps) = (inventory.rows(&scope), inventory.gaps(&scope));
+    rows.sort_by(|a, b| (&a.name, &a.address).cmp(&(&b.name, &b.address)));
+    if let Some(parent) = &scope.parent {
+        gaps.retain(|gap| {
+            gap.about.as_ref().is_none_or(|about| about == parent || about.prefix() != parent.prefix())
+        });
+    }
+
+    let (mut items, mut text) = (Vec::new(), Text::default());
+    if format == Format::Json {
+        items.extend(rows.iter().map(|row| json::item(kind, row)));
+    } else if rows.is_empty() {
+        text.line(format_args!("No {}{}", kind.title, if gaps.is_empty() { "." } else { " could be read." }));
+    } else {
+        // Users take a sweep of the estate, which `show` and `findings` make.
+        let is_shown = |shows| !matches!(shows, Shows::Users | Shows::Address);
+        let columns: Vec<_> =
+            kind.columns.iter().filter(|column| is_shown(column.shows) && column.rank <= 1).collect();
+        let headings =
+            ["ADDRESS".into()].into_iter().chain(columns.iter().map(|column| column.title.to_uppercase()));
+        let line = |row: &Row| {
+            let cells = columns.iter().map(|column| column.value(row, None).to_string());
+            [row.address.to_string()].into_iter().chain(cells).collect()
+        };
+        text.table("", [headings.collect()].into_iter().chain(rows.iter().map(|row| line(row))).collect());
+    }
+    format.answer(json!({ "items": items }), &text, &gaps)?;
+    Ok(Exit::of_answer(&gaps))
+}
+
+pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Error> {
+    let shown = app.show(&App::CATALOG.parse(address)?).await?;
+    let (detail, gaps) = (&shown.detail, shown.gaps());
+    let kind = App::CATALOG.kind_of(&detail.row.address)?;
+
+    let mut text = Text::of(format_args!("{}: {}", kind.noun, detail.row.subject()));
+    let mut fields = vec![vec!["State".to_owned(), detail.row.state.label.to_string()]];
+    for (network, presence) in detail.row.presences() {
+        let flight =
+            presence.flight.as_ref().map(|flight| format!(" ({})", flight.status)).unwrap_or_default();
+        fields.push(vec![format!("On {network}"), format!("{presence}{flight}")]);
+    }
+    fields.extend(detail.fields.iter().map(|field| vec![field.label.to_owned(), field.value.to_string()]));
+    text.table("", fields);
+    let mut users: Vec<_> = shown.used_by.iter().map(|reference| reference.holder()).collect();
+    match (users.is_empty(), shown.usage_gaps.is_empty()) {
+        (true, true) => users.push("nothing".into()),
+        (_, false) => users.push("unknown: there are gaps".into()),
+        (false, true) => {}
+    }
+    text.section("Used by", users);
+    text.section("Uses", detail.uses.iter().map(|used| format!("{}, {}, {}", used.to, used.via, used.hold)));
+    for section in detail.sections.iter().filter(|section| !section.rows.is_empty()) {
+        let headings = section.headings.iter().map(|heading| heading.to_uppercase()).collect();
+        let rows = section.rows.iter().map(|cells| cells.iter().map(Cell::to_string).collect());
+        text.table(section.title, [headings].into_iter().chain(rows).collect());
+    }
+    format.answer(json::shown(kind, &shown), &text, &gaps)?;
+    Ok(Exit::of_answer(&gaps))
+}
+
+pub async fn findings(
+    app: &App,
+    rules: &[String],
+    fail_on: Option<Severity>,
+    format: Format,
+) -> Result<Exit, Error> {
+    let found = app.findings(rules).await?;
+    let mut text = Text::default();
+    found.findings.iter().for_each(|finding| describe(finding, &mut text));
+    let mut summary = text::count(found.findings.len(), "finding");
+    if found.hidden > 0 {
+        summary += &format!(", and {} hidden as intended", found.hidden);
+    }
+    if !found.gaps.is_empty() {
+        summary += &format!("; {} may be withholding more", text::count(found.gaps.len(), "gap"));
+    }
+    text.line(format_args!("{summary}."));
+    format.answer(json!({ "findings": found.findings, "hidden": found.hidden }), &text, &found.gaps)?;
+    let fails = fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));
+    Ok(if fails { Exit::Found } else { Exit::of_answer(&found.gaps) })
+}
+
+fn describe(finding: &Finding, text: &mut Text) {
+    let Finding { severity, rule, address, name, .. } = finding;
+    text.line(format_args!("{severity}  {rule}  {address}  {name}"));
+    finding.evidence.iter().for_each(|line| text.line(format_args!("    {line}")));
+    if let Some(remedy) = &finding.remedy {
+        text.line(format_args!("    Remedy: unmoor {} {}", remedy.action, remedy.address.quoted()));
+    }
+    text.line("");
+}

@@ -1,0 +1,119 @@
+//! The commands that change things: plan, show the plan, ask, run.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    path::Path,
+};
+
+use super::{
+    Exit, Format, Text,
+    args::{Consent, Planning, Running},
+    follow, output, plan_text,
+};
+use crate::{
+    app::{self, App, Freshness, Prepared},
+    model::{Choices, Error, Network, Plan, Request, Verb, text},
+};
+
+pub fn request(
+    verb: Verb,
+    addresses: &[String],
+    networks: Vec<Network>,
+    to_version: Option<String>,
+    planning: &Planning,
+) -> Result<Request, Error> {
+    let targets = addresses.iter().map(|address| App::CATALOG.parse(address)).collect::<Result<_, _>>()?;
+    Ok(Request { verb, targets, networks, choices: Choices { to_version, ..planning.choices() } })
+}
+
+pub async fn plan(app: &App, request: Request, planning: &Planning, format: Format) -> Result<Exit, Error> {
+    let mut plan = app.plan(&request).await?;
+    plan.accept(&planning.running.terms.terms().accepted);
+    let Some(path) = &planning.out else {
+        return carry_out(app, &plan, &planning.running, Freshness::JustPlanned, format).await;
+    };
+    app::save_plan(&plan, path)?;
+    let exit = stop_at(&plan, format);
+    Text::of(format_args!("Saved. To run it: unmoor apply {}", text::shell_word(&path.to_string_lossy())))
+        .warn();
+    exit
+}
+
+pub async fn apply(app: &App, path: &Path, running: &Running, format: Format) -> Result<Exit, Error> {
+    let mut plan = app::load_plan(path)?;
+    app.adopt(&mut plan);
+    plan.accept(&running.terms.terms().accepted);
+    plan.hold_before = running.hold_before.or(plan.hold_before);
+    plan.reason = running.reason.clone().filter(|reason| !reason.trim().is_empty()).or(plan.reason);
+    carry_out(app, &plan, running, Freshness::Aged, format).await
+}
+
+async fn carry_out(
+    app: &App,
+    plan: &Plan,
+    running: &Running,
+    age: Freshness,
+    format: Format,
+) -> Result<Exit, Error> {
+    if running.dry_run {
+        if age == Freshness::Aged && plan.is_clear() {
+            app.recheck(plan, &running.terms.terms()).await.inspect_err(|_| drop(print(plan, format)))?;
+        }
+        return stop_at(plan, format);
+    }
+    match format {
+        Format::Text => plan_text::render(plan).print()?,
+        Format::Json if running.consent.yes => {}
+        Format::Json => plan_text::render(plan).warn(),
+    }
+    match start(app, plan, running, age).await {
+        Ok(run) => follow::run(run, format).await,
+        Err(refusal @ Error::Refused(_)) if format == Format::Json => print(plan, format).and(Err(refusal)),
+        Err(error) => Err(error),
+    }
+}
+
+async fn start(app: &App, plan: &Plan, running: &Running, mut age: Freshness) -> Result<Prepared, Error> {
+    app.admit(plan)?;
+    if !plan.steps.is_empty() {
+        confirm(&running.consent, &plan.phrase(), plan.changes_production())?;
+        if !running.consent.yes {
+            age = Freshness::Aged;
+        }
+    }
+    app.start(plan, running.terms.terms(), age).await
+}
+
+/// Prints the plan, and exits as a real run would if it were confirmed.
+fn stop_at(plan: &Plan, format: Format) -> Result<Exit, Error> {
+    print(plan, format)?;
+    plan.check_clear().map(|()| Exit::Done)
+}
+
+fn print(plan: &Plan, format: Format) -> Result<(), Error> {
+    match format {
+        Format::Text => plan_text::render(plan).print(),
+        Format::Json => output::print_json(&format!("{:#}", app::plan_document(plan))),
+    }
+}
+
+/// The typed phrase, or the flags that stand for it.
+pub fn confirm(consent: &Consent, phrase: &str, changes_production: bool) -> Result<(), Error> {
+    if consent.yes {
+        if changes_production && !consent.allow_production {
+            return Err(Error::refused("this changes production; add --allow-production beside --yes"));
+        }
+        return Ok(());
+    }
+    if !io::stdin().is_terminal() {
+        let flags = if changes_production { "--yes --allow-production" } else { "--yes" };
+        return Err(Error::refused(format!("there is no terminal to confirm on; add {flags}")));
+    }
+    let warning = if changes_production { "This changes PRODUCTION. " } else { "" };
+    write!(io::stderr(), "{warning}Type `{}` to go on: ", text::clean(phrase)).ok();
+    let mut typed = String::new();
+    match io::stdin().read_line(&mut typed) {
+        Ok(_) if typed.trim() == phrase => Ok(()),
+        _ => Err(Error::refused(format!("that was not `{phrase}`"))),
+    }
+}

@@ -1,0 +1,48 @@
+//! `demo` and `sandbox`.
+
+use std::path::Path;
+
+use super::{Exit, Format, Text, args::Operation, follow};
+use crate::{
+    app::{App, Flags, Stage},
+    model::{Error, text},
+};
+
+pub async fn run(
+    flags: Flags,
+    goto: Option<String>,
+    operation: Option<Operation>,
+    format: Format,
+) -> Result<Exit, Error> {
+    let harmless = Flags { read_only: flags.read_only, ..Flags::default() };
+    if flags != harmless {
+        Text::of(
+            "The demo has its own credentials, configuration and runs; the flags for those are ignored.",
+        )
+        .warn();
+    }
+    let dir = tempfile::Builder::new().prefix("unmoor-demo-").tempdir();
+    let dir =
+        dir.map_err(|why| Error::failed(format!("cannot make a folder for the demo: {why}; check TMPDIR")))?;
+    let stage = Stage::set(dir.path())?;
+    let app = App::open(harmless, stage.environment())?;
+    match (goto, operation) {
+        (goto, None) => Ok(super::open_console(Ok(app), goto, true).await?.unwrap_or(Exit::Done)),
+        (None, Some(operation)) => super::operate(&app, operation, format).await,
+        (Some(goto), Some(_)) => Err(Error::usage(format!("`{goto}` cannot come before a command"))),
+    }
+}
+
+pub async fn serve(dir: &Path) -> Result<Exit, Error> {
+    let stop = follow::on_signal()?;
+    let stage = Stage::set(dir)?;
+    let script = stage.write_script()?;
+    let mut text =
+        Text::of(format_args!("The sandbox is serving https://{}. In another shell:", stage.host()));
+    text.line(format_args!("  . {}", text::shell_word(&script.to_string_lossy())));
+    text.print()?;
+    stop.cancelled().await;
+    // It would point a shell at a port that anybody may take next.
+    std::fs::remove_file(script).ok();
+    Ok(Exit::Done)
+}

@@ -1,0 +1,153 @@
+//! Follows a run: events for a script, a live display for a terminal, plain lines for a log.
+
+use std::{collections::HashMap, convert::Infallible, path::Path, sync::Mutex, time::Duration};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::{Exit, Format, Text, output};
+use crate::{
+    app::{App, Prepared},
+    model::{Error, Event, Happening, Progress, RunState, StepId, StepState, Stop, text},
+};
+
+const TICK: Duration = Duration::from_millis(250);
+/// More running steps than this would push each other off the screen.
+const LIVE_LINES: usize = 12;
+
+pub async fn run(run: Prepared, format: Format) -> Result<Exit, Error> {
+    let interrupt = on_signal()?;
+    let (display, backup) = (Display::new(run.progress().clone(), format), run.backup_dir());
+    let progress = run.drive(&interrupt, &|event| display.hear(event)).await?;
+    let summary = summary(&progress, &backup);
+    match format {
+        // The run has happened, so its exit code must not depend on whether this can be printed.
+        Format::Text => drop(summary.print()),
+        Format::Json => summary.warn(),
+    }
+    Ok(Exit::of_run(progress.state))
+}
+
+/// Cancelled by Ctrl-C, by SIGTERM, or when the connection is lost.
+pub fn on_signal() -> Result<CancellationToken, Error> {
+    let token = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let mut signals =
+            signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
+        let token = token.clone();
+        tokio::spawn(async move {
+            signals.recv().await;
+            token.cancel();
+        });
+    }
+    Ok(token)
+}
+
+/// Says why nothing seems to be happening while a vendor throttles us.
+pub async fn announce_cool_downs(app: &App) -> Infallible {
+    loop {
+        let mut pause = app.timing().of(TICK);
+        for (vendor, left) in app.cool_downs() {
+            let shown = text::span(left + Duration::from_millis(999));
+            Text::of(format_args!("{vendor} is throttling requests; cooling down for {shown}")).warn();
+            pause = pause.max(left.min(Duration::from_secs(15)));
+        }
+        tokio::time::sleep(pause).await;
+    }
+}
+
+pub struct Display {
+    format: Format,
+    bars: MultiProgress,
+    state: Mutex<(Progress, HashMap<StepId, ProgressBar>)>,
+}
+
+impl Display {
+    pub fn new(progress: Progress, format: Format) -> Self {
+        let target =
+            if format == Format::Text { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+        Self {
+            format,
+            bars: MultiProgress::with_draw_target(target),
+            state: Mutex::new((progress, HashMap::new())),
+        }
+    }
+
+    pub fn hear(&self, event: &Event) {
+        let Ok(mut state) = self.state.lock() else { return };
+        let (progress, bars) = &mut *state;
+        progress.apply(event);
+        if self.format == Format::Json {
+            if !event.what.is_disposable() {
+                output::print_json(&serde_json::json!(event).to_string()).ok();
+            }
+            return;
+        }
+        // On a terminal the live lines show the small news, and only the milestones stay.
+        let is_small = matches!(
+            event.what,
+            Happening::StepStarted { .. } | Happening::BackedUp { .. } | Happening::StepWaiting { .. }
+        );
+        if let Some(line) = progress.describe(event).filter(|_| self.bars.is_hidden() || !is_small) {
+            self.bars.suspend(|| Text::of(format_args!("{} {line}", event.at.strftime("%H:%M:%S"))).warn());
+        }
+        if let Some((step, now)) = event.what.step().and_then(|id| progress.step(id)) {
+            let message = match (&now.state, now.next_poll) {
+                (StepState::Waiting(wait), Some(due)) => {
+                    format!(
+                        "{}: {} ({}), next poll {}",
+                        step.summary,
+                        wait.status,
+                        wait.subject,
+                        due.strftime("%H:%M:%S")
+                    )
+                }
+                (StepState::Working | StepState::Waiting(_), _) => step.summary.clone(),
+                _ => return bars.remove(&step.id).iter().for_each(ProgressBar::finish_and_clear),
+            };
+            if bars.len() < LIVE_LINES && !self.bars.is_hidden() {
+                bars.entry(step.id.clone()).or_insert_with(|| self.spinner());
+            }
+            bars.get(&step.id).inspect(|bar| bar.set_message(text::clean(&message).into_owned()));
+        }
+    }
+
+    fn spinner(&self) -> ProgressBar {
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}");
+        let bar = self
+            .bars
+            .add(ProgressBar::new_spinner().with_style(style.unwrap_or(ProgressStyle::default_spinner())));
+        bar.enable_steady_tick(TICK);
+        bar
+    }
+}
+
+fn summary(progress: &Progress, backup: &Path) -> Text {
+    let (id, steps) = (&progress.id, text::count(progress.plan.steps.len(), "step"));
+    let mut out = Text::of("");
+    out.line(format_args!("Run {id}: {}, {} of {steps} done.", progress.state, progress.steps_done()));
+    out.section("Verified gone", progress.gone());
+    out.section("Left behind", progress.left_behind());
+    let stopped = progress.steps().filter_map(|(step, now)| match &now.state {
+        StepState::Stopped(cause, reason) => Some(format!("{}: {cause}: {reason}", step.summary)),
+        _ => None,
+    });
+    out.section("Stopped", progress.stop_reason.clone().into_iter().chain(stopped));
+    let pending = progress.steps().filter(|(_, now)| now.state == StepState::Pending);
+    out.section("Not started", pending.map(|(step, _)| &step.summary));
+    out.section("Backup", backup.exists().then(|| backup.display()));
+    let has_changed = progress.steps().any(|(_, now)| now.stop() == Some(Stop::Changed));
+    let next = match progress.state {
+        RunState::Done | RunState::Abandoned => None,
+        RunState::NeedsPerson if has_changed => {
+            Some(format!("Look at what changed, then plan again, and: unmoor abandon {id}"))
+        }
+        RunState::NeedsPerson => {
+            Some(format!("Mend the cause, then: unmoor resume {id}  (or: unmoor abandon {id})"))
+        }
+        RunState::Running | RunState::Paused => Some(format!("unmoor resume {id}")),
+    };
+    out.section("Next", next);
+    out
+}

@@ -1,0 +1,159 @@
+//! The command line.
+
+mod args;
+mod browse;
+mod change;
+mod demo;
+mod doctor;
+mod follow;
+mod json;
+mod output;
+mod plan_text;
+mod runs;
+
+use std::{io::IsTerminal, process::ExitCode};
+
+pub use args::Cli;
+use args::{Command, Operation};
+use clap::{CommandFactory, Parser};
+use output::{Format, Text};
+
+use crate::{
+    app::{App, Environment},
+    model::{Error, Gap, RunState, Verb},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Error = 1,
+    Usage = 2,
+    Refused = 3,
+    Unfinished = 4,
+    Gaps = 5,
+    Found = 6,
+    NeedsPerson = 7,
+}
+
+impl Exit {
+    fn of_answer(gaps: &[Gap]) -> Self {
+        if gaps.is_empty() { Self::Done } else { Self::Gaps }
+    }
+
+    fn of_run(state: RunState) -> Self {
+        match state {
+            RunState::Done | RunState::Abandoned => Self::Done,
+            RunState::Running | RunState::Paused => Self::Unfinished,
+            RunState::NeedsPerson => Self::NeedsPerson,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match tokio::runtime::Runtime::new() {
+        Ok(runtime) => {
+            let outcome = runtime.block_on(run(cli));
+            // Nothing still in the background is worth keeping the operator waiting for.
+            runtime.shutdown_background();
+            outcome
+        }
+        Err(why) => Err(Error::failed(format!("cannot start: {why}"))),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        let (label, exit) = match error {
+            Error::Failed(_) => ("error", Exit::Error),
+            Error::Usage(_) => ("error", Exit::Usage),
+            Error::Refused(_) => ("refused, and nothing was changed", Exit::Refused),
+        };
+        Text::of(format_args!("{label}: {error}")).warn();
+        exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+async fn run(cli: Cli) -> Result<Exit, Error> {
+    let Cli { goto, command, json, flags } = cli;
+    let format = if json { Format::Json } else { Format::Text };
+    if let (Some(goto), Some(_)) = (&goto, &command) {
+        return Err(Error::usage(format!("`{goto}` cannot come before a command; see `unmoor --help`")));
+    }
+    match command {
+        None => match open_console(App::open(flags.clone(), Environment::of_process()), goto.clone(), false)
+            .await?
+        {
+            Some(exit) => Ok(exit),
+            None => demo::run(flags, goto, None, format).await,
+        },
+        Some(Command::Demo { goto, operation }) => demo::run(flags, goto, operation, format).await,
+        Some(Command::Sandbox { dir }) => demo::serve(&dir).await,
+        Some(Command::Operation(operation)) => {
+            operate(&App::open(flags, Environment::of_process())?, operation, format).await
+        }
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "unmoor", &mut script);
+            output::write(&script).map(|()| Exit::Done)
+        }
+    }
+}
+
+/// `None` if the operator took up the offer of the demo.
+async fn open_console(
+    app: Result<App, Error>,
+    goto: Option<String>,
+    demo: bool,
+) -> Result<Option<Exit>, Error> {
+    if let Some(goto) = &goto {
+        let known = if goto.contains('/') {
+            App::CATALOG.parse(goto).map(drop)
+        } else {
+            App::CATALOG.named(goto).map(drop)
+        };
+        known.map_err(|why| Error::usage(format!("{why}. For the commands, see `unmoor --help`")))?;
+    }
+    if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        return Err(Error::usage("the console needs a terminal; for scripts, see `unmoor --help`"));
+    }
+    // The console is called here.
+    let _ = (app, demo);
+    Ok(Some(Exit::Done))
+}
+
+async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit, Error> {
+    let plan = async |verb, addresses: Vec<String>, networks, to, planning| {
+        change::plan(app, change::request(verb, &addresses, networks, to, &planning)?, &planning, format)
+            .await
+    };
+    let work = async {
+        match operation {
+            Operation::Doctor => doctor::run(app, format).await,
+            Operation::List { kind, parent } => browse::list(app, &kind, parent.as_deref(), format).await,
+            Operation::Show { address } => browse::show(app, &address, format).await,
+            Operation::Findings { rules, fail_on } => browse::findings(app, &rules, fail_on, format).await,
+            Operation::Delete { addresses, planning } => {
+                plan(Verb::Delete, addresses, Vec::new(), None, planning).await
+            }
+            Operation::Deactivate { addresses, network, planning } => {
+                let networks = network.map(args::Networks::each).unwrap_or_default();
+                plan(Verb::Deactivate, addresses, networks, None, planning).await
+            }
+            Operation::Rollback { address, network, to, planning } => {
+                plan(Verb::Rollback, vec![address], Vec::from_iter(network), to, planning).await
+            }
+            Operation::Cancel { address, network, planning } => {
+                plan(Verb::Cancel, vec![address], Vec::from_iter(network), None, planning).await
+            }
+            Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
+            Operation::Runs => runs::list(app, format),
+            Operation::Resume { run, terms, .. } => {
+                follow::run(app.resume(&run, terms.terms()).await?, format).await
+            }
+            Operation::Abandon { run, consent } => runs::abandon(app, &run, &consent, format).await,
+        }
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        never = follow::announce_cool_downs(app) => match never {},
+    }
+}

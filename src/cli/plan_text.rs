@@ -1,0 +1,48 @@
+//! A plan as a person reads it.
+
+use super::Text;
+use crate::model::{Plan, Reference, Step, text};
+
+pub fn render(plan: &Plan) -> Text {
+    let mut out = Text::of(format_args!("Plan: {}, in {}", plan.title(), text::list(&plan.identities)));
+    if let Some(reason) = &plan.reason {
+        out.line(format_args!("Reason: {reason}"));
+    }
+    out.section("Targets", &plan.targets);
+    let user = |reference: &Reference| format!("{} uses {}", reference.holder(), reference.to);
+    out.section("Users", plan.references.iter().filter(|reference| reference.hold.is_live(None)).map(user));
+    out.table(
+        "Steps",
+        plan.steps.iter().zip(1..).map(|(step, number)| step_row(plan, step, number)).collect(),
+    );
+    out.section("Notices", &plan.notices);
+    let cautions = plan.cautions.iter().flat_map(|caution| {
+        let state = if caution.accepted { "accepted" } else { "NOT accepted" };
+        [format!("{} ({state})", caution.id), format!("  {}", caution.reason)]
+    });
+    out.section("Cautions", cautions);
+    out.section("Blockers", plan.blockers.iter().map(|blocker| &blocker.reason));
+    out.line("");
+    if plan.steps.is_empty() && plan.blockers.is_empty() {
+        out.line("There is nothing to do.");
+    }
+    out
+}
+
+fn step_row(plan: &Plan, step: &Step, number: usize) -> Vec<String> {
+    // Every write comes after every backup, so saying so each time would only be noise.
+    let is_needed = |other: &Step| other.action.writes() && step.needs.contains(&other.id);
+    let after = text::list(plan.steps.iter().zip(1..).filter(|(other, _)| is_needed(other)).map(|(_, n)| n));
+    let notes = [
+        step.action.writes().then(|| step.undo.to_string()),
+        step.production.then(|| "PRODUCTION".into()),
+        (!after.is_empty()).then(|| format!("after {after}")),
+        plan.hold_before.filter(|point| step.is_at(*point)).map(|_| "pauses first".into()),
+        step.tidy_up.as_ref().map(|tidy_up| format!("on failure: {tidy_up}")),
+    ];
+    vec![
+        format!("{number}."),
+        step.summary.clone(),
+        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
+    ]
+}

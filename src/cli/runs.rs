@@ -1,0 +1,54 @@
+//! `runs` and `abandon`.
+
+use serde_json::json;
+
+use super::{Exit, Format, Text, args::Consent, change, follow::Display};
+use crate::{
+    app::App,
+    model::{Error, Progress, RunState, text},
+};
+
+pub fn list(app: &App, format: Format) -> Result<Exit, Error> {
+    let (runs, gaps) = app.runs()?;
+    let line = |run: &Progress| {
+        let steps = format!("{}/{}", run.steps_done(), run.plan.steps.len());
+        vec![run.id.to_string(), run.state.to_string(), steps, run.by.clone(), run.plan.title()]
+    };
+    let mut text = Text::default();
+    if runs.is_empty() {
+        text.line("No runs.");
+    } else {
+        let headings = ["RUN", "STATE", "STEPS", "BY", "WHAT"].map(String::from).into();
+        text.table("", [headings].into_iter().chain(runs.iter().map(line)).collect());
+    }
+    let item = |run: &Progress| {
+        json!({
+            "id": run.id,
+            "state": run.state,
+            "verb": run.plan.verb,
+            "targets": run.plan.targets,
+            "by": run.by,
+            "reason": run.plan.reason,
+            "started_at": run.started,
+            "ended_at": run.ended,
+        })
+    };
+    format.answer(json!({ "runs": runs.iter().map(item).collect::<Vec<_>>() }), &text, &gaps)?;
+    Ok(Exit::of_answer(&gaps))
+}
+
+pub async fn abandon(app: &App, run: &str, consent: &Consent, format: Format) -> Result<Exit, Error> {
+    let progress = app.run(run)?;
+    if !progress.state.is_over() && progress.state != RunState::Running {
+        let done = text::count(progress.steps_done(), "step");
+        let mut plan = Text::of(format_args!("Abandon run {}: {}.", progress.id, progress.plan.title()));
+        plan.line(format_args!("Its {done} done stay done, and whatever the vendor has in flight goes on."));
+        let unfinished = progress.steps().filter(|(_, now)| !now.is_done());
+        plan.section("Given up", unfinished.map(|(step, _)| &step.summary));
+        plan.section("Tidy-ups", progress.untidy().filter_map(|step| step.tidy_up.as_ref()));
+        plan.warn();
+        change::confirm(consent, "abandon", progress.untidy().any(|step| step.production))?;
+    }
+    let display = Display::new(progress, format);
+    Ok(Exit::of_run(app.abandon(run, &|event| display.hear(event)).await?.state))
+}
