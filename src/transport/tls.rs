@@ -15,6 +15,7 @@ pub struct Trust {
 
 impl Trust {
     pub(super) fn client_config(&self) -> Result<ClientConfig, String> {
+        #[allow(deprecated, reason = "the post-quantum provider needs cmake to build")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         Ok(builder
