@@ -1,0 +1,21 @@
+//! Speed and memory against the sandbox. `cargo bench -- NAME` runs those whose name contains NAME.
+
+mod edgeworkers;
+mod measure;
+
+use anyhow::Result;
+
+type Benchmark = (&'static str, fn() -> Result<()>);
+
+const BENCHMARKS: &[Benchmark] = &[("edgeworkers", edgeworkers::run)];
+
+fn main() -> Result<()> {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, run) in BENCHMARKS {
+        if wanted.is_empty() || wanted.iter().any(|word| name.contains(word)) {
+            println!("{name}");
+            run()?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! Runs the real binary against a sandbox, and times it.
+
+use std::{
+    io::Read,
+    process::Command,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, bail, ensure};
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use tempfile::TempDir;
+use unmoor::sandbox::{Estate, Sandbox};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_unmoor");
+
+pub struct Bench {
+    pub sandbox: Sandbox,
+    pub variables: Vec<(String, String)>,
+    pub dir: TempDir,
+}
+
+impl Bench {
+    pub fn new(estate: Estate, latency: Duration) -> Result<Self> {
+        let (sandbox, dir) = (Sandbox::start(estate)?, tempfile::tempdir()?);
+        sandbox.set_latency(latency);
+        let mut variables = sandbox.environment(dir.path())?;
+        variables.push(("HOME".into(), dir.path().display().to_string()));
+        variables.push(("TERM".into(), "xterm-256color".into()));
+        Ok(Self { sandbox, variables, dir })
+    }
+
+    /// How long a command takes, and how many requests it makes.
+    pub fn command(&self, words: &[&str]) -> Result<(Duration, usize)> {
+        let (before, began) = (self.sandbox.requests().len(), Instant::now());
+        let output = Command::new(BINARY).args(words).env_clear().envs(self.variables.clone()).output()?;
+        let took = began.elapsed();
+        ensure!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
+        Ok((took, self.sandbox.requests().len() - before))
+    }
+
+    /// How long after its start the console first shows this text, at 80x24.
+    pub fn console_shows(&self, words: &[&str], text: &str) -> Result<Duration> {
+        let pty = native_pty_system().openpty(PtySize::default())?;
+        let mut command = CommandBuilder::new(BINARY);
+        command.args(words);
+        command.env_clear();
+        self.variables.iter().for_each(|(name, value)| command.env(name, value));
+        let (mut reader, mut screen) = (pty.master.try_clone_reader()?, vt100::Parser::new(24, 80, 0));
+        let began = Instant::now();
+        let mut child = pty.slave.spawn_command(command)?;
+        drop(pty.slave);
+        let mut buffer = [0; 16_384];
+        while !screen.screen().contents().contains(text) {
+            match reader.read(&mut buffer)? {
+                0 => bail!("the console ended without showing `{text}`"),
+                length => screen.process(&buffer[..length]),
+            }
+        }
+        let took = began.elapsed();
+        child.kill()?;
+        child.wait()?;
+        Ok(took)
+    }
+}
+
+/// The median of five runs.
+pub fn median<T: Ord>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
+    let mut results = (0..5).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    results.sort();
+    Ok(results.swap_remove(2))
+}
