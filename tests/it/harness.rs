@@ -24,6 +24,8 @@ pub struct Rig {
     pub sandbox: Sandbox,
     /// All that the product sees of an environment.
     pub variables: Vec<(String, String)>,
+    /// Set where a test makes the sandbox say something that no spec foresees.
+    pub replies_beyond_spec: bool,
     dir: TempDir,
 }
 
@@ -34,7 +36,12 @@ impl Rig {
 
     pub fn on(sandbox: Sandbox) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let mut rig = Self { variables: sandbox.environment(dir.path()).unwrap(), sandbox, dir };
+        let mut rig = Self {
+            variables: sandbox.environment(dir.path()).unwrap(),
+            replies_beyond_spec: false,
+            sandbox,
+            dir,
+        };
         rig.set("HOME", rig.path("home").display());
         rig.set("UNMOOR_STATE_DIR", rig.path("state").display());
         rig.set("UNMOOR_TIME_SCALE", "0.02");
@@ -123,7 +130,10 @@ impl Drop for Rig {
         }
         for seen in self.sandbox.requests() {
             for spec in SPECS.iter().filter(|spec| spec.covers(&seen)) {
-                spec.check_request(&seen).and_then(|()| spec.check_reply(&seen)).unwrap();
+                spec.check_request(&seen).unwrap();
+                if !self.replies_beyond_spec {
+                    spec.check_reply(&seen).unwrap();
+                }
             }
         }
     }
