@@ -86,12 +86,8 @@ impl App {
     /// Refuses a plan that was made for another account, or that the estate has moved on from.
     pub async fn recheck(&self, plan: &Plan, terms: &Terms) -> Result<(), Error> {
         self.check_accounts(plan).await?;
-        engine::recheck(
-            plan,
-            &self.providers(Access::View)?,
-            &self.with_standing(terms.clone(), plan).accepted,
-        )
-        .await
+        let accepted = self.with_standing(terms.clone(), plan).accepted;
+        engine::recheck(plan, &self.providers(Access::View)?, &accepted, self.archive_for(plan)?).await
     }
 
     /// Makes a run of a plan that the operator has confirmed.
@@ -101,7 +97,7 @@ impl App {
             self.recheck(plan, &terms).await?;
         }
         let operator = self.operator(self.with_standing(terms, plan), self.providers(Access::Run)?);
-        Ok(Prepared { run: Run::create(&self.store, plan)?, operator })
+        Ok(Prepared { run: Run::create(&self.store, plan, &self.archive_for(plan)?)?, operator })
     }
 
     pub async fn resume(&self, run: &str, terms: Terms) -> Result<Prepared, Error> {
@@ -166,7 +162,7 @@ impl App {
         protected.map_or(Ok(()), |blocker| Err(Error::refused(blocker.reason)))
     }
 
-    async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
+    pub(super) async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
         self.check_connected()?;
         for planned in &plan.identities {
             let wrong = |now: String| {

@@ -3,6 +3,7 @@
 mod browse;
 mod change;
 mod doctor;
+mod restore;
 mod stage;
 
 use std::{sync::Arc, time::Duration};

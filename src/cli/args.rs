@@ -123,6 +123,17 @@ pub enum Operation {
         #[command(flatten)]
         planning: Planning,
     },
+    /// Bring back what a run removed, from its backup
+    #[command(after_help = example("unmoor restore 20260102-030405-1a2b --dry-run\n  unmoor restore 1a2b edgeworker/42"))]
+    Restore {
+        /// Its id, the last part of its id, or its folder
+        run: String,
+        /// Only these of its targets
+        #[arg(value_name = "ADDRESS")]
+        addresses: Vec<String>,
+        #[command(flatten)]
+        planning: Planning,
+    },
     /// Run a plan that --out saved, if it still holds
     #[command(after_help = example("unmoor delete edgeworker/42 --out plan.json\n  unmoor apply plan.json --yes --allow-production"))]
     Apply {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     app::{self, App, Freshness, Prepared},
-    model::{Choices, Error, Network, Plan, Request, Verb, text},
+    model::{Address, Choices, Error, Network, Plan, Request, Verb, text},
 };
 
 pub fn request(
@@ -22,12 +22,30 @@ pub fn request(
     to_version: Option<String>,
     planning: &Planning,
 ) -> Result<Request, Error> {
-    let targets = addresses.iter().map(|address| App::CATALOG.parse(address)).collect::<Result<_, _>>()?;
+    let targets = parse(addresses)?;
     Ok(Request { verb, targets, networks, choices: Choices { to_version, ..planning.choices() } })
 }
 
 pub async fn plan(app: &App, request: Request, planning: &Planning, format: Format) -> Result<Exit, Error> {
-    let mut plan = app.plan(&request).await?;
+    propose(app, app.plan(&request).await?, planning, format).await
+}
+
+pub async fn restore(
+    app: &App,
+    run: &str,
+    addresses: &[String],
+    planning: &Planning,
+    format: Format,
+) -> Result<Exit, Error> {
+    propose(app, app.plan_restore(run, &parse(addresses)?, &planning.choices()).await?, planning, format)
+        .await
+}
+
+fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {
+    addresses.iter().map(|address| App::CATALOG.parse(address)).collect()
+}
+
+async fn propose(app: &App, mut plan: Plan, planning: &Planning, format: Format) -> Result<Exit, Error> {
     plan.accept(&planning.running.terms.terms().accepted);
     let Some(path) = &planning.out else {
         return carry_out(app, &plan, &planning.running, Freshness::JustPlanned, format).await;

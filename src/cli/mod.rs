@@ -144,6 +144,9 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Cancel { address, network, planning } => {
                 plan(Verb::Cancel, vec![address], Vec::from_iter(network), None, planning).await
             }
+            Operation::Restore { run, addresses, planning } => {
+                change::restore(app, &run, &addresses, &planning, format).await
+            }
             Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
             Operation::Runs => runs::list(app, format),
             Operation::Resume { run, terms, .. } => {

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::files;
-use crate::model::{Address, BackupFile, Error, FORMAT, text};
+use crate::model::{Address, Archive, BackupFile, Error, FORMAT, text};
 
 const MANIFEST: &str = "manifest.json";
 
@@ -53,6 +53,18 @@ impl Backup {
             }
         }
         Ok(Self { dir, manifest })
+    }
+
+    /// Everything in it, for a restore.
+    pub fn archive(&self) -> Result<Archive, Error> {
+        let read = |entry: &Entry| {
+            let content = std::fs::read(self.dir.join(&entry.path))?;
+            Ok(BackupFile { object: entry.object.clone(), name: entry.name.clone(), content })
+        };
+        let files = self.manifest.files.iter().map(read).collect::<io::Result<Vec<_>>>();
+        Ok(Archive(
+            files.map_err(|why| Error::failed(format!("cannot read {}: {why}", self.dir.display())))?.into(),
+        ))
     }
 
     pub fn save(&mut self, new: &[BackupFile]) -> Result<(), Error> {

@@ -6,8 +6,8 @@ use futures::future::join_all;
 use tokio::sync::{Mutex, oneshot};
 
 use crate::model::{
-    Accepted, Address, Error, Gap, Memory, Observation, Plan, Providers, Reference, Removal, Subject, Usage,
-    text,
+    Accepted, Address, Archive, Error, Gap, Memory, Observation, Plan, Providers, Reference, Removal,
+    Subject, Usage, text,
 };
 
 /// Why a removal may not go ahead.
@@ -48,9 +48,15 @@ fn subject(plan: &Plan, object: &Address) -> Subject {
 }
 
 /// Refuses a plan that the estate has moved on from, before a run is made of it.
-pub async fn recheck(plan: &Plan, providers: &Providers, accepted: &Accepted) -> Result<(), Error> {
+pub async fn recheck(
+    plan: &Plan,
+    providers: &Providers,
+    accepted: &Accepted,
+    archive: Archive,
+) -> Result<(), Error> {
     let stale = |why: &str| Error::refused(format!("the plan is stale: {why}. Plan again"));
-    let memory = Memory { accepted: accepted.clone(), ..Memory::default() };
+    let renewed = plan.restores.as_ref().map(|restores| restores.renewed.clone()).unwrap_or_default();
+    let memory = Memory { accepted: accepted.clone(), archive, renewed, ..Memory::default() };
     let observations = plan.steps.iter().filter(|step| step.action.writes()).map(|step| async {
         match providers.get(&step.source)?.observe(step, &memory).await {
             Ok(Observation::Changed(why)) => Err(stale(&why)),

@@ -5,7 +5,7 @@ use std::fs::File;
 use tokio_util::sync::CancellationToken;
 
 use super::{Folder, Store, backup::Backup, journal::Journal, schedule, session::Session};
-use crate::model::{Error, Event, Plan, Progress, Providers, RunState, Terms, Timing};
+use crate::model::{Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing};
 
 /// Hears every event of a run, once it is in the journal.
 pub type Listener<'a> = &'a (dyn Fn(&Event) + Send + Sync);
@@ -27,9 +27,9 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn create(store: &Store, plan: &Plan) -> Result<Self, Error> {
+    pub fn create(store: &Store, plan: &Plan, source: &Archive) -> Result<Self, Error> {
         let locks = store.lock_objects(plan)?;
-        let folder = store.create(plan)?;
+        let folder = store.create(plan, source)?;
         let lock = folder.lock()?;
         Self::locked(folder, lock, locks)
     }
@@ -64,10 +64,11 @@ impl Run {
         interrupt: &CancellationToken,
         listener: Listener<'_>,
     ) -> Result<Progress, Error> {
-        let saved: Vec<_> = self.progress.steps().flat_map(|(_, step)| step.saved().cloned()).collect();
-        let backup = Backup::open(self.folder.backup(), saved.iter())?;
+        let backup = self.folder.open_backup(&self.progress)?;
+        let source = Backup::open(self.folder.source(), [].iter())?.archive()?;
         let Self { progress, journal, _locks, .. } = self;
-        let session = Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
+        let mut session = Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
+        session.source = source;
         schedule::run(&session).await;
         Ok(session.end(None))
     }

@@ -9,7 +9,9 @@ use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use super::{Listener, Operator, backup::Backup, journal::Journal, referrers::Sweeper};
-use crate::model::{Address, BackupFile, Error, Event, FORMAT, Happening, Plan, Progress, RunState, Step};
+use crate::model::{
+    Address, Archive, BackupFile, Error, Event, FORMAT, Happening, Plan, Progress, RunState, Step,
+};
 
 pub struct Session<'a> {
     pub plan: Arc<Plan>,
@@ -17,6 +19,8 @@ pub struct Session<'a> {
     /// Cancelled by the operator, or when nothing more may be written.
     pub stop: CancellationToken,
     pub sweeper: Sweeper,
+    /// What a restore restores from.
+    pub source: Archive,
     /// One writer for each object.
     pub writers: HashMap<Address, tokio::sync::Mutex<()>>,
     progress: Mutex<Progress>,
@@ -50,6 +54,7 @@ impl<'a> Session<'a> {
             operator,
             stop: interrupt.child_token(),
             sweeper: Sweeper::default(),
+            source: Archive::default(),
             writers: progress.plan.steps.iter().map(|step| (step.object.clone(), <_>::default())).collect(),
             journal: Mutex::new((!progress.state.is_over()).then_some(journal)),
             progress: Mutex::new(progress),
@@ -129,6 +134,7 @@ impl<'a> Session<'a> {
             reason,
             gone: progress.gone(),
             left_behind: progress.left_behind(),
+            renewed: progress.renewed(),
         });
         self.progress.into_inner().unwrap_or_else(PoisonError::into_inner)
     }

@@ -114,7 +114,7 @@ impl<'a> Driver<'a> {
     }
 
     fn memory(&self) -> Memory {
-        self.session.progress().memory(self.step)
+        Memory { archive: self.session.source.clone(), ..self.session.progress().memory(self.step) }
     }
 
     /// What stands against sending a write that was sent before, if this is one.

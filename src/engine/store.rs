@@ -11,8 +11,8 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{files, journal, load_plan, save_plan};
-use crate::model::{Address, Error, Fault, Gap, Plan, Progress, RunId, RunState, text};
+use super::{backup::Backup, files, journal, load_plan, save_plan};
+use crate::model::{Address, Archive, Error, Fault, Gap, Plan, Progress, RunId, RunState, text};
 
 pub struct Store {
     root: PathBuf,
@@ -28,13 +28,16 @@ impl Store {
     }
 
     /// A folder that holds the plan and an empty journal. It appears whole or not at all.
-    pub(super) fn create(&self, plan: &Plan) -> Result<Folder, Error> {
+    pub(super) fn create(&self, plan: &Plan, source: &Archive) -> Result<Folder, Error> {
         let runs = self.runs_dir();
         let failed = |why: io::Error| files::cannot_write(&runs, &why);
         let id = format!("{}-{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
         let (draft, folder) = (Folder(runs.join(format!(".{id}"))), Folder(runs.join(id)));
         files::create_dir(&draft.0).map_err(failed)?;
         save_plan(plan, &draft.plan())?;
+        if plan.restores.is_some() {
+            Backup::open(draft.source(), [].iter())?.save(&source.0)?;
+        }
         files::write(&draft.journal(), b"").map_err(failed)?;
         std::fs::rename(&draft.0, &folder.0).and_then(|()| files::sync_parent(&folder.0)).map_err(failed)?;
         Ok(folder)
@@ -113,6 +116,24 @@ impl Folder {
 
     pub fn backup(&self) -> PathBuf {
         self.0.join("backup")
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A restore's copy of the backup that it restores from, so that its folder can be handed over alone.
+    pub(super) fn source(&self) -> PathBuf {
+        self.0.join("source")
+    }
+
+    pub(super) fn open_backup(&self, progress: &Progress) -> Result<Backup, Error> {
+        Backup::open(self.backup(), progress.steps().flat_map(|(_, step)| step.saved()))
+    }
+
+    /// Its backup, with the checksums verified.
+    pub fn archive(&self, progress: &Progress) -> Result<Archive, Error> {
+        self.open_backup(progress)?.archive()
     }
 
     fn plan(&self) -> PathBuf {

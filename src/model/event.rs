@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, Intent, Outcome, Sent, StepId, Wait};
+use super::{Accepted, Address, Intent, Outcome, Renewed, Sent, StepId, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunId(pub String);
@@ -106,6 +106,8 @@ pub enum Happening {
         reason: Option<String>,
         gone: Vec<Address>,
         left_behind: Vec<String>,
+        #[serde(default, skip_serializing_if = "Renewed::is_empty")]
+        renewed: Renewed,
     },
 }
 

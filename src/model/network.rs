@@ -42,7 +42,7 @@ impl FromStr for Network {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PerNetwork<T> {
     pub staging: T,
     pub production: T,

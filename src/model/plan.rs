@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, Error, Gap, HoldPoint, Reference, Step, Subject, Undo, Verb, text};
+use super::{Accepted, Address, Error, Gap, HoldPoint, Reference, Restores, Step, Subject, Undo, Verb, text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -25,6 +25,8 @@ pub struct Plan {
     pub references: Vec<Reference>,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restores: Option<Restores>,
 }
 
 impl Plan {
@@ -160,6 +162,8 @@ pub struct Expansion {
     pub blockers: Vec<Blocker>,
     pub cautions: Vec<Caution>,
     pub notices: Vec<String>,
+    /// In a restore, what cannot come back, and why.
+    pub lost: Vec<Blocker>,
 }
 
 impl Expansion {
@@ -172,5 +176,6 @@ impl Expansion {
         self.blockers.extend(other.blockers);
         self.cautions.extend(other.cautions);
         self.notices.extend(other.notices);
+        self.lost.extend(other.lost);
     }
 }

@@ -8,8 +8,8 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Plan, RunId, RunState, Sent, Step, StepId,
-    Stop, Wait, text,
+    Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Past, Plan, Renewed, RunId, RunState,
+    Sent, Step, StepId, Stop, Wait, text,
 };
 
 const LOG_LINES: usize = 500;
@@ -214,6 +214,26 @@ impl Progress {
         self.outcomes().flat_map(|outcome| outcome.left_behind.clone()).collect()
     }
 
+    /// What has come back under a new id, in this restore or an earlier one of the same run.
+    pub fn renewed(&self) -> Renewed {
+        let earlier = self.plan.restores.iter().map(|restores| &restores.renewed);
+        Renewed(
+            earlier
+                .chain(self.outcomes().map(|outcome| &outcome.renewed))
+                .flat_map(|part| part.0.clone())
+                .collect(),
+        )
+    }
+
+    /// The steps that finished or wrote something.
+    pub fn pasts(&self) -> impl Iterator<Item = Past> {
+        self.steps().filter(|(_, now)| now.is_done() || now.writes() > 0).map(|(step, now)| Past {
+            step: step.clone(),
+            attempts: now.memory.earlier.iter().chain(&now.memory.attempts).cloned().collect(),
+            outcome: now.outcome().cloned(),
+        })
+    }
+
     fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
         self.steps.iter().filter_map(StepProgress::outcome)
     }
@@ -236,6 +256,7 @@ impl Progress {
             inputs: step.needs.iter().filter_map(output).collect(),
             accepted: self.accepted.clone(),
             reason: self.plan.reason.clone(),
+            renewed: self.renewed(),
             ..self.step(&step.id).map(|(_, progress)| progress.memory.clone()).unwrap_or_default()
         }
     }

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use futures::future::join_all;
 
 use super::{
-    Address, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Memory, Observation,
-    Row, Scope, Sent, Step, Subject, Usages, Want,
+    Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Memory,
+    Observation, Past, Row, Scope, Sent, Step, Subject, Undoing, Usages, Want,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -90,6 +90,15 @@ pub trait Provider: Send + Sync {
 
     /// Turns all of a plan's wants for this provider's objects into steps, from fresh reads.
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault>;
+
+    /// The steps that would undo an earlier run's, from fresh reads. Newer work is never overwritten:
+    /// it is a blocker. Each step names what it `undoes`, from which the planner orders them.
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+        let lose = |past: &Past| {
+            Blocker::new(&past.step.address, format!("`{}` cannot be undone", past.step.summary))
+        };
+        Ok(Expansion { lost: undoing.steps.iter().map(lose).collect(), ..Expansion::default() })
+    }
 
     /// Reads, and never writes. It must give a sensible answer at any point of the run, even
     /// before the steps that this one needs.

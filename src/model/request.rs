@@ -14,6 +14,7 @@ pub enum Verb {
     Deactivate,
     Rollback,
     Cancel,
+    Restore,
 }
 
 impl fmt::Display for Verb {
@@ -23,6 +24,7 @@ impl fmt::Display for Verb {
             Self::Deactivate => "deactivate",
             Self::Rollback => "rollback",
             Self::Cancel => "cancel",
+            Self::Restore => "restore",
         })
     }
 }

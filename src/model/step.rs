@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Accepted, Address, Fault, HoldPoint, Network, Reference};
+use super::{Accepted, Address, Archive, Fault, HoldPoint, Network, Reference, Renewed};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StepId(String);
@@ -35,6 +35,8 @@ pub enum Action {
     Activate,
     Cancel,
     Delete,
+    Create,
+    Upload,
 }
 
 impl Action {
@@ -93,6 +95,9 @@ pub struct Step {
     /// The references that no longer hold once it is done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frees: Vec<Freeing>,
+    /// In a restore, the steps of the earlier run whose effect it reverses.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undoes: Vec<StepId>,
     /// What is taken back if the run fails or is abandoned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tidy_up: Option<String>,
@@ -132,6 +137,7 @@ impl Step {
             targets: vec![object.clone()],
             removes: None,
             frees: Vec::new(),
+            undoes: Vec::new(),
             tidy_up: None,
             operation: Value::Null,
             object,
@@ -182,6 +188,7 @@ pub enum Observation {
     NeedsPerson(String),
 }
 
+#[derive(Clone, PartialEq)]
 pub struct BackupFile {
     pub object: Address,
     /// Unique within the object, and any text: the engine makes a safe file name of it.
@@ -237,6 +244,9 @@ pub struct Outcome {
     pub gone: Vec<Address>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_behind: Vec<String>,
+    /// What came back under a new id.
+    #[serde(skip_serializing_if = "Renewed::is_empty")]
+    pub renewed: Renewed,
 }
 
 impl Outcome {
@@ -315,6 +325,10 @@ pub struct Memory {
     pub accepted: Accepted,
     /// The operator's reason, for the vendor's note.
     pub reason: Option<String>,
+    /// In a restore, the backup to restore from.
+    pub archive: Archive,
+    /// In a restore, the new ids so far.
+    pub renewed: Renewed,
 }
 
 impl Memory {

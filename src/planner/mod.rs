@@ -3,16 +3,20 @@
 
 mod holders;
 mod order;
+mod restore;
 mod wants;
 
 use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
+pub use restore::restore;
 
 use crate::{
     config::Settings,
-    model::{Change, Choices, Error, Expansion, FORMAT, Plan, Providers, Request, Subject, Want},
+    model::{
+        Change, Choices, Error, Expansion, FORMAT, Fault, Plan, Providers, Request, Subject, Verb, Want,
+    },
 };
 
 /// Plans from fresh reads. The caller binds the plan to its accounts.
@@ -27,29 +31,45 @@ pub async fn plan(request: &Request, providers: &Providers, settings: &Settings)
     let mut draft = expand(&wants, &request.choices, providers).await?;
     draft.notices.extend(notices);
     holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog);
+
+    let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
+    references.sort();
+    Ok(Plan { references, ..assemble(request.verb, targets, draft, &request.choices, settings) })
+}
+
+/// What every plan goes through: protect rules, ordering and standing denials.
+fn assemble(
+    verb: Verb,
+    targets: Vec<Subject>,
+    mut draft: Expansion,
+    choices: &Choices,
+    settings: &Settings,
+) -> Plan {
     draft.blockers.extend(settings.protection.blockers(&draft.steps));
     order::sort(&mut draft);
     draft.cautions.sort_by(|a, b| a.id.cmp(&b.id));
     draft.cautions.dedup_by(|a, b| a.id == b.id);
-
-    let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
-    references.sort();
     let mut plan = Plan {
         format: FORMAT,
         created_at: Timestamp::now(),
-        verb: request.verb,
+        verb,
         targets,
         identities: Vec::new(),
         steps: draft.steps,
         blockers: draft.blockers,
         cautions: draft.cautions,
         notices: draft.notices,
-        references,
-        reason: request.choices.reason.clone().filter(|reason| !reason.trim().is_empty()),
-        hold_before: request.choices.hold_before,
+        references: Vec::new(),
+        reason: choices.reason.clone().filter(|reason| !reason.trim().is_empty()),
+        hold_before: choices.hold_before,
+        restores: None,
     };
     plan.accept(&settings.profile.accepted());
-    Ok(plan)
+    plan
+}
+
+fn unreadable(source: &str, fault: &Fault) -> Error {
+    Error::failed(format!("cannot plan, because {source} cannot be read: {fault}"))
 }
 
 /// Each object once, in the order first named.
@@ -67,7 +87,7 @@ async fn expand(wants: &[Want], choices: &Choices, providers: &Providers) -> Res
     }
     let parts = by_source.iter().map(|(source, wants)| async move {
         let part = providers.get(source)?.expand(wants, choices).await;
-        part.map_err(|fault| Error::failed(format!("cannot plan, because {source} cannot be read: {fault}")))
+        part.map_err(|fault| unreadable(source, &fault))
     });
     let mut draft = Expansion::default();
     try_join_all(parts).await?.into_iter().for_each(|part| draft.merge(part));

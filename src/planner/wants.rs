@@ -55,6 +55,7 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
         Verb::Deactivate => Change::Deactivate,
         Verb::Rollback => Change::Rollback,
         Verb::Cancel => Change::Cancel,
+        Verb::Restore => return Err(Error::usage("`restore` takes a run; `unmoor runs` lists them")),
     };
     Ok(networks(request, target)?.into_iter().map(on_network).collect())
 }

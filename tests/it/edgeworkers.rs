@@ -4,6 +4,7 @@ mod browsing;
 mod contract;
 mod deleting;
 mod drift;
+mod restoring;
 mod reverting;
 
 use unmoor::sandbox::{

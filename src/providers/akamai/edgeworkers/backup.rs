@@ -1,14 +1,27 @@
 //! Saves an EdgeWorker: its record, both histories, what is live, and its bundles byte for byte.
 
-use futures::future::try_join_all;
+use std::collections::BTreeSet;
 
-use super::{bundle, client::Client, kinds::worker_address, task::Bundles, wire::Version};
+use futures::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{
+    bundle,
+    client::Client,
+    kinds::worker_address,
+    rollback::is_pinned,
+    task::Bundles,
+    wire::{Version, Worker},
+};
 use crate::{
-    model::{BackupFile, Fault, Memory, Observation, Outcome, text},
+    model::{Archive, BackupFile, Fault, Memory, Network, Observation, Outcome, PerNetwork, text},
     transport::Reply,
 };
 
 const RECORD: &str = "edgeworker.json";
+const VERSIONS: &str = "versions.json";
+const CONTEXT: &str = "context.json";
 /// Bundles are saved a few at a time, which bounds the memory that a thousand of them take.
 const BATCH: usize = 8;
 
@@ -18,17 +31,19 @@ pub async fn observe(
     bundles: &Bundles,
     memory: &Memory,
 ) -> Result<Observation, Fault> {
-    if client.worker(id).await?.is_none() {
+    let Some(worker) = client.worker(id).await? else {
         return Ok(Observation::Done(Outcome::noting("it is already gone")));
-    }
+    };
     if !memory.saved.contains(RECORD) {
-        return records(client, id).await.map(Observation::Save);
+        let (mut files, context) = futures::try_join!(records(client, id), context(client, &worker))?;
+        files.push(context);
+        return Ok(Observation::Save(files));
     }
     let mut versions = client.versions(id).await?;
     if let Bundles::Only(wanted) = bundles {
         versions.retain(|version| wanted.contains(&version.version));
     }
-    let unsaved = versions.iter().filter(|version| !memory.saved.contains(&bundle_name(version)));
+    let unsaved = versions.iter().filter(|version| !memory.saved.contains(&bundle_name(&version.version)));
     let batch: Vec<_> = unsaved.take(BATCH).map(|version| download(client, id, version)).collect();
     if batch.is_empty() {
         return Ok(Observation::Done(Outcome::noting(format!(
@@ -39,24 +54,22 @@ pub async fn observe(
     try_join_all(batch).await.map(Observation::Save)
 }
 
-fn bundle_name(version: &Version) -> String {
-    format!("version {}.tgz", version.version)
+fn bundle_name(version: &str) -> String {
+    format!("version {version}.tgz")
 }
 
 async fn records(client: &Client, id: u64) -> Result<Vec<BackupFile>, Fault> {
-    let (record, versions, activations, deactivations, live) = futures::try_join!(
+    let (record, versions, activations, deactivations) = futures::try_join!(
         client.raw(id, &[]),
         client.raw(id, &["versions"]),
         client.raw(id, &["activations"]),
         client.raw(id, &["deactivations"]),
-        client.raw_active(id),
     )?;
     let replies = [
         (RECORD, record),
-        ("versions.json", versions),
+        (VERSIONS, versions),
         ("activations.json", activations),
         ("deactivations.json", deactivations),
-        ("live.json", live),
     ];
     let file = |(name, reply): (&str, Reply)| {
         reply.json::<serde_json::Value>()?;
@@ -73,5 +86,73 @@ async fn download(client: &Client, id: u64, version: &Version) -> Result<BackupF
     if !matches && !bundle::is_whole(&content) {
         return Err(Fault::Failed(format!("the bundle of version {} arrived damaged", version.version)));
     }
-    Ok(BackupFile { object: worker_address(id), name: bundle_name(version), content: content.into() })
+    Ok(BackupFile {
+        object: worker_address(id),
+        name: bundle_name(&version.version),
+        content: content.into(),
+    })
+}
+
+/// What a restore needs and no single reply holds.
+#[derive(Serialize, Deserialize)]
+struct Context {
+    live: PerNetwork<Option<String>>,
+    pinned: PerNetwork<Option<bool>>,
+    /// The other EdgeWorkers of that name, which are no sign that it was recreated.
+    namesakes: BTreeSet<u64>,
+}
+
+async fn context(client: &Client, worker: &Worker) -> Result<BackupFile, Fault> {
+    let (standing, workers) = futures::try_join!(client.standing(worker.id), client.workers())?;
+    let standing = standing.unwrap_or_default();
+    let pinned = async |network| match standing.live(network) {
+        // It only refines a restore, so it must not hold up a teardown whose gaps were accepted.
+        Some(live) => is_pinned(client, worker.id, live).await.unwrap_or_default(),
+        None => None,
+    };
+    let context = Context {
+        live: PerNetwork::from_fn(|network| standing.live(network).map(|live| live.version.clone())),
+        pinned: PerNetwork {
+            staging: pinned(Network::Staging).await,
+            production: pinned(Network::Production).await,
+        },
+        namesakes: workers.iter().filter(|other| other.name == worker.name).map(|other| other.id).collect(),
+    };
+    Ok(BackupFile {
+        object: worker_address(worker.id),
+        name: CONTEXT.into(),
+        content: json!(context).to_string().into(),
+    })
+}
+
+/// An EdgeWorker as a backup has it.
+pub struct Saved {
+    pub worker: Worker,
+    /// Oldest first.
+    pub versions: Vec<Version>,
+    pub live: PerNetwork<Option<String>>,
+    pub pinned: PerNetwork<Option<bool>>,
+    namesakes: BTreeSet<u64>,
+}
+
+impl Saved {
+    pub fn read(archive: &Archive, id: u64) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct Listed {
+            versions: Vec<Version>,
+        }
+        let object = worker_address(id);
+        let Listed { mut versions } = archive.json(&object, VERSIONS)?;
+        versions.sort_by_key(Version::order);
+        let Context { live, pinned, namesakes } = archive.json(&object, CONTEXT)?;
+        Ok(Self { worker: archive.json(&object, RECORD)?, versions, live, pinned, namesakes })
+    }
+
+    pub fn bundle<'a>(&self, archive: &'a Archive, version: &str) -> Result<&'a [u8], Fault> {
+        archive.read(&worker_address(self.worker.id), &bundle_name(version))
+    }
+
+    pub fn new_namesakes<'a>(&self, workers: &'a [Worker]) -> impl Iterator<Item = &'a Worker> {
+        workers.iter().filter(|other| other.name == self.worker.name && !self.namesakes.contains(&other.id))
+    }
 }

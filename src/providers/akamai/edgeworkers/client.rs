@@ -88,7 +88,7 @@ impl Client {
     /// Oldest first.
     pub async fn versions(&self, id: u64) -> Result<Vec<Version>, Fault> {
         let mut versions: Vec<Version> = self.list(get(id, &["versions"]), "versions").await?;
-        versions.sort_by_key(|version| version.created_time);
+        versions.sort_by_key(Version::order);
         Ok(versions)
     }
 
@@ -144,10 +144,6 @@ impl Client {
         self.0.success(self.0.read(get(id, rest)).await?)
     }
 
-    pub async fn raw_active(&self, id: u64) -> Result<Reply, Fault> {
-        self.0.success(self.0.read(get(id, &["activations"]).query("activeOnNetwork", true)).await?)
-    }
-
     pub async fn submit(&self, id: u64, order: Order<'_>) -> Sent {
         let mut body = json!({ "network": wire_name(order.network), "version": order.version });
         let extras = [
@@ -173,6 +169,25 @@ impl Client {
             is_so.then_some(Sent::Accepted { operation: None })
         };
         self.0.write(request, read_reply).await
+    }
+
+    pub async fn create(&self, like: &Worker) -> Sent {
+        let mut body =
+            json!({ "name": like.name, "groupId": like.group_id, "resourceTierId": like.resource_tier_id });
+        if let Some((members, text)) =
+            body.as_object_mut().zip(like.description.as_ref().filter(|text| !text.is_empty()))
+        {
+            members.insert("description".into(), json!(text));
+        }
+        let receipt = |reply: &Reply| {
+            let created = reply.json::<Worker>().ok().filter(|_| reply.status.is_success())?;
+            Some(Sent::Accepted { operation: Some(created.id.to_string()) })
+        };
+        self.0.write(Request::new(Method::POST, BASE, &["ids"]).json(&body), receipt).await
+    }
+
+    pub async fn upload(&self, id: u64, bundle: Vec<u8>) -> Sent {
+        self.0.write(under(Method::POST, id, &["versions"]).body("application/gzip", bundle), |_| None).await
     }
 
     /// Cancels an activation, deletes a version, or with no further path deletes the EdgeWorker.

@@ -8,6 +8,8 @@ mod detail;
 mod imports;
 mod kinds;
 mod plan;
+mod recreate;
+mod restore;
 mod rollback;
 mod run;
 mod standing;
@@ -25,7 +27,8 @@ pub use kinds::{EDGEWORKERS, VERSIONS};
 use crate::{
     model::{
         Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Usages, Want, text,
+        Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages,
+        Want, text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -33,6 +36,7 @@ use crate::{
 const SOURCE: &str = "edgeworkers";
 /// For each network. Whether deactivations count is not documented, so they do here.
 const ACTIVATIONS_A_MINUTE: u32 = 20;
+const UPLOADS_A_MINUTE: u32 = 20;
 /// How many EdgeWorkers a scan has under way. The pacer limits the requests themselves.
 const SIDE_BY_SIDE: usize = 32;
 
@@ -40,6 +44,7 @@ const SIDE_BY_SIDE: usize = 32;
 pub(super) struct Shared {
     pacer: Arc<Pacer>,
     activations: PerNetwork<RateLimit>,
+    uploads: RateLimit,
     known_plain: KnownPlain,
     timing: Timing,
 }
@@ -50,6 +55,7 @@ impl Shared {
         Self {
             pacer: Arc::default(),
             activations: PerNetwork::from_fn(limit),
+            uploads: RateLimit::per_minute(UPLOADS_A_MINUTE, UPLOADS_A_MINUTE, timing),
             known_plain: <_>::default(),
             timing,
         }
@@ -117,15 +123,21 @@ impl Provider for EdgeWorkers {
         Ok(plan::expand(&self.client, wants, choices).await)
     }
 
+    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<Expansion, Fault> {
+        restore::plan(&self.client, undoing).await
+    }
+
     async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
         run::observe(self, step, memory).await
     }
 
     async fn await_turn(&self, step: &Step) {
-        if let (Action::Activate | Action::Deactivate, Some((_, network))) =
-            (step.action, step.address.as_activation())
-        {
-            self.shared.activations[network].take().await;
+        match (step.action, step.address.as_activation()) {
+            (Action::Activate | Action::Deactivate, Some((_, network))) => {
+                self.shared.activations[network].take().await
+            }
+            (Action::Upload, _) => self.shared.uploads.take().await,
+            _ => {}
         }
     }
 

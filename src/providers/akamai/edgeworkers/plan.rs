@@ -16,8 +16,8 @@ use super::{
 };
 use crate::{
     model::{
-        Action, Address, Blocker, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Removal,
-        Step, StepId, Undo, Want, text,
+        Action, Address, Blocker, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Past,
+        Removal, Step, StepId, Undo, Want, text,
     },
     transport::Request,
 };
@@ -56,9 +56,7 @@ async fn expand_one(
     let (worker, standing, versions) =
         futures::try_join!(client.worker(id), client.standing(id), client.versions(id))?;
     let (worker, standing) = worker.zip(standing).ok_or(Fault::Failed("it has just been deleted".into()))?;
-    let group = groups.iter().find(|group| Some(group.group_id) == worker.group_id);
-    let mut draft =
-        Draft { worker: &worker, standing: &standing, versions: &versions, group, out: <_>::default() };
+    let mut draft = Draft::new(&worker, &standing, &versions, groups);
 
     if changes.contains(&(None, Change::Delete)) {
         draft.delete();
@@ -89,7 +87,17 @@ pub struct Draft<'a> {
     pub out: Expansion,
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    pub fn new(
+        worker: &'a Worker,
+        standing: &'a Standing,
+        versions: &'a [Version],
+        groups: &'a [Group],
+    ) -> Self {
+        let group = groups.iter().find(|group| Some(group.group_id) == worker.group_id);
+        Self { worker, standing, versions, group, out: Expansion::default() }
+    }
+
     fn address(&self) -> Address {
         worker_address(self.worker.id)
     }
@@ -107,7 +115,7 @@ impl Draft<'_> {
     }
 
     /// Any one of the capabilities will do.
-    fn require(&mut self, capabilities: &[&str]) {
+    pub fn require(&mut self, capabilities: &[&str]) {
         if let Some(group) =
             self.group.filter(|group| !capabilities.iter().any(|needed| group.allows(needed)))
         {
@@ -126,6 +134,15 @@ impl Draft<'_> {
             touches: self.worker.subject().spellings(),
             operation: json!(task),
             ..Step::new(SOURCE, action, address, summary)
+        }
+    }
+
+    /// A step of a restore, which has no backup to wait for.
+    pub fn undoing(&self, past: &Past, action: Action, summary: String, task: &Task) -> Step {
+        Step {
+            needs: Vec::new(),
+            undoes: vec![past.step.id.clone()],
+            ..self.step(action, self.address(), summary, task)
         }
     }
 

@@ -83,7 +83,7 @@ async fn check_children(draft: &mut Draft<'_>, client: &Client, version: &str, n
 
 /// A new activation pins a parent by default, so one that follows its children must say otherwise.
 /// `None` if there is nothing to keep.
-async fn is_pinned(client: &Client, id: u64, activation: &Operation) -> Result<Option<bool>, Fault> {
+pub async fn is_pinned(client: &Client, id: u64, activation: &Operation) -> Result<Option<bool>, Fault> {
     let revisions = client.revisions(id).await?.unwrap_or_default();
     let Some(revision) = revisions.iter().find(|revision| revision.activation_id == activation.id) else {
         return Ok(None);

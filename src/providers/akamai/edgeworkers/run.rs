@@ -8,18 +8,25 @@ use super::{
     client::{Client, Order},
     kinds::select,
     plan::version_in_use,
+    recreate,
     standing::{self, Entry, Standing},
     task::{self, Seen, Submission, Task},
     wire::{Operation, Phase},
 };
 use crate::model::{
+    Action,
     Direction::{self, Activating, Deactivating},
-    Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, Wait, text,
+    Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, StepId, Wait, text,
 };
 
 pub async fn observe(provider: &EdgeWorkers, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
-    let look = Look { provider, client: &provider.client, id: select(&step.object)?.0, step, memory };
+    let (old, id) = ids(step, memory)?;
+    let look = Look { provider, client: &provider.client, id, step, memory };
+    let awaits_creation = step.needs.contains(&StepId::new(Action::Create, &step.object)) && id == old;
     match step.operation()? {
+        Task::Create => recreate::observe_create(look.client, old, memory).await,
+        _ if awaits_creation => Ok(Observation::Waiting(Wait::new("its new id", "not created yet"))),
+        Task::Upload => recreate::observe_upload(look.client, (old, id), memory).await,
         Task::Backup { bundles } => backup::observe(look.client, look.id, &bundles, memory).await,
         Task::Deactivate { network, seen } => look.deactivate(network, &seen).await,
         Task::Activate { network, version, seen, .. } => look.activate(network, &version, &seen).await,
@@ -30,8 +37,10 @@ pub async fn observe(provider: &EdgeWorkers, step: &Step, memory: &Memory) -> Re
 }
 
 pub async fn act(client: &Client, step: &Step, intent: &Intent, memory: &Memory) -> Result<Sent, Fault> {
-    let id = select(&step.object)?.0;
+    let (old, id) = ids(step, memory)?;
     let (direction, network, auto_pin) = match step.operation()? {
+        Task::Create => return recreate::create(client, old, memory).await,
+        Task::Upload => return recreate::upload(client, (old, id), intent, memory).await,
         Task::Deactivate { network, .. } => (Deactivating, network, None),
         Task::Activate { network, auto_pin, .. } => (Activating, network, auto_pin),
         Task::Cancel { activation } => {
@@ -45,6 +54,11 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent, memory: &Memory)
         Submission::deserialize(&intent.data).map_err(|why| Fault::Failed(why.to_string()))?;
     let note = memory.reason.as_deref();
     Ok(client.submit(id, Order { direction, network, version: &version, note, auto_pin }).await)
+}
+
+/// The id that the plan names, and the id now. They differ once a restore has recreated it.
+fn ids(step: &Step, memory: &Memory) -> Result<(u64, u64), Fault> {
+    Ok((select(&step.object)?.0, select(memory.renewed.current(&step.object))?.0))
 }
 
 fn waiting(entry: Entry<'_>) -> Observation {

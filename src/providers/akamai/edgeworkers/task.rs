@@ -33,6 +33,9 @@ pub enum Task {
     DeleteVersion {
         version: String,
     },
+    /// From the backup, as is `Upload`.
+    Create,
+    Upload,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -44,8 +44,19 @@ impl Worker {
 pub struct Version {
     pub version: String,
     pub checksum: Option<String>,
+    /// A number or its text.
+    #[serde(default)]
+    sequence_number: serde_json::Value,
     pub created_by: Option<String>,
     pub created_time: Option<Timestamp>,
+}
+
+impl Version {
+    /// Times are in whole seconds, so the sequence breaks ties.
+    pub fn order(&self) -> (Option<Timestamp>, Option<u64>) {
+        let number = &self.sequence_number;
+        (self.created_time, number.as_u64().or_else(|| number.as_str()?.parse().ok()))
+    }
 }
 
 /// An activation or a deactivation. Ids overlap between the two histories.

@@ -1,0 +1,74 @@
+//! Planning the undoing of a run.
+
+use super::App;
+use crate::{
+    model::{Access, Address, Archive, Choices, Error, Plan, Progress, Renewed, Restores, RunId, RunState},
+    planner,
+};
+
+impl App {
+    /// An ordinary plan that brings back what a run removed, finished or not.
+    pub async fn plan_restore(
+        &self,
+        run: &str,
+        addresses: &[Address],
+        choices: &Choices,
+    ) -> Result<Plan, Error> {
+        let folder = self.store.find(run)?;
+        let run = folder.progress()?;
+        let id = &run.id;
+        if run.state == RunState::Running {
+            return Err(Error::refused(format!(
+                "run {id} is still running; pause it, or wait for it to end"
+            )));
+        }
+        if let Some(undone) = &run.plan.restores {
+            return Err(Error::usage(format!(
+                "run {id} is itself a restore, of {}; undo it with `delete`",
+                undone.run
+            )));
+        }
+        self.check_accounts(&run.plan).await?;
+        let restores = Restores {
+            run: id.clone(),
+            folder: folder.path().display().to_string(),
+            renewed: self.renewed(id)?,
+        };
+        let source = (folder.archive(&run)?, restores);
+        let providers = self.providers(Access::View)?;
+        let plan = planner::restore(&run, source, addresses, choices, &providers, &self.settings).await?;
+        Ok(Plan { identities: run.plan.identities.clone(), ..plan })
+    }
+
+    /// The restores that have been made of a run, oldest first.
+    pub fn restores_of(&self, run: &RunId) -> Result<Vec<Progress>, Error> {
+        let is_of_it =
+            |other: &Progress| other.plan.restores.as_ref().is_some_and(|restores| restores.run == *run);
+        Ok(self.store.list()?.0.into_iter().rev().filter(is_of_it).collect())
+    }
+
+    /// What earlier restores brought back, so that this one makes no second copy.
+    fn renewed(&self, run: &RunId) -> Result<Renewed, Error> {
+        let mut renewed = Renewed::default();
+        for earlier in self.restores_of(run)? {
+            if !earlier.state.is_over() {
+                let id = earlier.id;
+                return Err(Error::refused(format!(
+                    "run {id} is restoring it already; resume or abandon that"
+                )));
+            }
+            renewed.0.extend(earlier.renewed().0);
+        }
+        Ok(renewed)
+    }
+
+    /// The backup that a plan restores from; empty for any other plan.
+    pub(super) fn archive_for(&self, plan: &Plan) -> Result<Archive, Error> {
+        let Some(restores) = &plan.restores else { return Ok(Archive::default()) };
+        if self.renewed(&restores.run)? != restores.renewed {
+            return Err(Error::refused("the plan is stale: that run has been restored since. Plan again"));
+        }
+        let folder = self.store.find(&restores.run.0).or_else(|_| self.store.find(&restores.folder))?;
+        folder.archive(&folder.progress()?)
+    }
+}

@@ -1,0 +1,105 @@
+//! What a provider is told when a run is to be undone.
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{Address, Attempt, BackupFile, Fault, Outcome, RunId, Sent, Step};
+
+/// The new address of each object that came back under a new id, by its old one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Renewed(pub BTreeMap<Address, Address>);
+
+impl Renewed {
+    pub fn one(old: Address, new: Address) -> Self {
+        Self([(old, new)].into())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn has(&self, old: &Address) -> bool {
+        self.0.contains_key(old)
+    }
+
+    /// Where the object is now.
+    pub fn current<'a>(&'a self, old: &'a Address) -> &'a Address {
+        self.0.get(old).unwrap_or(old)
+    }
+}
+
+/// The run that a plan undoes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restores {
+    pub run: RunId,
+    /// Its folder when the plan was made, in case it is not in the state directory.
+    pub folder: String,
+    /// What earlier restores of it have brought back already.
+    pub renewed: Renewed,
+}
+
+/// A run's backup, with its checksums verified.
+#[derive(Clone, Default, PartialEq)]
+pub struct Archive(pub Arc<Vec<BackupFile>>);
+
+impl Archive {
+    pub fn find(&self, object: &Address, name: &str) -> Option<&[u8]> {
+        let file = self.0.iter().find(|file| file.object == *object && file.name == name)?;
+        Some(&file.content)
+    }
+
+    pub fn read(&self, object: &Address, name: &str) -> Result<&[u8], Fault> {
+        self.find(object, name).ok_or_else(|| Fault::Denied(format!("the backup has no {name} for {object}")))
+    }
+
+    /// The error does not quote the file, which may hold secrets.
+    pub fn json<T: DeserializeOwned>(&self, object: &Address, name: &str) -> Result<T, Fault> {
+        serde_json::from_slice(self.read(object, name)?)
+            .map_err(|_| Fault::Denied(format!("the backup's {name} for {object} is not as expected")))
+    }
+}
+
+impl fmt::Debug for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A step of the earlier run that finished, or that wrote something.
+#[derive(Clone, Debug)]
+pub struct Past {
+    pub step: Step,
+    /// All of its writes, oldest first.
+    pub attempts: Vec<Attempt>,
+    /// `None` if it did not finish.
+    pub outcome: Option<Outcome>,
+}
+
+impl Past {
+    /// Its writes that the vendor did not turn away.
+    pub fn effective(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
+        let was_turned_away = |sent: &Sent| matches!(sent, Sent::Refused { .. } | Sent::NotYet { .. });
+        self.attempts.iter().filter(move |attempt| !attempt.sent.as_ref().is_some_and(was_turned_away))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Undoing {
+    /// This provider's steps that served the chosen targets, in the run's order.
+    pub steps: Vec<Past>,
+    /// The targets to bring back. A step may have served others too, and those stay as they are.
+    pub targets: Vec<Address>,
+    /// Every object that the run deleted or tried to, whether chosen or not.
+    pub deleted: Vec<Address>,
+    pub archive: Archive,
+    pub renewed: Renewed,
+}
+
+impl Undoing {
+    /// Whether the object is gone and this restore does not bring it back, so that nothing may be
+    /// made to refer to it.
+    pub fn stays_gone(&self, object: &Address) -> bool {
+        self.deleted.contains(object) && !self.targets.contains(object) && !self.renewed.has(object)
+    }
+}

@@ -1,0 +1,97 @@
+//! Plans the undoing of a run, from its journal and its backup.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{assemble, unreadable};
+use crate::{
+    config::Settings,
+    model::{
+        Action, Address, Archive, Choices, Error, Expansion, Past, Plan, Progress, Providers, Restores, Step,
+        StepId, Subject, Undoing, Verb, text,
+    },
+};
+
+/// With no addresses it restores every target of the run.
+pub async fn restore(
+    run: &Progress,
+    (archive, restores): (Archive, Restores),
+    addresses: &[Address],
+    choices: &Choices,
+    providers: &Providers,
+    settings: &Settings,
+) -> Result<Plan, Error> {
+    let targets = chosen(&run.plan, addresses)?;
+    let chosen: Vec<_> = targets.iter().map(|target| target.address.clone()).collect();
+    let pasts: Vec<_> = run.pasts().filter(|past| past.step.action.writes()).collect();
+    let deletes = pasts.iter().filter(|past| past.step.action == Action::Delete);
+    let deleted: Vec<_> = deletes.flat_map(|past| past.step.targets.clone()).collect();
+
+    let mut by_source = BTreeMap::<_, Vec<Past>>::new();
+    for past in
+        pasts.into_iter().filter(|past| past.step.targets.iter().any(|target| chosen.contains(target)))
+    {
+        by_source.entry(past.step.source.clone()).or_default().push(past);
+    }
+    let mut draft = Expansion::default();
+    for (source, steps) in by_source {
+        let (archive, renewed) = (archive.clone(), restores.renewed.clone());
+        let undoing = Undoing { steps, targets: chosen.clone(), deleted: deleted.clone(), archive, renewed };
+        draft.merge(
+            providers
+                .get(&source)?
+                .restore(&undoing, choices)
+                .await
+                .map_err(|why| unreadable(&source, &why))?,
+        );
+    }
+    // A restore that can bring nothing back must not look like a success.
+    let lost = std::mem::take(&mut draft.lost);
+    if draft.steps.is_empty() {
+        draft.blockers.extend(lost);
+    } else {
+        draft.notices.extend(lost.into_iter().map(|lost| lost.reason));
+    }
+    reverse_order(&mut draft.steps, &run.plan);
+    Ok(Plan { restores: Some(restores), ..assemble(Verb::Restore, targets, draft, choices, settings) })
+}
+
+fn chosen(plan: &Plan, addresses: &[Address]) -> Result<Vec<Subject>, Error> {
+    if addresses.is_empty() {
+        return Ok(plan.targets.clone());
+    }
+    let mut chosen = BTreeSet::new();
+    for address in addresses {
+        let found: Vec<_> =
+            plan.targets.iter().filter(|target| target.spellings().contains(address)).collect();
+        let [target] = found.as_slice() else {
+            let known = text::list(plan.targets.iter().map(|target| &target.address));
+            return Err(Error::usage(format!(
+                "`{address}` is not one target of that run; name one of {known}"
+            )));
+        };
+        chosen.insert((*target).clone());
+    }
+    Ok(Vec::from_iter(chosen))
+}
+
+/// What went last comes back first. Before all that, whatever gets a new id is created, so that
+/// every later step knows the id.
+fn reverse_order(steps: &mut [Step], earlier: &Plan) {
+    // A plan lists each step after those that it needs, so one pass finds all that came before it.
+    let mut ancestors = BTreeMap::<&StepId, BTreeSet<&StepId>>::new();
+    for step in &earlier.steps {
+        let inherited = step.needs.iter().filter_map(|need| ancestors.get(need)).flatten().copied();
+        let all = step.needs.iter().chain(inherited).collect();
+        ancestors.insert(&step.id, all);
+    }
+    let went_after = |late: &Step, early: &Step| {
+        let mut before = late.undoes.iter().filter_map(|id| ancestors.get(id)).flatten();
+        before.any(|id| early.undoes.contains(id)) && !late.undoes.iter().any(|id| early.undoes.contains(id))
+    };
+    let others = steps.to_vec();
+    for step in steps.iter_mut().filter(|step| step.action.writes() && step.action != Action::Create) {
+        let first = others.iter().filter(|other| other.action == Action::Create || went_after(other, step));
+        let needs: Vec<_> = first.map(|other| other.id.clone()).collect();
+        step.needs.extend(needs);
+    }
+}
