@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::akamai::edgeworkers::{self, EdgeWorkers};
-use super::akamai::properties::{self, Property};
+use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
 use super::{Clock, Propagation, Reply, Request};
 
@@ -21,6 +21,8 @@ pub struct Estate {
     pub other_accounts: BTreeMap<String, Estate>,
     pub edgeworkers: EdgeWorkers,
     pub properties: BTreeMap<u64, Property>,
+    pub includes: BTreeMap<u64, Property>,
+    pub property_manager: PropertyManager,
 }
 
 impl Estate {
@@ -54,6 +56,7 @@ impl Estate {
     /// Brings the operations in flight up to the present.
     pub(super) fn settle(&mut self) {
         self.edgeworkers.settle(self.clock.now(), self.propagation);
+        self.settle_properties();
         for other in self.other_accounts.values_mut() {
             other.clock = self.clock;
             other.settle();
@@ -73,5 +76,6 @@ impl Estate {
     fn set_frozen(&mut self, frozen: bool) {
         self.propagation.frozen = frozen;
         self.edgeworkers.follow(self.propagation);
+        self.pace_properties();
     }
 }

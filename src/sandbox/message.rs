@@ -55,7 +55,7 @@ impl Request {
     }
 
     pub fn is_write(&self) -> bool {
-        !self.method.is_safe()
+        !self.method.is_safe() && !self.is("POST", "/papi/v1/bulk/rules-search-requests*")
     }
 
     /// Both arguments are patterns, in which `*` matches anything, slashes included.

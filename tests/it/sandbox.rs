@@ -183,14 +183,9 @@ fn the_demo_has_a_past_and_a_handful_of_orphans() {
     for worker in workers.values() {
         assert!(worker.operations.is_sorted_by_key(|operation| operation.created), "{}", worker.name);
         assert!(worker.operations.iter().all(|operation| operation.created <= estate.clock.now()));
-        let used_on = |network| {
-            estate.properties.values().any(|property| {
-                property.versions.iter().any(|version| {
-                    Some(version.number) == property.live_on(network)
-                        && version.edgeworkers.contains(&worker.id)
-                })
-            })
-        };
+        let users =
+            estate.live_referrers(unmoor::sandbox::akamai::properties::Referent::EdgeWorker(worker.id));
+        let used_on = |network| users.iter().any(|(_, on, _)| *on == network);
         if Network::BOTH
             .into_iter()
             .any(|network| worker.live_version(network).is_some() && !used_on(network))

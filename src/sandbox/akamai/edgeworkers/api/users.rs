@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Scope, compact, flag, listing, ok, problem};
 use crate::sandbox::akamai::edgeworkers::PropertyVersions;
-use crate::sandbox::akamai::properties::Property;
+use crate::sandbox::akamai::properties::{Property, Referent};
 use crate::sandbox::message::Answer;
 use crate::sandbox::{Capability, Network};
 
@@ -15,7 +15,7 @@ pub fn properties(scope: &Scope) -> Answer {
         .estate
         .properties
         .values()
-        .filter(|property| !property.versions_using(scope.id).is_empty())
+        .filter(|property| !counted(scope, property).is_empty())
         .partition(|property| property.hidden);
     let is_active = |property: &Property| {
         Network::BOTH.into_iter().any(|network| reported(scope, property, network).is_some())
@@ -41,9 +41,13 @@ pub fn customers(scope: &Scope) -> Answer {
     listing("customers", customers.iter().flatten().zip(7001..).map(render))
 }
 
+fn counted(scope: &Scope, property: &Property) -> Vec<u64> {
+    scope.estate.versions_counted(property, Referent::EdgeWorker(scope.id))
+}
+
 /// The property's live version, if that very version refers to the EdgeWorker.
 fn referring(scope: &Scope, property: &Property, network: Network) -> Option<u64> {
-    property.live_on(network).filter(|live| property.versions_using(scope.id).contains(live))
+    property.live_on(network).filter(|live| counted(scope, property).contains(live))
 }
 
 fn reported(scope: &Scope, property: &Property, network: Network) -> Option<u64> {

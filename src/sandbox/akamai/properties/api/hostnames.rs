@@ -1,0 +1,87 @@
+//! The hostnames of a version, and those that are active.
+
+use serde_json::{Value, json};
+use wildmatch::WildMatch;
+
+use super::{NETWORKS, Property, Scope, ok, versions};
+use crate::sandbox::{akamai::properties::Hostname, message::Answer};
+
+fn edge_id(scope: &Scope, hostname: &Hostname) -> String {
+    scope.id("ehn", hostname.edge.bytes().fold(7, |sum: u32, byte| (sum * 31 + u32::from(byte)) % 9_999_991))
+}
+
+pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
+    let version = versions::find(property, version)?;
+    let render = |hostname: &Hostname| {
+        json!({
+            "cnameFrom": hostname.name,
+            "cnameTo": hostname.edge,
+            "cnameType": "EDGE_HOSTNAME",
+            "certProvisioningType": "CPS_MANAGED",
+            "edgeHostnameId": edge_id(scope, hostname),
+        })
+    };
+    let items: Vec<_> = version.hostnames.iter().filter(|_| !property.is_bucket).map(render).collect();
+    let id = scope.id("prp", property.id);
+    let body = json!({"propertyId": id, "propertyVersion": version.number, "hostnames": {"items": items}});
+    ok(&scope.placed(property, body))
+}
+
+/// One row for each hostname and network that the query asks for.
+fn rows(scope: &Scope, property: &Property) -> Vec<Value> {
+    let fits = |parameter, text: &str| {
+        let pattern = scope.call.request.parameter(parameter);
+        pattern.is_none_or(|pattern| WildMatch::new_case_insensitive(&pattern).matches(text))
+    };
+    let mut rows = Vec::new();
+    for (network, prefix) in NETWORKS.into_iter().filter(|(_, name)| fits("network", name)) {
+        let served = property.hostnames_on(network).iter();
+        for hostname in served.filter(|h| fits("hostname", &h.name) && fits("cnameTo", &h.edge)) {
+            let mut row = json!({"cnameFrom": hostname.name});
+            row[format!("{prefix}CnameTo")] = hostname.edge.clone().into();
+            row[format!("{prefix}EdgeHostnameId")] = edge_id(scope, hostname).into();
+            rows.push(row);
+        }
+    }
+    rows
+}
+
+pub fn of_property(scope: &Scope, property: &Property) -> Answer {
+    page(scope, rows(scope, property))
+}
+
+pub fn active<'a>(scope: &Scope, properties: impl Iterator<Item = &'a Property>) -> Answer {
+    let mut all = Vec::new();
+    for property in properties {
+        for mut row in rows(scope, property) {
+            row["propertyId"] = scope.id("prp", property.id).into();
+            row["propertyName"] = property.name.clone().into();
+            row["contractId"] = scope.id("ctr", &scope.contract).into();
+            row["groupId"] = scope.id("grp", property.group).into();
+            all.push(row);
+        }
+    }
+    page(scope, all)
+}
+
+fn page(scope: &Scope, mut rows: Vec<Value>) -> Answer {
+    let request = scope.call.request;
+    let given = |name| request.parameter(name).and_then(|text| text.parse::<usize>().ok());
+    let limit = given("limit").unwrap_or(500).min(scope.quirks.hostname_page.unwrap_or(999)).max(1);
+    let (offset, total) = (given("offset").unwrap_or(0), rows.len());
+    let (first, next) = match scope.quirks.offset_counts_pages {
+        true => (offset.saturating_mul(limit), offset.saturating_add(1)),
+        false => (offset, offset.saturating_add(limit)),
+    };
+    rows.sort_by(|a, b| a["cnameFrom"].as_str().cmp(&b["cnameFrom"].as_str()));
+    let items: Vec<_> = rows.into_iter().skip(first).take(limit).collect();
+    let link = (first.saturating_add(limit) < total)
+        .then(|| format!("{}?offset={next}&limit={limit}", request.path));
+    ok(&json!({
+        "accountId": scope.id("act", &scope.account),
+        "availableSort": ["hostname:a", "hostname:d"],
+        "currentSort": "hostname:a",
+        "defaultSort": "hostname:a",
+        "hostnames": {"currentItemCount": items.len(), "totalItems": total, "nextLink": link, "items": items},
+    }))
+}

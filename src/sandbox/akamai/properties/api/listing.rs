@@ -1,0 +1,70 @@
+//! Groups, and the properties and includes in them.
+
+use serde_json::{Value, json};
+
+use super::{NETWORKS, Property, Scope, find, forbidden, invalid, number, ok, problem, visible};
+use crate::sandbox::{Estate, Network, message::Answer};
+
+pub fn groups(scope: &Scope, Estate { account, .. }: &Estate) -> Answer {
+    let contracts = [scope.id("ctr", &account.contract)];
+    let items: Vec<_> = (account.groups.iter())
+        .map(|group| json!({"groupId": scope.id("grp", group.id), "groupName": group.name, "contractIds": contracts}))
+        .collect();
+    ok(
+        &json!({"accountId": scope.id("act", &account.id), "accountName": account.name, "groups": {"items": items}}),
+    )
+}
+
+pub fn of_group(scope: &Scope, estate: &Estate, includes: bool) -> Answer {
+    let request = scope.call.request;
+    let group = request.parameter("contractId").and(request.parameter("groupId"));
+    let group = number(&group.ok_or_else(|| invalid("contractId and groupId are required."))?)?;
+    if estate.account.group(group).is_none() || estate.property_manager.denied_groups.contains(&group) {
+        return Err(forbidden());
+    }
+    envelope(scope, includes, visible(estate, includes).filter(|property| property.group == group))
+}
+
+pub fn one(scope: &Scope, property: &Property) -> Answer {
+    envelope(scope, property.is_include, [property].into_iter())
+}
+
+fn envelope<'a>(scope: &Scope, includes: bool, all: impl Iterator<Item = &'a Property>) -> Answer {
+    let items: Vec<_> = all.map(|property| render(scope, property)).collect();
+    let member = if includes { "includes" } else { "properties" };
+    ok(&json!({member: {"items": items}}))
+}
+
+fn render(scope: &Scope, property: &Property) -> Value {
+    let Property { id, name, .. } = property;
+    let mut body = if property.is_include {
+        json!({"includeId": scope.id("inc", id), "includeName": name, "includeType": "MICROSERVICES"})
+    } else {
+        let kind = if property.is_bucket { "HOSTNAME_BUCKET" } else { "TRADITIONAL" };
+        json!({"propertyId": scope.id("prp", id), "propertyName": name, "propertyType": kind})
+    };
+    body["assetId"] = scope.id("aid", id + 10_000_000).into();
+    body["note"] = "".into();
+    body["latestVersion"] = property.latest().unwrap_or(1).into();
+    for (network, prefix) in NETWORKS {
+        let last =
+            property.effective(network).filter(|last| !last.deactivates || scope.quirks.numbers_linger);
+        body[format!("{prefix}Version")] = json!(last.map(|last| last.version));
+    }
+    scope.placed(property, body)
+}
+
+pub fn delete(scope: &Scope, estate: &mut Estate, id: &str) -> Answer {
+    let property = find(estate, id, false)?;
+    let is_busy = |network| {
+        property.live_on(network).is_some()
+            || property.in_flight(network).is_some() && !scope.quirks.delete_while_pending
+    };
+    if Network::BOTH.into_iter().any(is_busy) {
+        return Err(problem(500, "toolkit/cant_delete_property", "The property has an active version."));
+    }
+    let id = property.id;
+    estate.properties.remove(&id);
+    estate.property_manager.deleted.insert(id);
+    ok(&json!({"message": "Deletion Successful."}))
+}

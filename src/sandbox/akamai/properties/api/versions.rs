@@ -1,0 +1,126 @@
+//! Versions and their rule trees.
+
+use serde_json::{Value, json};
+
+use super::{NETWORKS, Property, Scope, activations, invalid, not_found, number, ok, problem};
+use crate::sandbox::{
+    Reply,
+    akamai::properties::{PropertyVersion, tree},
+    message::Answer,
+    time::stamp,
+};
+
+const RULE_FORMAT: &str = "v2025-10-16";
+
+pub fn find<'a>(property: &'a Property, version: &str) -> Result<&'a PropertyVersion, Reply> {
+    property.numbered(number(version)?).ok_or_else(not_found)
+}
+
+pub fn list(scope: &Scope, property: &Property) -> Answer {
+    envelope(scope, property, property.versions.iter().rev().take(500))
+}
+
+pub fn one(scope: &Scope, property: &Property, version: &str) -> Answer {
+    envelope(scope, property, [find(property, version)?].into_iter())
+}
+
+fn envelope<'a>(
+    scope: &Scope,
+    property: &Property,
+    all: impl Iterator<Item = &'a PropertyVersion>,
+) -> Answer {
+    let render = |version: &PropertyVersion| {
+        let mut body = json!({
+            "propertyVersion": version.number,
+            "etag": version.etag(),
+            "note": "",
+            "productId": scope.id("prd", "Fresca"),
+            "ruleFormat": RULE_FORMAT,
+            "updatedByUser": version.author,
+            "updatedDate": stamp(version.updated),
+        });
+        for (network, prefix) in NETWORKS {
+            body[format!("{prefix}Status")] = property.version_status(version.number, network).into();
+        }
+        body
+    };
+    let items: Vec<_> = all.map(render).collect();
+    let id = scope.id("prp", property.id);
+    ok(&scope.placed(
+        property,
+        json!({"propertyId": id, "propertyName": property.name, "versions": {"items": items}}),
+    ))
+}
+
+pub fn create(scope: &Scope, property: &mut Property) -> Answer {
+    let body = scope.call.request.json();
+    let base = body["createFromVersion"].as_u64().and_then(|number| property.numbered(number));
+    let base = base.ok_or_else(|| invalid("createFromVersion names no version."))?.clone();
+    if body.get("createFromVersionEtag").is_some_and(|etag| *etag != base.etag()) {
+        return Err(stale());
+    }
+    let number = property.latest().unwrap_or(0) + 1;
+    let author = scope.call.user.clone();
+    property.versions.push(PropertyVersion { number, author, updated: scope.call.now, ..base });
+    scope.created(property, "versionLink", &format!("versions/{number}"))
+}
+
+fn stale() -> Reply {
+    problem(412, "etag-conflict", "The etag does not match the current one.")
+}
+
+pub fn rules(scope: &Scope, property: &Property, version: &str) -> Answer {
+    let version = find(property, version)?;
+    let mut body = if property.is_include {
+        json!({"includeId": scope.id("inc", property.id), "includeVersion": version.number})
+    } else {
+        json!({"propertyId": scope.id("prp", property.id), "propertyVersion": version.number})
+    };
+    body["etag"] = version.etag().into();
+    body["ruleFormat"] = RULE_FORMAT.into();
+    body["rules"] = version.rules.clone();
+    if scope.call.request.parameter("validateRules").as_deref() != Some("false") {
+        if !version.errors.is_empty() {
+            let kind = "https://problems.luna.akamaiapis.net/papi/v0/validation/attribute_required";
+            body["errors"] =
+                version.errors.iter().map(|text| json!({"type": kind, "detail": text})).collect();
+        }
+        if scope.quirks.warnings_in_trees {
+            body["warnings"] = property.warnings.iter().map(activations::warning).collect();
+        }
+    }
+    let media = format!("application/vnd.akamai.papirules.{RULE_FORMAT}+json");
+    let reply = Reply::new(200, &media, scope.placed(property, body).to_string());
+    Ok(reply.with_header("ETag", format!("\"{}\"", version.etag())))
+}
+
+pub fn patch(scope: &Scope, property: &mut Property, version: &str) -> Answer {
+    let (request, old) = (scope.call.request, find(property, version)?);
+    if request.header("content-type") != Some("application/json-patch+json") {
+        return Err(problem(415, "http/unsupported-media-type", "Send application/json-patch+json."));
+    }
+    if property.is_locked(old.number) {
+        return Err(problem(403, "property-version/locked", "A version that was activated is read-only."));
+    }
+    if request.header("if-match") != Some(&format!("\"{}\"", old.etag())) {
+        return Err(stale());
+    }
+    let mut document = json!({"rules": old.rules});
+    for operation in request.json().as_array().ok_or_else(|| invalid("A patch is a list."))? {
+        tree::patch(&mut document, operation).ok_or_else(|| invalid("The patch does not apply."))?;
+    }
+    if locked(&document["rules"]) != locked(&old.rules) {
+        return Err(invalid("A locked behavior cannot be changed."));
+    }
+    let number = old.number;
+    for saved in property.versions.iter_mut().filter(|version| version.number == number) {
+        (saved.rules, saved.errors) = (document["rules"].take(), property.errors.clone());
+        (saved.author, saved.updated) = (scope.call.user.clone(), scope.call.now);
+    }
+    rules(scope, property, version)
+}
+
+fn locked(rules: &Value) -> Vec<&Value> {
+    let all = tree::behaviors(rules, "").into_iter().map(|(_, behavior)| behavior);
+    all.filter(|behavior| behavior["locked"] == true || behavior["locked"] == "true").collect()
+}

@@ -1,0 +1,38 @@
+//! A switch for each behaviour that Akamai's sources leave open or contradict each other on.
+
+#[derive(Clone, Debug, Default)]
+pub struct Quirks {
+    /// A finished deactivation reads `DEACTIVATED` instead of `ACTIVE`.
+    pub says_deactivated: bool,
+    /// `stagingVersion` and `productionVersion` keep their numbers after a deactivation.
+    pub numbers_linger: bool,
+    pub bulk_search: BulkSearch,
+    /// Bulk search leaves includes out unless it is asked for them.
+    pub search_skips_includes: bool,
+    /// A reverse look-up counts a property whose include holds the reference.
+    pub lookups_cover_includes: bool,
+    /// A deleted property answers 403 instead of 404.
+    pub deleted_is_forbidden: bool,
+    /// A property can be deleted while its first activation is pending.
+    pub delete_while_pending: bool,
+    /// An activation gets 409 while the other network has one in flight.
+    pub one_network_at_a_time: bool,
+    /// A validated rule tree shows the ids of the warnings that an activation will raise.
+    pub warnings_in_trees: bool,
+    /// The most hostnames on a page, whatever is asked for.
+    pub hostname_page: Option<usize>,
+    /// The `offset` of a list of hostnames counts pages instead of items.
+    pub offset_counts_pages: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BulkSearch {
+    #[default]
+    Works,
+    /// It is a POST, which the credentials may not send.
+    Denied,
+    /// It completes, and the expression matches nothing.
+    Blind,
+    /// It ends as `ERROR`.
+    Fails,
+}
