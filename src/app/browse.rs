@@ -69,6 +69,11 @@ impl App {
         inventory::refresh(&self.providers(Access::View).ok()?, &address.object()).await
     }
 
+    /// Asks again who uses one object.
+    pub async fn users(&self, object: &Subject) -> Result<Update, Error> {
+        Ok(Update::Usages(self.providers(Access::View)?.usages(std::slice::from_ref(object)).await))
+    }
+
     /// The one object that an address means, where a name may stand for an id.
     pub async fn resolve(&self, address: &Address) -> Result<Subject, Error> {
         let (providers, object) = (self.providers(Access::View)?, address.object());

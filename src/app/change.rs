@@ -8,7 +8,8 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Operator, Run},
     model::{
-        Access, Error, Gap, Identity, Plan, Progress, Providers, Request, RunState, Step, Terms, Vendor,
+        Access, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState, Step, Terms,
+        Vendor,
     },
     planner,
 };
@@ -145,6 +146,11 @@ impl App {
         terms.accepted.extend(plan.cautions.iter().filter(|c| c.accepted).map(|caution| caution.id.clone()));
         terms.accepted.extend(self.settings.profile.accepted().0);
         terms
+    }
+
+    /// Where a run in the state directory keeps its backup.
+    pub fn backup_dir(&self, run: &RunId) -> PathBuf {
+        self.store.folder(run).backup()
     }
 
     fn operator(&self, terms: Terms, providers: Providers) -> Operator {

@@ -20,6 +20,7 @@ use output::{Format, Text};
 
 use crate::{
     app::{App, Environment},
+    console::{self, Destination, Launch},
     model::{Error, Gap, RunState, Verb},
 };
 
@@ -105,19 +106,18 @@ async fn open_console(
     demo: bool,
 ) -> Result<Option<Exit>, Error> {
     if let Some(goto) = &goto {
-        let known = if goto.contains('/') {
-            App::CATALOG.parse(goto).map(drop)
-        } else {
-            App::CATALOG.named(goto).map(drop)
-        };
+        let known = Destination::parse(App::CATALOG, goto);
         known.map_err(|why| Error::usage(format!("{why}. For the commands, see `unmoor --help`")))?;
     }
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
         return Err(Error::usage("the console needs a terminal; for scripts, see `unmoor --help`"));
     }
-    // The console is called here.
-    let _ = (app, demo);
-    Ok(Some(Exit::Done))
+    let exit = console::run(app, Launch { goto, demo }).await;
+    Ok(match exit.map_err(|why| Error::failed(format!("{why:#}")))? {
+        console::Exit::Quit => Some(Exit::Done),
+        console::Exit::Signal => Some(Exit::Error),
+        console::Exit::Demo => None,
+    })
 }
 
 async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit, Error> {

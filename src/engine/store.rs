@@ -43,6 +43,10 @@ impl Store {
         Ok(folder)
     }
 
+    pub fn folder(&self, run: &RunId) -> Folder {
+        Folder(self.runs_dir().join(&run.0))
+    }
+
     fn folders(&self) -> Result<Vec<Folder>, Error> {
         let runs = self.runs_dir();
         match runs.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>) {

@@ -11,8 +11,8 @@ use jiff::Timestamp;
 pub use scan::{Depth, refresh, scan};
 
 use crate::model::{
-    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Presence, Row, Scope, State, Trait, Usage,
-    Usages, distinct_gaps,
+    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Presence, Reference, Row, Scope, State, Trait,
+    Usage, Usages, distinct_gaps,
 };
 
 /// One piece of news from a scan.
@@ -150,6 +150,17 @@ impl Inventory {
     /// The row of an object, from whichever table has it.
     pub fn row(&self, address: &Address) -> Option<&Arc<Row>> {
         self.tables.values().find_map(|table| table.rows.get(address))
+    }
+
+    /// Every row of every table; one that two tables hold comes twice.
+    pub fn all_rows(&self) -> impl Iterator<Item = &Arc<Row>> {
+        self.tables.values().flat_map(Table::rows)
+    }
+
+    /// What an object is known to use, among the things whose users have been asked for.
+    pub fn uses(&self, holder: &Address) -> impl Iterator<Item = &Reference> {
+        let references = self.usages.values().flat_map(|usage| &usage.references);
+        references.filter(move |reference| reference.from.address == *holder)
     }
 
     /// The scanned objects of every kind with this trait.

@@ -122,7 +122,7 @@ impl fmt::Debug for Address {
 }
 
 /// An object together with the name that people know it by.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Subject {
     pub address: Address,
     pub name: String,

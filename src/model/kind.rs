@@ -34,6 +34,8 @@ pub enum Trait {
     Detachable,
     /// It is too many requests for the overview, and is read only when asked for.
     OnRequest,
+    /// Its address ends in a version of its parent, which a rollback can go to.
+    Version,
 }
 
 /// What a kind's objects are listed under.

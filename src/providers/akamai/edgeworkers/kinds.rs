@@ -54,7 +54,7 @@ pub static VERSIONS: Kind = Kind {
         Column::new("By", Shows::Cell(2), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Trait::OnRequest],
+    traits: &[Trait::OnRequest, Trait::Version],
 };
 
 /// Digits always mean an id, so that a script never hits a namesake of an id that is gone.

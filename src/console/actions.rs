@@ -1,0 +1,209 @@
+//! What can be done to the thing under the cursor, on whichever screen it is.
+
+use super::{
+    Effect,
+    keys::{Command, Offer},
+    screen::Context,
+    screens::{self, Details, Goal, Menu, Objects, RunPane, Steer, Table, Tree, Wizard},
+    world::World,
+};
+use crate::model::{Address, Catalog, Finding, Kind, Presence, Remedy, RunId, Scope, Subject, Trait, Verb};
+
+#[derive(Clone, Debug)]
+pub enum Focus {
+    Objects(Selection),
+    Run(RunId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// What looking applies to; `None` if a filter hides every row.
+    pub current: Option<Target>,
+    /// What changing applies to, if there are any.
+    pub marked: Vec<Target>,
+    /// How many of those a filter hides.
+    pub hidden: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub subject: Subject,
+    pub remedy: Option<Remedy>,
+}
+
+impl From<Subject> for Target {
+    fn from(subject: Subject) -> Self {
+        Self { subject, remedy: None }
+    }
+}
+
+impl From<&Finding> for Target {
+    fn from(finding: &Finding) -> Self {
+        Self { subject: Subject::new(finding.address.clone(), &finding.name), remedy: finding.remedy.clone() }
+    }
+}
+
+impl Focus {
+    pub fn on(target: impl Into<Target>) -> Self {
+        Self::Objects(Selection { current: Some(target.into()), marked: Vec::new(), hidden: 0 })
+    }
+}
+
+impl Selection {
+    pub fn targets(&self) -> &[Target] {
+        if self.marked.is_empty() { self.current.as_slice() } else { &self.marked }
+    }
+
+    fn goal(&self, verb: Verb, targets: impl IntoIterator<Item = Address>) -> Goal {
+        let targets = targets.into_iter().collect();
+        Goal { verb, targets, to_version: None, marked: self.marked.len(), hidden: self.hidden }
+    }
+
+    /// The one verb that cures every target, if there is one.
+    fn remedy(&self) -> Option<Goal> {
+        let remedies: Vec<_> = self.targets().iter().map(|it| it.remedy.as_ref()).collect::<Option<_>>()?;
+        let verb = remedies.first()?.action;
+        let addresses = remedies.iter().map(|remedy| remedy.address.clone());
+        remedies.iter().all(|remedy| remedy.action == verb).then(|| self.goal(verb, addresses))
+    }
+
+    /// What a verb would mean here, if every target takes it.
+    fn goal_of(&self, verb: Verb, catalog: Catalog) -> Option<Goal> {
+        let addresses = || self.targets().iter().map(|target| &target.subject.address);
+        if let (Verb::Rollback, [only]) = (verb, self.targets())
+            && let Some((parent, version)) = as_version(&only.subject.address, catalog)
+        {
+            return Some(Goal { to_version: Some(version), ..self.goal(verb, [parent]) });
+        }
+        let takes_it = |it: &Address| kind_of(it, catalog).is_some_and(|kind| kind.verbs.contains(&verb));
+        let aim = |it: &Address| if verb == Verb::Delete { it.object() } else { it.clone() };
+        (addresses().len() > 0 && addresses().all(takes_it)).then(|| self.goal(verb, addresses().map(aim)))
+    }
+}
+
+fn kind_of(address: &Address, catalog: Catalog) -> Option<&'static Kind> {
+    catalog.kind_of(&address.object()).ok()
+}
+
+fn as_version(address: &Address, catalog: Catalog) -> Option<(Address, String)> {
+    let kind = kind_of(address, catalog).filter(|kind| kind.is(Trait::Version))?;
+    let parent = (kind.parent.as_ref()?.of)(address)?;
+    kind_of(&parent, catalog).filter(|kind| kind.verbs.contains(&Verb::Rollback))?;
+    Some((parent, address.segments().pop()?))
+}
+
+/// The scopes that are listed under an object.
+pub fn children(address: &Address, catalog: Catalog) -> Vec<Scope> {
+    let kinds = kind_of(address, catalog).into_iter().flat_map(|kind| catalog.children_of(kind));
+    kinds.map(|kind| Scope { kind, parent: Some(address.object()) }).collect()
+}
+
+const VERBS: [(Command, Verb); 4] = [
+    (Command::Delete, Verb::Delete),
+    (Command::Deactivate, Verb::Deactivate),
+    (Command::Rollback, Verb::Rollback),
+    (Command::Cancel, Verb::Cancel),
+];
+
+pub fn offers(world: &World, focus: &Focus) -> Vec<Offer> {
+    let mut offers = match focus {
+        Focus::Objects(selection) => [looks(world, selection), changes(world, selection)].concat(),
+        Focus::Run(id) => steering(world, id),
+    };
+    offers.push(Command::Actions.offer());
+    offers
+}
+
+fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
+    let Some(Target { subject, .. }) = &selection.current else { return Vec::new() };
+    let catalog = world.facts.catalog;
+    if kind_of(&subject.address, catalog).is_none() {
+        return vec![Command::Copy.offer()];
+    }
+    let mut offers = vec![Command::Open.offer()];
+    if let Some(scope) = children(&subject.address, catalog).first() {
+        offers.push(Command::Children.called(scope.kind.name.rsplit('-').next().unwrap_or_default()));
+    }
+    offers.extend([Command::References, Command::Raw, Command::Copy].map(Offer::from));
+    offers
+}
+
+fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
+    let catalog = world.facts.catalog;
+    let remedy = selection.remedy().map(|goal| goal.verb);
+    let mut offers = Vec::new();
+    if selection.targets().iter().any(|target| target.remedy.is_some()) {
+        offers.push(remedy.map_or(Command::Remedy.offer(), |verb| Command::Remedy.called(verb.to_string())));
+    }
+    let Some(first) = selection.targets().first().map(|it| &it.subject.address) else { return offers };
+    let any = |test: fn(&Presence) -> bool| world.presences(first).iter().any(|(_, it)| test(it));
+    for (command, verb) in VERBS {
+        let Some(goal) = selection.goal_of(verb, catalog) else { continue };
+        let offer = match verb {
+            Verb::Delete if goal.marked > 0 => command.called("delete marked"),
+            Verb::Delete => match first.as_activation().and(kind_of(first, catalog)) {
+                Some(kind) => command.called(format!("delete {}", kind.noun)),
+                None => command.offer(),
+            },
+            Verb::Rollback if goal.to_version.is_some() => command.called("roll back to it").ranked(5),
+            Verb::Cancel => command.offer().hinted_if(any(|it| it.flight.is_some())),
+            _ => command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb)),
+        };
+        offers.push(offer);
+    }
+    offers
+}
+
+fn steering(world: &World, id: &RunId) -> Vec<Offer> {
+    let mut offers = vec![Command::Open.offer(), Command::Copy.offer()];
+    match world.runs.get(id) {
+        Some(run) if run.driver.is_some() => offers.push(Command::Pause.offer()),
+        Some(run) if run.is_stopped() => offers.extend([Command::Resume, Command::Abandon].map(Offer::from)),
+        _ => {}
+    }
+    offers
+}
+
+pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
+    match (command, focus) {
+        (Command::Actions, _) => cx.open(Menu::new(focus.clone())),
+        (_, Focus::Objects(selection)) => on_objects(command, selection, cx),
+        (Command::Open, Focus::Run(id)) => cx.open(RunPane::new(id.clone())),
+        (Command::Copy, Focus::Run(id)) => cx.copy(&id.0, id.0.clone()),
+        (Command::Resume, Focus::Run(id)) => cx.open(Steer::resume(cx.world, id.clone())),
+        (Command::Abandon, Focus::Run(id)) => cx.open(Steer::abandon(id.clone())),
+        (Command::Pause, Focus::Run(id)) => {
+            if let Some(ticket) = cx.world.runs.get(id).and_then(|run| run.driver) {
+                cx.world.notify("Pausing; what the vendor has already taken goes on there");
+                cx.emit(Effect::Pause(ticket));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
+    let catalog = cx.world.facts.catalog;
+    if command == Command::Remedy {
+        return match selection.remedy() {
+            Some(goal) => Wizard::open(goal, cx),
+            None => cx.world.notify("The marked findings do not share one remedy; mark those that do"),
+        };
+    }
+    if let Some((_, verb)) = VERBS.into_iter().find(|(it, _)| *it == command) {
+        return selection.goal_of(verb, catalog).into_iter().for_each(|goal| Wizard::open(goal, cx));
+    }
+    let Some(Target { subject, .. }) = &selection.current else { return };
+    let address = &subject.address;
+    match command {
+        Command::Open => cx.open(Details::of(address.clone())),
+        Command::References => cx.open(Tree::new(Subject::new(address.object(), &subject.name))),
+        Command::Raw => cx.open(screens::Raw::new(address.object())),
+        Command::Copy => cx.copy(address.as_str(), address.to_string()),
+        Command::Children => {
+            let first = children(address, catalog).into_iter().next();
+            first.into_iter().for_each(|scope| cx.open(Table::new(Objects(scope))));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,88 @@
+//! Where the operator is, whether anything can be changed, and how old the data is.
+
+use ratatui::{
+    layout::{Margin, Rect},
+    text::Span,
+};
+
+use crate::{
+    console::{
+        State, VendorFacts, theme,
+        widgets::{Canvas, words},
+        world::{Health, World},
+    },
+    model::text,
+};
+
+pub fn draw(state: &State, canvas: &mut Canvas) {
+    let world = &state.world;
+    let mut rows = state.layout.header.rows();
+    let Some(first) = rows.next() else { return };
+    let mut spans = vec![theme::badge("unmoor", theme::ACCENT)];
+    if !state.is_connected() {
+        canvas.line(first, spans);
+        return;
+    }
+    if world.facts.is_demo {
+        spans.extend([" ".into(), theme::badge("DEMO", theme::MARKED)]);
+    }
+    spans.push(" ".into());
+    spans.push(match world.facts.is_read_only {
+        true => theme::badge("READ-ONLY", theme::GOOD),
+        false => Span::styled("read-write", theme::WARN),
+    });
+    let rest = canvas.right(first, vec![" ".into(), freshness(world), " ".into()]);
+    let connected = || world.facts.vendors.iter().filter(|vendor| !vendor.sources.is_empty());
+
+    let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
+        let places = world.facts.profile.iter().cloned().chain(connected().map(|it| account(world, it)));
+        spans.push(Span::styled(format!("  {}", places.collect::<Vec<_>>().join(" · ")), theme::STRONG));
+        canvas.line(rest, spans);
+        return;
+    };
+    if let Some(profile) = &world.facts.profile {
+        spans
+            .extend([Span::styled("  profile ", theme::QUIET), Span::styled(profile.clone(), theme::STRONG)]);
+    }
+    canvas.line(rest, spans);
+    let accounts = connected().map(|vendor| vec![Span::styled(account(world, vendor), theme::STRONG)]);
+    labelled(canvas, second, "Account", accounts);
+    let sources = connected().flat_map(|vendor| &vendor.sources).map(|source| {
+        let (word, tone) = world.estate_health(|kind| kind.source == *source).describe();
+        vec![format!("{source} ").into(), Span::styled(word, theme::tone(tone))]
+    });
+    labelled(canvas, third, "Sources", sources);
+}
+
+fn labelled(canvas: &mut Canvas, row: Rect, label: &str, parts: impl Iterator<Item = Vec<Span<'static>>>) {
+    let mut spans = vec![Span::styled(label, theme::QUIET)];
+    for part in parts {
+        spans.push("  ".into());
+        spans.extend(part);
+    }
+    canvas.line(row.inner(Margin::new(1, 0)), spans);
+}
+
+fn account(world: &World, vendor: &VendorFacts) -> String {
+    match world.identities.iter().find(|(name, _)| *name == vendor.name) {
+        Some((_, Ok(identity))) => identity.to_string(),
+        Some((name, Err(_))) => format!("{name} (account unknown)"),
+        None => format!("{} …", vendor.name),
+    }
+}
+
+fn freshness(world: &World) -> Span<'static> {
+    if !world.cool_downs.is_empty() {
+        let waits = world.cool_downs.iter().map(|(vendor, left)| format!("{vendor} {}", text::span(*left)));
+        return theme::badge(&format!("cool-down: {}", text::list(waits)), theme::WARN);
+    }
+    let read = world.read_at().map(|at| format!("read {}", words::ago(at, world.now)));
+    match (world.estate_health(|_| true), read) {
+        (Health::Current, Some(read)) => Span::styled(read, theme::QUIET),
+        (health @ (Health::Refreshing | Health::Incomplete | Health::Stale), Some(read)) => {
+            let (word, tone) = health.describe();
+            Span::styled(format!("{word} · {read}"), theme::tone(tone))
+        }
+        (health, _) => Span::styled(health.describe().0, theme::tone(health.describe().1)),
+    }
+}

@@ -1,0 +1,97 @@
+//! The numbered views, as a list or as tabs, and the breadcrumbs.
+
+use ratatui::{
+    layout::{Margin, Rect},
+    text::Span,
+};
+
+use crate::{
+    console::{
+        State, theme,
+        view::View,
+        widgets::{Canvas, words},
+        world::World,
+    },
+    model::Scope,
+};
+
+/// Where each view's name is on screen, for drawing and for the mouse.
+pub fn links(state: &State) -> Vec<(Rect, View)> {
+    let views = state.world.facts.views();
+    if !state.layout.sidebar.area.is_empty() {
+        return state.layout.sidebar.inside().rows().zip(views).collect();
+    }
+    let Some(here) = state.stack.get(state.base()).and_then(|screen| screen.view()) else {
+        return Vec::new();
+    };
+    let row = state.layout.crumbs;
+    let tabs_from = |first: usize| {
+        let mut x = row.x;
+        let tabs = views.iter().skip(first).map(|view| {
+            let width = u16::try_from(words::width(&label(&state.world, *view)) + 2).unwrap_or(u16::MAX);
+            let tab = Rect { x, width, ..row };
+            x = x.saturating_add(width);
+            (tab, *view)
+        });
+        tabs.take_while(|(tab, _)| tab.right() < row.right()).collect::<Vec<_>>()
+    };
+    (0..views.len())
+        .map(tabs_from)
+        .find(|tabs| tabs.iter().any(|(_, view)| *view == here))
+        .unwrap_or_default()
+}
+
+fn label(world: &World, view: View) -> String {
+    match world.facts.views().iter().position(|it| *it == view) {
+        Some(at @ ..9) => format!("{} {}", at + 1, view.title()),
+        _ => format!("  {}", view.title()),
+    }
+}
+
+fn count(world: &World, view: View) -> Option<usize> {
+    match view {
+        View::Overview => None,
+        View::Findings => Some(world.findings.findings.len()),
+        View::Runs => Some(world.runs.iter().filter(|run| !run.progress.state.is_over()).count()),
+        View::Kind(kind) => world.tallies.get(&Scope::all(kind)).map(|tally| tally.rows),
+    }
+}
+
+pub fn draw(state: &State, canvas: &mut Canvas) {
+    let (world, layout, links) = (&state.world, &state.layout, links(state));
+    let has_sidebar = !layout.sidebar.area.is_empty();
+    if has_sidebar {
+        canvas.pane(layout.sidebar, vec![Span::styled("Views", theme::TITLE)], Vec::new());
+    } else if links.last().is_some_and(|(_, last)| Some(last) != world.facts.views().last()) {
+        canvas.right(layout.crumbs, Span::styled("›", theme::QUIET));
+    }
+    for (area, view) in &links {
+        let mut row = area.inner(Margin::new(1, 0));
+        if let Some(count) = count(world, *view).filter(|count| has_sidebar && *count > 0) {
+            row = canvas.right(row, Span::styled(format!(" {count}"), theme::QUIET));
+        }
+        canvas.line(row, label(world, *view));
+        canvas.style(Rect { width: 1, ..row }, theme::TITLE);
+        if state.view() == Some(*view) {
+            canvas.style(*area, theme::SELECTED.patch(theme::TITLE));
+        }
+    }
+    if has_sidebar || links.is_empty() {
+        crumbs(state, canvas);
+    }
+}
+
+fn crumbs(state: &State, canvas: &mut Canvas) {
+    let row = state.layout.crumbs.inner(Margin::new(1, 0));
+    let mut names: Vec<_> = state.stack.iter().filter(|it| !it.is_popup()).map(|it| it.crumb()).collect();
+    let last = names.pop().unwrap_or_default();
+    let mut trail = String::new();
+    for name in names.iter().rev() {
+        if words::width(&format!("… › {name} › {trail}{last}")) > row.width.into() {
+            trail.insert_str(0, "… › ");
+            break;
+        }
+        trail.insert_str(0, &format!("{name} › "));
+    }
+    canvas.line(row, vec![Span::styled(trail, theme::QUIET), Span::styled(last, theme::STRONG)]);
+}

@@ -1,0 +1,112 @@
+//! The console's only contact with the outside: each effect as a call on the [`App`].
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
+
+use super::{Chore, Message, Ticket};
+use crate::{
+    app::{App, Depth, Freshness, Prepared, Update},
+    model::{Accepted, Access, Address, Error, Event, Plan, Request, RunId, Subject, Terms},
+};
+
+#[derive(Clone)]
+pub struct Worker {
+    pub app: Arc<App>,
+    pub outbox: UnboundedSender<Message>,
+}
+
+impl Worker {
+    fn tell(&self, message: Message) {
+        // Nobody listens once the console has closed.
+        let _ = self.outbox.send(message);
+    }
+
+    pub async fn chore(self, chore: Chore, access: Access) {
+        if let Err(error) = self.attempt(&chore, access).await {
+            self.tell(Message::Failed(error));
+        }
+        self.tell(Message::Done(chore));
+    }
+
+    async fn attempt(&self, chore: &Chore, access: Access) -> Result<(), Error> {
+        let learn = |update| self.tell(Message::Inventory(update));
+        match chore {
+            Chore::Identify => self.tell(Message::Identities(self.app.identities().await)),
+            Chore::ListRuns => self.list_runs().await?,
+            Chore::Scan(scope) => {
+                self.app.scan(std::slice::from_ref(scope), Depth::Users, access, &learn).await?;
+            }
+            Chore::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
+            Chore::AskUsers(subject) => self.ask_users(subject).await?,
+            Chore::LookUp(address) => self.look_up(address, address).await?,
+            Chore::Find(typed) => match self.app.resolve(typed).await {
+                Ok(found) => self.look_up(typed, &found.address).await?,
+                Err(error) => self.tell(Message::Detail(typed.clone(), Err(error))),
+            },
+        }
+        Ok(())
+    }
+
+    async fn list_runs(&self) -> Result<(), Error> {
+        let app = self.app.clone();
+        let listed = tokio::task::spawn_blocking(move || app.runs()).await;
+        let (runs, gaps) = listed.map_err(|why| Error::failed(format!("cannot list the runs: {why}")))??;
+        let runs = runs.into_iter().map(|run| (self.app.backup_dir(&run.id), run));
+        self.tell(Message::Runs(runs.map(|(backup, run)| (run, backup)).collect(), gaps));
+        Ok(())
+    }
+
+    /// The object first, because its users take longer.
+    async fn look_up(&self, asked: &Address, exact: &Address) -> Result<(), Error> {
+        let detail = self.app.detail(exact).await;
+        let row = detail.as_ref().ok().map(|detail| detail.row.clone());
+        self.tell(Message::Detail(asked.clone(), detail.map(Box::new)));
+        let Some(row) = row else { return Ok(()) };
+        let subject = row.subject();
+        self.tell(Message::Inventory(Update::Reread(row.address.clone(), Some(row))));
+        self.ask_users(&subject).await
+    }
+
+    async fn ask_users(&self, subject: &Subject) -> Result<(), Error> {
+        self.tell(Message::Inventory(self.app.users(subject).await?));
+        Ok(())
+    }
+
+    pub async fn plan(self, ticket: Ticket, request: Request) {
+        self.tell(Message::Planned(ticket, self.app.plan(&request).await.map(Box::new)));
+    }
+
+    pub async fn start(self, ticket: Ticket, plan: Box<Plan>, pause: CancellationToken) {
+        self.drive(ticket, self.app.start(&plan, Terms::default(), Freshness::Aged), &pause).await;
+    }
+
+    pub async fn resume(self, ticket: Ticket, run: RunId, accepted: Accepted, pause: CancellationToken) {
+        self.drive(ticket, self.app.resume(&run.0, Terms { accepted, ..Terms::default() }), &pause).await;
+    }
+
+    pub async fn abandon(self, ticket: Ticket, run: RunId) {
+        let end = self.app.abandon(&run.0, &|event| self.relay(event)).await;
+        self.tell(Message::RunOver(ticket, end.map(Box::new)));
+    }
+
+    async fn drive(
+        &self,
+        ticket: Ticket,
+        prepare: impl Future<Output = Result<Prepared, Error>>,
+        pause: &CancellationToken,
+    ) {
+        let end = async {
+            let stopped = || Error::refused("it was called off before it began");
+            let run = pause.run_until_cancelled(prepare).await.ok_or_else(stopped)??;
+            self.tell(Message::RunBegan(ticket, Box::new(run.progress().clone()), run.backup_dir()));
+            run.drive(pause, &|event| self.relay(event)).await
+        };
+        self.tell(Message::RunOver(ticket, end.await.map(Box::new)));
+    }
+
+    fn relay(&self, event: &Event) {
+        self.tell(Message::RunEvent(Box::new(event.clone())));
+    }
+}

@@ -1,0 +1,65 @@
+//! What the state is told, and what it asks for in return.
+
+use std::{path::PathBuf, time::Duration};
+
+use jiff::Timestamp;
+
+use super::Exit;
+use crate::{
+    app::Update,
+    model::{
+        Accepted, Access, Address, Detail, Error, Event, Fault, Gap, Identity, Plan, Progress, Request,
+        RunId, Scope, Subject,
+    },
+};
+
+/// Ties replies to the request that caused them, so that a late one is recognised.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Ticket(pub(super) u64);
+
+/// A read that keeps the screens up to date. Two equal ones never overlap.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Chore {
+    Identify,
+    ListRuns,
+    Scan(Scope),
+    Reread(Address),
+    AskUsers(Subject),
+    LookUp(Address),
+    /// As `LookUp`, where a name may stand for the id.
+    Find(Address),
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    Do(Chore, Access),
+    Plan(Ticket, Request),
+    Start(Ticket, Box<Plan>),
+    Resume(Ticket, RunId, Accepted),
+    Abandon(Ticket, RunId),
+    /// Pauses the run that the ticket started or resumed, or keeps it from beginning.
+    Pause(Ticket),
+    Copy(String),
+    Exit(Exit),
+}
+
+#[derive(Debug)]
+pub enum Message {
+    Input(crossterm::event::Event),
+    Tick {
+        now: Timestamp,
+        cool_downs: Vec<(&'static str, Duration)>,
+    },
+    Done(Chore),
+    Failed(Error),
+    Identities(Vec<(&'static str, Result<Identity, Fault>)>),
+    Inventory(Update),
+    Detail(Address, Result<Box<Detail>, Error>),
+    /// Each run with its backup folder, and a gap for each that cannot be read.
+    Runs(Vec<(Progress, PathBuf)>, Vec<Gap>),
+    Planned(Ticket, Result<Box<Plan>, Error>),
+    RunBegan(Ticket, Box<Progress>, PathBuf),
+    RunEvent(Box<Event>),
+    /// The last word on a start, a resume or an abandon. An error means that nothing was changed.
+    RunOver(Ticket, Result<Box<Progress>, Error>),
+}

@@ -1,0 +1,116 @@
+//! The terminal console.
+//!
+//! [`State`] owns everything. [`update`] folds a [`Message`] into it and returns [`Effect`]s, which
+//! a [`Session`] carries out away from the UI task. [`draw`] only reads.
+
+mod actions;
+mod chrome;
+mod effects;
+pub mod keys;
+mod message;
+mod screen;
+mod screens;
+mod session;
+mod state;
+mod terminal;
+mod theme;
+mod update;
+mod view;
+mod widgets;
+mod world;
+
+use std::{
+    io::{self, Write},
+    sync::Arc,
+    time::Duration,
+};
+
+pub use chrome::draw;
+use crossterm::event::EventStream;
+use futures::StreamExt;
+use jiff::Timestamp;
+pub use message::{Chore, Effect, Message, Ticket};
+pub use session::Session;
+pub use state::State;
+use terminal::{Signals, Tty};
+use tokio::time::{self, Instant, MissedTickBehavior};
+pub use update::update;
+pub use view::Destination;
+pub use world::{Facts, VendorFacts};
+
+use crate::{
+    app::App,
+    model::{Error, text},
+};
+
+/// The shortest time between frames after a key, and after anything else.
+const KEY_FRAME: Duration = Duration::from_millis(8);
+const NEWS_FRAME: Duration = Duration::from_millis(60);
+const TICK: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// A kind, `findings`, `runs` or an address.
+    pub goto: Option<String>,
+    pub demo: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Quit,
+    /// The first-start screen's offer was taken.
+    Demo,
+    Signal,
+}
+
+pub async fn run(app: Result<App, Error>, launch: Launch) -> anyhow::Result<Exit> {
+    let mut session = Session::open(app.map(Arc::new), &launch, Timestamp::now())?;
+    let mut signals = Signals::listen()?;
+    let mut tty = Tty::take()?;
+    let exit = show(&mut session, &mut tty, &mut signals).await;
+    drop(tty);
+
+    // After a hang-up there is nobody to tell, and the runs must pause all the same.
+    let say = |line: &str| drop(writeln!(io::stderr(), "{}", text::clean(line)));
+    if session.is_driving() {
+        say("Pausing; a write that has been sent is waited for. Ctrl-C stops waiting.");
+    }
+    tokio::select! {
+        () = session.close() => {}
+        () = signals.next() => {}
+    }
+    session.farewell().iter().for_each(|line| say(line));
+    exit
+}
+
+async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> anyhow::Result<Exit> {
+    let mut events = EventStream::new();
+    let mut ticks = time::interval(TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    session.state.resize(tty.size()?);
+    tty.show(&mut session.state)?;
+    let (mut drawn, mut pace) = (Instant::now(), KEY_FRAME);
+    loop {
+        tokio::select! {
+            biased;
+            () = signals.next() => return Ok(Exit::Signal),
+            () = time::sleep_until(drawn + pace), if session.state.is_dirty() => {
+                tty.show(&mut session.state)?;
+                (drawn, pace) = (Instant::now(), NEWS_FRAME);
+            }
+            event = events.next() => {
+                let Some(Ok(event)) = event else { return Ok(Exit::Signal) };
+                session.send(Message::Input(event));
+                pace = KEY_FRAME;
+            }
+            _ = ticks.tick() => session.tick(Timestamp::now()),
+            message = session.next() => session.send(message?),
+        }
+        if let Some(text) = session.take_copied() {
+            tty.copy(&text)?;
+        }
+        if let Some(exit) = session.exit() {
+            return Ok(exit);
+        }
+    }
+}

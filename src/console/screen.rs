@@ -1,0 +1,109 @@
+//! What a screen or a popup is, and what it may ask for.
+
+use ratatui::layout::Position;
+
+use super::{
+    Chore, Effect, Message,
+    actions::Focus,
+    keys::{Command, Offer},
+    view::View,
+    widgets::{Canvas, Field, Room, Scroll},
+    world::World,
+};
+
+pub trait Screen {
+    /// Its name in the breadcrumbs.
+    fn crumb(&self) -> String;
+
+    /// Opening a screen over its equal does nothing.
+    fn is_same_as(&self, _other: &dyn Screen) -> bool {
+        false
+    }
+
+    /// A popup is drawn over the screen beneath it, and keeps that screen's keys from it.
+    fn is_popup(&self) -> bool {
+        false
+    }
+
+    /// The entry of the navigation that it is.
+    fn view(&self) -> Option<View> {
+        None
+    }
+
+    /// What must be read, and kept fresh, while it is open.
+    fn needs(&self) -> Option<Chore> {
+        None
+    }
+
+    /// What the operator is pointing at. Saying so brings every action that applies to it.
+    fn focus(&self, _world: &World) -> Option<Focus> {
+        None
+    }
+
+    /// Its own commands. They win over the common ones, and only they reach [`Self::handle`].
+    fn offers(&self, _world: &World) -> Vec<Offer> {
+        Vec::new()
+    }
+
+    fn handle(&mut self, _command: Command, _cx: &mut Context) {}
+
+    /// Whether keys go to [`Self::field`] instead of being commands.
+    fn is_typing(&self) -> bool {
+        false
+    }
+
+    fn field(&mut self) -> Option<&mut Field> {
+        None
+    }
+
+    /// What the arrow keys and the mouse move in.
+    fn scroll(&mut self) -> &mut dyn Scroll;
+
+    fn click(&mut self, at: Position) {
+        self.scroll().click(at);
+    }
+
+    /// Sees each message that is not input, before the world does.
+    fn hear(&mut self, _message: &Message, _cx: &mut Context) {}
+
+    /// Works out what to show, so that drawing only reads.
+    fn lay_out(&mut self, world: &World, room: Room);
+
+    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room);
+}
+
+pub enum Step {
+    Open(Box<dyn Screen>),
+    /// Closes the screen that asks.
+    Close,
+    Show(View),
+}
+
+pub struct Context<'a> {
+    pub world: &'a mut World,
+    pub effects: Vec<Effect>,
+    pub steps: Vec<Step>,
+}
+
+impl Context<'_> {
+    pub fn emit(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn open(&mut self, screen: impl Screen + 'static) {
+        self.steps.push(Step::Open(Box::new(screen)));
+    }
+
+    pub fn close(&mut self) {
+        self.steps.push(Step::Close);
+    }
+
+    pub fn show(&mut self, view: View) {
+        self.steps.push(Step::Show(view));
+    }
+
+    pub fn copy(&mut self, what: &str, text: String) {
+        self.world.notify(format!("Sent {what} to the terminal's clipboard"));
+        self.emit(Effect::Copy(text));
+    }
+}

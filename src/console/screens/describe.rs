@@ -1,0 +1,170 @@
+//! Passages about objects that several screens share.
+
+use std::collections::BTreeMap;
+
+use ratatui::text::Span;
+
+use crate::{
+    console::{
+        theme,
+        widgets::{Page, words},
+        world::{Health, World},
+    },
+    model::{Address, Cell, Finding, Gap, Hold, Live, Presence, Reference, State, Subject, Trait, text},
+};
+
+pub fn name(world: &World, address: &Address) -> String {
+    world.row(&address.object()).map_or_else(|| address.to_string(), |row| row.name.to_string())
+}
+
+/// An activation's network, or any other object's kind.
+pub fn place(address: &Address) -> &str {
+    address.as_activation().map_or(address.prefix(), |(_, network)| network.name())
+}
+
+/// A value where there is room for all of it.
+pub fn value(world: &World, cell: &Cell) -> String {
+    match cell {
+        Cell::Time(at) => format!("{cell}, {}", words::ago(*at, world.now)),
+        _ => cell.to_string(),
+    }
+}
+
+/// For a title's right end: whatever keeps the rows from being the whole, current truth.
+pub fn notes(health: Health, gaps: usize) -> Vec<Span<'static>> {
+    let (word, tone) = health.describe();
+    let mut notes =
+        Vec::from_iter((health != Health::Current).then(|| Span::styled(word, theme::tone(tone))));
+    if gaps > 0 {
+        notes.extend((!notes.is_empty()).then(|| " · ".into()));
+        notes.push(Span::styled(format!("! {}", text::count(gaps, "gap")), theme::WARN));
+    }
+    notes
+}
+
+/// The address, and the state on each network or else the one state.
+pub fn summary<T>(page: &mut Page<T>, world: &World, address: &Address) {
+    page.field("Address", address, theme::PLAIN);
+    let Some(row) = world.row(&address.object()) else { return };
+    if row.networks.is_none() {
+        page.field("State", &row.state.label, theme::tone(row.state.tone));
+    }
+    for (network, it) in row.presences() {
+        page.field(&words::sentence(network), presence(world, it), theme::tone(State::of([it]).tone));
+    }
+}
+
+pub fn presence(world: &World, presence: &Presence) -> String {
+    let live = match &presence.live {
+        Live::NotAsked => "reading…".into(),
+        Live::Unknown => "unknown".into(),
+        Live::Inactive => "not live".into(),
+        Live::Active(release) => {
+            let by = release.by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
+            let since = release.since.map(|at| format!(" {}", words::ago(at, world.now))).unwrap_or_default();
+            format!("version {} is live{by}{since}", release.version)
+        }
+    };
+    presence.flight.as_ref().map_or(live.clone(), |flight| format!("{live}; {flight}"))
+}
+
+/// The findings on an activation, or on an object and its activations.
+pub fn findings_on<'a>(world: &'a World, address: &'a Address) -> impl Iterator<Item = &'a Finding> {
+    world.findings.findings.iter().filter(move |it| it.address == *address || it.address.object() == *address)
+}
+
+pub fn finding<T>(page: &mut Page<T>, finding: &Finding, most_evidence: usize) {
+    let style = theme::severity(finding.severity).patch(theme::STRONG);
+    page.text(format!("{}: {}", finding.severity, finding.rule), style);
+    for evidence in finding.evidence.iter().take(most_evidence) {
+        page.item(Span::styled("· ", theme::QUIET), evidence, theme::PLAIN);
+    }
+}
+
+pub fn no_findings<T>(page: &mut Page<T>, world: &World) {
+    if world.is_first_scan() {
+        page.text("Looking…", theme::ACCENT);
+    } else if world.gaps_behind(None).is_empty() {
+        page.text("Nothing is wrong.", theme::GOOD);
+    } else {
+        page.text("None in what could be read; a gap may be hiding some.", theme::WARN);
+    }
+}
+
+pub fn gaps<T>(page: &mut Page<T>, gaps: &[Gap]) {
+    for gap in gaps {
+        page.blank();
+        page.item(Span::styled("! ", theme::WARN), &gap.reason, theme::PLAIN);
+        page.item("  ", &gap.id, theme::QUIET);
+    }
+}
+
+/// The far end of some references, with every place where they hold.
+pub struct Link {
+    pub subject: Subject,
+    pub places: String,
+    pub hold: Hold,
+}
+
+impl Link {
+    /// One for each object at the far end, production first.
+    pub fn group<'a>(
+        references: impl IntoIterator<Item = &'a Reference>,
+        end: fn(&Reference) -> &Subject,
+    ) -> Vec<Self> {
+        let mut groups = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for it in references {
+            groups.entry(end(it)).or_default().insert((it.hold, &it.via), format!("{} {}", it.via, it.hold));
+        }
+        let links = groups.into_iter().filter_map(|(subject, places)| {
+            let hold = places.keys().next()?.0;
+            Some(Self { subject: subject.clone(), places: text::list(places.values()), hold })
+        });
+        let mut links: Vec<_> = links.collect();
+        links.sort_by_key(|link| link.hold);
+        links
+    }
+
+    pub fn write<T>(&self, page: &mut Page<T>, lead: &str) {
+        let (symbol, style) = match self.hold {
+            Hold::Always | Hold::Production => ("● ", theme::BAD),
+            Hold::Staging => ("● ", theme::WARN),
+            Hold::Dormant => ("○ ", theme::QUIET),
+        };
+        let lead = vec![Span::styled(lead.to_owned(), theme::QUIET), Span::styled(symbol, style)];
+        let style = if self.hold == Hold::Dormant { theme::QUIET } else { theme::PLAIN };
+        page.item(lead, format!("{}: {}", self.subject, self.places), style);
+    }
+}
+
+/// Why a list of users may not be the whole of them, or what its being empty means.
+pub fn verdict_on_users(world: &World, object: &Address) -> Option<Span<'static>> {
+    match world.inventory.usage(object) {
+        None => Some(Span::styled("Asking…", theme::ACCENT)),
+        Some(usage) if !usage.gaps.is_empty() => {
+            Some(Span::styled("Not all of its users can be seen, so it may be in use", theme::WARN))
+        }
+        Some(usage) => usage.references.is_empty().then(|| Span::styled("Nothing", theme::QUIET)),
+    }
+}
+
+pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
+    let (object, usage) = (address.object(), world.inventory.usage(address));
+    let is_held = world.facts.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Trait::Held));
+    if !is_held && usage.is_none_or(|usage| usage.references.is_empty() && usage.gaps.is_empty()) {
+        return;
+    }
+    page.heading("Used by");
+    for link in Link::group(usage.iter().flat_map(|usage| &usage.references), |it| &it.from) {
+        link.write(page, "");
+    }
+    verdict_on_users(world, &object).into_iter().for_each(|it| page.text(it.content, it.style));
+}
+
+pub fn uses<'a, T>(page: &mut Page<T>, references: impl IntoIterator<Item = &'a Reference>) {
+    let links = Link::group(references, |it| &it.to);
+    if !links.is_empty() {
+        page.heading("Uses");
+        links.iter().for_each(|link| link.write(page, ""));
+    }
+}

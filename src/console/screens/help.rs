@@ -1,0 +1,71 @@
+//! Every key, from the key table.
+
+use ratatui::text::Span;
+
+use crate::console::{
+    keys::{self, Command, Offer},
+    screen::{Context, Screen},
+    theme,
+    widgets::{Canvas, Page, Room, Scroll, Sheet, words},
+    world::World,
+};
+
+#[derive(Default)]
+pub struct Help {
+    sheet: Sheet,
+}
+
+impl Screen for Help {
+    fn crumb(&self) -> String {
+        "Keys".into()
+    }
+
+    fn is_popup(&self) -> bool {
+        true
+    }
+
+    fn offers(&self, _: &World) -> Vec<Offer> {
+        let scroll = Command::Move(keys::Motion::Down).called("scroll").ranked(7);
+        vec![Command::Back.called("close"), Command::Help.offer().hinted_if(false), scroll]
+    }
+
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        match command {
+            Command::Move(motion) => self.sheet.go(motion),
+            _ => cx.close(),
+        }
+    }
+
+    fn scroll(&mut self) -> &mut dyn Scroll {
+        &mut self.sheet
+    }
+
+    fn lay_out(&mut self, world: &World, room: Room) {
+        let area = room.popup(usize::MAX).inside();
+        let mut page = Page::new(area);
+        let promise = match world.facts.is_read_only {
+            true => "This console is read-only, so no key changes anything.",
+            false => "Nothing changes until you have read its plan and typed the phrase.",
+        };
+        page.text(promise, theme::PLAIN);
+        for group in keys::groups(world.facts.is_read_only) {
+            page.heading(group.title);
+            for binding in group.bindings {
+                let keys = binding.keys.iter().map(ToString::to_string).collect::<Vec<_>>().join("  ");
+                page.item(Span::styled(words::pad(&keys, 14), theme::STRONG), binding.help, theme::PLAIN);
+            }
+        }
+        page.heading("Signs");
+        for (sign, meaning) in
+            [("*", "Marked"), ("~", "Stale: not confirmed by the latest read"), ("!", "A gap")]
+        {
+            page.item(Span::styled(words::pad(sign, 14), theme::STRONG), meaning, theme::PLAIN);
+        }
+        self.sheet.set(area, page);
+    }
+
+    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
+        canvas.popup(room.popup(usize::MAX), theme::ACCENT, &self.crumb(), Vec::new());
+        self.sheet.draw(canvas);
+    }
+}

@@ -1,0 +1,187 @@
+//! The first screen: what is wrong, what is unfinished, what there is, and what could be read.
+
+use ratatui::text::Span;
+
+use super::describe;
+use crate::{
+    console::{
+        actions::{Focus, Target},
+        keys::{self, Command, Offer},
+        screen::{Context, Screen},
+        theme,
+        view::View,
+        widgets::{Canvas, Heading, Page, Room, Scroll, Sheet, words},
+        world::{Tally, World},
+    },
+    model::{RunId, Scope, Severity, Trait, text},
+};
+
+const RUNS_SHOWN: usize = 3;
+
+#[derive(Default)]
+pub struct Overview {
+    sheet: Sheet<Entry>,
+}
+
+#[derive(PartialEq)]
+enum Entry {
+    Finding(&'static str, Target),
+    Run(RunId),
+    View(View),
+}
+
+fn runs(page: &mut Page<Entry>, world: &World) {
+    let runs: Vec<_> = world.runs.iter().filter(|run| !run.progress.state.is_over()).collect();
+    if runs.is_empty() {
+        return;
+    }
+    page.heading(text::count(runs.len(), "unfinished run"));
+    let rows = runs.iter().take(RUNS_SHOWN).map(|run| {
+        let (_, state, style) = theme::run_state(run.progress.state);
+        let started = run.progress.started.map(|at| words::ago(at, world.now)).unwrap_or_default();
+        let cells = [run.progress.plan.title(), run.position(), started].map(Span::from);
+        let cells = [Span::styled(state, style)].into_iter().chain(cells).collect();
+        (Some(Entry::Run(run.progress.id.clone())), cells)
+    });
+    page.table(&[0, 0, 0, 1].map(|rank| Heading::prose("", rank)), rows.collect());
+}
+
+fn findings(page: &mut Page<Entry>, world: &World, most: usize) {
+    let findings = &world.findings.findings;
+    let mut title = vec![Span::styled("Findings", theme::TITLE)];
+    for severity in [Severity::Critical, Severity::Warning, Severity::Info] {
+        let count = findings.iter().filter(|finding| finding.severity == severity).count();
+        let style = if count == 0 { theme::QUIET } else { theme::severity(severity) };
+        title.push(Span::styled(format!("  {count} {severity}"), style));
+    }
+    page.blank();
+    page.line(title);
+    if findings.is_empty() {
+        return describe::no_findings(page, world);
+    }
+    let shown = if findings.len() > most { most.saturating_sub(1) } else { most };
+    let rows = findings.iter().take(shown).map(|finding| {
+        let cells = vec![
+            Span::styled(finding.severity.to_string(), theme::severity(finding.severity)),
+            finding.rule.into(),
+            Span::styled(finding.name.clone(), theme::STRONG),
+            describe::place(&finding.address).to_owned().into(),
+            Span::styled(finding.evidence.first().cloned().unwrap_or_default(), theme::QUIET),
+        ];
+        (Some(Entry::Finding(finding.rule, finding.into())), cells)
+    });
+    page.table(&[0, 0, 0, 0, 1].map(|rank| Heading::prose("", rank)), rows.collect());
+    if findings.len() > shown {
+        let more = Span::styled(format!("and {} more…", findings.len() - shown), theme::QUIET);
+        page.pick(Entry::View(View::Findings), |page| page.line(more));
+    }
+}
+
+fn estate(page: &mut Page<Entry>, world: &World) {
+    let rows = world.facts.views().into_iter().filter_map(|view| {
+        let View::Kind(kind) = view else { return None };
+        let scope = Scope::all(kind);
+        let count = |applies: bool, count: fn(&Tally) -> usize| {
+            let tally =
+                world.tallies.get(&scope).filter(|it| applies && (it.read_at.is_some() || it.rows > 0));
+            Span::from(tally.map_or("-".into(), |tally| count(tally).to_string()))
+        };
+        let (health, tone) = world.health(&scope).describe();
+        let cells = vec![
+            kind.title.into(),
+            count(true, |tally| tally.rows),
+            count(kind.is(Trait::Networked), |tally| tally.live),
+            count(kind.is(Trait::Networked), |tally| tally.in_flight.len()),
+            Span::styled(health, theme::tone(tone)),
+        ];
+        Some((Some(Entry::View(view)), cells))
+    });
+    page.heading("Estate");
+    page.table(
+        &["Kind", "Total", "Live", "In flight", "Data"].map(|it| Heading::name(it, 0)),
+        rows.collect(),
+    );
+}
+
+fn sources(page: &mut Page<Entry>, world: &World) {
+    page.heading("Sources");
+    let gaps = world.gaps_behind(None);
+    for vendor in &world.facts.vendors {
+        if vendor.sources.is_empty() {
+            page.field(vendor.name, "off: no credentials", theme::QUIET);
+        }
+        for source in &vendor.sources {
+            let (health, tone) = world.estate_health(|kind| kind.source == *source).describe();
+            match gaps.iter().filter(|gap| gap.source == *source).count() {
+                0 => page.field(source, health, theme::tone(tone)),
+                count => {
+                    let (gaps, key) = (text::count(count, "gap"), keys::name(Command::Gaps));
+                    page.field(
+                        source,
+                        format!("{health}, with {gaps}; {key} says what is unknown"),
+                        theme::WARN,
+                    );
+                }
+            }
+        }
+    }
+    for (vendor, fault) in world.identities.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?))) {
+        page.field(vendor, fault, theme::BAD);
+    }
+}
+
+impl Screen for Overview {
+    fn crumb(&self) -> String {
+        View::Overview.title().into()
+    }
+
+    fn view(&self) -> Option<View> {
+        Some(View::Overview)
+    }
+
+    fn focus(&self, _: &World) -> Option<Focus> {
+        match self.sheet.picked()? {
+            Entry::Finding(_, target) => Some(Focus::on(target.clone())),
+            Entry::Run(id) => Some(Focus::Run(id.clone())),
+            Entry::View(_) => None,
+        }
+    }
+
+    fn offers(&self, _: &World) -> Vec<Offer> {
+        Vec::from_iter(matches!(self.sheet.picked(), Some(Entry::View(_))).then(|| Command::Open.offer()))
+    }
+
+    fn handle(&mut self, _: Command, cx: &mut Context) {
+        if let Some(Entry::View(view)) = self.sheet.picked() {
+            cx.show(*view);
+        }
+    }
+
+    fn scroll(&mut self) -> &mut dyn Scroll {
+        &mut self.sheet
+    }
+
+    fn lay_out(&mut self, world: &World, room: Room) {
+        let area = room.inside();
+        let write = |most_findings| {
+            let mut page = Page::new(area);
+            runs(&mut page, world);
+            findings(&mut page, world, most_findings);
+            estate(&mut page, world);
+            sources(&mut page, world);
+            page
+        };
+        // The findings get whatever room the rest leaves.
+        let page = write((usize::from(area.height) + 1).saturating_sub(write(1).height()).max(4));
+        if self.sheet.is_touched {
+            self.sheet.set(area, page);
+        } else {
+            self.sheet = Sheet::of(area, page);
+        }
+    }
+
+    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
+        canvas.pane(room, vec![Span::styled(self.crumb(), theme::TITLE)], Vec::new());
+        self.sheet.draw(canvas);
+    }
+}

@@ -1,0 +1,64 @@
+//! Asks before quitting while a run is under way.
+
+use ratatui::text::Span;
+
+use crate::console::{
+    Effect, Exit,
+    keys::{Command, Offer},
+    screen::{Context, Screen},
+    theme,
+    widgets::{Canvas, Page, Room, Scroll, Sheet},
+    world::World,
+};
+
+#[derive(Default)]
+pub struct Quit {
+    sheet: Sheet,
+    room: Room,
+}
+
+impl Screen for Quit {
+    fn crumb(&self) -> String {
+        "Quit with a run under way?".into()
+    }
+
+    fn is_popup(&self) -> bool {
+        true
+    }
+
+    fn offers(&self, _: &World) -> Vec<Offer> {
+        let again = Command::Quit.offer().hinted_if(false);
+        vec![Command::Open.called("pause and quit"), Command::Back.called("stay"), again]
+    }
+
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        if command == Command::Back { cx.close() } else { cx.emit(Effect::Exit(Exit::Quit)) }
+    }
+
+    fn scroll(&mut self) -> &mut dyn Scroll {
+        &mut self.sheet
+    }
+
+    fn lay_out(&mut self, world: &World, room: Room) {
+        let mut page = Page::new(room.popup(0).inside());
+        for run in world.runs.iter().filter(|run| run.driver.is_some()) {
+            let what = format!("{}, {} done", run.progress.plan.title(), run.position());
+            page.item(Span::styled("● ", theme::ACCENT), what, theme::STRONG);
+        }
+        page.blank();
+        let meaning = match world.runs.is_driving() {
+            true => {
+                "Quitting pauses it. What the vendor has already taken goes on there; the rest waits until you resume."
+            }
+            false => "Every run has ended meanwhile.",
+        };
+        page.text(meaning, theme::PLAIN);
+        self.room = room.popup(page.height());
+        self.sheet.set(self.room.inside(), page);
+    }
+
+    fn draw(&self, _: &World, canvas: &mut Canvas, _: Room) {
+        canvas.popup(self.room, theme::WARN, &self.crumb(), Vec::new());
+        self.sheet.draw(canvas);
+    }
+}

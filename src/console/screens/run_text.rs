@@ -1,0 +1,134 @@
+//! Passages about a run.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use ratatui::{style::Style, text::Span};
+
+use crate::{
+    console::{
+        keys::{self, Command},
+        theme,
+        widgets::{Page, words},
+        world::{Run, World},
+    },
+    model::{Progress, RunState, Step, StepId, StepProgress, StepState, Stop, text},
+};
+
+pub struct Look {
+    pub symbol: &'static str,
+    pub status: String,
+    pub style: Style,
+}
+
+/// The steps that this run will not come to, unless a person mends what stopped it.
+pub fn unreachable(run: &Progress) -> HashSet<&StepId> {
+    let (mut dead, mut unreachable) = (HashSet::new(), HashSet::new());
+    let is_over = matches!(run.state, RunState::Abandoned | RunState::NeedsPerson);
+    for (step, progress) in run.steps() {
+        if progress.state == StepState::Pending && (is_over || step.needs.iter().any(|it| dead.contains(it)))
+        {
+            unreachable.insert(&step.id);
+            dead.insert(&step.id);
+        } else if progress.stop().is_some_and(|cause| !cause.is_pause()) {
+            dead.insert(&step.id);
+        }
+    }
+    unreachable
+}
+
+pub fn look(progress: &StepProgress, is_unreachable: bool) -> Look {
+    let (symbol, status, style) = match &progress.state {
+        StepState::Pending if is_unreachable => ("–", "will not run".into(), theme::QUIET),
+        StepState::Pending => ("○", "to do".into(), theme::PLAIN),
+        StepState::Working => ("●", "working".into(), theme::ACCENT),
+        StepState::Waiting(wait) => ("●", wait.status.clone(), theme::ACCENT),
+        StepState::Done(_) => ("✓", "done".into(), theme::GOOD),
+        StepState::Stopped(cause, _) if cause.is_pause() => ("‖", cause.to_string(), theme::WARN),
+        StepState::Stopped(cause, _) => ("✗", cause.to_string(), theme::BAD),
+    };
+    Look { symbol, status, style }
+}
+
+pub fn elapsed(started: Option<Timestamp>, ended: Option<Timestamp>, now: Timestamp) -> String {
+    started.map(|at| text::span(text::elapsed(at, ended.unwrap_or(now)))).unwrap_or_default()
+}
+
+pub fn facts(page: &mut Page, world: &World, run: &Run) {
+    let progress = &run.progress;
+    let (_, state, style) = theme::run_state(progress.state);
+    page.field("Run", &progress.id, theme::PLAIN);
+    page.field("State", format!("{state}, {}", run.position()), style);
+    if let Some(at) = progress.started {
+        page.field("Started", format!("{} by {}", words::ago(at, world.now), progress.by), theme::PLAIN);
+    }
+    page.field("Account", text::list(&progress.plan.identities), theme::PLAIN);
+    progress.plan.reason.iter().for_each(|reason| page.field("Reason", reason, theme::PLAIN));
+}
+
+pub fn step(page: &mut Page, world: &World, step: &Step, progress: &StepProgress) {
+    match &progress.state {
+        StepState::Pending => page.text(format!("Not started; {}", step.undo), theme::QUIET),
+        StepState::Working => page.text("Working…", theme::ACCENT),
+        StepState::Done(outcome) => page.text(format!("Done: {}", outcome.note), theme::PLAIN),
+        StepState::Stopped(cause, reason) => {
+            page.text(format!("{}: {reason}", words::sentence(cause)), look(progress, false).style);
+        }
+        StepState::Waiting(wait) => {
+            page.text(format!("Waiting for {wait}"), theme::ACCENT);
+            let within = |at: Option<Timestamp>| at.map(|at| text::span(text::elapsed(world.now, at)));
+            let times = [
+                Some(format!("{} so far", elapsed(progress.started, None, world.now))),
+                within(progress.next_poll).map(|left| format!("next poll in {left}")),
+                within(progress.deadline).map(|left| format!("pauses in {left}")),
+            ];
+            page.text(times.into_iter().flatten().collect::<Vec<_>>().join(" · "), theme::QUIET);
+        }
+    }
+}
+
+pub fn stops<T>(page: &mut Page<T>, run: &Progress) {
+    run.stop_reason.iter().for_each(|reason| page.field("Stopped", words::sentence(reason), theme::WARN));
+    for (step, progress) in run.steps() {
+        if let StepState::Stopped(cause, reason) = &progress.state {
+            let style = if *cause == Stop::Interrupted { theme::PLAIN } else { look(progress, false).style };
+            page.field(&words::sentence(cause), format!("{}: {reason}", step.summary), style);
+        }
+    }
+}
+
+/// What a run has come to, and what to do next.
+pub fn summary(page: &mut Page, world: &World, run: &Run) {
+    let progress = &run.progress;
+    stops(page, progress);
+    let gone = progress.gone();
+    if !gone.is_empty() {
+        page.field("Verified gone", text::list(gone), theme::GOOD);
+    }
+    progress.left_behind().iter().for_each(|it| page.field("Left behind", it, theme::WARN));
+    let (resume, abandon) = (keys::name(Command::Resume), keys::name(Command::Abandon));
+    let next = match progress.state {
+        RunState::Running if run.driver.is_some() => "It goes on while you browse.".into(),
+        RunState::Running => "Another process is running it.".into(),
+        RunState::Done => "Nothing; a read has confirmed every step.".into(),
+        RunState::Abandoned => "Nothing. What it did stays done; plan again to go further.".into(),
+        _ if world.facts.is_read_only => "Resume or abandon it from a console that is not read-only.".into(),
+        RunState::Paused => format!("{resume} resumes it, and {abandon} gives it up."),
+        RunState::NeedsPerson if progress.steps().any(|(_, step)| step.stop() == Some(Stop::Changed)) => {
+            format!("Look at what changed, then plan again, and give this run up with {abandon}.")
+        }
+        RunState::NeedsPerson => {
+            format!("Mend the cause and resume with {resume}, or give it up with {abandon}.")
+        }
+    };
+    page.field("Next", next, theme::STRONG);
+    if progress.steps().any(|(_, step)| step.saved().next().is_some()) {
+        page.field("Backup", run.backup.display(), theme::PLAIN);
+    }
+}
+
+pub fn log(page: &mut Page, run: &Progress, most: usize) {
+    for (at, line) in run.log.iter().skip(run.log.len().saturating_sub(most)) {
+        page.item(Span::styled(at.strftime("%H:%M:%S ").to_string(), theme::QUIET), line, theme::PLAIN);
+    }
+}

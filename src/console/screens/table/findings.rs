@@ -1,0 +1,119 @@
+//! What is wrong, most severe first.
+
+use ratatui::{style::Style, text::Span};
+
+use super::Listing;
+use crate::{
+    console::{
+        Chore,
+        actions::Target,
+        screens::describe,
+        theme,
+        view::View,
+        widgets::{Heading, Page, words},
+        world::World,
+    },
+    model::{Address, Cell, Finding},
+};
+
+pub struct Findings;
+
+impl Listing for Findings {
+    type Item = Finding;
+    type Key = (Address, &'static str);
+
+    const SORT: Option<usize> = None;
+
+    fn title(&self) -> &'static str {
+        View::Findings.title()
+    }
+
+    fn view(&self) -> Option<View> {
+        Some(View::Findings)
+    }
+
+    fn needs(&self) -> Option<Chore> {
+        None
+    }
+
+    fn headings(&self) -> Vec<Heading> {
+        vec![
+            Heading::name("Severity", 0),
+            Heading::name("Rule", 0),
+            Heading::name("Name", 0),
+            Heading::name("Where", 0),
+            Heading::name("Address", 2),
+            Heading::prose("Summary", 1),
+        ]
+    }
+
+    fn revision(&self, world: &World) -> u64 {
+        world.revision
+    }
+
+    fn items(&self, world: &World) -> Vec<Finding> {
+        world.findings.findings.clone()
+    }
+
+    fn key(finding: &Finding) -> Self::Key {
+        (finding.address.clone(), finding.rule)
+    }
+
+    fn cell(&self, finding: &Finding, column: usize, _: &World) -> Cell {
+        match column {
+            0 => Cell::text(finding.severity),
+            1 => Cell::text(finding.rule),
+            2 => Cell::text(&finding.name),
+            3 => Cell::text(describe::place(&finding.address)),
+            4 => Cell::text(&finding.address),
+            _ => Cell::maybe(finding.evidence.first()),
+        }
+    }
+
+    fn sort_key(&self, finding: &Finding, column: usize, world: &World) -> Cell {
+        match column {
+            0 => Cell::Number(-(finding.severity as i64)),
+            _ => words::sort_key(self.cell(finding, column, world)),
+        }
+    }
+
+    fn style(&self, finding: &Finding, column: usize, _: &World) -> Style {
+        if column == 0 { theme::severity(finding.severity) } else { theme::PLAIN }
+    }
+
+    fn target(finding: &Finding) -> Option<Target> {
+        Some(finding.into())
+    }
+
+    fn is_loading(&self, world: &World) -> bool {
+        world.is_first_scan()
+    }
+
+    fn is_stale(&self, _: &Finding, world: &World) -> bool {
+        !world.cool_downs.is_empty()
+    }
+
+    fn notes(&self, world: &World) -> Vec<Span<'static>> {
+        let mut notes = describe::notes(world.estate_health(|_| true), world.gaps_behind(None).len());
+        if world.findings.hidden > 0 {
+            let gap = if notes.is_empty() { "" } else { " · " };
+            notes.insert(
+                0,
+                Span::styled(format!("{} hidden as intended{gap}", world.findings.hidden), theme::QUIET),
+            );
+        }
+        notes
+    }
+
+    fn explain_emptiness(&self, world: &World, page: &mut Page) {
+        describe::no_findings(page, world);
+        describe::gaps(page, &world.gaps_behind(None));
+    }
+
+    fn preview(&self, finding: &Finding, world: &World, page: &mut Page) {
+        page.heading(&finding.name);
+        describe::summary(page, world, &finding.address);
+        page.blank();
+        describe::finding(page, finding, usize::MAX);
+    }
+}

@@ -1,0 +1,297 @@
+//! The one table. A [`Listing`] says what its rows are.
+
+mod findings;
+mod objects;
+mod rows;
+mod runs;
+
+pub use findings::Findings;
+pub use objects::Objects;
+use ratatui::{
+    layout::{Position, Rect},
+    style::Style,
+    text::Span,
+};
+use rows::{Rows, Sort};
+pub use runs::Runs;
+
+use crate::{
+    console::{
+        Chore,
+        actions::{Focus, Selection, Target},
+        keys::{self, Command, Offer},
+        screen::{Context, Screen},
+        theme,
+        view::View,
+        widgets::{Canvas, Columns, Field, Heading, Page, Room, Scroll, Sheet, words},
+        world::World,
+    },
+    model::Cell,
+};
+
+/// For the cursor, a mark and the sign of a stale row.
+const GUTTER: u16 = 3;
+
+pub trait Listing: 'static {
+    type Item;
+    type Key: Ord;
+
+    /// The column that it is first sorted by; `None` keeps the order of [`Self::items`].
+    const SORT: Option<usize>;
+
+    fn title(&self) -> &'static str;
+
+    /// What it is narrowed to.
+    fn subtitle(&self, _world: &World) -> Option<String> {
+        None
+    }
+
+    fn view(&self) -> Option<View>;
+
+    fn needs(&self) -> Option<Chore>;
+
+    fn headings(&self) -> Vec<Heading>;
+
+    /// Changes whenever the items may have.
+    fn revision(&self, world: &World) -> u64;
+
+    fn items(&self, world: &World) -> Vec<Self::Item>;
+
+    fn key(item: &Self::Item) -> Self::Key;
+
+    fn cell(&self, item: &Self::Item, column: usize, world: &World) -> Cell;
+
+    fn sort_key(&self, item: &Self::Item, column: usize, world: &World) -> Cell {
+        words::sort_key(self.cell(item, column, world))
+    }
+
+    fn style(&self, item: &Self::Item, column: usize, world: &World) -> Style;
+
+    /// What actions apply to. Only rows that have one can be marked.
+    fn target(item: &Self::Item) -> Option<Target>;
+
+    fn focus(item: &Self::Item) -> Option<Focus> {
+        Self::target(item).map(Focus::on)
+    }
+
+    fn is_loading(&self, world: &World) -> bool;
+
+    fn is_stale(&self, _item: &Self::Item, _world: &World) -> bool {
+        false
+    }
+
+    /// For the right end of the title.
+    fn notes(&self, world: &World) -> Vec<Span<'static>>;
+
+    /// Says why there are no rows.
+    fn explain_emptiness(&self, world: &World, page: &mut Page);
+
+    /// The side pane, from what is already known.
+    fn preview(&self, item: &Self::Item, world: &World, page: &mut Page);
+}
+
+pub struct Table<L: Listing> {
+    listing: L,
+    rows: Rows<L>,
+    sort: Sort,
+    filter: Field,
+    is_filtering: bool,
+    columns: Columns,
+}
+
+impl<L: Listing> Table<L> {
+    pub fn new(listing: L) -> Self {
+        let sort = Sort { column: L::SORT, is_reversed: false };
+        let (filter, columns) = (Field::default(), Columns::default());
+        Self { listing, rows: Rows::new(), sort, filter, is_filtering: false, columns }
+    }
+
+    fn is_filtered(&self) -> bool {
+        !self.filter.value().is_empty()
+    }
+
+    fn title(&self, world: &World) -> Vec<Span<'static>> {
+        let mut title = vec![Span::styled(self.listing.title(), theme::TITLE)];
+        title.extend(self.listing.subtitle(world).map(|it| Span::styled(format!(" of {it}"), theme::TITLE)));
+        title.push(match self.is_filtered() {
+            true => format!(" [{} of {}]", self.rows.len(), self.rows.total()).into(),
+            false => format!(" [{}]", self.rows.total()).into(),
+        });
+        if !self.rows.marks.is_empty() {
+            let marks = marks(self.rows.marks.len(), self.rows.hidden_marks);
+            title.push(Span::styled(format!(" {marks}"), theme::MARKED));
+        }
+        if self.is_filtered() && !self.is_filtering {
+            title.push(Span::styled(format!(" /{}", self.filter.value()), theme::STRONG));
+        }
+        title
+    }
+
+    fn draw_rows(&self, world: &World, canvas: &mut Canvas) {
+        let cells =
+            |row: Rect| Rect { x: row.x + GUTTER, width: row.width.saturating_sub(GUTTER + 1), ..row };
+        let (area, headings) = (self.rows.area, self.listing.headings());
+        let heading = |column: usize| {
+            let title = headings.get(column).map(|it| it.title.to_uppercase()).unwrap_or_default();
+            match (self.sort.column == Some(column), self.sort.is_reversed) {
+                (true, false) => Span::styled(title + "↑", theme::TITLE),
+                (true, true) => Span::styled(title + "↓", theme::TITLE),
+                (false, _) => Span::styled(title, theme::STRONG),
+            }
+        };
+        canvas.line(cells(Rect { y: area.y.saturating_sub(1), ..area }), self.columns.row(heading));
+
+        for (row, at) in area.rows().zip(self.rows.offset..) {
+            let Some(item) = self.rows.get(at) else { break };
+            let is_marked = self.rows.marks.contains_key(&L::key(item));
+            let is_stale = self.listing.is_stale(item, world);
+            let signs = [(at == self.rows.cursor, '›'), (is_marked, '*'), (is_stale, '~')];
+            canvas.line(row, String::from_iter(signs.map(|(is, sign)| if is { sign } else { ' ' })));
+            let cell = |column| {
+                let text = words::cell(&self.listing.cell(item, column, world), world.now);
+                Span::styled(
+                    text,
+                    if is_stale { theme::QUIET } else { self.listing.style(item, column, world) },
+                )
+            };
+            canvas.line(cells(row), self.columns.row(cell));
+            let row = Rect { width: row.width.saturating_sub(1), ..row };
+            for (is, style) in [(at == self.rows.cursor, theme::SELECTED), (is_marked, theme::MARKED)] {
+                canvas.style(row, if is { style } else { theme::PLAIN });
+            }
+        }
+        canvas.scrollbar(area, self.rows.offset, self.rows.len());
+    }
+}
+
+/// `10 marked, 8 hidden`.
+pub fn marks(marked: usize, hidden: usize) -> String {
+    if hidden == 0 { format!("{marked} marked") } else { format!("{marked} marked, {hidden} hidden") }
+}
+
+impl<L: Listing> Screen for Table<L> {
+    fn crumb(&self) -> String {
+        self.listing.title().into()
+    }
+
+    fn view(&self) -> Option<View> {
+        self.listing.view()
+    }
+
+    fn needs(&self) -> Option<Chore> {
+        self.listing.needs()
+    }
+
+    fn focus(&self, _: &World) -> Option<Focus> {
+        if self.rows.marks.is_empty() {
+            return self.rows.current().and_then(L::focus);
+        }
+        let (current, hidden) = (self.rows.current().and_then(L::target), self.rows.hidden_marks);
+        Some(Focus::Objects(Selection {
+            current,
+            marked: self.rows.marks.values().cloned().collect(),
+            hidden,
+        }))
+    }
+
+    fn offers(&self, _: &World) -> Vec<Offer> {
+        if self.is_filtering {
+            return vec![Command::Open.called("keep the filter"), Command::Back.called("clear it")];
+        }
+        let mut offers: Vec<_> = [Command::Filter, Command::Sort, Command::Reverse].map(Offer::from).into();
+        if self.rows.current().and_then(L::target).is_some() {
+            offers.extend([Command::Mark, Command::MarkAll].map(Offer::from));
+        }
+        if self.is_filtered() {
+            offers.push(Command::Back.called("clear filter"));
+        } else if !self.rows.marks.is_empty() {
+            offers.push(Command::Back.called("unmark"));
+        }
+        offers
+    }
+
+    fn handle(&mut self, command: Command, _: &mut Context) {
+        match command {
+            Command::Filter => self.is_filtering = true,
+            Command::Open => self.is_filtering = false,
+            Command::Back if self.is_filtering || self.is_filtered() => {
+                self.is_filtering = false;
+                self.filter.clear();
+            }
+            Command::Back => self.rows.marks.clear(),
+            Command::Sort => {
+                let next = self.sort.column.map_or(0, |column| column + 1);
+                let column =
+                    if next < self.listing.headings().len() { Some(next) } else { L::SORT.and(Some(0)) };
+                self.sort = Sort { column, is_reversed: false };
+            }
+            Command::Reverse => self.sort.is_reversed ^= true,
+            Command::Mark => self.rows.toggle_mark(),
+            Command::MarkAll => self.rows.toggle_shown_marks(),
+            _ => {}
+        }
+    }
+
+    fn is_typing(&self) -> bool {
+        self.is_filtering
+    }
+
+    fn field(&mut self) -> Option<&mut Field> {
+        Some(&mut self.filter)
+    }
+
+    fn scroll(&mut self) -> &mut dyn Scroll {
+        &mut self.rows
+    }
+
+    fn click(&mut self, at: Position) {
+        let x =
+            at.x.checked_sub(self.rows.area.x + GUTTER)
+                .filter(|_| at.y.saturating_add(1) == self.rows.area.y);
+        match x.and_then(|x| self.columns.at(x.into())) {
+            None => self.rows.click(at),
+            column if column == self.sort.column => self.sort.is_reversed ^= true,
+            column => self.sort = Sort { column, is_reversed: false },
+        }
+    }
+
+    fn lay_out(&mut self, world: &World, room: Room) {
+        let inside = room.with_side().0.inside();
+        self.rows.area = Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
+        self.rows.arrange(&self.listing, world, self.sort, self.filter.value());
+        let columns = self.listing.headings().into_iter().zip(&self.rows.widths).enumerate();
+        let wishes = columns.map(|(column, (heading, width))| {
+            let is_sorted = self.sort.column == Some(column);
+            let rank = if is_sorted { 0 } else { heading.rank };
+            (Heading { rank, ..heading }, (heading.title.len() + usize::from(is_sorted)).max(*width))
+        });
+        self.columns = Columns::fit(wishes, inside.width.saturating_sub(GUTTER + 2).into());
+    }
+
+    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
+        let (main, side) = room.with_side();
+        let rest = canvas.pane(main, self.title(world), self.listing.notes(world));
+        if self.is_filtering {
+            self.filter.draw(canvas, rest, "/");
+        }
+        if self.rows.len() > 0 {
+            self.draw_rows(world, canvas);
+        } else {
+            let mut page = Page::new(self.rows.area);
+            match self.rows.total() {
+                0 => self.listing.explain_emptiness(world, &mut page),
+                _ => page.text(
+                    format!("Nothing matches; {} clears the filter.", keys::name(Command::Back)),
+                    theme::PLAIN,
+                ),
+            }
+            Sheet::of(self.rows.area, page).draw(canvas);
+        }
+        if let Some(side) = side {
+            canvas.pane(side, vec![Span::styled("Detail", theme::TITLE)], Vec::new());
+            let mut page = Page::new(side.inside());
+            self.rows.current().into_iter().for_each(|item| self.listing.preview(item, world, &mut page));
+            Sheet::of(side.inside(), page).draw(canvas);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What an object uses and what uses it, as far as is known.
+
+use ratatui::text::Span;
+
+use super::describe::{self, Link};
+use crate::{
+    console::{
+        Chore,
+        actions::Focus,
+        screen::Screen,
+        theme,
+        widgets::{Canvas, Page, Room, Scroll, Sheet},
+        world::{Health, World},
+    },
+    model::{Reference, Subject},
+};
+
+const DEEPEST: usize = 4;
+
+pub struct Tree {
+    root: Subject,
+    sheet: Sheet<Node>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    UsedBy,
+    Uses,
+}
+
+/// One object can be reached by several paths.
+#[derive(Clone, PartialEq)]
+struct Node {
+    way: Way,
+    path: Vec<Subject>,
+}
+
+impl Tree {
+    pub fn new(root: Subject) -> Self {
+        Self { root, sheet: Sheet::default() }
+    }
+}
+
+impl Node {
+    fn links(&self, world: &World) -> Vec<Link> {
+        let Some(Subject { address, .. }) = self.path.last() else { return Vec::new() };
+        match self.way {
+            Way::UsedBy => {
+                Link::group(world.inventory.usage(address).into_iter().flat_map(|it| &it.references), |it| {
+                    &it.from
+                })
+            }
+            Way::Uses => {
+                let known: Vec<&Reference> = match world.detail(address) {
+                    Some(detail) => detail.uses.iter().collect(),
+                    None => world.inventory.uses(address).collect(),
+                };
+                Link::group(known, |it| &it.to)
+            }
+        }
+    }
+
+    /// Its branches, and then a last word if there is one.
+    fn write(&self, page: &mut Page<Node>, world: &World, indent: &str, last_word: Option<Span<'static>>) {
+        let links = self.links(world);
+        for (at, link) in links.iter().enumerate() {
+            let is_last = at + 1 == links.len() && last_word.is_none();
+            let (branch, trunk) = if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+            let node =
+                Self { way: self.way, path: [&self.path[..], std::slice::from_ref(&link.subject)].concat() };
+            let lead = format!("{indent}{branch}");
+            match world.facts.catalog.kind_of(&link.subject.address) {
+                Ok(_) => page.pick(node.clone(), |page| link.write(page, &lead)),
+                Err(_) => link.write(page, &lead),
+            }
+            if node.path.len() <= DEEPEST && !self.path.iter().any(|it| it.address == link.subject.address) {
+                node.write(page, world, &format!("{indent}{trunk}"), None);
+            }
+        }
+        if let Some(word) = last_word {
+            page.item(Span::styled(format!("{indent}└─ "), theme::QUIET), word.content, word.style);
+        }
+    }
+}
+
+impl Screen for Tree {
+    fn crumb(&self) -> String {
+        "References".into()
+    }
+
+    fn needs(&self) -> Option<Chore> {
+        Some(Chore::LookUp(self.root.address.clone()))
+    }
+
+    fn focus(&self, _: &World) -> Option<Focus> {
+        Some(Focus::on(self.sheet.picked()?.path.last()?.clone()))
+    }
+
+    fn scroll(&mut self) -> &mut dyn Scroll {
+        &mut self.sheet
+    }
+
+    fn lay_out(&mut self, world: &World, room: Room) {
+        let mut page = Page::new(room.inside());
+        let [users, used] = [Way::UsedBy, Way::Uses].map(|way| Node { way, path: vec![self.root.clone()] });
+        let verdict_on_uses = match world.details.get(&self.root.address) {
+            None => Some(Span::styled("Asking…", theme::ACCENT)),
+            Some(Err(error)) => Some(Span::styled(error.to_string(), theme::BAD)),
+            Some(Ok(it)) if !it.gaps.is_empty() => Some(Span::styled("Not all could be read", theme::WARN)),
+            Some(Ok(it)) => it.uses.is_empty().then(|| Span::styled("Nothing", theme::QUIET)),
+        };
+        page.pick(users.clone(), |page| page.text(&self.root, theme::STRONG));
+        page.line(vec![Span::styled("├─ ", theme::QUIET), Span::styled("Used by", theme::TITLE)]);
+        users.write(&mut page, world, "│  ", describe::verdict_on_users(world, &self.root.address));
+        page.line(vec![Span::styled("└─ ", theme::QUIET), Span::styled("Uses", theme::TITLE)]);
+        used.write(&mut page, world, "   ", verdict_on_uses);
+        describe::gaps(&mut page, &world.gaps_behind(self.needs()));
+        self.sheet.set(room.inside(), page);
+    }
+
+    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
+        let title = Span::styled(format!("References of {}", self.root.name), theme::TITLE);
+        canvas.pane(
+            room,
+            vec![title],
+            describe::notes(Health::Current, world.gaps_behind(self.needs()).len()),
+        );
+        self.sheet.draw(canvas);
+    }
+}

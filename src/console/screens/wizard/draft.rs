@@ -1,0 +1,168 @@
+//! The request that a wizard is shaping, and the latest plan for it.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    console::{Effect, Ticket, screen::Context, world::World},
+    model::{
+        Address, Blocker, Choices, Detach, Error, Live, Network, Plan, Presence, Request, Subject, Trait,
+        Verb,
+    },
+};
+
+/// What a wizard opens on. The addresses are frozen: no later refresh changes them.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub verb: Verb,
+    pub targets: Vec<Address>,
+    pub to_version: Option<String>,
+    /// How many rows were marked, and how many of those a filter hid.
+    pub marked: usize,
+    pub hidden: usize,
+}
+
+/// A way to get a holder out of the way.
+#[derive(Clone, PartialEq)]
+pub enum WayOut {
+    Detach(Subject),
+    /// The holder, and the addresses by which it joins the targets.
+    Target(Subject, Vec<Address>),
+}
+
+pub enum Planning {
+    NotAsked,
+    Asked(Ticket),
+    Made(Box<Plan>),
+    Failed(Error),
+}
+
+pub struct Draft {
+    pub goal: Goal,
+    pub networks: Vec<Network>,
+    pub choices: Choices,
+    pub planning: Planning,
+    /// Each one that a plan has offered, and whether it is taken.
+    pub ways_out: Vec<(WayOut, bool)>,
+    /// By id and reason, so that a caution whose wording changes has to be read again.
+    accepted: BTreeSet<(String, String)>,
+}
+
+impl Draft {
+    pub fn new(goal: Goal) -> Self {
+        let choices = Choices { to_version: goal.to_version.clone(), ..Choices::default() };
+        let (planning, accepted) = (Planning::NotAsked, BTreeSet::new());
+        Self { goal, networks: Vec::new(), choices, planning, ways_out: Vec::new(), accepted }
+    }
+
+    /// The networks that the targets leave no doubt about, or `None` if the operator has to say.
+    pub fn obvious_networks(&self, world: &World) -> Option<Vec<Network>> {
+        let has_networks =
+            |it: &&Address| world.facts.catalog.kind_of(it).is_ok_and(|it| it.is(Trait::Networked));
+        let open = self.goal.targets.iter().filter(|it| it.as_activation().is_none()).filter(has_networks);
+        let open: Vec<_> = open.collect();
+        if self.goal.verb == Verb::Delete || open.is_empty() {
+            return Some(Vec::new());
+        }
+        let may_apply = |it: &Presence| match self.goal.verb {
+            Verb::Cancel => it.flight.is_some() || matches!(it.live, Live::Unknown | Live::NotAsked),
+            _ => it.flight.is_some() || it.live != Live::Inactive,
+        };
+        let presences = open.iter().flat_map(|target| world.presences(target));
+        let networks: BTreeSet<_> =
+            presences.filter(|(_, it)| may_apply(it)).map(|(network, _)| network).collect();
+        (networks.len() == 1).then(|| networks.into_iter().collect())
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        match &self.planning {
+            Planning::Made(plan) => Some(plan),
+            _ => None,
+        }
+    }
+
+    /// Forgets the plan and asks for another; a reply to an earlier request no longer counts.
+    pub fn replan(&mut self, cx: &mut Context) {
+        let (mut targets, mut detached) = (self.goal.targets.clone(), BTreeSet::new());
+        for (way, _) in self.ways_out.iter().filter(|(_, is_taken)| *is_taken) {
+            match way {
+                WayOut::Detach(holder) => drop(detached.insert(holder.address.clone())),
+                WayOut::Target(_, addresses) => targets.extend(addresses.iter().cloned()),
+            }
+        }
+        let choices = Choices { detach: Detach::Only(detached), ..self.choices.clone() };
+        let ticket = cx.world.ticket();
+        self.planning = Planning::Asked(ticket);
+        cx.emit(Effect::Plan(
+            ticket,
+            Request { verb: self.goal.verb, targets, networks: self.networks.clone(), choices },
+        ));
+    }
+
+    pub fn receive(&mut self, ticket: Ticket, reply: &Result<Box<Plan>, Error>) {
+        if !matches!(self.planning, Planning::Asked(awaited) if awaited == ticket) {
+            return;
+        }
+        self.planning = match reply.clone() {
+            Err(error) => Planning::Failed(error),
+            Ok(mut plan) => {
+                for caution in &mut plan.cautions {
+                    caution.accepted |= self.accepted.contains(&(caution.id.clone(), caution.reason.clone()));
+                }
+                for way in plan.blockers.iter().flat_map(|it| self.ways_past(it, &plan)).collect::<Vec<_>>() {
+                    if !self.ways_out.iter().any(|(known, _)| *known == way) {
+                        self.ways_out.push((way, false));
+                    }
+                }
+                Planning::Made(plan)
+            }
+        };
+    }
+
+    fn ways_past(&self, blocker: &Blocker, plan: &Plan) -> Vec<WayOut> {
+        let Some(holder) = &blocker.holder else { return Vec::new() };
+        let address = &holder.subject.address;
+        // Targets that are activations bring their own networks, so the holder must bring its own.
+        let removals = plan.steps.iter().filter_map(|step| step.removes.as_ref());
+        let networks = removals.filter(|it| it.object == blocker.address).filter_map(|it| it.network);
+        let mut addresses: Vec<_> = networks.map(|network| address.on(network)).collect();
+        if self.goal.verb == Verb::Delete || !self.networks.is_empty() || addresses.is_empty() {
+            addresses = vec![address.clone()];
+        }
+        let detach = holder.can_detach.then(|| WayOut::Detach(holder.subject.clone()));
+        detach
+            .into_iter()
+            .chain(holder.can_be_target.then(|| WayOut::Target(holder.subject.clone(), addresses)))
+            .collect()
+    }
+
+    pub fn toggle_caution(&mut self, id: &str) {
+        let Planning::Made(plan) = &mut self.planning else { return };
+        for caution in plan.cautions.iter_mut().filter(|caution| caution.id == id) {
+            caution.accepted ^= true;
+            let key = (caution.id.clone(), caution.reason.clone());
+            if caution.accepted {
+                self.accepted.insert(key)
+            } else {
+                self.accepted.remove(&key)
+            };
+        }
+    }
+
+    /// Whether the operator has anything to decide.
+    pub fn has_choices(&self) -> bool {
+        let is_stuck = |plan: &Plan| self.goal.verb == Verb::Rollback && !plan.blockers.is_empty();
+        !self.ways_out.is_empty()
+            || self.plan().is_some_and(|plan| !plan.cautions.is_empty() || is_stuck(plan))
+    }
+
+    /// The plan, if nothing but the confirmation is missing, or else what is.
+    pub fn clear_plan(&self) -> Result<&Plan, String> {
+        let plan = self.plan().ok_or("There is no plan yet")?;
+        match plan.unaccepted().count() {
+            _ if !plan.blockers.is_empty() => Err("The plan is blocked".into()),
+            _ if plan.steps.is_empty() => Err("There is nothing to do".into()),
+            0 => Ok(plan),
+            count => Err(format!("{} still to accept", crate::model::text::count(count, "caution"))),
+        }
+    }
+}

@@ -1,0 +1,319 @@
+//! From a goal to a run: Impact, Choices if there are any, Plan, Confirm.
+
+mod draft;
+mod pages;
+
+pub use draft::Goal;
+use draft::{Draft, Planning};
+use ratatui::{layout::Margin, text::Span};
+
+use super::{RunPane, describe};
+use crate::{
+    console::{
+        Effect, Message, Ticket,
+        keys::{self, Command, Offer},
+        screen::{Context, Screen},
+        theme,
+        widgets::{Canvas, Field, Page, Phrase, Room, Scroll, Sheet, words},
+        world::World,
+    },
+    model::{Error, HoldPoint, Network, Verb, text},
+};
+
+pub struct Wizard {
+    title: String,
+    draft: Draft,
+    stage: Stage,
+    asks_network: bool,
+    /// Why the last attempt to start came to nothing.
+    refusal: Option<Error>,
+    sheet: Sheet<Choice>,
+}
+
+enum Stage {
+    Network,
+    Impact,
+    Choices,
+    Editing(Choice, Field),
+    Plan,
+    Confirm(Phrase),
+    Starting(Ticket),
+}
+
+#[derive(Clone, PartialEq)]
+enum Choice {
+    Networks(Vec<Network>),
+    WayOut(usize),
+    Caution(String),
+    Version,
+    Reason,
+    Hold,
+}
+
+impl Wizard {
+    pub fn open(goal: Goal, cx: &mut Context) {
+        let what = match goal.targets.as_slice() {
+            [only] => describe::name(cx.world, only),
+            many => text::count(many.len(), "target"),
+        };
+        let title = words::sentence(format!("{} {what}", goal.verb));
+        let mut draft = Draft::new(goal);
+        let networks = draft.obvious_networks(cx.world);
+        let asks_network = networks.is_none();
+        if let Some(networks) = networks {
+            draft.networks = networks;
+            draft.replan(cx);
+        }
+        let stage = if asks_network { Stage::Network } else { Stage::Impact };
+        cx.open(Self { title, draft, stage, asks_network, refusal: None, sheet: Sheet::default() });
+    }
+
+    fn turn_to(&mut self, stage: Stage) {
+        (self.stage, self.sheet, self.refusal) = (stage, Sheet::default(), None);
+    }
+
+    fn go_on(&mut self, cx: &mut Context) {
+        match (&self.stage, self.draft.clear_plan()) {
+            (Stage::Network, _) => {
+                if let Some(Choice::Networks(networks)) = self.sheet.picked() {
+                    self.draft = Draft::new(self.draft.goal.clone());
+                    self.draft.networks.clone_from(networks);
+                    self.draft.replan(cx);
+                    self.turn_to(Stage::Impact);
+                }
+            }
+            (Stage::Editing(choice, field), _) => {
+                let value = Some(field.value().trim().to_owned()).filter(|value| !value.is_empty());
+                let choices = &mut self.draft.choices;
+                *(if *choice == Choice::Version { &mut choices.to_version } else { &mut choices.reason }) =
+                    value;
+                self.stage = Stage::Choices;
+                self.draft.replan(cx);
+            }
+            (Stage::Impact, _) if self.draft.has_choices() => self.turn_to(Stage::Choices),
+            (_, Err(missing)) => {
+                let open: Vec<_> = self.draft.plan().iter().flat_map(|plan| plan.unaccepted()).collect();
+                self.sheet
+                    .select_first(|it| open.iter().any(|caution| *it == Choice::Caution(caution.id.clone())));
+                cx.world.notify(missing);
+            }
+            (Stage::Impact | Stage::Choices, Ok(_)) => self.turn_to(Stage::Plan),
+            (Stage::Plan, Ok(plan)) => self.turn_to(Stage::Confirm(Phrase::new(plan.phrase()))),
+            (Stage::Confirm(phrase), Ok(plan)) if phrase.is_typed() => {
+                let ticket = cx.world.run_ticket();
+                cx.emit(Effect::Start(ticket, Box::new(plan.clone())));
+                self.turn_to(Stage::Starting(ticket));
+            }
+            (Stage::Confirm(phrase), Ok(_)) => cx.world.notify(phrase.reminder()),
+            (Stage::Starting(_), Ok(_)) => {}
+        }
+    }
+
+    fn go_back(&mut self, cx: &mut Context) {
+        match self.stage {
+            Stage::Impact if self.asks_network => self.turn_to(Stage::Network),
+            Stage::Network | Stage::Impact => cx.close(),
+            Stage::Editing(..) => self.stage = Stage::Choices,
+            Stage::Plan if self.draft.has_choices() => self.turn_to(Stage::Choices),
+            Stage::Choices | Stage::Plan => self.turn_to(Stage::Impact),
+            Stage::Confirm(_) => self.turn_to(Stage::Plan),
+            Stage::Starting(ticket) => cx.emit(Effect::Pause(ticket)),
+        }
+    }
+
+    fn change(&mut self, choice: Choice, cx: &mut Context) {
+        let choices = &mut self.draft.choices;
+        let edit = |value: &Option<String>| {
+            Stage::Editing(choice.clone(), Field::with(value.as_deref().unwrap_or_default()))
+        };
+        match &choice {
+            Choice::Networks(_) => {}
+            Choice::Caution(id) => self.draft.toggle_caution(id),
+            Choice::Version => self.stage = edit(&choices.to_version),
+            Choice::Reason => self.stage = edit(&choices.reason),
+            Choice::WayOut(at) => {
+                self.draft.ways_out.get_mut(*at).into_iter().for_each(|(_, is_taken)| *is_taken ^= true);
+                self.draft.replan(cx);
+            }
+            Choice::Hold => {
+                choices.hold_before = match choices.hold_before {
+                    None => Some(HoldPoint::Production),
+                    Some(HoldPoint::Production) if self.draft.goal.verb == Verb::Delete => {
+                        Some(HoldPoint::Delete)
+                    }
+                    Some(_) => None,
+                };
+                self.draft.replan(cx);
+            }
+        }
+    }
+
+    fn write(&self, page: &mut Page<Choice>, world: &World) {
+        if let Some(refusal) = &self.refusal {
+            page.text("Not started; nothing has been changed", theme::PRODUCTION);
+            page.item(Span::styled("✗ ", theme::BAD), refusal, theme::PLAIN);
+            page.blank();
+        }
+        match (&self.stage, self.draft.plan()) {
+            (Stage::Network, _) => return pages::network(page, world, &self.draft),
+            (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, &self.draft),
+            (Stage::Impact, Some(plan)) => pages::impact(page, world, &self.draft, plan),
+            (Stage::Plan, Some(plan)) => pages::steps(page, plan),
+            (Stage::Confirm(_), Some(plan)) => pages::confirmation(page, world, &self.draft, plan),
+            (Stage::Starting(_), _) => {
+                page.text("Checking that nothing has changed since the plan…", theme::ACCENT)
+            }
+            (_, None) => {}
+        }
+        page.blank();
+        match &self.draft.planning {
+            Planning::Asked(_) => page.text("Planning from fresh reads…", theme::ACCENT),
+            Planning::Failed(error) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
+            Planning::NotAsked | Planning::Made(_) => {}
+        }
+    }
+
+    /// The page, and under it whatever is being typed.
+    fn parts(&self, room: Room) -> (Room, Room) {
+        let inside = Room { area: room.popup(usize::MAX).inside(), ..room };
+        let foot = match &self.stage {
+            Stage::Confirm(phrase) => phrase.height(inside.area),
+            Stage::Editing(..) => 1,
+            _ => 0,
+        };
+        inside.split(usize::from(inside.area.height).saturating_sub(foot))
+    }
+
+    fn trail(&self) -> Vec<Span<'static>> {
+        let here = match self.stage {
+            Stage::Network => "Network",
+            Stage::Impact => "Impact",
+            Stage::Choices | Stage::Editing(..) => "Choices",
+            Stage::Plan => "Plan",
+            Stage::Confirm(_) | Stage::Starting(_) => "Confirm",
+        };
+        let stages = [
+            ("Network", false),
+            ("Impact", true),
+            ("Choices", self.draft.has_choices()),
+            ("Plan", true),
+            ("Confirm", true),
+        ];
+        let names = stages.into_iter().filter(|(name, is_shown)| *is_shown || *name == here);
+        let spans = names.flat_map(|(name, _)| {
+            let stage = match name == here {
+                true => Span::styled(format!("[{name}]"), theme::TITLE),
+                false => Span::styled(name, theme::QUIET),
+            };
+            [Span::styled(" › ", theme::QUIET), stage]
+        });
+        spans.skip(1).collect()
+    }
+}
+
+impl Screen for Wizard {
+    fn crumb(&self) -> String {
+        self.draft.plan().map_or_else(|| self.title.clone(), |plan| words::sentence(plan.title()))
+    }
+
+    fn is_popup(&self) -> bool {
+        true
+    }
+
+    fn offers(&self, _: &World) -> Vec<Offer> {
+        let (next, back) = (Command::Open.called("go on"), Command::Back.offer());
+        let is_clear = self.draft.clear_plan().is_ok();
+        let options = match self.draft.goal.verb {
+            Verb::Rollback => Command::Options.called("another version, reason"),
+            _ => Command::Options.called("reason, pause"),
+        };
+        let is_stuck = !is_clear && !matches!(self.draft.planning, Planning::Asked(_));
+        let again = Command::Refresh.called("plan again").hinted_if(is_stuck);
+        let more =
+            Command::Move(keys::Motion::Down).called("more").ranked(2).hinted_if(self.sheet.rows_below() > 0);
+        match &self.stage {
+            Stage::Network => vec![Command::Open.called("choose"), back],
+            Stage::Impact => {
+                vec![next.hinted_if(is_clear || self.draft.has_choices()), back, options, again, more]
+            }
+            Stage::Choices => {
+                let verb = match self.sheet.picked() {
+                    Some(Choice::Caution(_)) => "accept",
+                    Some(Choice::WayOut(_)) => "choose",
+                    _ => "change",
+                };
+                vec![Command::Mark.called(verb).ranked(0), next.hinted_if(is_clear), back, again, more]
+            }
+            Stage::Editing(..) => vec![Command::Open.called("keep"), Command::Back.called("discard")],
+            Stage::Plan => vec![next, back, options, more],
+            Stage::Confirm(_) => vec![Command::Open.called(self.draft.goal.verb.to_string()), back, more],
+            Stage::Starting(_) => vec![Command::Back.called("call it off")],
+        }
+    }
+
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        match command {
+            Command::Open => self.go_on(cx),
+            Command::Back => self.go_back(cx),
+            Command::Mark => self.sheet.picked().cloned().into_iter().for_each(|it| self.change(it, cx)),
+            Command::Options => self.turn_to(Stage::Choices),
+            Command::Refresh => self.draft.replan(cx),
+            Command::Move(motion) => self.sheet.go(motion),
+            _ => {}
+        }
+    }
+
+    fn is_typing(&self) -> bool {
+        matches!(self.stage, Stage::Editing(..) | Stage::Confirm(_))
+    }
+
+    fn field(&mut self) -> Option<&mut Field> {
+        match &mut self.stage {
+            Stage::Editing(_, field) | Stage::Confirm(Phrase { field, .. }) => Some(field),
+            _ => None,
+        }
+    }
+
+    fn scroll(&mut self) -> &mut dyn Scroll {
+        &mut self.sheet
+    }
+
+    fn hear(&mut self, message: &Message, cx: &mut Context) {
+        match (message, &self.stage) {
+            (Message::Planned(ticket, reply), _) => self.draft.receive(*ticket, reply),
+            (Message::RunBegan(ticket, run, _), Stage::Starting(awaited)) if ticket == awaited => {
+                cx.close();
+                cx.open(RunPane::new(run.id.clone()));
+            }
+            (Message::RunOver(ticket, Err(error)), Stage::Starting(awaited)) if ticket == awaited => {
+                self.turn_to(Stage::Impact);
+                self.refusal = Some(error.clone());
+                self.draft.replan(cx);
+            }
+            _ => {}
+        }
+    }
+
+    fn lay_out(&mut self, world: &World, room: Room) {
+        let area = self.parts(room).0.area;
+        let mut page = Page::new(area);
+        self.write(&mut page, world);
+        self.sheet.set(area, page);
+    }
+
+    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
+        let is_production = self.draft.plan().is_some_and(|plan| plan.changes_production());
+        let border = if is_production { theme::BAD } else { theme::ACCENT };
+        canvas.popup(room.popup(usize::MAX), border, &self.crumb(), self.trail());
+        self.sheet.draw(canvas);
+        let foot = self.parts(room).1.area;
+        match &self.stage {
+            Stage::Confirm(phrase) => phrase.draw(canvas, foot),
+            Stage::Editing(choice, field) => {
+                let prompt = if *choice == Choice::Version { "Version: " } else { "Reason: " };
+                field.draw(canvas, foot.inner(Margin::new(2, 0)), prompt);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The state and the tasks that work for it: the whole console, except for a terminal.
+
+use std::{collections::HashMap, sync::Arc};
+
+use anyhow::Context;
+use jiff::Timestamp;
+use tokio::{
+    sync::mpsc::{self, UnboundedReceiver},
+    task::JoinSet,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Destination, Effect, Exit, Facts, Launch, Message, State, Ticket, effects::Worker, update};
+use crate::{
+    app::App,
+    model::{Error, text},
+};
+
+pub struct Session {
+    pub state: State,
+    /// `None` on the set-up screen.
+    worker: Option<Worker>,
+    inbox: UnboundedReceiver<Message>,
+    /// Dropped on closing, where runs are paused and waited for.
+    reads: JoinSet<()>,
+    runs: JoinSet<()>,
+    pauses: HashMap<Ticket, CancellationToken>,
+    copied: Option<String>,
+    exit: Option<Exit>,
+}
+
+impl Session {
+    /// Sends nothing until the first [`Self::tick`].
+    pub fn open(app: Result<Arc<App>, Error>, launch: &Launch, now: Timestamp) -> Result<Self, Error> {
+        let goto = launch.goto.as_deref().map(|typed| Destination::parse(App::CATALOG, typed)).transpose()?;
+        let (outbox, inbox) = mpsc::unbounded_channel();
+        let (state, worker) = match app {
+            Err(error) => (State::setting_up(Facts::none(), Some(error), now), None),
+            Ok(app) if app.check_connected().is_err() => {
+                (State::setting_up(Facts::of(&app, launch.demo), None, now), None)
+            }
+            Ok(app) => (State::new(Facts::of(&app, launch.demo), goto, now), Some(Worker { app, outbox })),
+        };
+        let (reads, runs) = (JoinSet::new(), JoinSet::new());
+        Ok(Self { state, worker, inbox, reads, runs, pauses: HashMap::new(), copied: None, exit: None })
+    }
+
+    pub fn send(&mut self, message: Message) {
+        if let Message::RunOver(ticket, _) = &message {
+            self.pauses.remove(ticket);
+        }
+        for effect in update(&mut self.state, message) {
+            self.perform(effect);
+        }
+    }
+
+    pub fn tick(&mut self, now: Timestamp) {
+        let cool_downs = self.worker.iter().flat_map(|worker| worker.app.cool_downs()).collect();
+        self.send(Message::Tick { now, cool_downs });
+    }
+
+    /// The next message from a task. It fails only if one of them panicked.
+    pub async fn next(&mut self) -> anyhow::Result<Message> {
+        loop {
+            let ended = tokio::select! {
+                Some(message) = self.inbox.recv() => return Ok(message),
+                Some(ended) = self.reads.join_next() => ended,
+                Some(ended) = self.runs.join_next() => ended,
+                else => std::future::pending().await,
+            };
+            ended.context("unmoor has a bug; `unmoor runs` shows where each run stands")?;
+        }
+    }
+
+    fn perform(&mut self, effect: Effect) {
+        match (effect, self.worker.clone()) {
+            (Effect::Copy(text), _) => self.copied = Some(text),
+            (Effect::Exit(exit), _) => self.exit = Some(exit),
+            (Effect::Pause(ticket), _) => self.pause_of(ticket).cancel(),
+            (_, None) => {}
+            (Effect::Do(chore, access), Some(worker)) => drop(self.reads.spawn(worker.chore(chore, access))),
+            (Effect::Plan(ticket, request), Some(worker)) => {
+                self.reads.spawn(worker.plan(ticket, request));
+            }
+            (Effect::Start(ticket, plan), Some(worker)) => {
+                let pause = self.pause_of(ticket);
+                self.runs.spawn(worker.start(ticket, plan, pause));
+            }
+            (Effect::Resume(ticket, run, accepted), Some(worker)) => {
+                let pause = self.pause_of(ticket);
+                self.runs.spawn(worker.resume(ticket, run, accepted, pause));
+            }
+            (Effect::Abandon(ticket, run), Some(worker)) => {
+                self.runs.spawn(worker.abandon(ticket, run));
+            }
+        }
+    }
+
+    fn pause_of(&mut self, ticket: Ticket) -> CancellationToken {
+        self.pauses.entry(ticket).or_default().clone()
+    }
+
+    /// The text that the operator has asked to put on the clipboard.
+    pub fn take_copied(&mut self) -> Option<String> {
+        self.copied.take()
+    }
+
+    pub fn exit(&self) -> Option<Exit> {
+        self.exit
+    }
+
+    pub fn is_driving(&self) -> bool {
+        self.state.world.runs.is_driving()
+    }
+
+    /// Pauses every run and waits until each has ended.
+    pub async fn close(&mut self) {
+        self.reads.abort_all();
+        self.pauses.values().for_each(CancellationToken::cancel);
+        while self.runs.join_next().await.is_some() {}
+        while let Ok(message) = self.inbox.try_recv() {
+            update(&mut self.state, message);
+        }
+    }
+
+    /// How to go on with each run that this console worked on and did not finish.
+    pub fn farewell(&self) -> Vec<String> {
+        let world = &self.state.world;
+        let unfinished = world.runs.iter().filter(|run| run.is_ours && !run.progress.state.is_over());
+        let lines = unfinished.map(|run| {
+            let (title, id) = (run.progress.plan.title(), text::shell_word(&run.progress.id.0));
+            if world.facts.is_demo {
+                vec![format!("The run to {title} ends with the demo.")]
+            } else {
+                vec![format!("The run to {title} is unfinished. To go on:"), format!("  unmoor resume {id}")]
+            }
+        });
+        lines.flatten().collect()
+    }
+}

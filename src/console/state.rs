@@ -1,0 +1,168 @@
+//! Everything that the console knows: the world, and the stack of screens that look at it.
+
+use jiff::Timestamp;
+use ratatui::layout::{Rect, Size};
+
+use super::{
+    Destination, Effect, Facts, actions,
+    chrome::Layout,
+    keys::{self, Command, Key, Motion, Offer},
+    screen::{Context, Screen, Step},
+    screens::Setup,
+    view::View,
+    world::World,
+};
+use crate::model::Error;
+
+pub struct State {
+    pub(super) world: World,
+    /// The first is never closed.
+    pub(super) stack: Vec<Box<dyn Screen>>,
+    pub(super) layout: Layout,
+    pub(super) is_dirty: bool,
+}
+
+/// Who carries out a command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    Screen,
+    Focus,
+    Console,
+}
+
+/// An offer that stands, with the keys that reach it just now.
+pub(super) struct Route {
+    pub offer: Offer,
+    pub keys: Vec<Key>,
+    pub owner: Owner,
+}
+
+impl State {
+    pub fn new(facts: Facts, goto: Option<Destination>, now: Timestamp) -> Self {
+        let mut state = Self::showing(View::Overview.screen(), facts, now);
+        if let Some(destination) = goto {
+            state.act(0, |_, cx| destination.go(cx));
+        }
+        state
+    }
+
+    /// For when there is nothing to connect to.
+    pub fn setting_up(facts: Facts, error: Option<Error>, now: Timestamp) -> Self {
+        Self::showing(Box::new(Setup::new(error)), facts, now)
+    }
+
+    fn showing(screen: Box<dyn Screen>, facts: Facts, now: Timestamp) -> Self {
+        let layout = Layout::of(Rect::new(0, 0, 80, 24), true);
+        Self { world: World::new(facts, now), stack: vec![screen], layout, is_dirty: true }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.layout = Layout::of(Rect::new(0, 0, size.width, size.height), self.is_connected());
+        self.is_dirty = true;
+    }
+
+    /// Whether anything has changed since the last frame.
+    pub fn is_dirty(&self) -> bool {
+        self.is_dirty
+    }
+
+    /// Whether no read and no run is under way.
+    pub fn is_idle(&self) -> bool {
+        self.world.chores.is_idle() && !self.world.runs.is_driving()
+    }
+
+    pub fn prepare_frame(&mut self) {
+        self.lay_out();
+        self.is_dirty = false;
+    }
+
+    /// Done for a frame or a key, and not for each piece of news: a key acts on what was shown.
+    pub(super) fn lay_out(&mut self) {
+        self.world.digest();
+        let (base, top) = (self.base(), self.top());
+        for (at, screen) in self.stack.iter_mut().enumerate().filter(|(at, _)| [base, top].contains(at)) {
+            screen.lay_out(&self.world, if at == base { self.layout.main } else { self.layout.body });
+        }
+    }
+
+    pub(super) fn is_connected(&self) -> bool {
+        self.stack.first().is_some_and(|screen| screen.view().is_some())
+    }
+
+    pub(super) fn top(&self) -> usize {
+        self.stack.len().saturating_sub(1)
+    }
+
+    /// The topmost screen that is not a popup.
+    pub(super) fn base(&self) -> usize {
+        self.stack.iter().rposition(|screen| !screen.is_popup()).unwrap_or_default()
+    }
+
+    pub(super) fn view(&self) -> Option<View> {
+        self.stack.iter().rev().find_map(|screen| screen.view())
+    }
+
+    /// Lets one screen act, and then opens and closes what it asked for.
+    pub(super) fn act(&mut self, at: usize, act: impl FnOnce(&mut dyn Screen, &mut Context)) -> Vec<Effect> {
+        let mut cx = Context { world: &mut self.world, effects: Vec::new(), steps: Vec::new() };
+        if let Some(screen) = self.stack.get_mut(at) {
+            act(screen.as_mut(), &mut cx);
+        }
+        for step in cx.steps {
+            match step {
+                Step::Open(screen) => {
+                    if self.stack.last().is_none_or(|top| !screen.is_same_as(top.as_ref())) {
+                        self.stack.push(screen);
+                    }
+                }
+                Step::Close => self.stack.truncate(at.max(1)),
+                Step::Show(view) => {
+                    let open = self.stack.iter().position(|screen| screen.view() == Some(view));
+                    self.stack.truncate(open.unwrap_or_default() + 1);
+                    self.stack.extend(open.is_none().then(|| view.screen()));
+                }
+            }
+        }
+        cx.effects
+    }
+
+    /// Every command that a key can reach just now. Where two share a key, the first wins.
+    pub(super) fn routes(&self) -> Vec<Route> {
+        let Some(screen) = self.stack.last() else { return Vec::new() };
+        let focus = screen.focus(&self.world).filter(|_| !screen.is_typing());
+        let offered = [
+            (Owner::Screen, screen.offers(&self.world)),
+            (Owner::Focus, focus.map(|focus| actions::offers(&self.world, &focus)).unwrap_or_default()),
+            (Owner::Console, self.common_offers(screen.as_ref())),
+        ];
+        let mut routes: Vec<Route> = Vec::new();
+        for (owner, offers) in offered {
+            for offer in offers {
+                let Some(binding) = keys::binding(offer.command, self.world.facts.is_read_only) else {
+                    continue;
+                };
+                let keys = binding.keys.iter().filter(|key| !screen.is_typing() || key.passes_text_entry());
+                if !routes.iter().any(|route| route.offer.command == offer.command) {
+                    routes.push(Route { offer, keys: keys.copied().collect(), owner });
+                }
+            }
+        }
+        routes
+    }
+
+    fn common_offers(&self, screen: &dyn Screen) -> Vec<Offer> {
+        use Motion::*;
+        let motions = [Up, Down, PageUp, PageDown, Top, Bottom].map(Command::Move);
+        let mut offers: Vec<_> = motions.map(Offer::from).into();
+        offers.push(Command::Help.offer());
+        offers.push(Command::Back.offer().hinted_if(self.top() > 0 && screen.view().is_none()));
+        offers.push(Command::Quit.offer().hinted_if(!screen.is_popup()));
+        if self.is_connected() && !screen.is_popup() && !screen.is_typing() {
+            let moves = [Command::GoTo, Command::View, Command::NextView, Command::PreviousView];
+            offers.extend(moves.map(Offer::from));
+            offers.push(Command::Refresh.offer());
+            offers.push(Command::Gaps.offer().hinted_if(!self.world.gaps_behind(screen.needs()).is_empty()));
+        }
+        offers
+    }
+}

@@ -1,0 +1,69 @@
+//! Styles. Only the terminal's own colours and background are used, so light and dark both suit.
+
+use ratatui::{
+    buffer::Buffer,
+    style::{Color, Modifier, Style},
+    text::Span,
+};
+
+use crate::model::{RunState, Severity, Tone, Undo};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
+pub const QUIET: Style = Style::new().add_modifier(Modifier::DIM);
+pub const ACCENT: Style = Style::new().fg(Color::Cyan);
+pub const TITLE: Style = ACCENT.add_modifier(Modifier::BOLD);
+pub const GOOD: Style = Style::new().fg(Color::Green);
+pub const WARN: Style = Style::new().fg(Color::Yellow);
+pub const BAD: Style = Style::new().fg(Color::Red);
+pub const MARKED: Style = Style::new().fg(Color::Magenta).add_modifier(Modifier::BOLD);
+pub const PRODUCTION: Style = BAD.add_modifier(Modifier::BOLD);
+pub const SELECTED: Style =
+    Style::new().fg(Color::Reset).add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
+
+pub fn badge(text: &str, style: Style) -> Span<'static> {
+    Span::styled(format!(" {text} "), style.add_modifier(Modifier::REVERSED | Modifier::BOLD))
+}
+
+pub fn tone(tone: Tone) -> Style {
+    match tone {
+        Tone::Quiet => QUIET,
+        Tone::Good => GOOD,
+        Tone::Busy => ACCENT,
+        Tone::Doubtful => WARN,
+        Tone::Bad => BAD,
+    }
+}
+
+pub fn severity(severity: Severity) -> Style {
+    match severity {
+        Severity::Info => ACCENT,
+        Severity::Warning => WARN,
+        Severity::Critical => PRODUCTION,
+    }
+}
+
+pub fn undo(undo: Undo) -> Style {
+    match undo {
+        Undo::Reversible => GOOD,
+        Undo::Recreatable => WARN,
+        Undo::Permanent => PRODUCTION,
+    }
+}
+
+/// The symbol, the words and the style of a run's state.
+pub fn run_state(state: RunState) -> (&'static str, &'static str, Style) {
+    match state {
+        RunState::Running => ("●", "running", ACCENT),
+        RunState::Paused => ("‖", "paused", WARN),
+        RunState::NeedsPerson => ("✗", "needs a person", BAD),
+        RunState::Done => ("✓", "done", GOOD),
+        RunState::Abandoned => ("–", "abandoned", QUIET),
+    }
+}
+
+pub fn remove_colour(buffer: &mut Buffer) {
+    for cell in &mut buffer.content {
+        cell.set_fg(Color::Reset);
+    }
+}

@@ -1,0 +1,119 @@
+//! The one function that changes the state.
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::{Position, Size};
+
+use super::{
+    Effect, Exit, Message, State, actions, chrome,
+    keys::{Command, Key, Motion},
+    screen::{Context, Screen},
+    screens::{self, GoTo, Quit},
+    state::Owner,
+    view::View,
+};
+
+const WHEEL_ROWS: usize = 3;
+
+pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    match message {
+        Message::Input(Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })) => return effects,
+        Message::Input(event) => {
+            effects = input(state, event);
+            state.lay_out();
+            state.is_dirty = true;
+        }
+        message => {
+            for at in (0..state.stack.len()).rev() {
+                effects.extend(state.act(at, |screen, cx| screen.hear(&message, cx)));
+            }
+            state.is_dirty |= state.world.learn(message);
+        }
+    }
+    if state.is_connected() {
+        let due = state.world.due(state.stack.iter().filter_map(|screen| screen.needs()));
+        state.is_dirty |= !due.is_empty();
+        effects.extend(due);
+    }
+    effects
+}
+
+fn input(state: &mut State, event: Event) -> Vec<Effect> {
+    match event {
+        Event::Resize(width, height) => state.resize(Size { width, height }),
+        // Nothing that cannot be seen may be agreed to, so only leaving works.
+        Event::Key(key) if state.layout.is_too_small && Key::Ctrl('c').matches(&key) => {
+            return vec![Effect::Exit(Exit::Quit)];
+        }
+        _ if state.layout.is_too_small => {}
+        Event::Key(key) if key.kind != KeyEventKind::Release => return press(state, key),
+        Event::Mouse(mouse) => return point(state, mouse),
+        Event::Paste(text) => {
+            let field = state.stack.last_mut().filter(|screen| screen.is_typing()).and_then(|it| it.field());
+            match field.map(|field| field.paste(&text)) {
+                Some(true) => {}
+                Some(false) => state.world.notify("A paste does not count here; type it"),
+                None => state.world.notify("The paste was ignored"),
+            }
+        }
+        _ => {}
+    }
+    Vec::new()
+}
+
+fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
+    state.world.notice = None;
+    let is_typing = state.stack.last().is_some_and(|screen| screen.is_typing());
+    let is_popup = state.stack.last().is_some_and(|screen| screen.is_popup());
+    // From text entry or a popup, the usual key for quitting only steps back.
+    if (is_typing && Key::Ctrl('c').matches(&key)) || (!is_typing && is_popup && Key::Char('q').matches(&key))
+    {
+        key = KeyCode::Esc.into();
+    }
+    let route = state.routes().into_iter().find(|route| route.keys.iter().any(|it| it.matches(&key)));
+    let (view, top) = (state.view(), state.top());
+    state.act(top, |screen, cx| match route.map(|route| (route.owner, route.offer.command)) {
+        Some((Owner::Screen, command)) => screen.handle(command, cx),
+        Some((Owner::Focus, command)) => {
+            screen.focus(cx.world).iter().for_each(|focus| actions::perform(command, focus, cx));
+        }
+        Some((Owner::Console, command)) => common(command, key, view, screen, cx),
+        None => screen.field().filter(|_| is_typing).into_iter().for_each(|field| field.press(key)),
+    })
+}
+
+fn common(command: Command, key: KeyEvent, view: Option<View>, screen: &mut dyn Screen, cx: &mut Context) {
+    let views = cx.world.facts.views();
+    let here = views.iter().position(|it| Some(*it) == view).unwrap_or_default();
+    let mut show = |at: usize| views.get(at).into_iter().for_each(|view| cx.show(*view));
+    match command {
+        Command::Move(motion) => screen.scroll().go(motion),
+        Command::View => {
+            let number = key.code.as_char().and_then(|c| c.to_digit(10)).unwrap_or(1);
+            show(number.saturating_sub(1) as usize);
+        }
+        Command::NextView => show((here + 1) % views.len()),
+        Command::PreviousView => show((here + views.len() - 1) % views.len()),
+        Command::Back if !screen.is_popup() && cx.world.alert.is_some() => cx.world.alert = None,
+        Command::Back => cx.close(),
+        Command::GoTo => cx.open(GoTo::default()),
+        Command::Refresh => cx.world.refresh(screen.needs()),
+        Command::Gaps => cx.open(screens::gaps(screen.needs())),
+        Command::Help => cx.open(screens::Help::default()),
+        Command::Quit if cx.world.runs.is_driving() => cx.open(Quit::default()),
+        Command::Quit => cx.emit(Effect::Exit(Exit::Quit)),
+        _ => {}
+    }
+}
+
+fn point(state: &mut State, mouse: MouseEvent) -> Vec<Effect> {
+    let at = Position::new(mouse.column, mouse.row);
+    let link = chrome::links(state).into_iter().find(|(area, _)| area.contains(at));
+    state.act(state.top(), |screen, cx| match (mouse.kind, link) {
+        (MouseEventKind::ScrollUp, _) => (0..WHEEL_ROWS).for_each(|_| screen.scroll().go(Motion::Up)),
+        (MouseEventKind::ScrollDown, _) => (0..WHEEL_ROWS).for_each(|_| screen.scroll().go(Motion::Down)),
+        (MouseEventKind::Down(MouseButton::Left), Some((_, view))) if !screen.is_popup() => cx.show(view),
+        (MouseEventKind::Down(MouseButton::Left), _) => screen.click(at),
+        _ => {}
+    })
+}

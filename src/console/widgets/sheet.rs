@@ -1,0 +1,139 @@
+//! A page in a viewport. The cursor follows the value that it is on, never the row.
+
+use std::ops::Range;
+
+use ratatui::{
+    layout::{Margin, Position, Rect},
+    text::Span,
+};
+
+use super::{Canvas, Page, Scroll, page::MARGIN};
+use crate::console::{keys::Motion, theme};
+
+pub struct Sheet<T = ()> {
+    page: Page<T>,
+    area: Rect,
+    offset: usize,
+    cursor: usize,
+    /// Whether the operator has moved in it.
+    pub is_touched: bool,
+}
+
+impl<T> Default for Sheet<T> {
+    fn default() -> Self {
+        Self { page: Page::new(Rect::ZERO), area: Rect::ZERO, offset: 0, cursor: 0, is_touched: false }
+    }
+}
+
+impl<T: PartialEq> Sheet<T> {
+    pub fn of(area: Rect, page: Page<T>) -> Self {
+        Self { page, area, ..Self::default() }
+    }
+
+    pub fn set(&mut self, area: Rect, page: Page<T>) {
+        let old = std::mem::replace(&mut self.page, page);
+        let same = old.picks.get(self.cursor).and_then(|(_, value)| self.position(value));
+        self.cursor = same.unwrap_or(self.cursor).min(self.page.picks.len().saturating_sub(1));
+        self.area = area;
+        self.offset = self.offset.min(self.last_offset());
+    }
+
+    fn position(&self, wanted: &T) -> Option<usize> {
+        self.page.picks.iter().position(|(_, value)| value == wanted)
+    }
+
+    pub fn select(&mut self, wanted: &T) {
+        self.position(wanted).into_iter().for_each(|at| self.select_at(at));
+    }
+
+    pub fn select_last(&mut self) {
+        self.select_at(self.page.picks.len().saturating_sub(1));
+    }
+
+    /// Puts the cursor on the first pick that passes the test.
+    pub fn select_first(&mut self, test: impl Fn(&T) -> bool) {
+        let found = self.page.picks.iter().position(|(_, value)| test(value));
+        found.into_iter().for_each(|at| self.select_at(at));
+    }
+}
+
+impl<T> Sheet<T> {
+    /// What the cursor is on, unless that has scrolled out of sight.
+    pub fn picked(&self) -> Option<&T> {
+        self.page.picks.get(self.cursor).filter(|(lines, _)| self.shows(lines)).map(|(_, value)| value)
+    }
+
+    /// How many rows are below the viewport.
+    pub fn rows_below(&self) -> usize {
+        self.last_offset().saturating_sub(self.offset)
+    }
+
+    fn height(&self) -> usize {
+        self.area.height.into()
+    }
+
+    fn last_offset(&self) -> usize {
+        self.page.height().saturating_sub(self.height())
+    }
+
+    fn shows(&self, lines: &Range<usize>) -> bool {
+        lines.end > self.offset && lines.start < self.offset + self.height()
+    }
+
+    fn select_at(&mut self, at: usize) {
+        if let Some((lines, _)) = self.page.picks.get(at) {
+            self.cursor = at;
+            self.offset = self.offset.max(lines.end.saturating_sub(self.height())).min(lines.start);
+        }
+    }
+
+    /// To the next pick if that is at hand, and otherwise a row onward, so that no text is skipped.
+    fn step(&mut self, is_down: bool) {
+        let next = if is_down { self.cursor.checked_add(1) } else { self.cursor.checked_sub(1) };
+        let near = self.offset.saturating_sub(1)..self.offset + self.height() + 1;
+        let is_near = |(lines, _): &(Range<usize>, T)| lines.start < near.end && lines.end > near.start;
+        match next.filter(|at| self.page.picks.get(*at).is_some_and(is_near)) {
+            Some(at) => self.select_at(at),
+            None if is_down => self.offset = (self.offset + 1).min(self.last_offset()),
+            None => self.offset = self.offset.saturating_sub(1),
+        }
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas) {
+        let picked = self.page.picks.get(self.cursor).map(|(lines, _)| lines.clone()).unwrap_or_default();
+        let lines = self.page.lines.iter().enumerate().skip(self.offset);
+        for (row, (at, line)) in self.area.rows().zip(lines) {
+            canvas.line(row.inner(Margin::new(MARGIN, 0)), line.clone());
+            if picked.contains(&at) {
+                canvas.line(row, Span::raw(if at == picked.start { "›" } else { "" }));
+                canvas.style(Rect { width: row.width.saturating_sub(1), ..row }, theme::SELECTED);
+            }
+        }
+        canvas.scrollbar(self.area, self.offset, self.page.height());
+    }
+}
+
+impl<T> Scroll for Sheet<T> {
+    fn go(&mut self, motion: Motion) {
+        self.is_touched = true;
+        match motion {
+            Motion::Up | Motion::Down => self.step(motion == Motion::Down),
+            Motion::PageUp | Motion::PageDown => {
+                (1..self.height()).for_each(|_| self.step(motion == Motion::PageDown));
+            }
+            Motion::Top => (self.cursor, self.offset) = (0, 0),
+            Motion::Bottom => {
+                (self.cursor, self.offset) = (self.page.picks.len().saturating_sub(1), self.last_offset());
+            }
+        }
+    }
+
+    fn click(&mut self, at: Position) {
+        let line = self.offset + usize::from(at.y.saturating_sub(self.area.y));
+        let found = self.page.picks.iter().position(|(lines, _)| lines.contains(&line));
+        if let Some(found) = found.filter(|_| self.area.contains(at)) {
+            self.is_touched = true;
+            self.select_at(found);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Measuring, cutting and ordering text. Whatever is measured is cleaned first.
+
+use jiff::Timestamp;
+use textwrap::{Options, WordSeparator, WordSplitter};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::model::{Cell, text};
+
+pub fn width(text: &str) -> usize {
+    text::clean(text).width()
+}
+
+fn take(chars: impl Iterator<Item = char>, room: usize) -> Vec<char> {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or_default();
+        used <= room
+    };
+    chars.take_while(fits).collect()
+}
+
+/// At most `room` cells, cut at the end.
+pub fn clip(text: &str, room: usize) -> String {
+    let text = text::clean(text);
+    match room.checked_sub(1) {
+        _ if text.width() <= room => text.into_owned(),
+        Some(kept) => take(text.chars(), kept).into_iter().chain(['…']).collect(),
+        None => String::new(),
+    }
+}
+
+/// At most `room` cells, cut in the middle, since identifiers differ at either end.
+pub fn squeeze(text: &str, room: usize) -> String {
+    let text = text::clean(text);
+    if text.width() <= room || room < 5 {
+        return clip(&text, room);
+    }
+    let (head, tail) = (take(text.chars(), room / 2), take(text.chars().rev(), (room - 1) / 2));
+    head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
+}
+
+pub fn pad(text: &str, room: usize) -> String {
+    format!("{text}{}", " ".repeat(room.saturating_sub(width(text))))
+}
+
+/// Breaks at spaces only, so that an address stays whole wherever it fits on a line.
+pub fn wrap(text: &str, room: usize) -> Vec<String> {
+    let options = Options::new(room.max(1))
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    textwrap::wrap(&text::clean(text), options).into_iter().map(Into::into).collect()
+}
+
+/// With a capital, as a message needs when it stands alone. One that begins with a name keeps it.
+pub fn sentence(message: impl ToString) -> String {
+    let mut message = message.to_string();
+    let first_word = message.split(' ').next().unwrap_or_default();
+    if first_word.bytes().all(|byte| byte.is_ascii_lowercase())
+        && let Some(first) = message.get_mut(..1)
+    {
+        first.make_ascii_uppercase();
+    }
+    message
+}
+
+/// One unit and never seconds, so that an idle screen stays still.
+pub fn age(then: Timestamp, now: Timestamp) -> String {
+    match text::elapsed(then, now).as_secs() {
+        ..60 => "<1m".into(),
+        s @ ..3_600 => format!("{}m", s / 60),
+        s @ ..172_800 => format!("{}h", s / 3_600),
+        s => format!("{}d", s / 86_400),
+    }
+}
+
+pub fn ago(then: Timestamp, now: Timestamp) -> String {
+    if text::elapsed(then, now).as_secs() < 60 {
+        "just now".into()
+    } else {
+        format!("{} ago", age(then, now))
+    }
+}
+
+/// A value as a table shows it.
+pub fn cell(cell: &Cell, now: Timestamp) -> String {
+    match cell {
+        Cell::Time(at) => age(*at, now),
+        other => other.to_string(),
+    }
+}
+
+/// Sorts in any case, with `v9` before `v10` and the youngest time first, as its age would.
+pub fn sort_key(cell: Cell) -> Cell {
+    let text = match cell {
+        Cell::Text(text) => text,
+        Cell::Time(at) => return Cell::Number(-at.as_millisecond()),
+        other => return other,
+    };
+    let mut key = String::with_capacity(text.len() + 4);
+    let mut rest = &*text;
+    while !rest.is_empty() {
+        let (words, tail) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (digits, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
+        key.extend(words.chars().flat_map(char::to_lowercase));
+        if !digits.is_empty() {
+            // A longer number is a larger one, so its length goes first.
+            let digits = digits.trim_start_matches('0');
+            key.extend(['0', char::from(u8::try_from(digits.len()).unwrap_or(u8::MAX))]);
+            key.push_str(digits);
+        }
+        rest = tail;
+    }
+    Cell::Text(key.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_inside_text_sort_by_value() {
+        let mut names = ["v10", "V9", "1.10.0", "1.2.0", "v009a", "a"];
+        names.sort_by_key(|name| sort_key(Cell::text(name)));
+        assert_eq!(names, ["1.2.0", "1.10.0", "a", "V9", "v009a", "v10"]);
+    }
+
+    #[test]
+    fn cutting_counts_cells_and_keeps_both_ends_of_an_identifier() {
+        assert_eq!(squeeze("activation/thing/42/staging", 15), "activat…staging");
+        assert_eq!(clip("日本語の名前", 6), "日本…");
+        assert_eq!(clip("a\x1b[2J", 20), "a\\u{1b}[2J");
+        assert_eq!(clip("abc", 0), "");
+    }
+}

@@ -1,0 +1,81 @@
+//! What is settled before the first frame.
+
+use std::sync::Arc;
+
+use crate::{
+    app::{App, Inventory},
+    console::view::View,
+    model::{Access, Catalog, Error, Findings, Kind, Link, Scope, Timing, Trait},
+};
+
+pub struct Facts {
+    pub catalog: Catalog,
+    /// The kinds that the credentials can serve.
+    pub kinds: Vec<&'static Kind>,
+    pub vendors: Vec<VendorFacts>,
+    pub profile: Option<String>,
+    pub is_read_only: bool,
+    pub is_demo: bool,
+    pub timing: Timing,
+    pub judge: Box<dyn Fn(&Inventory) -> Findings>,
+}
+
+pub struct VendorFacts {
+    pub name: &'static str,
+    /// Its APIs; none unless it is connected.
+    pub sources: Vec<&'static str>,
+    /// How to set it up, if it has no credentials.
+    pub advice: Option<&'static str>,
+    pub error: Option<Error>,
+}
+
+impl Facts {
+    pub fn none() -> Self {
+        Self {
+            catalog: Catalog(&[]),
+            kinds: Vec::new(),
+            vendors: Vec::new(),
+            profile: None,
+            is_read_only: false,
+            is_demo: false,
+            timing: Timing::default(),
+            judge: Box::new(|_| Findings::default()),
+        }
+    }
+
+    pub fn of(app: &Arc<App>, is_demo: bool) -> Self {
+        let vendors = app.connections().iter().map(|connection| {
+            let off = VendorFacts { name: connection.vendor, sources: Vec::new(), advice: None, error: None };
+            match &connection.link {
+                Link::On(vendor) => {
+                    let sources = vendor.providers(Access::View).iter().map(|it| it.source()).collect();
+                    VendorFacts { sources, ..off }
+                }
+                Link::Off(advice) => VendorFacts { advice: Some(advice), ..off },
+                Link::Broken(error) => VendorFacts { error: Some(error.clone()), ..off },
+            }
+        });
+        let judge = app.clone();
+        Self {
+            catalog: App::CATALOG,
+            kinds: app.kinds(),
+            vendors: vendors.collect(),
+            profile: app.profile_name().map(Into::into),
+            is_read_only: app.is_read_only(),
+            is_demo,
+            timing: app.timing(),
+            judge: Box::new(move |inventory| judge.findings_in(inventory)),
+        }
+    }
+
+    /// What is scanned without being asked for.
+    pub(in crate::console) fn estate(&self) -> impl Iterator<Item = Scope> {
+        self.kinds.iter().filter(|kind| !kind.is(Trait::OnRequest)).map(|kind| Scope::all(kind))
+    }
+
+    /// The navigation, in the order of its numbers. Costly children are reached by their parents.
+    pub(in crate::console) fn views(&self) -> Vec<View> {
+        let kinds = self.kinds.iter().filter(|kind| kind.parent.is_none() || !kind.is(Trait::OnRequest));
+        View::FIXED.into_iter().chain(kinds.map(|kind| View::Kind(kind))).collect()
+    }
+}

@@ -1,0 +1,284 @@
+//! What every screen looks at: the inventory, findings, runs and the clock.
+
+mod chores;
+mod facts;
+mod runs;
+mod tally;
+
+use std::{collections::HashMap, time::Duration};
+
+use chores::Chores;
+pub use facts::{Facts, VendorFacts};
+use jiff::Timestamp;
+pub use runs::Run;
+use runs::RunBook;
+pub use tally::{Health, Tally};
+
+use super::{Chore, Message, Ticket, widgets::words};
+use crate::{
+    app::{Inventory, Update},
+    model::{
+        ACTIVATION, Address, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity, Network,
+        Presence, Progress, Row, RunState, Scope, Trait, distinct_gaps, text,
+    },
+};
+
+const NOTICE_LASTS: Duration = Duration::from_secs(8);
+
+pub struct World {
+    pub facts: Facts,
+    pub now: Timestamp,
+    pub cool_downs: Vec<(&'static str, Duration)>,
+    pub identities: Vec<(&'static str, Result<Identity, Fault>)>,
+    pub inventory: Inventory,
+    pub findings: Findings,
+    pub tallies: HashMap<Scope, Tally>,
+    /// What the open screens have looked up.
+    pub details: HashMap<Address, Result<Box<Detail>, Error>>,
+    pub runs: RunBook,
+    pub chores: Chores,
+    /// Shown until the next key, or for a few seconds.
+    pub notice: Option<(Timestamp, String)>,
+    /// A failure, shown until it is dismissed.
+    pub alert: Option<String>,
+    /// Counts changes to the inventory and the details.
+    pub revision: u64,
+    /// The revision at which each kind, by its prefix, last changed.
+    changed: HashMap<String, u64>,
+    digested: u64,
+    /// Seen to be gone while a scan that may have listed them was under way.
+    vanished: Vec<Address>,
+    tickets: u64,
+}
+
+impl World {
+    pub fn new(facts: Facts, now: Timestamp) -> Self {
+        Self {
+            inventory: Inventory::new(facts.catalog),
+            facts,
+            now,
+            cool_downs: Vec::new(),
+            identities: Vec::new(),
+            findings: Findings::default(),
+            tallies: HashMap::new(),
+            details: HashMap::new(),
+            runs: RunBook::default(),
+            chores: Chores::default(),
+            notice: None,
+            alert: None,
+            revision: 0,
+            changed: HashMap::new(),
+            digested: 0,
+            vanished: Vec::new(),
+            tickets: 0,
+        }
+    }
+
+    pub fn ticket(&mut self) -> Ticket {
+        self.tickets += 1;
+        Ticket(self.tickets)
+    }
+
+    /// A ticket for a start, a resume or an abandon, which quitting has to wait for.
+    pub fn run_ticket(&mut self) -> Ticket {
+        let ticket = self.ticket();
+        self.runs.expect(ticket);
+        ticket
+    }
+
+    pub fn notify(&mut self, text: impl Into<String>) {
+        self.notice = Some((self.now, text.into()));
+    }
+
+    /// Takes in a message, and says whether the screen may look different for it.
+    pub fn learn(&mut self, message: Message) -> bool {
+        match message {
+            Message::Tick { now, cool_downs } => return self.tick(now, cool_downs),
+            Message::Input(_) | Message::Planned(..) => {}
+            Message::Done(chore) => self.end(&chore),
+            Message::Failed(error) => self.alert = Some(words::sentence(error)),
+            Message::Identities(identities) => self.identities = identities,
+            Message::Inventory(update) => self.apply(update),
+            Message::Detail(address, detail) => {
+                self.details.insert(address, detail);
+                self.revision += 1;
+            }
+            Message::Runs(runs, gaps) => self.runs.list(runs, gaps),
+            Message::RunBegan(ticket, progress, backup) => self.runs.begin(ticket, *progress, backup),
+            Message::RunEvent(event) => self.follow(&event),
+            Message::RunOver(ticket, end) => match (self.runs.end(ticket, end.as_deref().ok()), end) {
+                (_, Ok(progress)) => self.conclude(&progress),
+                (true, Err(error)) => self.alert = Some(words::sentence(error)),
+                // It never began, and the popup that asked for it says why.
+                (false, Err(_)) => {}
+            },
+        }
+        true
+    }
+
+    fn tick(&mut self, now: Timestamp, cool_downs: Vec<(&'static str, Duration)>) -> bool {
+        let before = self.clock_face();
+        self.now = now;
+        // Rounded up, so that a countdown never shows zero.
+        let whole = |left: Duration| Duration::from_secs(left.as_secs() + u64::from(left.subsec_nanos() > 0));
+        self.cool_downs = cool_downs.into_iter().map(|(vendor, left)| (vendor, whole(left))).collect();
+        let expired = self.notice.take_if(|(since, _)| text::elapsed(*since, now) >= NOTICE_LASTS);
+        expired.is_some() || before != self.clock_face()
+    }
+
+    /// All that the passing of time can change on screen.
+    fn clock_face(&self) -> impl PartialEq + use<> {
+        let is_counting = self.runs.iter().any(|run| run.progress.state == RunState::Running);
+        let beat = self.now.as_second() / if is_counting { 1 } else { 60 };
+        (beat, self.read_at().map(|at| words::ago(at, self.now)), self.cool_downs.clone())
+    }
+
+    fn end(&mut self, chore: &Chore) {
+        self.chores.end(chore, self.now);
+        if matches!(chore, Chore::Scan(_)) {
+            for address in self.vanished.clone() {
+                self.apply(Update::Reread(address, None));
+            }
+            self.vanished.retain(|_| self.chores.is_scanning());
+        }
+    }
+
+    fn apply(&mut self, update: Update) {
+        if let Update::Reread(address, Some(row)) = &update {
+            match self.inventory.row(address) {
+                Some(known) if **known != *row => self.look_again(address),
+                Some(_) if self.inventory.tables(&self.scope_of(address)).all(|it| !it.is_stale(address)) => {
+                    return;
+                }
+                _ => {}
+            }
+        }
+        self.revision += 1;
+        let prefixes = match &update {
+            Update::Began(scope)
+            | Update::Rows(scope, _)
+            | Update::Gap(scope, _)
+            | Update::Ended(scope, _) => {
+                vec![scope.kind.prefix]
+            }
+            Update::Usages(usages) => usages.keys().map(Address::prefix).collect(),
+            Update::Reread(address, _) => vec![address.prefix()],
+        };
+        for kind in self.facts.catalog.kinds().filter(|kind| prefixes.contains(&kind.prefix)) {
+            self.changed.insert(kind.prefix.into(), self.revision);
+            if kind.is(Trait::Networked) {
+                self.changed.insert(ACTIVATION.into(), self.revision);
+            }
+        }
+        self.inventory.apply(update);
+    }
+
+    fn scope_of(&self, address: &Address) -> Scope {
+        Scope::all(self.facts.catalog.kind_of(address).unwrap_or(&crate::model::ACTIVATIONS))
+    }
+
+    /// Reads again what has been looked up, or listed, under an object that has changed.
+    fn look_again(&mut self, object: &Address) {
+        let is_about = |chore: &&Chore| match chore {
+            Chore::Scan(scope) => scope.parent.as_ref() == Some(object),
+            Chore::LookUp(asked) | Chore::Find(asked) => {
+                self.detail(asked).is_some_and(|detail| detail.row.address == *object)
+            }
+            _ => false,
+        };
+        let chores = self.chores.known().filter(is_about).filter(|chore| !self.chores.is_running(chore));
+        chores.cloned().collect::<Vec<_>>().into_iter().for_each(|chore| self.chores.ask(chore));
+    }
+
+    fn follow(&mut self, event: &Event) {
+        self.runs.apply(event);
+        let step = self.runs.get(&event.run).and_then(|run| run.progress.step(event.what.step()?));
+        let Some(step) = step.map(|(step, _)| step.clone()).filter(|step| step.action.writes()) else {
+            return;
+        };
+        match &event.what {
+            Happening::WriteAnswered { .. } | Happening::StepStopped { .. } => {}
+            Happening::StepDone { outcome, .. } => {
+                // What it let go of has other users now.
+                let held: Vec<_> = self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
+                held.into_iter().for_each(|subject| self.chores.ask(Chore::AskUsers(subject)));
+                for address in &outcome.gone {
+                    self.look_again(address);
+                    self.vanished.extend(self.chores.is_scanning().then(|| address.clone()));
+                    self.apply(Update::Reread(address.clone(), None));
+                }
+                if outcome.gone.contains(&step.object) {
+                    return;
+                }
+            }
+            _ => return,
+        }
+        self.chores.ask(Chore::Reread(step.object));
+    }
+
+    fn conclude(&mut self, run: &Progress) {
+        let title = run.plan.title();
+        match run.state {
+            RunState::NeedsPerson => {
+                self.alert = Some(format!("The run to {title} needs a person; see Runs"))
+            }
+            state => self.notify(format!("The run to {title} is {state}")),
+        }
+    }
+
+    /// Brings the findings and the tallies up to date with the inventory.
+    pub fn digest(&mut self) {
+        if self.digested == self.revision {
+            return;
+        }
+        self.digested = self.revision;
+        self.findings = (self.facts.judge)(&self.inventory);
+        let scanned = self.chores.known().filter_map(|chore| match chore {
+            Chore::Scan(scope) => Some(scope.clone()),
+            _ => None,
+        });
+        for scope in self.facts.estate().chain(scanned) {
+            let revision = self.revision_of(&scope);
+            if self.tallies.get(&scope).is_none_or(|tally| tally.revision != revision) {
+                self.tallies.insert(scope.clone(), Tally::of(&self.inventory, &scope, revision));
+            }
+        }
+    }
+
+    pub fn revision_of(&self, scope: &Scope) -> u64 {
+        self.changed.get(scope.kind.prefix).copied().unwrap_or_default()
+    }
+
+    pub fn detail(&self, address: &Address) -> Option<&Detail> {
+        self.details.get(address)?.as_deref().ok()
+    }
+
+    /// An object's row, from a scan or else from a look-up.
+    pub fn row(&self, object: &Address) -> Option<&Row> {
+        let mut looked_up = self.details.values().flatten().map(|detail| &detail.row);
+        self.inventory.row(object).map(AsRef::as_ref).or_else(|| looked_up.find(|row| row.address == *object))
+    }
+
+    /// An object on each network, or an activation on its own.
+    pub fn presences(&self, address: &Address) -> Vec<(Network, &Presence)> {
+        let only = address.as_activation().map(|(_, network)| network);
+        let all = self.row(&address.object()).into_iter().flat_map(Row::presences);
+        all.filter(|(network, _)| only.is_none_or(|only| only == *network)).collect()
+    }
+
+    /// What is unknown about the thing that a screen needs, or with `None` about the estate.
+    pub fn gaps_behind(&self, need: Option<Chore>) -> Vec<Gap> {
+        let of_scope = |scope: Scope| self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.gaps);
+        let gaps: Vec<_> = match need {
+            Some(Chore::Scan(scope)) => of_scope(scope).collect(),
+            Some(Chore::ListRuns) => self.runs.gaps.iter().collect(),
+            Some(Chore::LookUp(address) | Chore::Find(address)) => {
+                let detail = self.detail(&address);
+                let usage = self.inventory.usage(detail.map_or(&address, |detail| &detail.row.address));
+                detail.iter().flat_map(|it| &it.gaps).chain(usage.iter().flat_map(|it| &it.gaps)).collect()
+            }
+            _ => self.facts.estate().flat_map(of_scope).chain(&self.findings.gaps).collect(),
+        };
+        distinct_gaps(gaps.into_iter().cloned())
+    }
+}

@@ -1,0 +1,120 @@
+//! A scope in a few numbers, counted when it changes and not for each frame.
+
+use jiff::Timestamp;
+
+use super::World;
+use crate::{
+    app::{Inventory, Table},
+    console::Chore,
+    model::{Address, Gap, Kind, Scope, Tone},
+};
+
+#[derive(Default)]
+pub struct Tally {
+    pub(super) revision: u64,
+    pub rows: usize,
+    pub live: usize,
+    pub in_flight: Vec<Address>,
+    pub gaps: Vec<Gap>,
+    /// When its oldest part was read.
+    pub read_at: Option<Timestamp>,
+    has_stale_rows: bool,
+}
+
+impl Tally {
+    pub(super) fn of(inventory: &Inventory, scope: &Scope, revision: u64) -> Self {
+        let rows = inventory.rows(scope);
+        let is_stale = |table: &Table| table.rows().any(|row| table.is_stale(&row.address));
+        let mut tally = Self {
+            revision,
+            rows: rows.len(),
+            gaps: inventory.gaps(scope),
+            read_at: inventory.tables(scope).filter_map(Table::read_at).min(),
+            has_stale_rows: inventory.tables(scope).any(is_stale),
+            ..Self::default()
+        };
+        for row in rows.iter().filter(|row| row.networks.is_some()) {
+            let only = row.address.as_activation().map(|(_, network)| network);
+            let here = || row.presences().filter(|(network, _)| only.is_none_or(|only| only == *network));
+            tally.live += usize::from(here().any(|(_, presence)| presence.release().is_some()));
+            if here().any(|(_, presence)| presence.flight.is_some()) {
+                tally.in_flight.push(row.address.clone());
+            }
+        }
+        tally
+    }
+}
+
+/// How far a scope's rows can be believed. Later ones are worse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Health {
+    Unread,
+    Current,
+    Refreshing,
+    Loading,
+    /// Whole rows may be missing.
+    Incomplete,
+    Stale,
+    Failed,
+    Denied,
+}
+
+impl Health {
+    pub fn describe(self) -> (&'static str, Tone) {
+        match self {
+            Self::Unread => ("not read yet", Tone::Quiet),
+            Self::Current => ("ok", Tone::Good),
+            Self::Refreshing => ("refreshing…", Tone::Quiet),
+            Self::Loading => ("loading…", Tone::Busy),
+            Self::Incomplete => ("incomplete", Tone::Doubtful),
+            Self::Stale => ("stale", Tone::Doubtful),
+            Self::Failed => ("failed", Tone::Bad),
+            Self::Denied => ("denied", Tone::Bad),
+        }
+    }
+}
+
+impl World {
+    pub fn health(&self, scope: &Scope) -> Health {
+        let scans: Vec<_> = self.facts.catalog.scopes_behind(scope).into_iter().map(Chore::Scan).collect();
+        let is_running = scans.iter().any(|scan| self.chores.is_running(scan));
+        let is_first = scans.iter().any(|scan| self.chores.is_running(scan) && !self.chores.has_ended(scan));
+        let Some(tally) = self.tallies.get(scope).filter(|_| !is_first) else {
+            return if is_running { Health::Loading } else { Health::Unread };
+        };
+        match tally.gaps.iter().find(|gap| gap.about.is_none()) {
+            _ if tally.has_stale_rows || (tally.rows > 0 && self.is_cooling(scope)) => Health::Stale,
+            _ if is_running => Health::Refreshing,
+            Some(_) if tally.rows > 0 => Health::Incomplete,
+            Some(gap) if gap.is_denial() => Health::Denied,
+            Some(_) => Health::Failed,
+            None if scans.iter().any(|scan| self.chores.has_ended(scan)) => Health::Current,
+            None => Health::Unread,
+        }
+    }
+
+    /// Whether part of the estate has yet to be read for the first time.
+    pub fn is_first_scan(&self) -> bool {
+        self.facts.estate().any(|scope| matches!(self.health(&scope), Health::Unread | Health::Loading))
+    }
+
+    /// The worst health among the scanned kinds that pass the test.
+    pub fn estate_health(&self, test: impl Fn(&Kind) -> bool) -> Health {
+        let scopes = self.facts.estate().filter(|scope| test(scope.kind));
+        scopes.map(|scope| self.health(&scope)).max().unwrap_or(Health::Unread)
+    }
+
+    /// Whether a vendor behind the scope has told us to stay away, so that nothing can be confirmed.
+    pub fn is_cooling(&self, scope: &Scope) -> bool {
+        let is_cooling = |name| self.cool_downs.iter().any(|(vendor, _)| *vendor == name);
+        let mut sources =
+            self.facts.vendors.iter().filter(|it| is_cooling(it.name)).flat_map(|it| &it.sources);
+        sources
+            .any(|source| self.facts.catalog.scopes_behind(scope).iter().any(|it| it.kind.source == *source))
+    }
+
+    /// When the oldest part of the estate was read.
+    pub fn read_at(&self) -> Option<Timestamp> {
+        self.facts.estate().filter_map(|scope| self.tallies.get(&scope)?.read_at).min()
+    }
+}
