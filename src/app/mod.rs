@@ -79,6 +79,10 @@ impl App {
         self.vendors().filter_map(|vendor| Some((vendor.name(), vendor.cool_down()?))).collect()
     }
 
+    pub fn budgets(&self) -> Vec<crate::model::Budget> {
+        self.vendors().flat_map(|vendor| vendor.budgets()).collect()
+    }
+
     /// Fails if there is nothing to talk to. Broken credentials fail it too, because going on
     /// without that vendor would hide whatever it holds.
     pub fn check_connected(&self) -> Result<(), Error> {

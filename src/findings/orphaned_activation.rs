@@ -34,7 +34,7 @@ fn finding(row: &Row, network: Network, release: &Release, usage: &Usage) -> Fin
     }
     let flight = row.presence(network).and_then(|presence| presence.flight.as_ref());
     evidence.extend(flight.map(|flight| format!("In flight: {flight}")));
-    evidence.extend(usage.checked.iter().cloned());
+    evidence.extend(usage.checked.iter().chain(&usage.caveats).cloned());
     evidence.extend(usage.references.iter().map(|r| format!("Used elsewhere by {}", r.holder())));
 
     let address = row.address.on(network);

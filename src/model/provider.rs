@@ -47,7 +47,20 @@ pub trait Vendor: Send + Sync {
     /// How long the vendor has asked us to stay away.
     fn cool_down(&self) -> Option<Duration>;
 
+    /// The request budgets that have been drawn on.
+    fn budgets(&self) -> Vec<Budget> {
+        Vec::new()
+    }
+
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>>;
+}
+
+/// How many requests an API with a rate limit may still be sent without waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    pub name: &'static str,
+    pub left: u32,
+    pub size: u32,
 }
 
 /// One line of `doctor`.

@@ -78,6 +78,8 @@ pub struct Usage {
     pub gaps: Vec<Gap>,
     /// What was looked at, as evidence that a person can check.
     pub checked: Vec<String>,
+    /// What nobody can look into. It is said wherever the answer is used, and holds nothing up.
+    pub caveats: Vec<String>,
 }
 
 impl Usage {
@@ -97,6 +99,7 @@ impl Usage {
         self.references.dedup();
         self.gaps = super::distinct_gaps(self.gaps.drain(..).chain(other.gaps));
         self.checked.extend(other.checked);
+        self.caveats.extend(other.caveats);
     }
 }
 

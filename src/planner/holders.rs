@@ -61,6 +61,11 @@ pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb:
     }
     for (_, usage) in usages.iter().filter(|(object, _)| bearing.contains(object)) {
         draft.cautions.extend(usage.gaps.iter().cloned().map(Into::into));
+        for caveat in &usage.caveats {
+            if !draft.notices.contains(caveat) {
+                draft.notices.push(caveat.clone());
+            }
+        }
         let stays = |r: &&Reference| !targets.iter().any(|target| target.address == r.from.address);
         for reference in usage.references.iter().filter(|r| r.hold == Hold::Dormant).filter(stays) {
             let (from, via, to) = (&reference.from, &reference.via, &reference.to);

@@ -7,7 +7,12 @@ use crate::{
     model::{Catalog, Connection},
 };
 
-pub const CATALOG: Catalog = Catalog(&[&akamai::edgeworkers::EDGEWORKERS, &akamai::edgeworkers::VERSIONS]);
+pub const CATALOG: Catalog = Catalog(&[
+    &akamai::edgeworkers::EDGEWORKERS,
+    &akamai::edgeworkers::VERSIONS,
+    &akamai::properties::PROPERTIES,
+    &akamai::properties::INCLUDES,
+]);
 
 pub fn connect(settings: &Settings) -> Vec<Connection> {
     vec![akamai::connect(settings)]

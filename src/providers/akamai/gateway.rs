@@ -90,6 +90,10 @@ impl Dialect for Gateway {
         }
     }
 
+    fn is_search(&self, path: &str) -> bool {
+        path == "/papi/v1/bulk/rules-search-requests-synch"
+    }
+
     fn secrets(&self) -> Vec<&str> {
         [&self.0.client_secret, &self.0.client_token, &self.0.access_token]
             .map(ExposeSecret::expose_secret)

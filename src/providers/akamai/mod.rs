@@ -4,6 +4,7 @@ mod credentials;
 mod edgerc;
 pub mod edgeworkers;
 mod gateway;
+pub mod properties;
 mod signing;
 
 use std::{sync::Arc, time::Duration};
@@ -12,11 +13,11 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
-use self::{credentials::Credentials, edgeworkers::EdgeWorkers, gateway::Gateway};
+use self::{credentials::Credentials, edgeworkers::EdgeWorkers, gateway::Gateway, properties::Properties};
 use crate::{
     config::Settings,
-    model::{Access, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
-    transport::{Api, Host, Request, Trust},
+    model::{Access, Budget, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
+    transport::{Host, Trust},
 };
 
 const VENDOR: &str = "akamai";
@@ -38,6 +39,7 @@ struct Akamai {
     endpoint: String,
     account: OnceCell<Option<String>>,
     edgeworkers: Arc<edgeworkers::Shared>,
+    properties: Arc<properties::Shared>,
 }
 
 impl Akamai {
@@ -45,8 +47,10 @@ impl Akamai {
         let trust = Trust { roots_file: settings.environment.path("SSL_CERT_FILE") };
         let (origin, source) = (credentials.origin.clone(), credentials.source.clone());
         let switch = credentials.account_key.iter().map(|key| format!(" with account key {key}"));
+        let endpoint = format!("{}{}", origin.authority(), switch.collect::<String>());
         Self {
-            endpoint: format!("{}{}", origin.authority(), switch.collect::<String>()),
+            properties: Arc::new(properties::Shared::new(settings, &endpoint)),
+            endpoint,
             host: Arc::new(Host::new(origin, Gateway(credentials), trust, settings.timing)),
             source,
             account: OnceCell::new(),
@@ -55,26 +59,18 @@ impl Akamai {
     }
 
     fn edgeworkers(&self, access: Access) -> EdgeWorkers {
-        EdgeWorkers::new(&self.host, &self.edgeworkers, access)
+        EdgeWorkers::new(&self.host, &self.edgeworkers, self.properties(access), access)
+    }
+
+    fn properties(&self, access: Access) -> Properties {
+        Properties::new(&self.host, &self.properties, access)
     }
 
     /// No call gives the account alone, so it is read from whatever these credentials may list.
     async fn read_account(&self) -> Result<Option<String>, Fault> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Groups {
-            account_id: String,
-        }
         let account = match self.edgeworkers(Access::View).account().await {
             Ok(Some(account)) => Some(account),
-            Ok(None) | Err(Fault::Denied(_)) => {
-                let papi = Api::new(self.host.clone(), Arc::default(), Access::View);
-                match papi.find::<Groups>(Request::get("/papi/v1", &["groups"])).await {
-                    Ok(groups) => groups.map(|groups| groups.account_id),
-                    Err(Fault::Denied(_)) => None,
-                    Err(failed) => return Err(failed),
-                }
-            }
+            Ok(None) | Err(Fault::Denied(_)) => self.properties(Access::View).account().await?,
             Err(failed) => return Err(failed),
         };
         Ok(account.map(|id| id.trim_start_matches("act_").to_owned()))
@@ -97,15 +93,19 @@ impl Vendor for Akamai {
     }
 
     async fn examine(&self) -> Vec<Check> {
-        vec![self.edgeworkers(Access::View).examine().await]
+        vec![self.edgeworkers(Access::View).examine().await, self.properties(Access::View).examine().await]
     }
 
     fn cool_down(&self) -> Option<Duration> {
         self.host.cool_down()
     }
 
+    fn budgets(&self) -> Vec<Budget> {
+        Vec::from_iter(self.properties.budget())
+    }
+
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
-        vec![Arc::new(self.edgeworkers(access))]
+        vec![Arc::new(self.edgeworkers(access)), Arc::new(self.properties(access))]
     }
 }
 

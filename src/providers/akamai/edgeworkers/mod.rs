@@ -30,6 +30,7 @@ use crate::{
         Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages,
         Want, text,
     },
+    providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
 };
 
@@ -64,12 +65,17 @@ impl Shared {
 
 pub(super) struct EdgeWorkers {
     client: Client,
+    properties: Properties,
     shared: Arc<Shared>,
 }
 
 impl EdgeWorkers {
-    pub fn new(host: &Arc<Host>, shared: &Arc<Shared>, access: Access) -> Self {
-        Self { client: Client(Api::new(host.clone(), shared.pacer.clone(), access)), shared: shared.clone() }
+    pub fn new(host: &Arc<Host>, shared: &Arc<Shared>, properties: Properties, access: Access) -> Self {
+        Self {
+            client: Client(Api::new(host.clone(), shared.pacer.clone(), access)),
+            properties,
+            shared: shared.clone(),
+        }
     }
 
     pub async fn account(&self) -> Result<Option<String>, Fault> {

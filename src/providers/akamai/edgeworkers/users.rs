@@ -10,7 +10,10 @@ use super::{
     kinds::{select, worker_address},
     wire::{Property, Worker},
 };
-use crate::model::{Address, Fault, Gap, Hold, Reference, Subject, Usage, Usages, text};
+use crate::{
+    model::{Address, Fault, Gap, Hold, Reference, Subject, Usage, Usages, text},
+    providers::akamai::properties::{Candidate, Id},
+};
 
 /// What every live parent in the account imports.
 struct Sweep {
@@ -30,13 +33,18 @@ pub async fn of(provider: &EdgeWorkers, objects: &[Subject]) -> Usages {
     let (sweep, partners) = (&sweep, &partners);
     let usages = ours.into_iter().map(|(object, (id, version))| async move {
         let mut usage = parents(sweep, object, id, version.as_deref());
+        let mut candidates = Vec::new();
         if version.is_none() {
-            usage.merge(properties(client, object, id).await);
+            usage.merge(properties(client, object, id, &mut candidates).await);
             usage.merge(customers(client, object, id, partners).await);
         }
-        (object.address.clone(), usage)
+        ((object.address.clone(), usage), candidates)
     });
-    join_all(usages).await.into_iter().collect()
+    let (mut usages, candidates): (Usages, Vec<_>) = join_all(usages).await.into_iter().unzip();
+    for reference in provider.properties.confirm(candidates.concat()).await {
+        usages.entry(reference.to.address.clone()).or_default().references.push(reference);
+    }
+    usages
 }
 
 async fn sweep(provider: &EdgeWorkers) -> Sweep {
@@ -76,6 +84,7 @@ fn parents(sweep: &Sweep, object: &Subject, id: u64, version: Option<&str>) -> U
             "Checked what is imported by {}",
             text::count(sweep.parents.len(), "EdgeWorker")
         )],
+        ..Usage::default()
     }
 }
 
@@ -89,7 +98,7 @@ fn unknown(object: &Subject, part: &str, fault: &Fault) -> Gap {
     )
 }
 
-async fn properties(client: &Client, object: &Subject, id: u64) -> Usage {
+async fn properties(client: &Client, object: &Subject, id: u64, candidates: &mut Vec<Candidate>) -> Usage {
     let listed = match client.properties(id).await {
         Ok(listed) => listed,
         // Nothing can be hurt by removing what is gone.
@@ -101,33 +110,30 @@ async fn properties(client: &Client, object: &Subject, id: u64) -> Usage {
         Some(true) => Some("the API client cannot see every property (limitedAccessToProperties)"),
         None => Some("the reply does not say whether it hides any (no limitedAccessToProperties)"),
     };
+    candidates.extend(listed.properties.iter().flat_map(|property| candidates_in(property, object)));
     Usage {
-        references: listed
-            .properties
-            .iter()
-            .flat_map(|property| property_references(property, object))
-            .collect(),
         gaps: hidden.iter().map(|why| unknown(object, "properties", &Fault::Denied((*why).into()))).collect(),
         checked: vec![format!("Akamai lists {} for it", text::count(listed.properties.len(), "property"))],
+        ..Usage::default()
     }
 }
 
-/// The reply does not promise that these very versions hold the reference, so they are taken to.
-fn property_references(property: &Property, to: &Subject) -> Vec<Reference> {
-    let address = Address::new("property", [format!("prp_{}", property.property_id)]);
+/// The reply does not promise that these very versions hold the reference.
+fn candidates_in(property: &Property, to: &Subject) -> Vec<Candidate> {
+    let address = Id::Property(property.property_id).address();
     let mut versions =
         vec![(Hold::Staging, property.staging_version), (Hold::Production, property.production_version)];
     versions.retain(|(_, version)| version.is_some());
     if versions.is_empty() {
         versions.push((Hold::Dormant, property.latest_version));
     }
-    let reference = |(hold, version): (Hold, Option<u64>)| Reference {
+    let candidate = |(hold, version)| Candidate {
         hold,
-        from: Subject::new(address.clone(), &property.property_name),
+        property: Subject::new(address.clone(), &property.property_name),
         to: to.clone(),
-        via: version.map_or("a version".into(), |number| format!("version {number}")),
+        version,
     };
-    versions.into_iter().map(reference).collect()
+    versions.into_iter().map(candidate).collect()
 }
 
 /// A partner's EdgeWorker can serve other accounts, whose properties no list here shows.

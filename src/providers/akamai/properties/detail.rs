@@ -1,0 +1,161 @@
+//! Everything about one property or include.
+
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
+use serde_json::json;
+
+use super::{Properties, SOURCE, Standing, browse, kinds::Id, rules::Contents, standing, wire::Version};
+use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Hold, Network, Section, Subject};
+
+impl Properties {
+    pub(super) async fn read_detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        let Some(entry) = self.entry(Id::exact(address)?.into()).await? else { return Ok(None) };
+        self.account().await.ok();
+        let group = self.group_name(&entry);
+        let (standing, row, gaps) = match self.standing_of(entry.clone()).await {
+            Ok(standing) => {
+                let (row, gaps) = (standing.row(&group), Vec::from_iter(standing.unfamiliar()));
+                (standing, row, gaps)
+            }
+            Err(fault) => {
+                let row = standing::row(&entry, &group, browse::unknown());
+                (Standing::as_listed(entry.clone()), row, vec![browse::history_gap(&entry, &fault)])
+            }
+        };
+        let fields = vec![
+            Field::new("Id", Cell::text(entry.id)),
+            Field::new("Group", Cell::text(group)),
+            Field::new("Contract", Cell::text(&entry.place.contract_id)),
+            Field::new("Latest version", Cell::text(entry.latest_version)),
+            Field::new("Note", Cell::maybe(entry.note.as_ref().filter(|note| !note.is_empty()))),
+        ];
+        let mut detail = Detail { row, fields, sections: Vec::new(), uses: Vec::new(), raw: json!({}), gaps };
+        self.add_raw(&standing, &mut detail).await;
+        if let Id::Property(_) = entry.id {
+            self.add_hostnames(&standing, &mut detail).await;
+        }
+        self.add_references(&standing, &mut detail).await;
+        if let Id::Property(_) = entry.id {
+            let versions = self.versions(entry.at()).await;
+            let versions = kept(versions, "versions", &mut detail).unwrap_or_default();
+            credit_authors(&versions, &mut detail);
+            detail.sections.extend([versions_section(&versions), history_section(&standing)]);
+        }
+        Ok(Some(detail))
+    }
+
+    /// Rule trees stay out of it, since their options can hold secrets.
+    async fn add_raw(&self, standing: &Standing, detail: &mut Detail) {
+        let reply = self.raw(standing.entry.at().get(&[])).await;
+        detail.raw = kept(reply, "raw", detail).map(|reply| reply.value()).unwrap_or_default();
+    }
+
+    async fn add_hostnames(&self, standing: &Standing, detail: &mut Detail) {
+        let Some(mut served) = kept(self.hostnames_of(standing).await, "hostnames", detail) else { return };
+        served.sort();
+        let rows = served.chunk_by(|a, b| a.hostname == b.hostname).filter_map(|same| {
+            let (hostname, networks) = (&same.first()?.hostname, same.iter().map(|served| served.network));
+            let networks = crate::model::text::list(networks);
+            Some(vec![Cell::text(&hostname.name), Cell::maybe(hostname.edge.as_ref()), Cell::text(networks)])
+        });
+        let headings = &["Hostname", "Edge hostname", "Live on"];
+        detail.sections.push(Section { title: "Hostnames", headings, rows: rows.collect() });
+    }
+
+    async fn add_references(&self, standing: &Standing, detail: &mut Detail) {
+        let (versions, mut rows, mut opaque) = (standing.notable_versions(), Vec::new(), Vec::new());
+        let trees = join_all(versions.iter().map(|version| self.contents(standing, *version))).await;
+        for (version, tree) in versions.into_iter().zip(trees).rev() {
+            let Some(contents) = kept(tree, "rules", detail) else { continue };
+            opaque.extend(contents.has_opaque_xml.then_some(version));
+            add_uses(standing, version, &contents, detail);
+            rows.extend(contents.mentions.iter().map(|mention| {
+                let flags = [(mention.is_disabled, "disabled"), (mention.is_locked, "locked")];
+                let flags =
+                    crate::model::text::list(flags.iter().filter(|(is, _)| *is).map(|(_, word)| word));
+                vec![
+                    Cell::text(version),
+                    Cell::text(&mention.to),
+                    Cell::text(&mention.path),
+                    Cell::text(flags),
+                ]
+            }));
+        }
+        if !opaque.is_empty() {
+            let text = format!("in version {}; it cannot be searched", crate::model::text::list(opaque));
+            detail.fields.push(Field::new("Opaque XML", Cell::text(text)));
+        }
+        detail.uses.sort();
+        detail.sections.push(Section {
+            title: "Behaviors",
+            headings: &["Version", "Refers to", "Rule", ""],
+            rows,
+        });
+    }
+}
+
+/// A part that could not be read becomes a gap.
+fn kept<T>(read: Result<T, Fault>, part: &str, detail: &mut Detail) -> Option<T> {
+    let lost = format!("Part of {} is unknown ({part})", detail.row.subject());
+    read.map_err(|fault| detail.gaps.push(Gap::in_object(SOURCE, &detail.row.address, part, &lost, &fault)))
+        .ok()
+}
+
+fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut Detail) {
+    let live =
+        Network::BOTH.into_iter().filter(|network| standing.live_or_coming(*network).any(|v| v == version));
+    let mut holds: Vec<_> = live.map(Hold::on).collect();
+    if holds.is_empty() {
+        holds.push(Hold::Dormant);
+    }
+    let from = standing.entry.subject();
+    for to in contents.mentions.iter().map(|mention| &mention.to).collect::<BTreeSet<_>>() {
+        let to = Subject::new(to.clone(), "");
+        detail.uses.extend(holds.iter().filter_map(|hold| contents.reference(&from, version, *hold, &to)));
+    }
+}
+
+/// An activation names nobody, so a live version is credited to its last editor.
+fn credit_authors(versions: &[Version], detail: &mut Detail) {
+    let Some(networks) = &mut detail.row.networks else { return };
+    for presence in [&mut networks.staging, &mut networks.production] {
+        if let crate::model::Live::Active(release) = &mut presence.live {
+            let version =
+                versions.iter().find(|version| version.property_version.to_string() == release.version);
+            release.by = version.and_then(|version| version.updated_by_user.clone());
+        }
+    }
+}
+
+fn versions_section(versions: &[Version]) -> Section {
+    let row = |version: &Version| {
+        vec![
+            Cell::text(version.property_version),
+            Cell::maybe(version.staging_status.as_ref()),
+            Cell::maybe(version.production_status.as_ref()),
+            Cell::time(version.updated_date),
+            Cell::maybe(version.updated_by_user.as_ref()),
+            Cell::maybe(version.note.as_ref()),
+        ]
+    };
+    let headings = &["Version", "Staging", "Production", "Edited", "By", "Note"];
+    Section { title: "Versions", headings, rows: versions.iter().map(row).collect() }
+}
+
+fn history_section(standing: &Standing) -> Section {
+    let rows = standing.history.iter().rev().map(|row| {
+        vec![
+            Cell::time(row.update_date),
+            Cell::text(if row.activates() { "activate" } else { "deactivate" }),
+            Cell::text(row.version),
+            Cell::text(row.network),
+            Cell::text(&row.status),
+            Cell::text(&row.id),
+            Cell::maybe(row.notifies()),
+            Cell::maybe(row.note.as_ref()),
+        ]
+    });
+    let headings = &["When", "Action", "Version", "Network", "Status", "Id", "Notifies", "Note"];
+    Section { title: "History", headings, rows: rows.collect() }
+}

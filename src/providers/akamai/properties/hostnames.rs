@@ -1,0 +1,173 @@
+//! Which property serves which hostname, and through which edge hostname.
+
+use http::Method;
+
+use super::{
+    Properties, Standing,
+    client::request,
+    kinds::Id,
+    wire::{Entry, HostnameRow, Items, id_in},
+};
+use crate::{
+    model::{Fault, Network, Subject},
+    transport::Request,
+};
+
+const PAGE_SIZE: usize = 999;
+const PAGE_LIMIT: usize = 2_000;
+
+/// Both in lower case, without a final dot.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hostname {
+    /// It may begin with `*.`.
+    pub name: String,
+    pub edge: Option<String>,
+}
+
+/// A hostname that is active on one network.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Served {
+    pub hostname: Hostname,
+    pub network: Network,
+    pub property: Subject,
+}
+
+fn plain(name: &str) -> String {
+    name.trim_end_matches('.').to_lowercase()
+}
+
+impl Hostname {
+    fn new(name: &str, edge: Option<&str>) -> Self {
+        Self { name: plain(name), edge: edge.map(plain) }
+    }
+
+    /// Whether a request for this name reaches it. A wildcard stands for one label.
+    pub fn answers(&self, name: &str) -> bool {
+        let name = plain(name);
+        self.name == name || wildcard_over(&name).is_some_and(|wildcard| wildcard == self.name)
+    }
+}
+
+fn wildcard_over(name: &str) -> Option<String> {
+    name.split_once('.').map(|(_, parent)| format!("*.{parent}"))
+}
+
+fn served(row: &HostnameRow, property: &Subject) -> Vec<Served> {
+    let on = |network| {
+        let hostname = Hostname::new(&row.cname_from, row.on(network)?);
+        Some(Served { hostname, network, property: property.clone() })
+    };
+    Network::BOTH.into_iter().filter_map(on).collect()
+}
+
+impl Properties {
+    /// What a property's live versions serve; nothing if it does not exist.
+    pub async fn hostnames(&self, id: Id) -> Result<Vec<Served>, Fault> {
+        match self.standing(id.into()).await? {
+            Some(standing) => self.hostnames_of(&standing).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Every active hostname in the groups that these credentials can read.
+    pub async fn active_hostnames(&self) -> Result<Vec<Served>, Fault> {
+        self.active(request(Method::GET, &["hostnames"])).await
+    }
+
+    /// Who serves one name. On each network an exact match beats a wildcard.
+    pub async fn serving(&self, name: &str) -> Result<Vec<Served>, Fault> {
+        let (name, mut found) = (plain(name), Vec::<Served>::new());
+        for pattern in [Some(name.clone()), wildcard_over(&name)].into_iter().flatten() {
+            let mut open = Vec::from(Network::BOTH);
+            open.retain(|network| !found.iter().any(|served| served.network == *network));
+            if !open.is_empty() {
+                let listed =
+                    self.active(request(Method::GET, &["hostnames"]).query("hostname", &pattern)).await?;
+                found.extend(
+                    listed.into_iter().filter(|s| s.hostname.name == pattern && open.contains(&s.network)),
+                );
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) async fn hostnames_of(&self, standing: &Standing) -> Result<Vec<Served>, Fault> {
+        let (entry, property) = (&standing.entry, standing.entry.subject());
+        if entry.is_bucket() {
+            let rows = self.pages(entry.at().get(&["hostnames"])).await?.0;
+            let all = rows.iter().flat_map(|row| served(row, &property));
+            return Ok(all.filter(|served| standing.live(served.network).is_some()).collect());
+        }
+        let mut all = Vec::new();
+        for version in standing.notable_versions() {
+            let networks =
+                Network::BOTH.into_iter().filter(|network| standing.live(*network) == Some(version));
+            if networks.clone().next().is_some() {
+                for hostname in self.version_hostnames(entry, version).await? {
+                    let on =
+                        |network| Served { hostname: hostname.clone(), network, property: property.clone() };
+                    all.extend(networks.clone().map(on));
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    pub(super) async fn version_hostnames(
+        &self,
+        entry: &Entry,
+        version: u64,
+    ) -> Result<Vec<Hostname>, Fault> {
+        if entry.is_bucket() {
+            return Ok(Vec::new());
+        }
+        let request = entry.at().get(&["versions", &version.to_string(), "hostnames"]);
+        let rows: Vec<HostnameRow> = self.list(request, "hostnames").await?;
+        Ok(rows.iter().map(|row| Hostname::new(&row.cname_from, row.cname_to.as_deref())).collect())
+    }
+
+    async fn active(&self, request: Request) -> Result<Vec<Served>, Fault> {
+        let mut all = Vec::new();
+        for row in self.pages(request).await?.0 {
+            let id = row.property_id.as_ref().and_then(|id| id_in(id, "prp_"));
+            let id = id
+                .ok_or_else(|| Fault::Failed(format!("{} is listed without its property", row.cname_from)))?;
+            all.extend(served(&row, &Subject::new(Id::Property(id).address(), &row.property_name)));
+        }
+        all.sort();
+        all.dedup();
+        Ok(all)
+    }
+
+    /// Every row, and each page as it came. The sources disagree on what `offset` counts, so it
+    /// is taken from the vendor's own link.
+    pub(super) async fn pages(&self, request: Request) -> Result<(Vec<HostnameRow>, Vec<Vec<u8>>), Fault> {
+        let (mut rows, mut pages) = (Vec::new(), Vec::new());
+        let (mut offset, mut limit) = (0, PAGE_SIZE);
+        while pages.len() < PAGE_LIMIT {
+            let reply = self.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
+            let page: Items<HostnameRow> = reply.member("hostnames")?;
+            pages.push(reply.body.into());
+            let is_past_the_end = page.items.is_empty();
+            rows.extend(page.items);
+            let Some(link) = page.next_link.filter(|link| !link.is_empty() && !is_past_the_end) else {
+                if page.total_items.is_some_and(|total| total > rows.len()) {
+                    break;
+                }
+                return Ok((rows, pages));
+            };
+            let query = link.split_once('?').unwrap_or_default().1.as_bytes();
+            let stated =
+                |name| url::form_urlencoded::parse(query).find(|(key, _)| key == name)?.1.parse().ok();
+            let next = stated("offset").unwrap_or(rows.len());
+            if next <= offset {
+                break;
+            }
+            (offset, limit) = (next, stated("limit").unwrap_or(limit));
+        }
+        Err(Fault::Failed(format!(
+            "the list of hostnames breaks off or never ends, after {}; try again",
+            rows.len()
+        )))
+    }
+}

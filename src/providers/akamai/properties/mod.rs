@@ -1,0 +1,142 @@
+//! Property Manager: properties and includes, and what other providers need to know of them.
+
+mod browse;
+mod cache;
+mod client;
+mod detail;
+mod hostnames;
+mod kinds;
+mod rules;
+mod standing;
+mod survey;
+mod users;
+mod wire;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+pub use client::At;
+pub use hostnames::{Hostname, Served};
+pub use kinds::{INCLUDES, Id, PROPERTIES};
+pub use rules::{Contents, Mention};
+use tokio::sync::OnceCell;
+pub use users::Candidate;
+
+use self::{cache::Cache, standing::Standing};
+use crate::{
+    config::Settings,
+    model::{
+        Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Usages, Want, text,
+    },
+    transport::{Api, Host, Pacer, RateLimit},
+};
+
+const SOURCE: &str = "properties";
+/// The account has 100 requests a minute, and its pipelines need some of them.
+const RUN_RATE: u32 = 100;
+const SCAN_RATE: u32 = 50;
+const BURST: u32 = 300;
+/// How many objects a scan has under way. The pacer limits the requests themselves.
+const SIDE_BY_SIDE: usize = 32;
+
+/// What every level of access has in common.
+pub(super) struct Shared {
+    pacer: Arc<Pacer>,
+    account: OnceCell<Option<String>>,
+    group_names: Mutex<HashMap<String, String>>,
+    cache: Cache,
+}
+
+impl Shared {
+    pub fn new(settings: &Settings, endpoint: &str) -> Self {
+        let [all, scans] =
+            [RUN_RATE, SCAN_RATE].map(|rate| RateLimit::per_minute(rate, BURST, settings.timing));
+        Self {
+            pacer: Arc::new(Pacer::with_budget(all, scans)),
+            account: OnceCell::new(),
+            group_names: Mutex::default(),
+            cache: Cache::new(&settings.state_dir, endpoint),
+        }
+    }
+
+    pub fn budget(&self) -> Option<Budget> {
+        Some(Budget { name: "PAPI", left: self.pacer.left()?, size: BURST })
+    }
+}
+
+/// The provider, and the reader that the other Akamai providers hold.
+#[derive(Clone)]
+pub struct Properties {
+    api: Api,
+    access: Access,
+    shared: Arc<Shared>,
+}
+
+impl Properties {
+    pub(super) fn new(host: &Arc<Host>, shared: &Arc<Shared>, access: Access) -> Self {
+        Self { api: Api::new(host.clone(), shared.pacer.clone(), access), access, shared: shared.clone() }
+    }
+
+    pub(super) async fn examine(&self) -> Check {
+        let result = async {
+            self.api.probe(client::request(http::Method::GET, &["groups"])).await?;
+            let listing = self.listing(&[&PROPERTIES]).await;
+            let mut said = format!("may read {}", text::count(listing.entries.len(), "property"));
+            if !listing.gaps.is_empty() {
+                said += &format!("; cannot read {}", text::count(listing.gaps.len(), "group"));
+            }
+            if !listing.entries.is_empty() && self.census().await.is_err() {
+                said += "; bulk search does not work, so rule trees are read one by one";
+            }
+            Ok(said)
+        };
+        Check { source: SOURCE, result: result.await }
+    }
+}
+
+#[async_trait]
+impl Provider for Properties {
+    fn source(&self) -> &'static str {
+        SOURCE
+    }
+
+    async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
+        self.scan_kind(scope.kind, sink).await;
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        self.find(address).await
+    }
+
+    async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
+        self.one_row(address).await
+    }
+
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        self.read_detail(address).await
+    }
+
+    async fn referrers(&self, objects: &[Subject]) -> Usages {
+        self.users(objects).await
+    }
+
+    async fn expand(&self, _: &[Want], _: &Choices) -> Result<Expansion, Fault> {
+        Err(read_only())
+    }
+
+    async fn observe(&self, _: &Step, _: &Memory) -> Result<Observation, Fault> {
+        Err(read_only())
+    }
+
+    async fn act(&self, _: &Step, _: &Intent, _: &Memory) -> Sent {
+        Sent::refused(read_only().to_string())
+    }
+}
+
+fn read_only() -> Fault {
+    Fault::Denied("properties can only be looked at".into())
+}
