@@ -124,7 +124,7 @@ pub static KEYS: &[Group] = {
         Group { title: "Changing things", is_dangerous: true, bindings: &[
             hint(Remedy, &[Char('f')], 3, "fix", "Plan a finding's remedy"),
             hint(Delete, &[Ctrl('d')], 4, "delete", "Plan a delete; on an activation, of its object"),
-            hint(Deactivate, &[Ctrl('x')], 9, "deactivate", "Plan a deactivation"),
+            hint(Deactivate, &[Ctrl('x')], 7, "deactivate", "Plan a deactivation"),
             hint(Rollback, &[Ctrl('b')], 13, "roll back", "Plan a rollback; on a version, to that version"),
             hint(Cancel, &[Ctrl('k')], 5, "cancel", "Plan to cancel an activation in flight"),
             hint(Options, &[Char('o')], 7, "options", "In the wizard: a reason, a hold, another version"),
@@ -134,9 +134,9 @@ pub static KEYS: &[Group] = {
         ] },
         Group { title: "Looking", is_dangerous: false, bindings: &[
             hint(Open, &[Named(K::Enter)], 1, "open", "Open, or go on"),
-            hint(Back, &[Named(K::Esc)], 6, "back", "Go back; clear the filter, the marks or an error"),
+            hint(Back, &[Named(K::Esc)], 5, "back", "Go back; clear the filter, the marks or an error"),
             hint(Actions, &[Char('a')], 8, "actions", "List every action for this row"),
-            hint(Children, &[Char('v')], 7, "children", "List what is under it, such as its versions"),
+            hint(Children, &[Char('v')], 9, "children", "List what is under it, such as its versions"),
             hint(References, &[Char('x')], 12, "references", "Show what it uses and what uses it"),
             hint(Raw, &[Char('y')], 15, "raw", "Show the vendor's raw JSON"),
             hint(Copy, &[Char('c')], 17, "copy", "Copy the address, the run's id or the JSON"),

@@ -130,9 +130,9 @@ impl Session {
         let lines = unfinished.map(|run| {
             let (title, id) = (run.progress.plan.title(), text::shell_word(&run.progress.id.0));
             if world.facts.is_demo {
-                vec![format!("The run to {title} ends with the demo.")]
+                vec![format!("The run ({title}) ends with the demo.")]
             } else {
-                vec![format!("The run to {title} is unfinished. To go on:"), format!("  unmoor resume {id}")]
+                vec![format!("A run is unfinished ({title}). To go on:"), format!("  unmoor resume {id}")]
             }
         });
         lines.flatten().collect()

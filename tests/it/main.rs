@@ -3,8 +3,11 @@
 mod caller;
 mod command_line;
 mod connecting;
+mod console;
 mod edgeworkers;
 mod harness;
+#[cfg(unix)]
+mod pty;
 mod runs;
 mod sandbox;
 mod spec;

@@ -15,7 +15,7 @@ use crate::{
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
     let mut row = state.layout.status.inner(Margin::new(1, 0));
-    if state.world.alert.is_some() && state.world.notice.is_none() {
+    if state.world.alert.is_some() && state.world.notice.is_none() && state.base() == state.top() {
         row = canvas
             .right(row, Span::styled(format!(" {} dismisses", keys::name(Command::Back)), theme::QUIET));
     } else if state.layout.body.is_wide && state.is_connected() {

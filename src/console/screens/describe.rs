@@ -159,6 +159,7 @@ pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
         link.write(page, "");
     }
     verdict_on_users(world, &object).into_iter().for_each(|it| page.text(it.content, it.style));
+    usage.iter().flat_map(|usage| &usage.caveats).for_each(|caveat| page.text(caveat, theme::QUIET));
 }
 
 pub fn uses<'a, T>(page: &mut Page<T>, references: impl IntoIterator<Item = &'a Reference>) {

@@ -48,6 +48,9 @@ impl Details {
         let (address, looked_up) = (self.address(world), world.details.get(&self.asked.object()));
         if let Some(Err(error)) = looked_up {
             page.text(error, theme::BAD);
+            if world.row(&address.object()).is_none() {
+                return;
+            }
             page.blank();
         }
         describe::summary(page, world, &address);

@@ -31,11 +31,11 @@ impl RunPane {
 
     fn lay_out_steps(&mut self, world: &World, run: &Run) {
         let unreachable = run_text::unreachable(&run.progress);
-        let rows = run.progress.steps().map(|(step, progress)| {
+        let rows = run.progress.steps().zip(1..).map(|((step, progress), number)| {
             let look = run_text::look(progress, unreachable.contains(&step.id));
             let is_faded = unreachable.contains(&step.id);
             let cells = vec![
-                Span::styled(look.symbol, look.style),
+                Span::styled(format!("{} {number}", look.symbol), look.style),
                 Span::styled(step.summary.clone(), if is_faded { theme::QUIET } else { theme::PLAIN }),
                 Span::styled(look.status, look.style),
                 Span::styled(run_text::elapsed(progress.started, progress.ended, world.now), theme::QUIET),
@@ -110,7 +110,13 @@ impl Screen for RunPane {
         let id = self.id.clone();
         cx.open(Reader::new("Report", self.needs(), move |page, world| {
             let Some(run) = world.runs.get(&id) else { return };
+            let unreachable = run_text::unreachable(&run.progress);
             write_all(page, world, run);
+            page.heading("Steps");
+            for ((step, progress), number) in run.progress.steps().zip(1..) {
+                let status = run_text::look(progress, unreachable.contains(&step.id)).status;
+                page.item(format!("{number:>2}  "), format!("{}: {status}", step.summary), theme::PLAIN);
+            }
             page.heading("Log, in UTC");
             run_text::log(page, &run.progress, usize::MAX);
         }));
@@ -124,12 +130,12 @@ impl Screen for RunPane {
         self.panes.clear();
         let Some(run) = world.runs.get(&self.id) else { return self.main = room };
         let (count, height) = (run.progress.plan.steps.len(), usize::from(room.area.height));
-        if let (left, Some(side)) = room.with_side() {
-            let (main, log) = left.split((count + 2).min(height * 2 / 3));
+        let (main, rest) = room.split((count + 2).min(height / 2));
+        if let (log, Some(side)) = rest.with_side() {
             self.main = main;
             self.lay_out_steps(world, run);
             self.add_log(log, run);
-            let (above, below) = side.split(8);
+            let (above, below) = side.split(7);
             let (mut step, mut all) = (Page::new(above.inside()), Page::new(below.inside()));
             self.write_step(&mut step, world, run);
             write_all(&mut all, world, run);
@@ -141,7 +147,7 @@ impl Screen for RunPane {
         if !is_running {
             run_text::summary(&mut page, world, run);
         }
-        let wanted = page.height().clamp(3, height * 2 / 3) + 1;
+        let wanted = page.height().min(height * 2 / 3).max(3) + 1;
         let (main, rest) = room.split((count + 1).min(height.saturating_sub(wanted)));
         self.main = main;
         self.lay_out_steps(world, run);

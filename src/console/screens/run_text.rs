@@ -1,6 +1,6 @@
 //! Passages about a run.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use jiff::Timestamp;
 use ratatui::{style::Style, text::Span};
@@ -76,11 +76,13 @@ pub fn step(page: &mut Page, world: &World, step: &Step, progress: &StepProgress
         }
         StepState::Waiting(wait) => {
             page.text(format!("Waiting for {wait}"), theme::ACCENT);
-            let within = |at: Option<Timestamp>| at.map(|at| text::span(text::elapsed(world.now, at)));
+            let within = |at: Option<Timestamp>| {
+                at.map(|at| text::span(text::elapsed(world.now, at).max(Duration::from_secs(1))))
+            };
             let times = [
                 Some(format!("{} so far", elapsed(progress.started, None, world.now))),
                 within(progress.next_poll).map(|left| format!("next poll in {left}")),
-                within(progress.deadline).map(|left| format!("pauses in {left}")),
+                within(progress.deadline).map(|left| format!("deadline in {left}")),
             ];
             page.text(times.into_iter().flatten().collect::<Vec<_>>().join(" · "), theme::QUIET);
         }
@@ -92,7 +94,8 @@ pub fn stops<T>(page: &mut Page<T>, run: &Progress) {
     for (step, progress) in run.steps() {
         if let StepState::Stopped(cause, reason) = &progress.state {
             let style = if *cause == Stop::Interrupted { theme::PLAIN } else { look(progress, false).style };
-            page.field(&words::sentence(cause), format!("{}: {reason}", step.summary), style);
+            let label = if *cause == Stop::NeedsPerson { "Stopped".into() } else { words::sentence(cause) };
+            page.field(&label, format!("{}: {reason}", step.summary), style);
         }
     }
 }
@@ -127,8 +130,18 @@ pub fn summary(page: &mut Page, world: &World, run: &Run) {
     }
 }
 
+/// Each line names its step by number, since the steps are on screen beside it.
 pub fn log(page: &mut Page, run: &Progress, most: usize) {
     for (at, line) in run.log.iter().skip(run.log.len().saturating_sub(most)) {
-        page.item(Span::styled(at.strftime("%H:%M:%S ").to_string(), theme::QUIET), line, theme::PLAIN);
+        let mut steps = run.plan.steps.iter().zip(1..);
+        let of_step = steps.find_map(|(step, number)| {
+            Some((format!("{number:>2}"), line.strip_prefix(&step.summary)?.strip_prefix(": ")?))
+        });
+        let (number, news) = of_step.unwrap_or(("  ".into(), line));
+        page.item(
+            Span::styled(format!("{} {number}  ", at.strftime("%H:%M:%S")), theme::QUIET),
+            news,
+            theme::PLAIN,
+        );
     }
 }

@@ -73,7 +73,7 @@ impl Steer {
             true => Effect::Abandon(ticket, id),
             false => Effect::Resume(ticket, id, Accepted(accepted.collect())),
         });
-        (self.sent, self.refusal) = (Some(ticket), None);
+        (self.sent, self.refusal, cx.world.alert) = (Some(ticket), None, None);
     }
 
     fn write(&self, page: &mut Page<usize>, run: &Progress) {

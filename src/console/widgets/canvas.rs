@@ -88,7 +88,7 @@ impl Canvas<'_, '_> {
         self.frame(room, theme::QUIET, title, notes)
     }
 
-    /// As [`Self::pane`], with everything else faded.
+    /// A frame that hides what is under it.
     pub fn popup(&mut self, room: Room, border: Style, title: &str, notes: Vec<Span>) {
         self.0.render_widget(Clear, room.area.outer(Margin::new(2, 0)).intersection(self.0.area()));
         self.frame(room, border, vec![Span::styled(title, border.add_modifier(Modifier::BOLD))], notes);

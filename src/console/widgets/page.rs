@@ -54,9 +54,12 @@ impl<T> Page<T> {
     /// Wrapped text that hangs beside a symbol or a label.
     pub fn item(&mut self, lead: impl Into<Line<'static>>, text: impl Display, style: Style) {
         let mut lead = lead.into().spans;
-        let indent = lead.iter().map(|span| words::width(&span.content)).sum();
+        // The trunk of a tree goes on down the side of a branch that wraps.
+        let below = |c| if matches!(c, '│' | '├') { '│' } else { ' ' };
+        let hanging: String = lead.iter().flat_map(|span| span.content.chars()).map(below).collect();
+        let indent = words::width(&hanging);
         for part in words::wrap(&text.to_string(), self.width.saturating_sub(indent)) {
-            let mut spans = std::mem::replace(&mut lead, vec![" ".repeat(indent).into()]);
+            let mut spans = std::mem::replace(&mut lead, vec![Span::styled(hanging.clone(), theme::QUIET)]);
             spans.push(Span::styled(part, style));
             self.line(spans);
         }

@@ -14,7 +14,7 @@ pub use runs::Run;
 use runs::RunBook;
 pub use tally::{Health, Tally};
 
-use super::{Chore, Message, Ticket, widgets::words};
+use super::{Chore, Message, Ticket, theme, widgets::words};
 use crate::{
     app::{Inventory, Update},
     model::{
@@ -144,13 +144,13 @@ impl World {
     }
 
     fn apply(&mut self, update: Update) {
-        if let Update::Reread(address, Some(row)) = &update {
-            match self.inventory.row(address) {
-                Some(known) if **known != *row => self.look_again(address),
-                Some(_) if self.inventory.tables(&self.scope_of(address)).all(|it| !it.is_stale(address)) => {
-                    return;
-                }
-                _ => {}
+        if let Update::Reread(address, row) = &update {
+            let known = self.inventory.row(address).map(AsRef::as_ref);
+            let is_stale = |kind| self.inventory.tables(&Scope::all(kind)).any(|it| it.is_stale(address));
+            if known != row.as_ref() || row.is_none() {
+                self.look_again(address, row.as_ref());
+            } else if !self.facts.catalog.kind_of(address).is_ok_and(is_stale) {
+                return;
             }
         }
         self.revision += 1;
@@ -173,21 +173,17 @@ impl World {
         self.inventory.apply(update);
     }
 
-    fn scope_of(&self, address: &Address) -> Scope {
-        Scope::all(self.facts.catalog.kind_of(address).unwrap_or(&crate::model::ACTIVATIONS))
-    }
-
-    /// Reads again what has been looked up, or listed, under an object that has changed.
-    fn look_again(&mut self, object: &Address) {
-        let is_about = |chore: &&Chore| match chore {
+    /// Reads again what has been looked up, or listed, under an object that has changed or gone.
+    fn look_again(&mut self, object: &Address, row: Option<&Row>) {
+        let is_outdated = |chore: &&Chore| match chore {
             Chore::Scan(scope) => scope.parent.as_ref() == Some(object),
             Chore::LookUp(asked) | Chore::Find(asked) => {
-                self.detail(asked).is_some_and(|detail| detail.row.address == *object)
+                self.detail(asked).is_some_and(|it| it.row.address == *object && Some(&it.row) != row)
             }
             _ => false,
         };
-        let chores = self.chores.known().filter(is_about).filter(|chore| !self.chores.is_running(chore));
-        chores.cloned().collect::<Vec<_>>().into_iter().for_each(|chore| self.chores.ask(chore));
+        let chores: Vec<_> = self.chores.known().filter(is_outdated).cloned().collect();
+        chores.into_iter().for_each(|chore| self.chores.ask(chore));
     }
 
     fn follow(&mut self, event: &Event) {
@@ -203,7 +199,6 @@ impl World {
                 let held: Vec<_> = self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
                 held.into_iter().for_each(|subject| self.chores.ask(Chore::AskUsers(subject)));
                 for address in &outcome.gone {
-                    self.look_again(address);
                     self.vanished.extend(self.chores.is_scanning().then(|| address.clone()));
                     self.apply(Update::Reread(address.clone(), None));
                 }
@@ -217,12 +212,10 @@ impl World {
     }
 
     fn conclude(&mut self, run: &Progress) {
-        let title = run.plan.title();
+        let news = format!("{}: {}", words::sentence(run.plan.title()), theme::run_state(run.state).1);
         match run.state {
-            RunState::NeedsPerson => {
-                self.alert = Some(format!("The run to {title} needs a person; see Runs"))
-            }
-            state => self.notify(format!("The run to {title} is {state}")),
+            RunState::NeedsPerson => self.alert = Some(format!("{news}; Runs says why")),
+            _ => self.notify(news),
         }
     }
 

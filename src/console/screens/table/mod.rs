@@ -259,6 +259,7 @@ impl<L: Listing> Screen for Table<L> {
         let inside = room.with_side().0.inside();
         self.rows.area = Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
         self.rows.arrange(&self.listing, world, self.sort, self.filter.value());
+        self.rows.measure_visible(&self.listing, world);
         let columns = self.listing.headings().into_iter().zip(&self.rows.widths).enumerate();
         let wishes = columns.map(|(column, (heading, width))| {
             let is_sorted = self.sort.column == Some(column);

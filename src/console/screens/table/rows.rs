@@ -105,13 +105,27 @@ impl<L: Listing> Rows<L> {
     fn load(&mut self, listing: &L, world: &World) {
         self.items = listing.items(world);
         self.haystacks.clear();
-        let sample = || self.items.iter().step_by(self.items.len() / SAMPLE + 1);
-        let width = |item, column| words::width(&words::cell(&listing.cell(item, column, world), world.now));
-        let widest = |column| sample().map(|item| width(item, column)).max().unwrap_or_default();
-        self.widths = (0..listing.headings().len()).map(widest).collect();
+        self.widths.resize(listing.headings().len(), 0);
+        let sample = self.items.iter().step_by(self.items.len() / SAMPLE + 1);
+        sample.for_each(|item| Self::widen(&mut self.widths, item, listing, world));
         if !self.marks.is_empty() {
             let marked = self.items.iter().filter(|item| self.marks.contains_key(&L::key(item)));
             self.marks = marked.filter_map(Self::mark_of).collect();
+        }
+    }
+
+    /// Makes room for the rows in sight, which the sample may have missed.
+    pub fn measure_visible(&mut self, listing: &L, world: &World) {
+        let visible = self.shown.iter().skip(self.offset).take(self.area.height.into());
+        for item in visible.filter_map(|at| self.items.get(*at)) {
+            Self::widen(&mut self.widths, item, listing, world);
+        }
+    }
+
+    /// Columns only grow, so that they keep still while rows come and go.
+    fn widen(widths: &mut [usize], item: &L::Item, listing: &L, world: &World) {
+        for (column, width) in widths.iter_mut().enumerate() {
+            *width = words::width(&words::cell(&listing.cell(item, column, world), world.now)).max(*width);
         }
     }
 

@@ -73,6 +73,12 @@ impl Draft {
         (networks.len() == 1).then(|| networks.into_iter().collect())
     }
 
+    /// The networks that it bears on; none for a delete, which bears on all.
+    pub fn all_networks(&self) -> BTreeSet<Network> {
+        let own = self.goal.targets.iter().filter_map(|target| Some(target.as_activation()?.1));
+        own.chain(self.networks.iter().copied()).collect()
+    }
+
     pub fn plan(&self) -> Option<&Plan> {
         match &self.planning {
             Planning::Made(plan) => Some(plan),

@@ -213,7 +213,12 @@ impl Wizard {
 
 impl Screen for Wizard {
     fn crumb(&self) -> String {
-        self.draft.plan().map_or_else(|| self.title.clone(), |plan| words::sentence(plan.title()))
+        let title =
+            self.draft.plan().map_or_else(|| self.title.clone(), |plan| words::sentence(plan.title()));
+        match Vec::from_iter(self.draft.all_networks()).as_slice() {
+            [only] if !matches!(self.stage, Stage::Network) => format!("{title} on {only}"),
+            _ => title,
+        }
     }
 
     fn is_popup(&self) -> bool {
@@ -223,18 +228,19 @@ impl Screen for Wizard {
     fn offers(&self, _: &World) -> Vec<Offer> {
         let (next, back) = (Command::Open.called("go on"), Command::Back.offer());
         let is_clear = self.draft.clear_plan().is_ok();
-        let options = match self.draft.goal.verb {
-            Verb::Rollback => Command::Options.called("another version, reason"),
-            _ => Command::Options.called("reason, pause"),
-        };
+        let is_rollback = self.draft.goal.verb == Verb::Rollback;
+        let options = Command::Options.called(if is_rollback { "another version" } else { "reason, pause" });
         let is_stuck = !is_clear && !matches!(self.draft.planning, Planning::Asked(_));
         let again = Command::Refresh.called("plan again").hinted_if(is_stuck);
         let more =
             Command::Move(keys::Motion::Down).called("more").ranked(2).hinted_if(self.sheet.rows_below() > 0);
         match &self.stage {
             Stage::Network => vec![Command::Open.called("choose"), back],
+            Stage::Impact if is_stuck && self.draft.has_choices() => {
+                vec![Command::Open.called("see the choices"), back, options.hinted_if(false), again, more]
+            }
             Stage::Impact => {
-                vec![next.hinted_if(is_clear || self.draft.has_choices()), back, options, again, more]
+                vec![next.hinted_if(is_clear), back, options.hinted_if(!is_stuck || is_rollback), again, more]
             }
             Stage::Choices => {
                 let verb = match self.sheet.picked() {

@@ -71,6 +71,9 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
         page.text(format!("{} is used by", target.name), theme::PLAIN);
         links.iter().for_each(|link| link.write(page, ""));
     }
+    let networks = draft.all_networks();
+    let bears_on =
+        |network: Option<_>| networks.is_empty() || network.is_none_or(|it| networks.contains(&it));
     let is_unsure = plan.cautions.iter().any(|caution| caution.id.starts_with("gap:"));
     if !plan.steps.iter().any(|step| step.removes.is_some())
         && !plan.steps.is_empty()
@@ -94,12 +97,15 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
             false => ("No live user was found.", theme::PLAIN),
         };
         page.text(verdict, style);
+    } else if !plan.references.iter().any(|it| bears_on(it.hold.network()) && it.hold != Hold::Dormant) {
+        page.text(format!("✓ Nothing uses it on {}.", text::list(&networks)), theme::GOOD);
     }
 
     targets_heading(page, draft, plan);
     for target in &plan.targets {
         page.text(target, theme::STRONG);
-        let presences = world.presences(&target.address);
+        let mut presences = world.presences(&target.address);
+        presences.retain(|(network, _)| bears_on(Some(*network)));
         for (network, presence) in presences.into_iter().rev().filter(|(_, it)| it.is_live_or_in_flight()) {
             let style = if network == Network::Production { theme::BAD } else { theme::PLAIN };
             page.field(&format!("  {network}"), describe::presence(world, presence), style);
@@ -155,7 +161,9 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
     const TAGS: usize = 24;
     let digits = plan.steps.len().to_string().len();
     let width = page.width.saturating_sub(digits + 2 + TAGS);
-    let numbers: HashMap<_, _> = plan.steps.iter().map(|step| &step.id).zip(1..).collect();
+    // Every write comes after the backups, which goes without saying.
+    let writes = plan.steps.iter().zip(1..).filter(|(step, _)| step.action.writes());
+    let numbers: HashMap<_, _> = writes.map(|(step, number)| (&step.id, number)).collect();
     for (at, step) in plan.steps.iter().enumerate() {
         for (row, part) in words::wrap(&step.summary, width).iter().enumerate() {
             let lead = if row == 0 { format!("{:>digits$}  ", at + 1) } else { " ".repeat(digits + 2) };
@@ -189,8 +197,11 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
 
 pub fn confirmation(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan) {
     let profile = world.facts.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
-    let demo = if world.facts.is_demo { " (demo)" } else { "" };
-    page.field("Account", format!("{}{profile}{demo}", text::list(&plan.identities)), theme::STRONG);
+    page.field("Account", format!("{}{profile}", text::list(&plan.identities)), theme::STRONG);
+    let networks = draft.all_networks();
+    if !networks.is_empty() {
+        page.field("Network", text::list(networks), theme::STRONG);
+    }
     let steps = text::count(plan.steps.len(), "step");
     match plan.steps.iter().filter(|step| step.production).count() {
         0 => page.field("Changes", format!("{steps}, none on production"), theme::PLAIN),

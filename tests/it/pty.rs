@@ -1,0 +1,153 @@
+//! The real binary in a real terminal.
+
+use std::{
+    io::{Read, Write},
+    process::Command,
+    sync::mpsc::{self, Receiver},
+    time::Duration,
+};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use unmoor::sandbox::{Estate, Network::*};
+
+use crate::harness::Rig;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const CTRL_D: &str = "\x04";
+
+struct Terminal {
+    child: Box<dyn Child + Send + Sync>,
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    output: Receiver<Vec<u8>>,
+    parser: vt100::Parser,
+    /// The line discipline before the program began.
+    cooked: String,
+}
+
+impl Terminal {
+    fn open(rig: &Rig) -> Self {
+        let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+        let cooked = format!("{:?}", pty.master.get_termios().unwrap());
+        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_unmoor"));
+        command.env_clear();
+        command.cwd(rig.path(""));
+        rig.variables.iter().for_each(|(name, value)| command.env(name, value));
+        let child = pty.slave.spawn_command(command).unwrap();
+        let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), mpsc::channel());
+        std::thread::spawn(move || {
+            let mut bytes = [0; 4096];
+            while let Ok(count @ 1..) = reader.read(&mut bytes) {
+                sender.send(bytes[..count].to_vec()).ok();
+            }
+        });
+        let keyboard = pty.master.take_writer().unwrap();
+        Self { child, master: pty.master, keyboard, output, parser: vt100::Parser::default(), cooked }
+    }
+
+    #[track_caller]
+    fn sees(&mut self, words: &str) -> &mut Self {
+        let began = std::time::Instant::now();
+        while !self.parser.screen().contents().contains(words) {
+            match self.output.recv_timeout(PATIENCE.saturating_sub(began.elapsed())) {
+                Ok(bytes) => self.parser.process(&bytes),
+                Err(_) => panic!("no `{words}` in:\n{}", self.parser.screen().contents()),
+            }
+        }
+        self
+    }
+
+    fn types(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    /// From the first screen to the confirmation, by what the hints say.
+    fn plans_a_delete(&mut self) -> &mut Self {
+        self.sees("orphaned-activation").sees("Ctrl-D delete EdgeWorker").types(CTRL_D);
+        self.sees("Enter go on").types("\r").sees("[Plan]").types("\r").sees("To confirm, type: geo-redirect")
+    }
+
+    /// Waits for the end, checks that the terminal is as it was, and returns the exit code.
+    fn ends_restored(&mut self) -> u32 {
+        while let Ok(bytes) = self.output.recv_timeout(PATIENCE) {
+            self.parser.process(&bytes);
+        }
+        let screen = self.parser.screen();
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        assert_eq!(format!("{:?}", self.master.get_termios().unwrap()), self.cooked);
+        self.child.wait().unwrap().exit_code()
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            self.child.kill().ok();
+        }
+    }
+}
+
+fn orphan() -> Rig {
+    Rig::with(|estate| {
+        estate
+            .add_edgeworker(42, "geo-redirect")
+            .versions(&["2", "3"])
+            .live(Staging, "3")
+            .live(Production, "2");
+    })
+}
+
+#[test]
+fn a_newcomer_gets_from_the_first_screen_to_a_finished_delete() {
+    let rig = orphan();
+    let mut terminal = Terminal::open(&rig);
+    assert!(terminal.plans_a_delete().parser.screen().bracketed_paste());
+    terminal.types("\x1b[200~geo-redirect\r\x1b[201~").sees("A paste does not count");
+    rig.assert_untouched();
+
+    terminal
+        .types("geo-redirect\r")
+        .sees("Verified gone edgeworker/42")
+        .sees("geo-redirect: done")
+        .types("q");
+    assert_eq!(terminal.ends_restored(), 0);
+    let deactivate = "POST /edgeworkers/v1/ids/42/deactivations";
+    assert_eq!(rig.writes(), [deactivate, deactivate, "DELETE /edgeworkers/v1/ids/42"]);
+    assert!(!rig.sandbox.edit(|estate| estate.has_edgeworker(42)));
+}
+
+#[test]
+fn a_signal_restores_the_terminal_and_pauses_the_run() {
+    for signal in ["TERM", "HUP"] {
+        let rig = orphan();
+        rig.sandbox.edit(Estate::freeze);
+        let mut terminal = Terminal::open(&rig);
+        terminal.plans_a_delete().types("geo-redirect\r").sees("next poll");
+        let kill = format!("kill -{signal} {}", terminal.child.process_id().unwrap());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(terminal.ends_restored(), 1);
+
+        let (id, state) = rig.last_run();
+        assert_eq!(state, "paused");
+        terminal.sees(&format!("unmoor resume {id}"));
+        let journal = std::fs::read_to_string(rig.path(&format!("state/runs/{id}/journal.jsonl"))).unwrap();
+        assert!(journal.lines().last().unwrap().contains("run-ended"));
+    }
+}
+
+#[test]
+fn a_first_start_offers_the_demo_and_no_color_is_honoured() {
+    let mut rig = orphan();
+    rig.variables.retain(|(name, _)| !name.starts_with("AKAMAI"));
+    rig.set("NO_COLOR", 1);
+    let mut terminal = Terminal::open(&rig);
+    terminal.sees("There are no credentials yet").sees("d try the demo").types("d");
+    let screen = terminal.sees("DEMO").sees("orphaned-activation").parser.screen();
+    let cells = || (0..24).flat_map(|row| (0..80).filter_map(move |column| screen.cell(row, column)));
+    assert!(cells().all(|cell| cell.fgcolor() == vt100::Color::Default));
+    assert!(cells().any(|cell| cell.inverse()));
+    assert_eq!(terminal.types("q").ends_restored(), 0);
+    assert!(rig.sandbox.requests().is_empty());
+}
