@@ -30,6 +30,13 @@ pub enum Chore {
     Find(Address),
 }
 
+impl Chore {
+    /// Whether a screen may say that it is under way.
+    pub fn shows(&self) -> bool {
+        !matches!(self, Self::Reread(_) | Self::AskUsers(_))
+    }
+}
+
 #[derive(Debug)]
 pub enum Effect {
     Do(Chore, Access),

@@ -32,7 +32,7 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     }
     if state.is_connected() {
         let due = state.world.due(state.stack.iter().filter_map(|screen| screen.needs()));
-        state.is_dirty |= !due.is_empty();
+        state.is_dirty |= due.iter().any(|effect| matches!(effect, Effect::Do(chore, _) if chore.shows()));
         effects.extend(due);
     }
     effects

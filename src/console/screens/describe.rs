@@ -114,7 +114,10 @@ impl Link {
     ) -> Vec<Self> {
         let mut groups = BTreeMap::<_, BTreeMap<_, _>>::new();
         for it in references {
-            groups.entry(end(it)).or_default().insert((it.hold, &it.via), format!("{} {}", it.via, it.hold));
+            groups.entry(end(it)).or_default().insert(
+                (it.hold, &it.via),
+                format!("{}{} {}", it.via, if it.hold == Hold::Dormant { "," } else { "" }, it.hold),
+            );
         }
         let links = groups.into_iter().filter_map(|(subject, places)| {
             let hold = places.keys().next()?.0;
@@ -123,6 +126,14 @@ impl Link {
         let mut links: Vec<_> = links.collect();
         links.sort_by_key(|link| link.hold);
         links
+    }
+
+    /// With the name from a scan, where the reference had only an id.
+    pub fn named(mut self, world: &World) -> Self {
+        if let Some(row) = world.row(&self.subject.address) {
+            self.subject = row.subject();
+        }
+        self
     }
 
     pub fn write<T>(&self, page: &mut Page<T>, lead: &str) {
@@ -162,10 +173,10 @@ pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
     usage.iter().flat_map(|usage| &usage.caveats).for_each(|caveat| page.text(caveat, theme::QUIET));
 }
 
-pub fn uses<'a, T>(page: &mut Page<T>, references: impl IntoIterator<Item = &'a Reference>) {
+pub fn uses<'a, T>(page: &mut Page<T>, world: &World, references: impl IntoIterator<Item = &'a Reference>) {
     let links = Link::group(references, |it| &it.to);
     if !links.is_empty() {
         page.heading("Uses");
-        links.iter().for_each(|link| link.write(page, ""));
+        links.into_iter().for_each(|link| link.named(world).write(page, ""));
     }
 }

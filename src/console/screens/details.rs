@@ -65,7 +65,7 @@ impl Details {
         if world.row(&address.object()).is_some() {
             describe::users(page, world, &address);
         }
-        describe::uses(page, detail.iter().flat_map(|detail| &detail.uses));
+        describe::uses(page, world, detail.iter().flat_map(|detail| &detail.uses));
         describe::gaps(page, &world.gaps_behind(self.needs()));
         detail.iter().flat_map(|detail| &detail.sections).for_each(|it| section(page, world, it));
     }

@@ -55,7 +55,7 @@ impl Node {
                     Some(detail) => detail.uses.iter().collect(),
                     None => world.inventory.uses(address).collect(),
                 };
-                Link::group(known, |it| &it.to)
+                Link::group(known, |it| &it.to).into_iter().map(|link| link.named(world)).collect()
             }
         }
     }

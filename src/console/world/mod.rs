@@ -95,10 +95,17 @@ impl World {
         match message {
             Message::Tick { now, cool_downs } => return self.tick(now, cool_downs),
             Message::Input(_) | Message::Planned(..) => {}
-            Message::Done(chore) => self.end(&chore),
+            Message::Done(chore) => {
+                self.end(&chore);
+                return chore.shows();
+            }
             Message::Failed(error) => self.alert = Some(words::sentence(error)),
             Message::Identities(identities) => self.identities = identities,
-            Message::Inventory(update) => self.apply(update),
+            Message::Inventory(update) => {
+                let before = self.revision;
+                self.apply(update);
+                return self.revision != before;
+            }
             Message::Detail(address, detail) => {
                 self.details.insert(address, detail);
                 self.revision += 1;

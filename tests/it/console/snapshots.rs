@@ -144,6 +144,9 @@ fn an_idle_console_draws_nothing_and_its_scans_never_overlap() {
     for second in 1..50 {
         assert!(!script.send(tick(second)).state.is_dirty());
     }
+    let [row, ..] = script::rows();
+    script.send(Message::Inventory(Update::Reread(row.address.clone(), Some(row.clone()))));
+    assert!(!script.send(Message::Done(Chore::Reread(row.address))).state.is_dirty());
     assert!(script.effects.is_empty());
     script.send(tick(121)).send(tick(500)).press("r");
     let scans = script.effects.iter().filter(|effect| matches!(effect, Effect::Do(Chore::Scan(_), _)));

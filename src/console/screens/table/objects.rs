@@ -125,6 +125,6 @@ impl Listing for Objects {
             describe::finding(page, finding, 1);
         }
         describe::users(page, world, &row.address);
-        describe::uses(page, world.inventory.uses(&row.address.object()));
+        describe::uses(page, world, world.inventory.uses(&row.address.object()));
     }
 }
