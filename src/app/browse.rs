@@ -34,9 +34,14 @@ impl App {
         kinds.filter(|kind| Self::CATALOG.scopes_behind(&Scope::all(kind)).iter().any(is_served)).collect()
     }
 
+    /// The kinds that may be read without being asked for by name.
+    pub fn kinds_in_use(&self) -> Vec<&'static Kind> {
+        self.kinds().into_iter().filter(|kind| !self.is_on_standby(kind)).collect()
+    }
+
     /// What the overview counts.
     pub fn estate(&self) -> Vec<Scope> {
-        self.kinds().into_iter().filter(|kind| !kind.is(Trait::OnRequest)).map(Scope::all).collect()
+        self.kinds_in_use().into_iter().filter(|kind| !kind.is(Trait::OnRequest)).map(Scope::all).collect()
     }
 
     /// Streams updates for an [`Inventory`]. `access` is the scan's place in the queue.
@@ -47,12 +52,24 @@ impl App {
         access: Access,
         sink: Sink<'_, Update>,
     ) -> Result<(), Error> {
+        match scopes.iter().find_map(|scope| self.standby_for(scope.kind)) {
+            // Nobody has been told yet if its credentials are broken.
+            Some(vendor) => drop(vendor.identity().await.map_err(|why| Error::failed(why.to_string()))?),
+            None => self.check_connected()?,
+        }
         let providers = self.providers(access.min(Access::View))?;
         for scope in scopes.iter().filter(|scope| *scope.kind != ACTIVATIONS) {
             providers.get(scope.kind.source)?;
         }
         inventory::scan(&providers, scopes, depth, sink).await;
         Ok(())
+    }
+
+    /// Scans a [`Trait::Watched`] kind, and keeps its rows current for as long as this is polled.
+    pub async fn watch(&self, scope: &Scope, sink: Sink<'_, Update>) -> Result<(), Error> {
+        let (view, background) = (self.providers(Access::View)?, self.providers(Access::Background)?);
+        let source = scope.kind.source;
+        match inventory::watch(view.get(source)?, background.get(source)?, scope, self.timing(), sink).await {}
     }
 
     /// A whole scan at once.
@@ -132,7 +149,7 @@ impl App {
             .filter(|rule| named.is_empty() || named.iter().any(|n| n.name == rule.name))
             .collect();
         let mut scopes = findings::scopes(&rules, Self::CATALOG);
-        let served = self.kinds();
+        let served = self.kinds_in_use();
         scopes.retain(|scope| served.contains(&scope.kind));
         Ok(self.evaluate(&rules, &self.inventory(&scopes, Depth::Users).await?))
     }

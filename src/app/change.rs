@@ -169,7 +169,7 @@ impl App {
     }
 
     pub(super) async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
-        self.check_connected()?;
+        self.check_reachable()?;
         for planned in &plan.identities {
             let wrong = |now: String| {
                 Error::refused(format!(

@@ -21,7 +21,13 @@ pub struct Diagnosis {
 pub enum Examined {
     Off(&'static str),
     Broken(String),
-    On { origin: String, identity: Option<Identity>, checks: Vec<Check> },
+    /// Where its credentials are. It was not contacted.
+    Standby(String),
+    On {
+        origin: String,
+        identity: Option<Identity>,
+        checks: Vec<Check>,
+    },
 }
 
 impl App {
@@ -29,7 +35,7 @@ impl App {
         let vendors = join_all(self.connections.iter().map(examine)).await;
         let works = |(_, examined): &(_, Examined)| match examined {
             Examined::On { checks, .. } => checks.iter().any(|check| check.result.is_ok()),
-            Examined::Off(_) | Examined::Broken(_) => false,
+            Examined::Off(_) | Examined::Broken(_) | Examined::Standby(_) => false,
         };
         let mut warnings =
             if vendors.iter().any(works) { self.idle_protect_rules().await } else { Vec::new() };
@@ -47,7 +53,7 @@ impl App {
     async fn idle_protect_rules(&self) -> Vec<String> {
         let rules = self.settings.protection.rules();
         let is_named = |kind: &&Kind| rules.iter().any(|rule| rule.may_match(kind));
-        let scopes: Vec<_> = self.kinds().into_iter().filter(is_named).map(Scope::all).collect();
+        let scopes: Vec<_> = self.kinds_in_use().into_iter().filter(is_named).map(Scope::all).collect();
         let Ok(inventory) = self.inventory(&scopes, Depth::Rows).await else { return Vec::new() };
 
         let mut addresses: Vec<Address> = Vec::new();
@@ -73,6 +79,7 @@ async fn examine(connection: &Connection) -> (&'static str, Examined) {
     let examined = match &connection.link {
         Link::Off(how) => Examined::Off(how),
         Link::Broken(error) => Examined::Broken(error.to_string()),
+        Link::On(vendor) if vendor.is_on_standby() => Examined::Standby(vendor.origin()),
         Link::On(vendor) => {
             let checks = vendor.examine().await;
             let works = checks.iter().any(|check| check.result.is_ok());

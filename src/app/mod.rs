@@ -16,7 +16,7 @@ pub use stage::Stage;
 use crate::{
     config::Settings,
     engine::Store,
-    model::{Access, Catalog, Connection, Error, Fault, Identity, Link, Providers, Timing, Vendor},
+    model::{Access, Catalog, Connection, Error, Fault, Identity, Kind, Link, Providers, Timing, Vendor},
     providers,
 };
 pub use crate::{
@@ -68,9 +68,24 @@ impl App {
         })
     }
 
+    fn vendors_in_use(&self) -> impl Iterator<Item = &Arc<dyn Vendor>> {
+        self.vendors().filter(|vendor| !vendor.is_on_standby())
+    }
+
+    /// The vendor behind a kind, if that is contacted only once somebody asks for the kind.
+    fn standby_for(&self, kind: &Kind) -> Option<&Arc<dyn Vendor>> {
+        let serves = |it: &dyn Vendor| it.providers(Access::View).iter().any(|p| p.source() == kind.source);
+        self.vendors().find(|vendor| vendor.is_on_standby() && serves(vendor.as_ref()))
+    }
+
+    pub fn is_on_standby(&self, kind: &Kind) -> bool {
+        self.standby_for(kind).is_some()
+    }
+
     /// The account that each connected vendor's credentials act in.
     pub async fn identities(&self) -> Vec<(&'static str, Result<Identity, Fault>)> {
-        let identities = self.vendors().map(|vendor| async { (vendor.name(), vendor.identity().await) });
+        let identities =
+            self.vendors_in_use().map(|vendor| async { (vendor.name(), vendor.identity().await) });
         futures::future::join_all(identities).await
     }
 
@@ -86,6 +101,15 @@ impl App {
     /// Fails if there is nothing to talk to. Broken credentials fail it too, because going on
     /// without that vendor would hide whatever it holds.
     pub fn check_connected(&self) -> Result<(), Error> {
+        self.check_links(self.vendors_in_use().next().is_some())
+    }
+
+    /// As [`Self::check_connected`], for an operation that names its objects and so may wake a vendor.
+    pub fn check_reachable(&self) -> Result<(), Error> {
+        self.check_links(self.vendors().next().is_some())
+    }
+
+    fn check_links(&self, has_vendor: bool) -> Result<(), Error> {
         let mut advice = Vec::new();
         for connection in &self.connections {
             match &connection.link {
@@ -94,7 +118,7 @@ impl App {
                 Link::Broken(error) => return Err(error.clone()),
             }
         }
-        if self.vendors().next().is_some() {
+        if has_vendor {
             return Ok(());
         }
         let advice = advice.join(". ");
@@ -104,7 +128,7 @@ impl App {
     }
 
     fn providers(&self, access: Access) -> Result<Providers, Error> {
-        self.check_connected()?;
+        self.check_reachable()?;
         let connected = self.vendors().flat_map(|vendor| vendor.providers(access)).collect();
         Ok(Providers { catalog: Self::CATALOG, connected })
     }

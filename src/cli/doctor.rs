@@ -28,7 +28,7 @@ pub async fn run(app: &App, format: Format) -> Result<Exit, Error> {
         text.table(vendor, rows);
         vendors.push(item);
         match examined {
-            Examined::Off(_) => {}
+            Examined::Off(_) | Examined::Standby(_) => {}
             Examined::Broken(_) => is_broken = true,
             Examined::On { checks, .. } => {
                 works |= checks.iter().any(|check| !matches!(check.result, Err(Fault::Failed(_))));
@@ -65,6 +65,9 @@ fn describe(vendor: &str, examined: &Examined) -> (Vec<Vec<String>>, Value) {
             vec![row("off", &format!("no credentials; {how}"))],
             json!({ "vendor": vendor, "status": "off", "detail": how }),
         ),
+        Examined::Standby(origin) => {
+            (vec![row("standby", origin)], json!({ "vendor": vendor, "status": "standby", "detail": origin }))
+        }
         Examined::Broken(why) => {
             (vec![row("BROKEN", why)], json!({ "vendor": vendor, "status": "broken", "detail": why }))
         }

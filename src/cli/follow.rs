@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Exit, Format, Text, output};
 use crate::{
     app::{App, Prepared},
-    model::{Error, Event, Happening, Progress, RunState, StepId, StepState, Stop, text},
+    model::{Error, Event, Happening, Progress, RunState, StepId, StepState, Stop, terminal::Lender, text},
 };
 
 const TICK: Duration = Duration::from_millis(250);
@@ -19,7 +19,11 @@ const LIVE_LINES: usize = 12;
 pub async fn run(run: Prepared, format: Format) -> Result<Exit, Error> {
     let interrupt = on_signal()?;
     let (display, backup) = (Display::new(run.progress().clone(), format), run.backup_dir());
-    let progress = run.drive(&interrupt, &|event| display.hear(event)).await?;
+    let (lender, hear) = (Lender::register(), |event: &Event| display.hear(event));
+    let progress = tokio::select! {
+        ended = run.drive(&interrupt, &hear) => ended?,
+        never = display.lend(lender) => match never {},
+    };
     let summary = summary(&progress, &backup);
     match format {
         // The run has happened, so its exit code must not depend on whether this can be printed.
@@ -65,12 +69,25 @@ pub struct Display {
 
 impl Display {
     pub fn new(progress: Progress, format: Format) -> Self {
-        let target =
-            if format == Format::Text { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
         Self {
             format,
-            bars: MultiProgress::with_draw_target(target),
+            bars: MultiProgress::with_draw_target(Self::target(format)),
             state: Mutex::new((progress, HashMap::new())),
+        }
+    }
+
+    fn target(format: Format) -> ProgressDrawTarget {
+        if format == Format::Text { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() }
+    }
+
+    /// Takes the live lines away while a login prompts.
+    async fn lend(&self, mut lender: Lender) -> Infallible {
+        loop {
+            let loan = lender.next().await;
+            self.bars.clear().ok();
+            self.bars.set_draw_target(ProgressDrawTarget::hidden());
+            loan.grant().await;
+            self.bars.set_draw_target(Self::target(self.format));
         }
     }
 

@@ -27,6 +27,7 @@ pub struct Profile {
     accept: Vec<Spanned<String>>,
     pub intended: Vec<Intended>,
     pub akamai: Option<AkamaiProfile>,
+    pub gardener: Option<GardenerProfile>,
 }
 
 /// A finding that the team knows about and wants.
@@ -44,6 +45,15 @@ pub struct AkamaiProfile {
     pub edgerc: Option<PathBuf>,
     pub section: Option<String>,
     pub account_key: Option<String>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GardenerProfile {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    /// The only namespaces to list; without any, they are discovered.
+    pub namespaces: Vec<String>,
 }
 
 impl Profile {

@@ -7,7 +7,7 @@ mod protect;
 use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
-pub use file::{AkamaiProfile, Profile};
+pub use file::{AkamaiProfile, GardenerProfile, Profile};
 pub use protect::Protection;
 
 use crate::model::{Catalog, Error, Timing};
@@ -37,6 +37,12 @@ pub struct Flags {
     /// Akamai's account switch key
     #[arg(long, global = true, value_name = "KEY")]
     pub account_key: Option<String>,
+    /// The garden cluster's kubeconfig [default: $KUBECONFIG, or ~/.kube/config]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The context in it [default: its current context]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub context: Option<String>,
 }
 
 /// A flag beats the profile, which beats the environment, which beats a default file.

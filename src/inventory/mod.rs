@@ -1,6 +1,7 @@
 //! What scans have learned so far.
 
 mod scan;
+mod watch;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -9,6 +10,7 @@ use std::{
 
 use jiff::Timestamp;
 pub use scan::{Depth, refresh, scan};
+pub use watch::watch;
 
 use crate::model::{
     ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Presence, Reference, Row, Scope, State, Trait,

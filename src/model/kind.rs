@@ -36,6 +36,8 @@ pub enum Trait {
     OnRequest,
     /// Its address ends in a version of its parent, which a rollback can go to.
     Version,
+    /// Its provider reports changes as they happen, so an open table need not scan again.
+    Watched,
 }
 
 /// What a kind's objects are listed under.

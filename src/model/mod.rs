@@ -16,6 +16,7 @@ mod request;
 mod restore;
 mod row;
 mod step;
+pub mod terminal;
 pub mod text;
 mod timing;
 

@@ -86,7 +86,10 @@ impl StepProgress {
             Happening::StepStarted { .. } => {
                 // A person has looked at the failure, so the step may try afresh. A write that was
                 // never answered stays in mind, because its effect may yet show.
-                if matches!(self.state, StepState::Stopped(Stop::Failed | Stop::Refused, _))
+                let was_refused =
+                    matches!(memory.last(), Some(Attempt { sent: Some(Sent::Refused { .. }), .. }));
+                if (matches!(self.state, StepState::Stopped(Stop::Failed | Stop::Refused, _))
+                    || was_refused && matches!(self.state, StepState::Stopped(Stop::NeedsPerson, _)))
                     && !memory.last().is_some_and(Attempt::is_unanswered)
                 {
                     memory.earlier.append(&mut memory.attempts);

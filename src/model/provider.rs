@@ -52,6 +52,12 @@ pub trait Vendor: Send + Sync {
         Vec::new()
     }
 
+    /// Whether its credentials may lead anywhere, and nobody has yet asked for one of its kinds.
+    /// Overviews, findings and `doctor` then leave it alone.
+    fn is_on_standby(&self) -> bool {
+        false
+    }
+
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>>;
 }
 
@@ -77,6 +83,14 @@ pub enum Found {
     Gap(Gap),
 }
 
+/// What a watch reports.
+pub enum News {
+    Found(Found),
+    /// The scan is complete. Whatever follows is a change.
+    Listed,
+    Gone(Address),
+}
+
 pub type Sink<'a, T> = &'a (dyn Fn(T) + Send + Sync);
 
 /// One vendor API, serving the kinds that name it as their source.
@@ -86,6 +100,12 @@ pub trait Provider: Send + Sync {
 
     /// Streams every row in the scope, and a gap for whatever could not be read.
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>);
+
+    /// A scan, and then every change since, until it can no longer vouch for the rows.
+    async fn watch(&self, scope: &Scope, sink: Sink<'_, News>) {
+        self.scan(scope, &|found| sink(News::Found(found))).await;
+        sink(News::Listed);
+    }
 
     /// The objects that an address could mean, where a name may stand for an id.
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault>;

@@ -34,6 +34,10 @@ pub enum Action {
     Deactivate,
     Activate,
     Cancel,
+    /// Marks an object as meant to go, where the vendor asks for that first.
+    Confirm,
+    /// Asks the vendor to take up a failed operation again.
+    Retry,
     Delete,
     Create,
     Upload,

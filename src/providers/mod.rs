@@ -1,6 +1,7 @@
 //! All vendor knowledge. A kind is registered in [`CATALOG`], and a vendor in [`connect`].
 
 pub mod akamai;
+pub mod gardener;
 
 use crate::{
     config::Settings,
@@ -12,8 +13,9 @@ pub const CATALOG: Catalog = Catalog(&[
     &akamai::edgeworkers::VERSIONS,
     &akamai::properties::PROPERTIES,
     &akamai::properties::INCLUDES,
+    &gardener::SHOOTS,
 ]);
 
 pub fn connect(settings: &Settings) -> Vec<Connection> {
-    vec![akamai::connect(settings)]
+    vec![akamai::connect(settings), gardener::connect(settings)]
 }

@@ -8,6 +8,7 @@ use anyhow::Context;
 use super::akamai::edgeworkers::{self, EdgeWorkers};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
+use super::gardener::{self, Garden};
 use super::{Clock, Propagation, Reply, Request};
 
 /// The default is an account with one group and nothing in it.
@@ -16,6 +17,7 @@ pub struct Estate {
     pub clock: Clock,
     pub propagation: Propagation,
     pub gateway: Gateway,
+    pub garden: Garden,
     pub account: Account,
     /// The Akamai accounts that the same credentials reach, by switch key.
     pub other_accounts: BTreeMap<String, Estate>,
@@ -30,6 +32,8 @@ impl Estate {
     pub fn demo() -> anyhow::Result<Self> {
         let mut estate = Self::default();
         estate.propagation.time = Duration::from_secs(6);
+        gardener::seed(&mut estate, include_str!("../../assets/gardener.toml"))
+            .context("assets/gardener.toml")?;
         estate.account =
             toml::from_str(include_str!("../../assets/account.toml")).context("assets/account.toml")?;
         edgeworkers::seed(&mut estate, include_str!("../../assets/edgeworkers.toml"))
@@ -43,6 +47,7 @@ impl Estate {
         let segments = request.segments();
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
         match segments.as_slice() {
+            path @ (["apis", ..] | ["api", "v1", ..]) => gardener::route(self, request, path),
             ["edgeworkers", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeWorkers, edgeworkers::route)
             }
@@ -57,6 +62,7 @@ impl Estate {
     pub(super) fn settle(&mut self) {
         self.edgeworkers.settle(self.clock.now(), self.propagation);
         self.settle_properties();
+        self.garden.settle(self.clock.now());
         for other in self.other_accounts.values_mut() {
             other.clock = self.clock;
             other.settle();
@@ -75,6 +81,7 @@ impl Estate {
 
     fn set_frozen(&mut self, frozen: bool) {
         self.propagation.frozen = frozen;
+        self.garden.follow(self.propagation);
         self.edgeworkers.follow(self.propagation);
         self.pace_properties();
     }

@@ -55,7 +55,9 @@ impl Request {
     }
 
     pub fn is_write(&self) -> bool {
-        !self.method.is_safe() && !self.is("POST", "/papi/v1/bulk/rules-search-requests*")
+        !self.method.is_safe()
+            && !self.is("POST", "/papi/v1/bulk/rules-search-requests*")
+            && !super::gardener::only_reads(self)
     }
 
     /// Both arguments are patterns, in which `*` matches anything, slashes included.

@@ -7,6 +7,7 @@
 pub mod akamai;
 mod estate;
 mod fault;
+pub mod gardener;
 mod message;
 mod server;
 mod time;
@@ -72,11 +73,13 @@ impl Sandbox {
         self.edit(|estate| estate.gateway.colleague.credentials.clone())
     }
 
-    /// Writes `ca.pem` and `edgerc` into `dir`, and returns the variables that point a client here.
+    /// Writes `ca.pem` and the credentials into `dir`, and returns the variables that point a client here.
     pub fn environment(&self, dir: &Path) -> io::Result<Vec<(String, String)>> {
         std::fs::create_dir_all(dir)?;
         let edgerc = self.credentials().edgerc("default", &self.host());
+        let kubeconfig = self.edit(|estate| estate.garden.kubeconfig(&self.host(), &self.ca_pem));
         Ok(vec![
+            ("KUBECONFIG".into(), write_private(dir, "kubeconfig", &kubeconfig)?),
             ("SSL_CERT_FILE".into(), write_private(dir, "ca.pem", &self.ca_pem)?),
             ("AKAMAI_EDGERC".into(), write_private(dir, "edgerc", &edgerc)?),
             ("AKAMAI_EDGERC_SECTION".into(), "default".into()),

@@ -1,5 +1,6 @@
 //! The HTTPS server: one thread, and one lock under which a request is recorded and takes effect.
 
+use std::convert::Infallible;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -8,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
 use bytes::Bytes;
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::Incoming;
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, Limited, StreamBody};
+use hyper::body::{Frame, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -18,9 +20,13 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::fault::{Ending, Fault};
+use super::gardener::Watch;
 use super::{Estate, Recorded, Request};
 
 const LARGEST_BODY: usize = 32 << 20;
+const WATCH_TICK: Duration = Duration::from_millis(100);
+
+type Body = UnsyncBoxBody<Bytes, Infallible>;
 
 pub struct Shared {
     world: Mutex<World>,
@@ -138,19 +144,21 @@ async fn converse(stream: TcpStream, tls: TlsAcceptor, shared: Arc<Shared>) -> a
 async fn answer(
     shared: Arc<Shared>,
     request: http::Request<Incoming>,
-) -> anyhow::Result<http::Response<Full<Bytes>>> {
+) -> anyhow::Result<http::Response<Body>> {
     let _open = Open::new(&shared);
     let arrived = Instant::now();
     let (head, body) = request.into_parts();
     let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(|error| anyhow!(error))?;
-    let (ending, delay) = shared.lock().receive(Request {
+    let request = Request {
         method: head.method,
         path: head.uri.path().into(),
         query: head.uri.query().unwrap_or_default().into(),
         headers: head.headers,
         body: body.to_bytes(),
         arrived,
-    });
+    };
+    let watch = Watch::of(&request);
+    let (ending, delay) = shared.lock().receive(request);
     shared.arrived.notify_all();
     if !delay.is_zero() {
         tokio::time::sleep(delay).await;
@@ -166,5 +174,26 @@ async fn answer(
     for (name, value) in reply.headers {
         response = response.header(name, value);
     }
-    Ok(response.body(Full::new(reply.body))?)
+    Ok(response.body(match watch.filter(|_| reply.status == 200 && reply.body.is_empty()) {
+        Some(watch) => follow(Arc::clone(&shared), watch),
+        None => Full::new(reply.body).boxed_unsync(),
+    })?)
+}
+
+/// It polls, because operations move on only when somebody looks.
+fn follow(shared: Arc<Shared>, watch: Watch) -> Body {
+    let lines = futures::stream::unfold((shared, watch), |(shared, mut watch)| async move {
+        loop {
+            tokio::time::sleep(WATCH_TICK).await;
+            let news = {
+                let estate = &mut shared.lock().estate;
+                estate.garden.settle(estate.clock.now());
+                watch.news(&estate.garden)?
+            };
+            if !news.is_empty() {
+                return Some((Ok(Frame::data(Bytes::from(news))), (shared, watch)));
+            }
+        }
+    });
+    StreamBody::new(lines).boxed_unsync()
 }

@@ -8,7 +8,7 @@ use std::{
 use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 
-use super::{Host, Pacer, Reply, Request, Throttle, host::Lost};
+use super::{Chunks, Host, Pacer, Reply, Request, Throttle, host::Lost};
 use crate::model::{Access, Fault, Sent, text};
 
 const REDIRECT_LIMIT: usize = 5;
@@ -27,6 +27,18 @@ pub struct Api {
 enum Miss {
     Throttled(String),
     Lost(Lost),
+}
+
+impl From<Miss> for Fault {
+    fn from(miss: Miss) -> Self {
+        let (Miss::Throttled(why)
+        | Miss::Lost(Lost::Hopeless(why) | Lost::InTransit(why) | Lost::SignedOut(why))) = miss;
+        Self::Failed(why)
+    }
+}
+
+fn throttled(left: Duration) -> Miss {
+    Miss::Throttled(format!("the vendor is throttling requests; try again in {}", text::span(left)))
 }
 
 impl Api {
@@ -67,10 +79,8 @@ impl Api {
                     throttles += 1;
                     continue;
                 }
-                Err(Miss::Throttled(why) | Miss::Lost(Lost::Hopeless(why))) => {
-                    return Err(Fault::Failed(why));
-                }
                 Err(Miss::Lost(Lost::InTransit(why))) => why,
+                Err(miss) => return Err(miss.into()),
             };
             let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
             let Some(left) = timing.read_patience().checked_sub(failing_for) else {
@@ -85,16 +95,33 @@ impl Api {
     pub async fn probe(&self, request: Request) -> Result<Reply, Fault> {
         match self.try_read(&request, Duration::ZERO).await? {
             Ok(reply) => self.success(reply),
-            Err(Miss::Throttled(why) | Miss::Lost(Lost::Hopeless(why) | Lost::InTransit(why))) => {
-                Err(Fault::Failed(why))
-            }
+            Err(miss) => Err(miss.into()),
         }
+    }
+
+    /// One attempt at a GET whose reply goes on arriving. It holds its place in the pacer only
+    /// until the reply begins.
+    pub async fn stream(&self, mut request: Request) -> Result<Chunks, Fault> {
+        let host = &self.host;
+        request.method = Method::GET;
+        let url = request.url(&host.origin)?;
+        let _permit = self.pacer.admit(self.access).await;
+        host.cool_down.wait(THROTTLE_PATIENCE).await.map_err(throttled)?;
+        host.open(&request, &url, self.access).await.map_err(Miss::Lost)?.or_else(|reply| {
+            self.heed_throttle(&reply)?;
+            Err(host.fault(&reply))
+        })
     }
 
     async fn try_read(&self, request: &Request, patience: Duration) -> Result<Result<Reply, Miss>, Fault> {
         let url = request.url(&self.host.origin)?;
         let only_reads = request.method == Method::GET
-            || request.method == Method::POST && self.host.dialect.is_search(url.path());
+            || request.method == Method::POST && self.host.dialect.is_search(url.path())
+            || self.host.dialect.is_dry_run(
+                &request.method,
+                &url,
+                request.body.as_deref().unwrap_or_default(),
+            );
         if !only_reads {
             return Err(Fault::Denied(format!("{} {} is not a read", request.method, url.path())));
         }
@@ -120,30 +147,33 @@ impl Api {
                 }
                 _ => Sent::Unknown { reason: self.explain(&reply) },
             }),
-            Err(Miss::Throttled(reason)) => Sent::NotYet { reason },
+            Err(Miss::Throttled(reason) | Miss::Lost(Lost::SignedOut(reason))) => Sent::NotYet { reason },
             Err(Miss::Lost(Lost::Hopeless(reason))) => Sent::refused(reason),
             Err(Miss::Lost(Lost::InTransit(reason))) => Sent::Unknown { reason },
         }
     }
 
+    fn heed_throttle(&self, reply: &Reply) -> Result<(), Miss> {
+        let host = &self.host;
+        let length = match host.dialect.throttle(reply) {
+            Some(Throttle::For(length)) => length.max(host.timing.seconds(1)),
+            Some(Throttle::Unspecified) => host.timing.cool_down(),
+            None => {
+                host.cool_down.relent();
+                return Ok(());
+            }
+        };
+        host.cool_down.begin(length);
+        Err(throttled(length))
+    }
+
     async fn send(&self, request: &Request, mut url: url::Url, patience: Duration) -> Result<Reply, Miss> {
         let host = &self.host;
-        let throttled = |left| {
-            Miss::Throttled(format!("the vendor is throttling requests; try again in {}", text::span(left)))
-        };
         let _permit = self.pacer.admit(self.access).await;
         for _ in 0..=REDIRECT_LIMIT {
             host.cool_down.wait(patience).await.map_err(throttled)?;
-            let reply = host.exchange(request, url.clone()).await.map_err(Miss::Lost)?;
-            if let Some(throttle) = host.dialect.throttle(&reply) {
-                let length = match throttle {
-                    Throttle::For(length) => length.max(host.timing.seconds(1)),
-                    Throttle::Unspecified => host.timing.cool_down(),
-                };
-                host.cool_down.begin(length);
-                return Err(throttled(length));
-            }
-            host.cool_down.relent();
+            let reply = host.exchange(request, url.clone(), self.access).await.map_err(Miss::Lost)?;
+            self.heed_throttle(&reply)?;
 
             // Only these two statuses promise that a write was not carried out.
             let may_follow = matches!(reply.status.as_u16(), 307 | 308)

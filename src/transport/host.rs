@@ -6,13 +6,13 @@ use bytes::BytesMut;
 use http::{Method, StatusCode};
 use url::Url;
 
-use super::{Reply, Request, Trust, cool_down::CoolDown};
-use crate::model::{Fault, Timing, text};
+use super::{Carrier, Chunks, Reply, Request, Trust, carrier, cool_down::CoolDown};
+use crate::model::{Access, Fault, Timing, text};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
-const REPLY_LIMIT_MIB: usize = 128;
+pub(super) const REPLY_LIMIT_MIB: usize = 128;
 const MESSAGE_LIMIT: usize = 600;
 
 /// What differs between vendors at this level.
@@ -30,6 +30,11 @@ pub trait Dialect: Send + Sync {
         false
     }
 
+    /// Whether a request that would otherwise write is one that the vendor only rehearses.
+    fn is_dry_run(&self, _method: &Method, _url: &Url, _body: &[u8]) -> bool {
+        false
+    }
+
     /// What must not show in a message, should a reply echo it.
     fn secrets(&self) -> Vec<&str>;
 }
@@ -40,11 +45,13 @@ pub enum Throttle {
 }
 
 /// Why an exchange gave no reply.
-pub(super) enum Lost {
+pub enum Lost {
     /// Nothing left this machine, and trying again would not help.
     Hopeless(String),
     /// The request may have arrived.
     InTransit(String),
+    /// It had no effect, because a login has run out and could not be renewed.
+    SignedOut(String),
 }
 
 pub struct Host {
@@ -53,6 +60,7 @@ pub struct Host {
     pub(super) cool_down: CoolDown,
     pub(super) timing: Timing,
     trust: Trust,
+    carrier: Option<Box<dyn Carrier>>,
     /// Built on first use, since loading the roots would delay the first frame.
     client: OnceLock<Result<reqwest::Client, String>>,
 }
@@ -65,8 +73,14 @@ impl Host {
             cool_down: CoolDown::default(),
             timing,
             trust,
+            carrier: None,
             client: OnceLock::new(),
         }
+    }
+
+    /// Sends through `carrier` instead of the built-in client.
+    pub fn through(self, carrier: impl Carrier + 'static) -> Self {
+        Self { carrier: Some(Box::new(carrier)), ..self }
     }
 
     pub fn cool_down(&self) -> Option<Duration> {
@@ -86,10 +100,30 @@ impl Host {
         if is_local { builder.no_proxy() } else { builder }.build().map_err(|why| why.to_string())
     }
 
-    pub(super) async fn exchange(&self, request: &Request, url: Url) -> Result<Reply, Lost> {
+    /// The body of a success as it arrives, or any other reply whole.
+    pub(super) async fn open(
+        &self,
+        request: &Request,
+        url: &Url,
+        access: Access,
+    ) -> Result<Result<Chunks, Reply>, Lost> {
+        let carrier =
+            self.carrier.as_ref().ok_or_else(|| Lost::Hopeless("this API has no streams".into()))?;
+        let response = carrier.send(carrier::outgoing(request, url)?, access, READ_TIMEOUT).await?;
+        if response.status().is_success() {
+            return Ok(Ok(response.into_body()));
+        }
+        carrier::collect(format!("{} {}", request.method, url.path()), response, READ_TIMEOUT).await.map(Err)
+    }
+
+    pub(super) async fn exchange(&self, request: &Request, url: Url, access: Access) -> Result<Reply, Lost> {
         let to = format!("{} {}", request.method, url.path());
-        let client = self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
         let timeout = if request.method == Method::GET { READ_TIMEOUT } else { WRITE_TIMEOUT };
+        if let Some(carrier) = &self.carrier {
+            let response = carrier.send(carrier::outgoing(request, &url)?, access, timeout).await?;
+            return carrier::collect(to, response, timeout).await;
+        }
+        let client = self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
         let mut builder = client.request(request.method.clone(), url).timeout(timeout);
         for (name, value) in &request.headers {
             builder = builder.header(*name, value);

@@ -1,6 +1,7 @@
 //! HTTPS for the providers: pacing, retries, redirects, redaction and the read-only guard.
 
 mod api;
+mod carrier;
 mod cool_down;
 mod host;
 mod message;
@@ -8,7 +9,8 @@ mod pacer;
 mod tls;
 
 pub use api::Api;
-pub use host::{Dialect, Host, Throttle};
+pub use carrier::{Carrier, Chunks};
+pub use host::{Dialect, Host, Lost, Throttle};
 pub use message::{Reply, Request};
 pub use pacer::{Pacer, RateLimit};
 pub use tls::Trust;

@@ -5,6 +5,7 @@ mod command_line;
 mod connecting;
 mod console;
 mod edgeworkers;
+mod gardener;
 mod harness;
 #[cfg(unix)]
 mod pty;

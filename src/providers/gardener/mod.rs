@@ -1,0 +1,177 @@
+//! Gardener: the Shoots of one garden cluster, reached through a kubeconfig.
+
+mod approval;
+mod client;
+mod detail;
+mod dialect;
+mod kind;
+mod kubeconfig;
+mod list;
+mod login;
+mod namespaces;
+mod plan;
+mod plugin;
+mod run;
+mod shoot;
+mod task;
+mod watch;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+pub use kind::SHOOTS;
+
+use self::{
+    client::{Client, Garden},
+    kubeconfig::Source,
+};
+use crate::{
+    config::Settings,
+    model::{
+        Access, Address, Check, Choices, Connection, Detail, Error, Expansion, Fault, Found, Identity,
+        Intent, Link, Memory, News, Observation, Provider, Scope, Sent, Sink, Step, Subject, Usages, Vendor,
+        Want,
+    },
+};
+
+const VENDOR: &str = "gardener";
+const SOURCE: &str = "gardener";
+const SET_UP: &str =
+    "name the garden cluster's kubeconfig with --kubeconfig or KUBECONFIG, and its context with --context";
+
+pub fn connect(settings: &Settings) -> Connection {
+    let profile = settings.profile.gardener.clone();
+    let is_named =
+        profile.is_some() || settings.flags.kubeconfig.is_some() || settings.flags.context.is_some();
+    let profile = profile.unwrap_or_default();
+    let link = match Source::find(settings, &profile) {
+        None if is_named => Link::Broken(Error::failed(format!("there is no kubeconfig; {SET_UP}"))),
+        None => Link::Off(SET_UP),
+        Some(source) => match source.load(&settings.environment) {
+            Err(why) if is_named => Link::Broken(Error::failed(why)),
+            // A kubeconfig that nobody named must not get in the way of the other vendors.
+            loaded => {
+                let garden = loaded.map(|cluster| Garden::new(cluster, profile.namespaces, settings.timing));
+                Link::On(Arc::new(Gardener { garden: garden.map(Arc::new).map_err(Fault::Failed), is_named }))
+            }
+        },
+    };
+    Connection { vendor: VENDOR, link }
+}
+
+struct Gardener {
+    garden: Result<Arc<Garden>, Fault>,
+    is_named: bool,
+}
+
+impl Gardener {
+    fn client(&self, access: Access) -> Result<Client, Fault> {
+        self.garden.clone().map(|garden| Client::new(garden, access))
+    }
+}
+
+#[async_trait]
+impl Vendor for Gardener {
+    fn name(&self) -> &'static str {
+        VENDOR
+    }
+
+    fn origin(&self) -> String {
+        match &self.garden {
+            Err(why) => why.to_string(),
+            Ok(garden) if self.is_on_standby() => format!(
+                "{}; it may be any cluster, so name it with --context or the profile's `gardener`, or ask for `shoots`",
+                garden.origin
+            ),
+            Ok(garden) => garden.origin.clone(),
+        }
+    }
+
+    async fn identity(&self) -> Result<Identity, Fault> {
+        Ok(Identity { vendor: VENDOR.into(), account: None, endpoint: self.garden.clone()?.endpoint.clone() })
+    }
+
+    async fn examine(&self) -> Vec<Check> {
+        let result = async { namespaces::examine(&self.client(Access::View)?).await };
+        vec![Check { source: SOURCE, result: result.await }]
+    }
+
+    fn cool_down(&self) -> Option<Duration> {
+        self.garden.as_ref().ok()?.host.cool_down()
+    }
+
+    fn is_on_standby(&self) -> bool {
+        !self.is_named && !self.garden.as_ref().is_ok_and(|garden| garden.login.was_used())
+    }
+
+    fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
+        vec![Arc::new(Shoots(self.client(access)))]
+    }
+}
+
+struct Shoots(Result<Client, Fault>);
+
+impl Shoots {
+    fn client(&self) -> Result<&Client, Fault> {
+        self.0.as_ref().map_err(Clone::clone)
+    }
+
+    async fn list(&self, sink: Sink<'_, Found>) -> Vec<list::Bookmark> {
+        match self.client() {
+            Ok(client) => list::all(client, sink).await,
+            Err(fault) => {
+                sink(Found::Gap(list::gap(None, &fault)));
+                Vec::new()
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Provider for Shoots {
+    fn source(&self) -> &'static str {
+        SOURCE
+    }
+
+    async fn scan(&self, _scope: &Scope, sink: Sink<'_, Found>) {
+        self.list(sink).await;
+    }
+
+    async fn watch(&self, _scope: &Scope, sink: Sink<'_, News>) {
+        let bookmarks = self.list(&|found| sink(News::Found(found))).await;
+        sink(News::Listed);
+        if let Ok(client) = self.client() {
+            watch::follow(&client.in_background(), bookmarks, sink).await;
+        }
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        Ok(self.client()?.shoot(address).await?.iter().map(|shoot| kind::row(shoot).subject()).collect())
+    }
+
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        self.client()?.manifest(address).await?.as_ref().map(detail::of).transpose()
+    }
+
+    /// A Shoot refers to nothing that another kind could be.
+    async fn referrers(&self, _objects: &[Subject]) -> Usages {
+        Usages::new()
+    }
+
+    async fn expand(&self, wants: &[Want], _choices: &Choices) -> Result<Expansion, Fault> {
+        plan::expand(self.client()?, wants).await
+    }
+
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+        run::observe(self.client()?, step, memory).await
+    }
+
+    async fn act(&self, step: &Step, intent: &Intent, _memory: &Memory) -> Sent {
+        let sent = async { run::act(self.client()?, step, intent).await };
+        sent.await.unwrap_or_else(|why| Sent::refused(why.to_string()))
+    }
+
+    async fn tidy(&self, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
+        run::tidy(self.client()?, step, memory).await
+    }
+}

@@ -1,0 +1,227 @@
+//! Carrying out the steps. Nothing here forces a deletion or touches a finalizer.
+
+use std::time::Duration;
+
+use http::StatusCode;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    approval,
+    client::{self, Client},
+    dialect::{self, Refusal},
+    shoot::{Deletion, Operation, Shoot},
+    task::{Annotate, Task, Work},
+};
+use crate::model::{
+    Attempt, BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, Wait, text,
+};
+
+const MANIFEST: &str = "shoot.json";
+const CONFIRM: &str = "confirm the deletion";
+/// What a refused delete remembers when it reveals dual approval.
+const SECOND_PERSON: &str = "needs-second-person";
+/// The one failure that Gardener takes up again by itself.
+const RATE_LIMITED: &str = "ERR_INFRA_RATE_LIMITS_EXCEEDED";
+
+pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+    let (Task { uid, work }, address) = (step.operation()?, &step.object);
+    if work == Work::Backup && memory.saved.contains(MANIFEST) {
+        return Ok(done("the manifest is saved"));
+    }
+    let Some(manifest) = client.manifest(address).await? else { return Ok(gone(step, work, "it is gone")) };
+    let shoot: Shoot = manifest.json()?;
+    if shoot.metadata.uid != uid {
+        let was_going = match work {
+            Work::Retry { .. } | Work::Follow => true,
+            Work::Delete { .. } => memory.earlier.iter().chain(&memory.attempts).any(may_have_acted),
+            Work::Backup | Work::Confirm => false,
+        };
+        return Ok(if was_going {
+            gone(step, work, "it is gone, and the new Shoot of that name is left alone")
+        } else {
+            Observation::Changed(format!("{address} was replaced by a namesake with another uid"))
+        });
+    }
+    Ok(match (work, shoot.deletion()) {
+        (Work::Backup, _) => {
+            let content = manifest.body.to_vec();
+            Observation::Save(vec![BackupFile { object: address.clone(), name: MANIFEST.into(), content }])
+        }
+        (Work::Confirm, Some(_)) => done("it is already being deleted"),
+        (Work::Delete { .. } | Work::Follow, Some(deletion)) => follow(step, &shoot, &deletion),
+        (Work::Retry { generation }, Some(Deletion::Failed(_)))
+            if shoot.metadata.generation == generation
+                && !(shoot.is_retry_asked() && memory.attempts.iter().any(may_have_acted)) =>
+        {
+            Observation::Ready(annotate("retry the deletion", &shoot, Annotate::retry()))
+        }
+        (Work::Retry { .. }, Some(_)) => done("Gardener has the request to try again"),
+        (Work::Retry { .. } | Work::Follow, None) => {
+            Observation::Changed(format!("{address} is not being deleted"))
+        }
+        (_, None) if shoot.is_production() && !step.production => {
+            Observation::Changed(format!("the purpose of {address} is now {}", shoot.purpose()))
+        }
+        (Work::Confirm, None) => confirm(client, step, &shoot, memory).await?,
+        (Work::Delete { confirmed }, None) => delete(client, step, &shoot, confirmed, memory).await?,
+    })
+}
+
+fn done(note: &str) -> Observation {
+    Observation::Done(Outcome::noting(note))
+}
+
+fn gone(step: &Step, work: Work, note: &str) -> Observation {
+    let is_last = matches!(work, Work::Delete { .. } | Work::Follow);
+    Observation::Done(Outcome {
+        gone: Vec::from_iter(is_last.then(|| step.object.clone())),
+        ..Outcome::noting(note)
+    })
+}
+
+fn may_have_acted(attempt: &Attempt) -> bool {
+    attempt.is_accepted() || attempt.is_unanswered()
+}
+
+fn withdrawn(step: &Step) -> Observation {
+    Observation::Changed(format!("somebody took back the confirmation of {}", step.object))
+}
+
+fn annotate(summary: &str, shoot: &Shoot, change: Annotate) -> Intent {
+    let resource_version = Some(shoot.metadata.resource_version.clone());
+    Intent { summary: summary.into(), data: json!(Annotate { resource_version, ..change }) }
+}
+
+/// This run's write, if the Shoot's present confirmation is that one.
+fn own_confirmation(shoot: &Shoot, memory: &Memory) -> Option<Annotate> {
+    let mut attempts = memory.earlier.iter().chain(&memory.attempts).rev().filter(|it| may_have_acted(it));
+    // A confirmation that appears after ours was taken back is somebody else's.
+    let last = attempts.find(|it| it.intent.summary == CONFIRM || it.is_accepted())?;
+    let ours = Annotate::deserialize(&last.intent.data).ok().filter(|_| last.intent.summary == CONFIRM)?;
+    let now = &shoot.metadata.annotations;
+    let is_anothers =
+        now.confirmed_by.as_ref().zip(ours.by.as_ref()).is_some_and(|(theirs, by)| theirs != by);
+    (now.confirmation == ours.value && !is_anothers).then_some(ours)
+}
+
+async fn confirm(client: &Client, step: &Step, shoot: &Shoot, memory: &Memory) -> Result<Observation, Fault> {
+    if shoot.is_confirmed() {
+        let outputs = json!(own_confirmation(shoot, memory).and_then(|ours| ours.by));
+        return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
+    }
+    if memory.last().is_some_and(|last| last.is_accepted() && last.intent.summary == CONFIRM) {
+        return Ok(withdrawn(step));
+    }
+    let (previous, by) = (shoot.metadata.annotations.confirmation.clone(), client.user().await?);
+    Ok(Observation::Ready(annotate(CONFIRM, shoot, Annotate { previous, by, ..Annotate::confirmation() })))
+}
+
+async fn delete(
+    client: &Client,
+    step: &Step,
+    shoot: &Shoot,
+    was_confirmed: bool,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
+    if !shoot.is_confirmed() {
+        let is_due = was_confirmed || step.needs.iter().all(|need| memory.inputs.contains_key(need));
+        let wait = || Observation::Waiting(Wait::new("the confirmation", "not written yet"));
+        return Ok(if is_due { withdrawn(step) } else { wait() });
+    }
+    let was_told =
+        |last: &Attempt| matches!(&last.sent, Some(Sent::Refused { data, .. }) if data == SECOND_PERSON);
+    let confirmer = shoot.metadata.annotations.confirmed_by.as_deref();
+    let confirmer = confirmer.or_else(|| memory.inputs.values().find_map(Value::as_str));
+    if memory.last().is_some_and(was_told)
+        || confirmer.is_some()
+            && confirmer == client.user().await?.as_deref()
+            && approval::binds_caller(client, shoot).await?
+    {
+        return Ok(Observation::NeedsPerson(format!(
+            "it is confirmed; {}",
+            approval::hand_over(&step.object)
+        )));
+    }
+    Ok(Observation::Ready(Intent { summary: "delete the Shoot".into(), data: Value::Null }))
+}
+
+fn follow(step: &Step, shoot: &Shoot, deletion: &Deletion<'_>) -> Observation {
+    let report = |last: &Operation| {
+        let trouble = Some(shoot.trouble(last)).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
+        format!(
+            "{} {}%{}{}",
+            last.state,
+            last.progress,
+            silence(last.last_update_time),
+            trouble.unwrap_or_default()
+        )
+    };
+    let will_retry = || {
+        shoot.is_retry_asked()
+            || shoot.status.last_errors.iter().flat_map(|it| &it.codes).any(|it| it == RATE_LIMITED)
+    };
+    let mut status = match deletion {
+        Deletion::NotBegun => {
+            format!("accepted, not yet begun{}", silence(shoot.metadata.deletion_timestamp))
+        }
+        Deletion::QueuedBehind(last) => format!("queued behind {last}{}", silence(last.last_update_time)),
+        Deletion::UnderWay(last) if last.state != "Failed" => report(last),
+        Deletion::Failed(last) if !will_retry() => {
+            return Observation::Failed(format!(
+                "Gardener gave up on the deletion at {}. Mend that, then ask for a retry with: unmoor delete {}",
+                report(last),
+                step.object.quoted()
+            ));
+        }
+        Deletion::UnderWay(last) | Deletion::Failed(last) => format!("to be retried after {}", report(last)),
+    };
+    if shoot.is_ignored() {
+        status += " (it is annotated to be ignored)";
+    }
+    Observation::Waiting(Wait::new("the deletion", status))
+}
+
+/// In whole minutes, since every change of a status is a line of the journal.
+fn silence(since: Option<Timestamp>) -> String {
+    match since.map_or(0, |since| text::elapsed(since, Timestamp::now()).as_secs() / 60) {
+        0 => String::new(),
+        minutes @ ..60 => format!(", last change {minutes}m ago"),
+        minutes => format!(", last change {} ago", text::span(Duration::from_secs(minutes * 60))),
+    }
+}
+
+pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<Sent, Fault> {
+    let Task { uid, work } = step.operation()?;
+    let request = match (work, Annotate::deserialize(&intent.data)) {
+        (Work::Delete { .. }, _) => client::deletion(&step.object, &uid)?,
+        (Work::Confirm | Work::Retry { .. }, Ok(change)) => client::annotation(&step.object, &change)?,
+        _ => return Err(Fault::Denied(format!("step {} has no such write; plan again", step.id))),
+    };
+    let sent = client.api.write(request, |reply| {
+        let reason = || client.api.explain(reply);
+        // After a conflict or a 404, the next read tells a status update from a namesake or an absence.
+        let is_overtaken = reply.status == StatusCode::CONFLICT || dialect::is_missing_object(reply);
+        match Refusal::of(reply) {
+            Some(Refusal::NeedsSecondPerson) => {
+                Some(Sent::Refused { reason: reason(), data: SECOND_PERSON.into() })
+            }
+            refusal => (is_overtaken || refusal == Some(Refusal::NotReady))
+                .then(|| Sent::NotYet { reason: reason() }),
+        }
+    });
+    Ok(sent.await)
+}
+
+/// Takes back the confirmation, only if this run added it and the deletion has not begun.
+pub async fn tidy(client: &Client, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
+    let Task { uid, work } = step.operation()?;
+    let shoot = client.shoot(&step.object).await?;
+    let shoot = shoot.filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());
+    Ok(shoot.and_then(|shoot| {
+        let ours = own_confirmation(&shoot, memory)?;
+        let change = Annotate { key: ours.key, value: ours.previous, ..Annotate::default() };
+        Some(annotate("take back the confirmation", &shoot, change))
+    }))
+}

@@ -1,0 +1,52 @@
+//! What a step's `operation` and an intent's `data` hold. Both are part of the saved formats.
+
+use serde::{Deserialize, Serialize};
+
+use super::shoot::{CONFIRMATION, OPERATION, RETRY};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Task {
+    /// A namesake with another uid is another Shoot.
+    pub uid: String,
+    #[serde(flatten)]
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "task", rename_all = "kebab-case")]
+pub enum Work {
+    Backup,
+    Confirm,
+    Delete {
+        /// Whether the plan found it confirmed, and so does not confirm it.
+        confirmed: bool,
+    },
+    Retry {
+        /// A retry raises it.
+        generation: Option<i64>,
+    },
+    /// The deletion began before the plan.
+    Follow,
+}
+
+/// One annotation to set, or with no value to remove.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Annotate {
+    pub key: String,
+    pub value: Option<String>,
+    /// The write is refused if the Shoot has changed since.
+    pub resource_version: Option<String>,
+    /// What it replaces, and who writes it, for taking it back.
+    pub previous: Option<String>,
+    pub by: Option<String>,
+}
+
+impl Annotate {
+    pub fn confirmation() -> Self {
+        Self { key: CONFIRMATION.into(), value: Some("true".into()), ..Self::default() }
+    }
+
+    pub fn retry() -> Self {
+        Self { key: OPERATION.into(), value: Some(RETRY.into()), ..Self::default() }
+    }
+}
