@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Chore, Message, Ticket};
 use crate::{
     app::{App, Depth, Freshness, Prepared, Update},
-    model::{Accepted, Access, Address, Error, Event, Plan, Request, RunId, Subject, Terms},
+    model::{Accepted, Access, Address, Error, Event, Plan, Request, RunId, Scope, Subject, Terms},
 };
 
 #[derive(Clone)]
@@ -28,6 +28,20 @@ impl Worker {
             self.tell(Message::Failed(error));
         }
         self.tell(Message::Done(chore));
+    }
+
+    /// The scan counts as done once the rows are listed, and the changes go on arriving.
+    pub async fn watch(self, scope: Scope) {
+        let done = || self.tell(Message::Done(Chore::Scan(scope.clone())));
+        let learn = |update| {
+            let is_listed = matches!(update, Update::Ended(..));
+            self.tell(Message::Inventory(update));
+            is_listed.then(done);
+        };
+        if let Err(error) = self.app.watch(&scope, &learn).await {
+            self.tell(Message::Failed(error));
+            done();
+        }
     }
 
     async fn attempt(&self, chore: &Chore, access: Access) -> Result<(), Error> {

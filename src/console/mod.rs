@@ -40,7 +40,7 @@ pub use world::{Facts, VendorFacts};
 
 use crate::{
     app::App,
-    model::{Error, text},
+    model::{Error, terminal::Lender, text},
 };
 
 /// The shortest time between frames after a key, and after anything else.
@@ -84,7 +84,7 @@ pub async fn run(app: Result<App, Error>, launch: Launch) -> anyhow::Result<Exit
 }
 
 async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> anyhow::Result<Exit> {
-    let mut events = EventStream::new();
+    let (mut events, mut lender) = (EventStream::new(), Lender::register());
     let mut ticks = time::interval(TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     session.state.resize(tty.size()?);
@@ -102,6 +102,18 @@ async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> an
                 let Some(Ok(event)) = event else { return Ok(Exit::Signal) };
                 session.send(Message::Input(event));
                 pace = KEY_FRAME;
+            }
+            loan = lender.next() => {
+                // Its thread would otherwise go on reading the keys.
+                drop(events);
+                tokio::select! {
+                    biased;
+                    () = signals.next_but_interrupts() => return Ok(Exit::Signal),
+                    lent = tty.lend(loan) => lent?,
+                }
+                events = EventStream::new();
+                session.state.resize(tty.size()?);
+                tty.show(&mut session.state)?;
             }
             _ = ticks.tick() => session.tick(Timestamp::now()),
             message = session.next() => session.send(message?),

@@ -10,10 +10,12 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Destination, Effect, Exit, Facts, Launch, Message, State, Ticket, effects::Worker, update};
+use super::{
+    Chore, Destination, Effect, Exit, Facts, Launch, Message, State, Ticket, effects::Worker, update,
+};
 use crate::{
     app::App,
-    model::{Error, text},
+    model::{Error, Scope, Trait, text},
 };
 
 pub struct Session {
@@ -25,6 +27,7 @@ pub struct Session {
     reads: JoinSet<()>,
     runs: JoinSet<()>,
     pauses: HashMap<Ticket, CancellationToken>,
+    watches: HashMap<Scope, CancellationToken>,
     copied: Option<String>,
     exit: Option<Exit>,
 }
@@ -36,13 +39,23 @@ impl Session {
         let (outbox, inbox) = mpsc::unbounded_channel();
         let (state, worker) = match app {
             Err(error) => (State::setting_up(Facts::none(), Some(error), now), None),
-            Ok(app) if app.check_connected().is_err() => {
+            Ok(app) if !has_something_to_show(&app, launch) => {
                 (State::setting_up(Facts::of(&app, launch.demo), None, now), None)
             }
             Ok(app) => (State::new(Facts::of(&app, launch.demo), goto, now), Some(Worker { app, outbox })),
         };
         let (reads, runs) = (JoinSet::new(), JoinSet::new());
-        Ok(Self { state, worker, inbox, reads, runs, pauses: HashMap::new(), copied: None, exit: None })
+        Ok(Self {
+            state,
+            worker,
+            inbox,
+            reads,
+            runs,
+            pauses: HashMap::new(),
+            watches: HashMap::new(),
+            copied: None,
+            exit: None,
+        })
     }
 
     pub fn send(&mut self, message: Message) {
@@ -78,6 +91,13 @@ impl Session {
             (Effect::Exit(exit), _) => self.exit = Some(exit),
             (Effect::Pause(ticket), _) => self.pause_of(ticket).cancel(),
             (_, None) => {}
+            (Effect::Do(Chore::Scan(scope), _), Some(worker)) if scope.kind.is(Trait::Watched) => {
+                let replaced = CancellationToken::new();
+                self.watches.insert(scope.clone(), replaced.clone()).inspect(CancellationToken::cancel);
+                self.reads.spawn(async move {
+                    replaced.run_until_cancelled(worker.watch(scope)).await;
+                });
+            }
             (Effect::Do(chore, access), Some(worker)) => drop(self.reads.spawn(worker.chore(chore, access))),
             (Effect::Plan(ticket, request), Some(worker)) => {
                 self.reads.spawn(worker.plan(ticket, request));
@@ -137,4 +157,15 @@ impl Session {
         });
         lines.flatten().collect()
     }
+}
+
+/// A vendor on standby counts only if the console is opened at one of its kinds.
+fn has_something_to_show(app: &App, launch: &Launch) -> bool {
+    let kind = launch.goto.as_deref().and_then(|typed| App::CATALOG.named(typed.split('/').next()?).ok());
+    if kind.is_some_and(|kind| app.is_on_standby(kind)) {
+        app.check_reachable()
+    } else {
+        app.check_connected()
+    }
+    .is_ok()
 }

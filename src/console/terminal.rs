@@ -1,7 +1,7 @@
 //! Borrowing the terminal, and giving it back whatever happens.
 
 use std::{
-    io::{self, BufWriter, IsTerminal, Stdout},
+    io::{self, BufWriter, IsTerminal, Stdout, Write},
     sync::atomic::{AtomicBool, Ordering},
 };
 
@@ -11,11 +11,14 @@ use crossterm::{
     cursor,
     event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture},
     execute,
-    terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode},
+    terminal::{
+        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+    },
 };
 use ratatui::{Terminal, backend::CrosstermBackend, layout::Size};
 
 use super::{State, draw, theme};
+use crate::model::{terminal::Loan, text};
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -43,10 +46,18 @@ impl Tty {
         }));
 
         let tty = Self { terminal: std::mem::ManuallyDrop::new(terminal), has_colour };
-        IS_TAKEN.store(true, Ordering::SeqCst);
-        enable_raw_mode().context("cannot put the terminal in raw mode")?;
-        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableMouseCapture)?;
+        seize()?;
         Ok(tty)
+    }
+
+    /// Leaves the screen to another program until that gives it back.
+    pub async fn lend(&mut self, loan: Loan) -> anyhow::Result<()> {
+        restore();
+        writeln!(io::stderr(), "{} The console comes back afterwards.", text::clean(&loan.reason))?;
+        loan.grant().await;
+        // Forgets the last frame, so that the next is drawn whole.
+        self.terminal.swap_buffers();
+        seize()
     }
 
     pub fn size(&self) -> io::Result<Size> {
@@ -78,6 +89,13 @@ impl Drop for Tty {
     }
 }
 
+fn seize() -> anyhow::Result<()> {
+    IS_TAKEN.store(true, Ordering::SeqCst);
+    enable_raw_mode().context("cannot put the terminal in raw mode")?;
+    let blank = Clear(ClearType::All);
+    Ok(execute!(io::stdout(), EnterAlternateScreen, blank, EnableBracketedPaste, EnableMouseCapture)?)
+}
+
 fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = execute!(
@@ -107,6 +125,18 @@ impl Signals {
     pub async fn next(&mut self) {
         futures::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
     }
+
+    /// As [`Self::next`], while Ctrl-C is meant for another program.
+    pub async fn next_but_interrupts(&mut self) {
+        let [terminate, hangup, interrupt] = &mut self.0;
+        loop {
+            tokio::select! {
+                _ = terminate.recv() => return,
+                _ = hangup.recv() => return,
+                _ = interrupt.recv() => {}
+            }
+        }
+    }
 }
 
 #[cfg(not(unix))]
@@ -120,5 +150,9 @@ impl Signals {
 
     pub async fn next(&mut self) {
         let _ = tokio::signal::ctrl_c().await;
+    }
+
+    pub async fn next_but_interrupts(&mut self) {
+        while tokio::signal::ctrl_c().await.is_ok() {}
     }
 }

@@ -32,7 +32,7 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         false => Span::styled("read-write", theme::WARN),
     });
     let rest = canvas.right(first, vec![" ".into(), freshness(world), " ".into()]);
-    let connected = || world.facts.vendors.iter().filter(|vendor| !vendor.sources.is_empty());
+    let connected = || world.facts.vendors_in_use();
 
     let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
         let places = world.facts.profile.iter().cloned().chain(connected().map(|it| account(world, it)));
@@ -79,6 +79,7 @@ fn freshness(world: &World) -> Span<'static> {
     let read = world.read_at().map(|at| format!("read {}", words::ago(at, world.now)));
     match (world.estate_health(|_| true), read) {
         (Health::Current, Some(read)) => Span::styled(read, theme::QUIET),
+        (Health::Current, None) => Span::styled("live", theme::QUIET),
         (health @ (Health::Refreshing | Health::Incomplete | Health::Stale), Some(read)) => {
             let (word, tone) = health.describe();
             Span::styled(format!("{word} · {read}"), theme::tone(tone))

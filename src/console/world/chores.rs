@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::World;
 use crate::{
     console::{Chore, Effect},
-    model::{Access, text},
+    model::{Access, Trait, text},
 };
 
 const SCAN_EVERY: Duration = Duration::from_secs(120);
@@ -101,7 +101,7 @@ impl World {
             Chore::ListRuns => Some(SCAN_EVERY),
             _ if !self.cool_downs.is_empty() => None,
             Chore::Identify => self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY),
-            Chore::Scan(_) => Some(SCAN_EVERY),
+            Chore::Scan(scope) => (!scope.kind.is(Trait::Watched)).then_some(SCAN_EVERY),
             Chore::Reread(_) => Some(self.facts.timing.of(FLIGHT_EVERY)),
             Chore::AskUsers(_) | Chore::LookUp(_) | Chore::Find(_) => None,
         }

@@ -12,6 +12,8 @@ pub struct Facts {
     pub catalog: Catalog,
     /// The kinds that the credentials can serve.
     pub kinds: Vec<&'static Kind>,
+    /// Those of them whose vendor is left alone until one is opened.
+    pub standby: Vec<&'static Kind>,
     pub vendors: Vec<VendorFacts>,
     pub profile: Option<String>,
     pub is_read_only: bool,
@@ -34,6 +36,7 @@ impl Facts {
         Self {
             catalog: Catalog(&[]),
             kinds: Vec::new(),
+            standby: Vec::new(),
             vendors: Vec::new(),
             profile: None,
             is_read_only: false,
@@ -59,6 +62,7 @@ impl Facts {
         Self {
             catalog: App::CATALOG,
             kinds: app.kinds(),
+            standby: app.kinds().into_iter().filter(|kind| app.is_on_standby(kind)).collect(),
             vendors: vendors.collect(),
             profile: app.profile_name().map(Into::into),
             is_read_only: app.is_read_only(),
@@ -70,7 +74,14 @@ impl Facts {
 
     /// What is scanned without being asked for.
     pub(in crate::console) fn estate(&self) -> impl Iterator<Item = Scope> {
-        self.kinds.iter().filter(|kind| !kind.is(Trait::OnRequest)).map(|kind| Scope::all(kind))
+        let kinds =
+            self.kinds.iter().filter(|kind| !kind.is(Trait::OnRequest) && !self.standby.contains(kind));
+        kinds.map(|kind| Scope::all(kind))
+    }
+
+    pub(in crate::console) fn vendors_in_use(&self) -> impl Iterator<Item = &VendorFacts> {
+        let is_in_use = |source: &&str| !self.standby.iter().any(|kind| kind.source == *source);
+        self.vendors.iter().filter(move |vendor| vendor.sources.iter().any(is_in_use))
     }
 
     /// The navigation, in the order of its numbers. Costly children are reached by their parents.

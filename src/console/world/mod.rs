@@ -142,6 +142,15 @@ impl World {
 
     fn end(&mut self, chore: &Chore) {
         self.chores.end(chore, self.now);
+        let asked = match chore {
+            Chore::Scan(scope) => Some(scope.kind),
+            Chore::LookUp(address) | Chore::Find(address) => self.facts.catalog.kind_of(address).ok(),
+            _ => None,
+        };
+        if let Some(woken) = asked.filter(|kind| self.facts.standby.contains(kind)) {
+            self.facts.standby.retain(|kind| kind.source != woken.source);
+            self.chores.ask(Chore::Identify);
+        }
         if matches!(chore, Chore::Scan(_)) {
             for address in self.vanished.clone() {
                 self.apply(Update::Reread(address, None));

@@ -6,7 +6,7 @@ use super::World;
 use crate::{
     app::{Inventory, Table},
     console::Chore,
-    model::{Address, Gap, Kind, Scope, Tone},
+    model::{Address, Gap, Kind, Scope, Tone, Trait},
 };
 
 #[derive(Default)]
@@ -115,6 +115,7 @@ impl World {
 
     /// When the oldest part of the estate was read.
     pub fn read_at(&self) -> Option<Timestamp> {
-        self.facts.estate().filter_map(|scope| self.tallies.get(&scope)?.read_at).min()
+        let ages = |scope: &Scope| !scope.kind.is(Trait::Watched) || self.health(scope) != Health::Current;
+        self.facts.estate().filter(ages).filter_map(|scope| self.tallies.get(&scope)?.read_at).min()
     }
 }

@@ -11,6 +11,7 @@ mod login;
 mod namespaces;
 mod plan;
 mod plugin;
+mod restore;
 mod run;
 mod shoot;
 mod task;
@@ -29,8 +30,8 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Check, Choices, Connection, Detail, Error, Expansion, Fault, Found, Identity,
-        Intent, Link, Memory, News, Observation, Provider, Scope, Sent, Sink, Step, Subject, Usages, Vendor,
-        Want,
+        Intent, Link, Memory, News, Observation, Provider, Scope, Sent, Sink, Step, Subject, Undoing, Usages,
+        Vendor, Want,
     },
 };
 
@@ -160,6 +161,10 @@ impl Provider for Shoots {
 
     async fn expand(&self, wants: &[Want], _choices: &Choices) -> Result<Expansion, Fault> {
         plan::expand(self.client()?, wants).await
+    }
+
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+        restore::expand(self.client()?, undoing).await
     }
 
     async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {

@@ -150,25 +150,28 @@ impl Draft<'_> {
 
     /// Each step needs the one before it.
     fn add(&mut self, work: Work) {
-        let shoot = self.shoot;
-        let (action, order, undo) = match work {
-            Work::Backup => (Action::Backup, "Back up the manifest of", Undo::Reversible),
-            Work::Confirm => (Action::Confirm, "Confirm the deletion of", Undo::Reversible),
-            Work::Delete { .. } => (Action::Delete, "Delete", Undo::Permanent),
-            Work::Retry { .. } => (Action::Retry, "Retry the deletion of", Undo::Permanent),
-            Work::Follow => (Action::Delete, "Follow the deletion of", Undo::Permanent),
-        };
-        let changes = !matches!(work, Work::Backup | Work::Follow);
-        let summary = format!("{order} Shoot {} in {}", shoot.metadata.name, shoot.project());
-        self.part.steps.push(Step {
-            needs: self.part.steps.last().map(|step| step.id.clone()).into_iter().collect(),
-            undo,
-            production: changes && shoot.is_production(),
-            touches: action.writes().then(|| kind::address(shoot)).into_iter().collect(),
-            tidy_up: (work == Work::Confirm)
-                .then(|| "take back the confirmation, if this run added it".into()),
-            operation: json!(Task { uid: shoot.metadata.uid.clone(), work }),
-            ..Step::new(SOURCE, action, self.address.clone(), summary)
-        });
+        let needs = Vec::from_iter(self.part.steps.last().map(|step| step.id.clone()));
+        self.part.steps.push(Step { needs, ..step(self.shoot, work) });
+    }
+}
+
+pub fn step(shoot: &Shoot, work: Work) -> Step {
+    let (action, order, undo) = match work {
+        Work::Backup => (Action::Backup, "Back up the manifest of", Undo::Reversible),
+        Work::Confirm => (Action::Confirm, "Confirm the deletion of", Undo::Reversible),
+        Work::Delete { .. } => (Action::Delete, "Delete", Undo::Permanent),
+        Work::Retry { .. } => (Action::Retry, "Retry the deletion of", Undo::Permanent),
+        Work::Withdraw(_) => (Action::Cancel, "Take back the confirmation of", Undo::Reversible),
+        Work::Follow => (Action::Delete, "Follow the deletion of", Undo::Permanent),
+    };
+    let changes = !matches!(work, Work::Backup | Work::Follow);
+    let summary = format!("{order} Shoot {} in {}", shoot.metadata.name, shoot.project());
+    Step {
+        undo,
+        production: changes && shoot.is_production(),
+        touches: Vec::from_iter(action.writes().then(|| kind::address(shoot))),
+        tidy_up: (work == Work::Confirm).then(|| "take back the confirmation, if this run added it".into()),
+        operation: json!(Task { uid: shoot.metadata.uid.clone(), work }),
+        ..Step::new(SOURCE, action, kind::address(shoot), summary)
     }
 }

@@ -30,16 +30,16 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     if work == Work::Backup && memory.saved.contains(MANIFEST) {
         return Ok(done("the manifest is saved"));
     }
-    let Some(manifest) = client.manifest(address).await? else { return Ok(gone(step, work, "it is gone")) };
+    let Some(manifest) = client.manifest(address).await? else { return Ok(gone(step, &work, "it is gone")) };
     let shoot: Shoot = manifest.json()?;
     if shoot.metadata.uid != uid {
         let was_going = match work {
             Work::Retry { .. } | Work::Follow => true,
-            Work::Delete { .. } => memory.earlier.iter().chain(&memory.attempts).any(may_have_acted),
-            Work::Backup | Work::Confirm => false,
+            Work::Delete { .. } => writes(memory).any(may_have_acted),
+            Work::Backup | Work::Confirm | Work::Withdraw(_) => false,
         };
         return Ok(if was_going {
-            gone(step, work, "it is gone, and the new Shoot of that name is left alone")
+            gone(step, &work, "it is gone, and the new Shoot of that name is left alone")
         } else {
             Observation::Changed(format!("{address} was replaced by a namesake with another uid"))
         });
@@ -49,6 +49,10 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
             let content = manifest.body.to_vec();
             Observation::Save(vec![BackupFile { object: address.clone(), name: MANIFEST.into(), content }])
         }
+        (Work::Withdraw(_), None) if !shoot.is_confirmed() => done("it is no longer confirmed"),
+        (Work::Withdraw(ours), None) if ours.stands_on(&shoot) => Observation::Ready(take_back(&shoot, ours)),
+        (Work::Withdraw(_), None) => Observation::Changed(format!("somebody else has confirmed {address}")),
+        (Work::Withdraw(_), Some(_)) => Observation::Changed(format!("{address} is now being deleted")),
         (Work::Confirm, Some(_)) => done("it is already being deleted"),
         (Work::Delete { .. } | Work::Follow, Some(deletion)) => follow(step, &shoot, &deletion),
         (Work::Retry { generation }, Some(Deletion::Failed(_)))
@@ -73,7 +77,10 @@ fn done(note: &str) -> Observation {
     Observation::Done(Outcome::noting(note))
 }
 
-fn gone(step: &Step, work: Work, note: &str) -> Observation {
+fn gone(step: &Step, work: &Work, note: &str) -> Observation {
+    if matches!(work, Work::Withdraw(_)) {
+        return Observation::Changed(format!("{} has been deleted, and cannot come back", step.object));
+    }
     let is_last = matches!(work, Work::Delete { .. } | Work::Follow);
     Observation::Done(Outcome {
         gone: Vec::from_iter(is_last.then(|| step.object.clone())),
@@ -94,21 +101,31 @@ fn annotate(summary: &str, shoot: &Shoot, change: Annotate) -> Intent {
     Intent { summary: summary.into(), data: json!(Annotate { resource_version, ..change }) }
 }
 
-/// This run's write, if the Shoot's present confirmation is that one.
-fn own_confirmation(shoot: &Shoot, memory: &Memory) -> Option<Annotate> {
-    let mut attempts = memory.earlier.iter().chain(&memory.attempts).rev().filter(|it| may_have_acted(it));
+fn writes(memory: &Memory) -> impl DoubleEndedIterator<Item = &Attempt> {
+    memory.earlier.iter().chain(&memory.attempts)
+}
+
+/// The write among these that is the Shoot's present confirmation, if any is.
+pub fn own_confirmation<'a>(
+    shoot: &Shoot,
+    writes: impl DoubleEndedIterator<Item = &'a Attempt>,
+) -> Option<Annotate> {
     // A confirmation that appears after ours was taken back is somebody else's.
-    let last = attempts.find(|it| it.intent.summary == CONFIRM || it.is_accepted())?;
-    let ours = Annotate::deserialize(&last.intent.data).ok().filter(|_| last.intent.summary == CONFIRM)?;
-    let now = &shoot.metadata.annotations;
-    let is_anothers =
-        now.confirmed_by.as_ref().zip(ours.by.as_ref()).is_some_and(|(theirs, by)| theirs != by);
-    (now.confirmation == ours.value && !is_anothers).then_some(ours)
+    let last =
+        writes.rev().find(|it| it.is_accepted() || it.is_unanswered() && it.intent.summary == CONFIRM)?;
+    Annotate::deserialize(&last.intent.data)
+        .ok()
+        .filter(|it| last.intent.summary == CONFIRM && it.stands_on(shoot))
+}
+
+fn take_back(shoot: &Shoot, ours: Annotate) -> Intent {
+    let change = Annotate { key: ours.key, value: ours.previous, ..Annotate::default() };
+    annotate("take back the confirmation", shoot, change)
 }
 
 async fn confirm(client: &Client, step: &Step, shoot: &Shoot, memory: &Memory) -> Result<Observation, Fault> {
     if shoot.is_confirmed() {
-        let outputs = json!(own_confirmation(shoot, memory).and_then(|ours| ours.by));
+        let outputs = json!(own_confirmation(shoot, writes(memory)).and_then(|ours| ours.by));
         return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
     }
     if memory.last().is_some_and(|last| last.is_accepted() && last.intent.summary == CONFIRM) {
@@ -196,7 +213,9 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<Sent, 
     let Task { uid, work } = step.operation()?;
     let request = match (work, Annotate::deserialize(&intent.data)) {
         (Work::Delete { .. }, _) => client::deletion(&step.object, &uid)?,
-        (Work::Confirm | Work::Retry { .. }, Ok(change)) => client::annotation(&step.object, &change)?,
+        (Work::Confirm | Work::Retry { .. } | Work::Withdraw(_), Ok(change)) => {
+            client::annotation(&step.object, &change)?
+        }
         _ => return Err(Fault::Denied(format!("step {} has no such write; plan again", step.id))),
     };
     let sent = client.api.write(request, |reply| {
@@ -219,9 +238,5 @@ pub async fn tidy(client: &Client, step: &Step, memory: &Memory) -> Result<Optio
     let Task { uid, work } = step.operation()?;
     let shoot = client.shoot(&step.object).await?;
     let shoot = shoot.filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());
-    Ok(shoot.and_then(|shoot| {
-        let ours = own_confirmation(&shoot, memory)?;
-        let change = Annotate { key: ours.key, value: ours.previous, ..Annotate::default() };
-        Some(annotate("take back the confirmation", &shoot, change))
-    }))
+    Ok(shoot.and_then(|shoot| Some(take_back(&shoot, own_confirmation(&shoot, writes(memory))?))))
 }

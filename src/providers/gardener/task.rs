@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::shoot::{CONFIRMATION, OPERATION, RETRY};
+use super::shoot::{CONFIRMATION, OPERATION, RETRY, Shoot};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Task {
@@ -12,7 +12,7 @@ pub struct Task {
     pub work: Work,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "kebab-case")]
 pub enum Work {
     Backup,
@@ -27,10 +27,12 @@ pub enum Work {
     },
     /// The deletion began before the plan.
     Follow,
+    /// Takes back the confirmation that an earlier run wrote.
+    Withdraw(Annotate),
 }
 
 /// One annotation to set, or with no value to remove.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Annotate {
     pub key: String,
     pub value: Option<String>,
@@ -44,6 +46,13 @@ pub struct Annotate {
 impl Annotate {
     pub fn confirmation() -> Self {
         Self { key: CONFIRMATION.into(), value: Some("true".into()), ..Self::default() }
+    }
+
+    /// Whether the Shoot's confirmation is still this one, and not somebody else's since.
+    pub fn stands_on(&self, shoot: &Shoot) -> bool {
+        let now = &shoot.metadata.annotations;
+        let confirmers = now.confirmed_by.as_ref().zip(self.by.as_ref());
+        now.confirmation == self.value && confirmers.is_none_or(|(theirs, ours)| theirs == ours)
     }
 
     pub fn retry() -> Self {

@@ -42,6 +42,7 @@ on_both![
     a_refused_confirmation_blocks_at_planning,
     missing_rights_and_migrations_block_at_planning,
     abandoning_takes_back_only_its_own_confirmation,
+    restore_takes_back_a_confirmation_and_cannot_bring_back_a_shoot,
     a_namesake_is_left_alone,
     a_member_finds_their_own_projects,
     the_table_follows_changes,
@@ -215,6 +216,20 @@ fn abandoning_takes_back_only_its_own_confirmation(project: Project) {
         project.rig.run(&format!("abandon {} --yes", project.rig.last_run().0)).exits(0);
         assert_eq!(project.annotations(name), before, "{name}");
     }
+}
+
+fn restore_takes_back_a_confirmation_and_cannot_bring_back_a_shoot(project: Project) {
+    let (rig, shoot) = (&project.rig, project.add("web", json!({})));
+    let before = project.annotations("web");
+    rig.run(&format!("delete {shoot} --yes --hold-before delete")).exits(4);
+    let restore = format!("restore {} --yes --json", rig.last_run().0);
+    rig.sandbox.inject(Fault::on("PATCH", "*").after_acting().disconnect());
+    assert_eq!(intents(rig.run(&restore).exits(0)), ["take back the confirmation"]);
+    assert_eq!(project.annotations("web"), before);
+    rig.run(&restore).exits(0).never_says("write-intended");
+
+    project.begin_deleting(&shoot);
+    rig.run(&format!("restore {} --yes", rig.last_run().0)).exits(3).says("a deleted Shoot cannot come back");
 }
 
 fn a_namesake_is_left_alone(project: Project) {
