@@ -14,4 +14,5 @@ pub mod model;
 pub mod planner;
 pub mod providers;
 pub mod sandbox;
+pub mod terraform;
 pub mod transport;

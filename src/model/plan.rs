@@ -5,7 +5,9 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, Error, Gap, HoldPoint, Reference, Restores, Step, Subject, Undo, Verb, text};
+use super::{
+    Accepted, Address, Error, Gap, HoldPoint, Owner, Reference, Restores, Step, Subject, Undo, Verb, text,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -27,6 +29,12 @@ pub struct Plan {
     pub hold_before: Option<HoldPoint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restores: Option<Restores>,
+    /// The Terraform resources that own what it touches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub owners: Vec<Owner>,
+    /// What to run once it is done.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub afterwards: Vec<String>,
 }
 
 impl Plan {

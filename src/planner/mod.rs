@@ -63,6 +63,8 @@ fn assemble(
         reason: choices.reason.clone().filter(|reason| !reason.trim().is_empty()),
         hold_before: choices.hold_before,
         restores: None,
+        owners: Vec::new(),
+        afterwards: Vec::new(),
     };
     plan.accept(&settings.profile.accepted());
     plan

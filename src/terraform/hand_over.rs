@@ -1,0 +1,144 @@
+//! What to tell Terraform after a run has changed something that it owns.
+
+use std::collections::BTreeSet;
+
+use crate::model::{
+    Action, Address, Mapping, Network, Owner, Owners, Plan, Progress, RunState, Step, Subject, text,
+};
+
+/// A quoted string of Terraform's language, which is also how an address spells a key.
+pub fn string(value: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in value.replace("${", "$${").replace("%{", "%%{").chars() {
+        match c {
+            '"' | '\\' | '\n' | '\r' | '\t' => quoted.extend(c.escape_default()),
+            _ if text::is_unprintable(c) => quoted.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+/// Always in single quotes, since the address's own double quotes must survive the shell.
+fn quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+pub fn state_rm(resource: &str) -> String {
+    format!("terraform state rm {}", quoted(resource))
+}
+
+pub fn import_command(mapping: &Mapping, owner: &Owner) -> Option<String> {
+    let (_, id) = (mapping.import)(&Subject::new(owner.object.clone(), ""))?;
+    Some(format!("terraform import {} {}", quoted(&owner.resource), quoted(&id)))
+}
+
+/// The lines of an `import` block, to the given resource or to one named after the object.
+pub fn import_block(mapping: &Mapping, object: &Subject, resource: Option<&str>) -> Option<[String; 4]> {
+    let (resource_type, id) = (mapping.import)(object)?;
+    let network =
+        object.address.as_activation().map(|(_, network)| format!("_{network}")).unwrap_or_default();
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
+    let name: String = object.name.chars().map(plain).collect();
+    let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "_" };
+    let to = resource.map_or_else(|| format!("{resource_type}.{lead}{name}{network}"), str::to_owned);
+    Some(["import {".into(), format!("  to = {to}"), format!("  id = {}", string(&id)), "}".into()])
+}
+
+/// The addresses whose owners a step bears on.
+fn affected(step: &Step) -> Vec<Address> {
+    let mut addresses = vec![step.address.clone()];
+    if step.address.as_activation().is_none() {
+        addresses.extend(step.touches.iter().cloned());
+    }
+    if step.action == Action::Delete {
+        addresses.extend(Network::BOTH.map(|network| step.address.on(network)));
+    }
+    addresses
+}
+
+/// Records in the plan who owns what it touches, and says so: the next apply may undo it.
+pub fn annotate(plan: &mut Plan, owners: &Owners) {
+    let addresses: BTreeSet<_> =
+        plan.steps.iter().filter(|step| step.action.writes()).flat_map(affected).collect();
+    plan.owners = addresses.iter().flat_map(|address| owners.of(address)).cloned().collect();
+    let notice = |owner: &Owner| {
+        format!("Terraform manages {} as {owner}; its next apply may undo this", owner.object)
+    };
+    plan.notices.extend(plan.owners.iter().map(notice));
+}
+
+/// What to run, and to change, after the steps that are done.
+pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
+    if progress.plan.restores.is_some() {
+        return after_restore(progress, mapping);
+    }
+    let (mut touched, mut void) = (BTreeSet::new(), BTreeSet::from_iter(progress.gone()));
+    for (step, _) in progress.steps().filter(|(step, now)| step.action.writes() && now.is_done()) {
+        touched.extend(affected(step));
+        if matches!(step.action, Action::Deactivate | Action::Delete) {
+            void.insert(step.address.clone());
+        }
+    }
+    let is_void = |owner: &&Owner| void.contains(&owner.object) || void.contains(&owner.object.object());
+    let owners = progress.plan.owners.iter().filter(|owner| touched.contains(&owner.object));
+    let (removed, edited): (Vec<_>, Vec<_>) = owners.partition(is_void);
+
+    let mut lines = Vec::new();
+    for file in removed.iter().map(|owner| &owner.file).collect::<BTreeSet<_>>() {
+        lines.push(format!("# For the state of {file}:"));
+        let resources: BTreeSet<_> =
+            removed.iter().filter(|o| o.file == *file).map(|owner| &owner.resource).collect();
+        lines.extend(resources.into_iter().map(|resource| state_rm(resource)));
+    }
+    if !removed.is_empty() {
+        lines.push("# The configuration must change too, or the next apply creates these again.".into());
+    }
+    lines.extend(
+        edited.iter().map(|owner| format!("# Make the same change in the configuration of {owner}.")),
+    );
+    if progress.state == RunState::Done {
+        lines.extend(progress.plan.afterwards.iter().cloned());
+    }
+    lines
+}
+
+fn after_restore(progress: &Progress, mapping: &Mapping) -> Vec<String> {
+    let (renewed, plan) = (progress.renewed(), &progress.plan);
+    let done = progress.steps().filter(|(step, now)| step.action.writes() && now.is_done());
+    let served = |step: &Step| step.targets.iter().chain([&step.address]).cloned().collect::<Vec<_>>();
+    let mut lines = Vec::new();
+    for old in done.flat_map(|(step, _)| served(step)).collect::<BTreeSet<_>>() {
+        let Some(target) = plan.targets.iter().find(|target| target.address == old.object()) else {
+            continue;
+        };
+        let object = renewed.current(&target.address);
+        let address = old.as_activation().map_or_else(|| object.clone(), |(_, network)| object.on(network));
+        let owner = plan.owners.iter().find(|owner| owner.object == old);
+        if owner.is_some() || renewed.has(&target.address) {
+            let resource = owner.map(|owner| &*owner.resource);
+            lines.extend(
+                import_block(mapping, &Subject::new(address, &target.name), resource).into_iter().flatten(),
+            );
+        }
+    }
+    if !lines.is_empty() {
+        lines.insert(
+            0,
+            "# To manage these with Terraform again, once the old entries are out of the state:".into(),
+        );
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_escaped_as_terraform_does_and_survives_the_shell() {
+        let resource = format!("t.n[{}]", string("it's \"é\" \\ ${a} %{b}\n"));
+        assert_eq!(resource, r#"t.n["it's \"é\" \\ $${a} %%{b}\n"]"#);
+        assert_eq!(shlex::split(&state_rm(&resource)).unwrap(), ["terraform", "state", "rm", &resource]);
+    }
+}
