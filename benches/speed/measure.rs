@@ -45,7 +45,7 @@ impl Bench {
         command.args(words);
         command.env_clear();
         self.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let (mut reader, mut screen) = (pty.master.try_clone_reader()?, vt100::Parser::new(24, 80, 0));
+        let (mut reader, mut screen) = (pty.master.try_clone_reader()?, vt100::Parser::default());
         let began = Instant::now();
         let mut child = pty.slave.spawn_command(command)?;
         drop(pty.slave);

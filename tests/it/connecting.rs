@@ -186,7 +186,7 @@ fn a_reply_that_echoes_a_secret_is_redacted() {
 #[tokio::test]
 async fn case_26_the_transport_of_browsing_cannot_write() {
     use unmoor::model::{Intent, Link, Request, Verb};
-    let rig = Rig::with(|estate| drop(estate.add_edgeworker(42, "geo")));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));
     let app = rig.app(Flags::default());
     let targets = vec!["edgeworker/42".parse().unwrap()];
     let request = Request { verb: Verb::Delete, targets, networks: Vec::new(), choices: <_>::default() };

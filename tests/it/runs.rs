@@ -83,7 +83,7 @@ fn case_27_the_dry_run_and_the_real_run_honour_the_same_protection() {
 #[test]
 fn a_protected_object_keeps_its_activations_and_versions_even_on_resume() {
     let mut rig = paused();
-    rig.sandbox.edit(|estate| drop(estate.edgeworker(42).unwrap().versions(&["9"])));
+    rig.sandbox.edit(|estate| _ = estate.edgeworker(42).unwrap().versions(&["9"]));
     rig.profile("protect = ['edgeworker/42']");
     rig.resume("").exits(3).says("protected");
     rig.run("delete edgeworker-version/42/9 --yes").exits(3).says("protected");
@@ -261,7 +261,7 @@ fn an_abandoned_run_stays_abandoned() {
 #[test]
 fn a_run_folder_is_private_and_holds_no_credentials() {
     let rig =
-        Rig::with(|estate| drop(estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1")));
+        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1"));
     rig.run(DELETE).exits(0);
     let credentials = rig.sandbox.credentials();
     let mut paths = vec![rig.path("state")];

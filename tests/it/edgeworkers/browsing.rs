@@ -115,8 +115,7 @@ fn an_ambiguous_name_lists_the_candidates_and_digits_are_always_an_id() {
 #[test]
 fn vendor_text_stays_text() {
     let name = "evil\x1b[2J\u{9b}\u{202e}\nname";
-    let rig =
-        Rig::with(|estate| drop(estate.add_edgeworker(42, name).live(Staging, name).by(name).note(name)));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, name).live(Staging, name).by(name).note(name));
     for command in ["list activations", "show edgeworker/42", "findings", "delete edgeworker/42 --dry-run"] {
         for format in ["", "--json"] {
             let ran = rig.run(&format!("{command} {format}"));

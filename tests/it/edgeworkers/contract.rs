@@ -10,7 +10,7 @@ use crate::{harness::each, spec::Spec};
 #[ignore = "needs the vendor's spec in ../shared"]
 fn the_specs_examples_parse_to_the_right_values() {
     let spec = Spec::load("akamai/edgeworkers-v1.json");
-    let rig = Rig::with(|estate| drop(estate.add_edgeworker(42, "geo")));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));
     let example = |template: &str| Reply::of_json(200, &spec.example("GET", template));
     for rest in ["", "/versions", "/activations", "/deactivations", "/properties"] {
         let reply = example(&format!("/ids/{{edgeWorkerId}}{rest}"));

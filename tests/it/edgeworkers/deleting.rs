@@ -82,11 +82,10 @@ fn case_a1_an_activation_in_flight_is_waited_out_whatever_the_authority_says_mea
 
 #[test]
 fn when_the_activation_in_flight_fails_the_old_version_is_deactivated() {
-    let rig = Rig::with(|estate| {
-        drop(estate.add_edgeworker(42, "geo").live(Staging, "3").activating(Staging, "4"))
-    });
+    let rig =
+        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "3").activating(Staging, "4"));
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
-    rig.sandbox.edit(|estate| drop(estate.edgeworker(42).unwrap().finish(Staging, Status::Error)));
+    rig.sandbox.edit(|estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Error));
     rig.run("apply plan.json --yes").exits(0);
     assert_eq!(deactivations(&rig), ["42 STAGING 3"]);
 }
@@ -94,7 +93,7 @@ fn when_the_activation_in_flight_fails_the_old_version_is_deactivated() {
 #[test]
 fn somebody_elses_deactivation_is_adopted() {
     let rig =
-        Rig::with(|estate| drop(estate.add_edgeworker(42, "geo").live(Staging, "3").deactivating(Staging)));
+        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "3").deactivating(Staging));
     rig.run(&format!("{DELETE} --timeout 0s")).exits(4);
     rig.sandbox.edit(Estate::release);
     rig.resume("").exits(0);
@@ -119,7 +118,7 @@ fn case_1_each_network_loses_its_own_live_version_and_nothing_more() {
 #[test]
 fn case_2_a_later_failed_activation_does_not_hide_the_live_version() {
     let rig = Rig::with(|estate| {
-        drop(estate.add_edgeworker(42, "geo").live(Production, "1").failed(Production, "2"))
+        _ = estate.add_edgeworker(42, "geo").live(Production, "1").failed(Production, "2")
     });
     assert_eq!(
         rig.run("list edgeworkers --json").exits(0).json()["items"][0]["live"]["production"]["version"],
@@ -133,7 +132,7 @@ fn case_2_a_later_failed_activation_does_not_hide_the_live_version() {
 fn case_3_a_deactivation_in_the_portal_counts_as_done() {
     let rig = Rig::with(staged);
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
-    rig.sandbox.edit(|estate| drop(estate.edgeworker(42).unwrap().deactivated(Staging)));
+    rig.sandbox.edit(|estate| _ = estate.edgeworker(42).unwrap().deactivated(Staging));
     rig.run("apply plan.json --yes").exits(0);
     assert_eq!(rig.writes(), [DELETED]);
 }
@@ -143,7 +142,7 @@ fn case_3_losing_the_race_to_the_portal_does_not_loop() {
     for status in [400, 422] {
         let rig = Rig::with(staged);
         rig.sandbox.edit(|estate| estate.edgeworkers.quirks.repeated_deactivation_status = status);
-        let portal = |estate: &mut Estate| drop(estate.edgeworker(42).unwrap().deactivated(Staging));
+        let portal = |estate: &mut Estate| _ = estate.edgeworker(42).unwrap().deactivated(Staging);
         rig.sandbox.inject(Fault::on("POST", "*/deactivations").before(portal));
         rig.run(DELETE).exits(0);
         assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
@@ -194,7 +193,7 @@ fn a_failed_deactivation_holds_back_its_delete_while_other_targets_finish() {
         staged(estate);
         estate.add_edgeworker(43, "other").versions(&["1"]);
     });
-    let fail = |estate: &mut Estate| drop(estate.edgeworker(42).unwrap().finish(Staging, Status::Error));
+    let fail = |estate: &mut Estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Error);
     rig.sandbox.inject(Fault::on("POST", "*/deactivations").after(fail));
     rig.run("delete edgeworker/42 edgeworker/43 --yes").exits(7).says("ended as ERROR");
     assert_eq!([exists(&rig, 42), exists(&rig, 43)], [true, false]);
@@ -205,7 +204,7 @@ fn a_failed_deactivation_holds_back_its_delete_while_other_targets_finish() {
 
 #[test]
 fn case_9_a_delete_is_not_done_until_a_read_says_so() {
-    let rig = Rig::with(|estate| drop(estate.add_edgeworker(42, "geo").versions(&["1"])));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").versions(&["1"]));
     rig.sandbox.inject(Fault::on("DELETE", "*/42").status(200));
     rig.run(&format!("{DELETE} --timeout 300ms")).exits(4).never_says("Verified gone");
     rig.sandbox.edit(|estate| estate.edgeworker(42).unwrap().delete());
@@ -215,7 +214,7 @@ fn case_9_a_delete_is_not_done_until_a_read_says_so() {
 
 #[test]
 fn a_refused_delete_shows_the_vendors_words_and_is_not_retried() {
-    let rig = Rig::with(|estate| drop(estate.add_edgeworker(42, "geo").versions(&["1"])));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").versions(&["1"]));
     let problem = serde_json::json!({ "detail": "Held for audit" });
     rig.sandbox.inject(Fault::on("DELETE", "*/42").answer(Reply::of_problem(400, &problem)));
     rig.run(DELETE).exits(7).says("Held for audit");
@@ -298,7 +297,7 @@ fn a_parent_that_is_being_activated_is_a_user_already() {
 #[test]
 fn a_partners_customers_are_users() {
     let rig = Rig::with(|estate| {
-        drop(estate.add_edgeworker(42, "geo").live(Production, "1").partner(&["Example Air"]))
+        _ = estate.add_edgeworker(42, "geo").live(Production, "1").partner(&["Example Air"])
     });
     rig.run(DELETE).exits(3).says("Example Air");
     rig.assert_untouched();
@@ -382,9 +381,8 @@ fn a_download_need_not_have_the_uploads_checksum() {
 
 #[test]
 fn an_inactive_version_is_deleted_alone_and_a_live_one_is_not() {
-    let rig = Rig::with(|estate| {
-        drop(estate.add_edgeworker(42, "geo").versions(&["1.0/béta ?"]).live(Staging, "2"))
-    });
+    let rig =
+        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").versions(&["1.0/béta ?"]).live(Staging, "2"));
     rig.run("delete edgeworker-version/42/2 --yes").exits(3).says("live on staging");
     let old = "'edgeworker-version/geo/1.0%2Fbéta ?'";
     let plan = rig.run(&format!("delete {old} --dry-run --json")).exits(0).json();
@@ -406,7 +404,7 @@ fn a_version_that_a_pinned_parent_still_runs_is_kept() {
 
 #[test]
 fn a_version_named_dot_dot_never_becomes_its_edgeworker() {
-    let rig = Rig::with(|estate| drop(estate.add_edgeworker(42, "geo").versions(&["..", "1"])));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").versions(&["..", "1"]));
     for address in ["edgeworker-version/42/..", "edgeworker-version/42/%2E%2E", "edgeworker/42"] {
         rig.run(&format!("delete {address} --yes")).exits(3).says("no URL can name");
     }

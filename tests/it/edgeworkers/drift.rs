@@ -68,7 +68,7 @@ fn a_user_that_appears_after_planning_stops_the_deactivation() {
 #[test]
 fn a_gap_that_opens_during_the_run_holds_it_until_accepted() {
     let rig = Rig::with(staged);
-    meanwhile(&rig, |estate| drop(estate.edgeworker(42).unwrap().limited_access()));
+    meanwhile(&rig, |estate| _ = estate.edgeworker(42).unwrap().limited_access());
     rig.run(DELETE).exits(7).says("--accept gap:denied:edgeworker/42:properties");
     assert_eq!(rig.writes(), [DEACTIVATED]);
     rig.resume("--accept 'gap:denied:*'").exits(0);

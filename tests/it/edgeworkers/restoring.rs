@@ -59,11 +59,11 @@ fn an_unfinished_run_gives_each_network_its_own_version_back() {
 fn newer_work_is_a_blocker() {
     let rig = Rig::with(orphan);
     let restore = restore_after(&rig, "deactivate edgeworker/42 --network staging --yes");
-    rig.sandbox.edit(|estate| drop(estate.edgeworker(42).unwrap().live(Staging, "4")));
+    rig.sandbox.edit(|estate| _ = estate.edgeworker(42).unwrap().live(Staging, "4"));
     rig.run(&restore).exits(3).says("version 4");
 
     let restore = restore_after(&rig, DELETE);
-    rig.sandbox.edit(|estate| drop(estate.add_edgeworker(77, "geo-redirect")));
+    rig.sandbox.edit(|estate| _ = estate.add_edgeworker(77, "geo-redirect"));
     let writes = rig.writes();
     rig.run(&restore).exits(3).says("recreated since, as edgeworker/77");
     assert_eq!(rig.writes(), writes);
@@ -99,8 +99,7 @@ fn case_33_a_restored_parent_stays_unpinned_and_comes_after_its_child() {
 
 #[test]
 fn a_rollback_is_undone_and_a_deleted_version_is_not() {
-    let rig =
-        Rig::with(|estate| drop(estate.add_edgeworker(42, "geo").live(Staging, "1").live(Staging, "2")));
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Staging, "2"));
     let restore = restore_after(&rig, "rollback edgeworker/42 --network staging --yes");
     rig.run(&restore).exits(0);
     assert_eq!(live(&rig, Staging).as_deref(), Some("2"));

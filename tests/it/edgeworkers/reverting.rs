@@ -48,7 +48,7 @@ fn rollback_goes_to_a_named_version_if_there_is_one() {
 #[test]
 fn a_rollback_that_fails_needs_a_person() {
     let rig = Rig::with(released_thrice);
-    let fail = |estate: &mut Estate| drop(estate.edgeworker(42).unwrap().finish(Staging, Status::Error));
+    let fail = |estate: &mut Estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Error);
     rig.sandbox.inject(Fault::on("POST", "*/activations").after(fail));
     rig.run(ROLL_BACK).exits(7).says("ERROR");
     assert_eq!(rig.writes().len(), 1);
@@ -98,8 +98,7 @@ fn cancel_stops_the_activation_and_leaves_the_live_version() {
 
 #[test]
 fn a_cancel_that_loses_the_race_says_so_and_stops() {
-    let complete =
-        |estate: &mut Estate| drop(estate.edgeworker(42).unwrap().finish(Staging, Status::Complete));
+    let complete = |estate: &mut Estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Complete);
     for fault in [Fault::on("DELETE", "*").before(complete), Fault::on("DELETE", "*").after(complete)] {
         let rig = Rig::with(in_flight);
         rig.sandbox.edit(|estate| estate.edgeworkers.quirks.cancellation = Cancellation::TooLate);
