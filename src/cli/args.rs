@@ -123,6 +123,23 @@ pub enum Operation {
         #[command(flatten)]
         planning: Planning,
     },
+    /// Swap the records at one name for a new one, in a single change
+    #[command(after_help = example("unmoor replace record/example.com/www.example.com/A --type CNAME --rdata www.example.com.edgekey.net --dry-run"))]
+    Replace {
+        #[arg(value_name = "RECORD-ADDRESS", required = true)]
+        addresses: Vec<String>,
+        /// The new record's type, such as CNAME
+        #[arg(long = "type", value_name = "TYPE")]
+        new_type: String,
+        /// Its values; repeatable
+        #[arg(long, value_name = "VALUE", required = true, num_args = 1..)]
+        rdata: Vec<String>,
+        /// Its TTL in seconds; the old record's unless set
+        #[arg(long, value_name = "N")]
+        ttl: Option<u32>,
+        #[command(flatten)]
+        planning: Planning,
+    },
     /// Bring back what a run removed, from its backup
     #[command(after_help = example("unmoor restore 20260102-030405-1a2b --dry-run\n  unmoor restore 1a2b edgeworker/42"))]
     Restore {

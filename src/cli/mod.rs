@@ -21,7 +21,7 @@ use output::{Format, Text};
 use crate::{
     app::{App, Environment},
     console::{self, Destination, Launch},
-    model::{Error, Gap, RunState, Verb},
+    model::{Error, Gap, Replacement, RunState, Verb},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +143,11 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             }
             Operation::Cancel { address, network, planning } => {
                 plan(Verb::Cancel, vec![address], Vec::from_iter(network), None, planning).await
+            }
+            Operation::Replace { addresses, new_type, rdata, ttl, planning } => {
+                let mut request = change::request(Verb::Replace, &addresses, Vec::new(), None, &planning)?;
+                request.choices.replacement = Some(Replacement { r#type: new_type, values: rdata, ttl });
+                change::plan(app, request, &planning, format).await
             }
             Operation::Restore { run, addresses, planning } => {
                 change::restore(app, &run, &addresses, &planning, format).await

@@ -31,7 +31,7 @@ pub fn render(plan: &Plan) -> Text {
 
 fn step_row(plan: &Plan, step: &Step, number: usize) -> Vec<String> {
     // Every write comes after every backup, so saying so each time would only be noise.
-    let is_needed = |other: &Step| other.action.writes() && step.needs.contains(&other.id);
+    let is_needed = |other: &Step| !other.action.is_backup() && step.needs.contains(&other.id);
     let after = text::list(plan.steps.iter().zip(1..).filter(|(other, _)| is_needed(other)).map(|(_, n)| n));
     let notes = [
         step.action.writes().then(|| step.undo.to_string()),

@@ -22,7 +22,7 @@ impl Pattern {
             return Err(format!("a protect rule has the unknown kind{named}; rules begin with {known}"));
         }
         let text = if rule.contains('*') {
-            rule.to_owned()
+            catalog.parse(rule).map_or_else(|_| rule.to_owned(), |address| address.to_string())
         } else {
             catalog.parse(rule).map_err(|why| format!("in a protect rule, {why}"))?.to_string()
         };
@@ -54,14 +54,14 @@ impl Protection {
             let mut touched = [&step.object, &step.address].into_iter().chain(&step.touches);
             let hit =
                 touched.find_map(|address| Some((address, self.0.iter().find(|r| r.matches(address))?)));
-            if let Some((address, rule)) = hit
-                && !blockers.iter().any(|blocker| blocker.address == step.object)
-            {
+            let Some((address, rule)) = hit else { continue };
+            let blocked = if step.targets.contains(address) { address } else { &step.object };
+            if !blockers.iter().any(|blocker| blocker.address == *blocked) {
                 let reason = format!(
                     "{address} is protected by the rule `{}`; only a change to config.toml lifts that",
                     rule.text
                 );
-                blockers.push(Blocker::new(&step.object, reason));
+                blockers.push(Blocker::new(blocked, reason));
             }
         }
         blockers

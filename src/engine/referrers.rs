@@ -28,9 +28,10 @@ pub fn objection<'a>(
     let is_planned_for = |reference: &Reference| {
         plan.references.contains(reference) && plan.steps.iter().any(|step| step.lets_go_of(reference))
     };
+    let is_open = |gap: &&Gap| gap.bears_on(removal.network) && !accepted.covers(&gap.id);
     let live = || usage.live(removal.network);
     (live().find(|reference| !is_planned_for(reference)).map(Objection::Referrer))
-        .or_else(|| usage.gaps.iter().find(|gap| !accepted.covers(&gap.id)).map(Objection::Gap))
+        .or_else(|| usage.gaps.iter().find(is_open).map(Objection::Gap))
         .or_else(|| live().next().map(Objection::Lingering))
 }
 

@@ -13,16 +13,19 @@ pub async fn run(session: &Session<'_>) {
     // Decided once: a hold is lifted by resuming, never by the run that reaches it.
     let held: Vec<_> = plan.steps.iter().filter(|step| is_held(&session.progress(), step)).collect();
 
-    run_all(session, plan.steps.iter().filter(|step| !step.action.writes()).collect()).await;
+    run_all(session, plan.steps.iter().filter(|step| step.action.is_backup()).collect()).await;
     // A target that changed is merely left out; any other missing backup stops everything.
     let is_backed_up = session.progress().steps().all(|(step, progress)| {
-        step.action.writes() || progress.is_done() || progress.stop() == Some(Stop::Changed)
+        !step.action.is_backup() || progress.is_done() || progress.stop() == Some(Stop::Changed)
     });
     if !is_backed_up {
         return session.explain("the backup is incomplete, so nothing was changed".into());
     }
-    run_all(session, plan.steps.iter().filter(|step| step.action.writes() && !held.contains(step)).collect())
-        .await;
+    run_all(
+        session,
+        plan.steps.iter().filter(|step| !step.action.is_backup() && !held.contains(step)).collect(),
+    )
+    .await;
     if session.stop.is_cancelled() {
         return;
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Address;
+use super::{Address, Network};
 
 /// Why a read gave no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,6 +26,9 @@ pub struct Gap {
     /// The one object that it concerns. Without one, whole objects may be missing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<Address>,
+    /// The one network whose traffic it may hide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<Network>,
 }
 
 impl Gap {
@@ -39,13 +42,18 @@ impl Gap {
             Fault::Failed(_) => Self::FAILED,
         };
         let reason = format!("{lost}: {fault}");
-        Self { id: format!("{class}{what}"), source: source.into(), reason, about: None }
+        Self { id: format!("{class}{what}"), source: source.into(), reason, about: None, network: None }
     }
 
     /// A gap in one part of one object.
     pub fn in_object(source: &str, object: &Address, part: &str, lost: &str, fault: &Fault) -> Self {
         let gap = Self::new(source, format_args!("{object}:{part}"), lost, fault);
         Self { about: Some(object.clone()), ..gap }
+    }
+
+    /// Whether it matters to a removal from that network, or with `None` from everywhere.
+    pub fn bears_on(&self, network: Option<Network>) -> bool {
+        self.network.zip(network).is_none_or(|(own, asked)| own == asked)
     }
 
     pub fn is_denial(&self) -> bool {

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Gap, Network, Subject};
+use super::{Address, Caution, Gap, Network, Subject};
 
 /// Where a reference matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -76,6 +76,8 @@ impl Reference {
 pub struct Usage {
     pub references: Vec<Reference>,
     pub gaps: Vec<Gap>,
+    /// Where it may be used from beyond the reach of any credentials.
+    pub risks: Vec<(Hold, Caution)>,
     /// What was looked at, as evidence that a person can check.
     pub checked: Vec<String>,
     /// What nobody can look into. It is said wherever the answer is used, and holds nothing up.
@@ -93,11 +95,19 @@ impl Usage {
         holders.collect::<BTreeSet<_>>().len()
     }
 
+    /// What must be accepted before it is removed from that network, or with `None` from everywhere.
+    pub fn cautions(&self, network: Option<Network>) -> impl Iterator<Item = Caution> {
+        let gaps = self.gaps.iter().filter(move |gap| gap.bears_on(network)).cloned().map(Caution::from);
+        let risks = self.risks.iter().filter(move |(hold, _)| hold.is_live(network));
+        gaps.chain(risks.map(|(_, caution)| caution.clone()))
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.references.extend(other.references);
         self.references.sort();
         self.references.dedup();
         self.gaps = super::distinct_gaps(self.gaps.drain(..).chain(other.gaps));
+        self.risks.extend(other.risks);
         self.checked.extend(other.checked);
         self.caveats.extend(other.caveats);
     }

@@ -15,6 +15,7 @@ pub enum Verb {
     Rollback,
     Cancel,
     Restore,
+    Replace,
 }
 
 impl fmt::Display for Verb {
@@ -25,6 +26,7 @@ impl fmt::Display for Verb {
             Self::Rollback => "rollback",
             Self::Cancel => "cancel",
             Self::Restore => "restore",
+            Self::Replace => "replace",
         })
     }
 }
@@ -43,10 +45,21 @@ pub struct Request {
 pub struct Choices {
     /// The version to roll back to, instead of the one that was live before.
     pub to_version: Option<String>,
+    /// What `replace` puts in the place of its targets.
+    pub replacement: Option<Replacement>,
     pub detach: Detach,
     pub if_exists: bool,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
+}
+
+/// New contents for a name, as the operator typed them. The provider checks them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Replacement {
+    pub r#type: String,
+    pub values: Vec<String>,
+    /// In seconds. `None` keeps that of what is replaced.
+    pub ttl: Option<u32>,
 }
 
 /// Which holders may be edited to let go of a target.
@@ -101,6 +114,7 @@ pub enum Change {
     Deactivate(Network),
     Rollback(Network),
     Cancel(Network),
+    Replace(Replacement),
     /// The object is a holder, and lets go of a target.
     Detach(Reference),
 }

@@ -41,11 +41,18 @@ pub enum Action {
     Delete,
     Create,
     Upload,
+    Replace,
+    /// Lets time pass between two writes. The planner keeps it only if a step needs what it frees.
+    Wait,
 }
 
 impl Action {
     pub fn writes(self) -> bool {
-        self != Self::Backup
+        !matches!(self, Self::Backup | Self::Wait)
+    }
+
+    pub fn is_backup(self) -> bool {
+        self == Self::Backup
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{
-    Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Reference, Subject, Trait, Usages,
-    Verb, Want, text,
+    Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Reference, Step, StepId,
+    Subject, Trait, Usages, Verb, Want, text,
 };
 
 /// A want for each live reference whose holder may be edited and is not going away itself.
@@ -43,6 +43,7 @@ pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb:
         let Some(removal) = &step.removes else { continue };
         let Some(usage) = usages.get(&removal.object) else { continue };
         bearing.insert(removal.object.clone());
+        draft.cautions.extend(usage.cautions(removal.network));
         for reference in usage.live(removal.network) {
             let freers: Vec<_> = freeing.iter().filter(|other| other.lets_go_of(reference)).collect();
             if freers.is_empty() {
@@ -60,7 +61,6 @@ pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb:
         }
     }
     for (_, usage) in usages.iter().filter(|(object, _)| bearing.contains(object)) {
-        draft.cautions.extend(usage.gaps.iter().cloned().map(Into::into));
         for caveat in &usage.caveats {
             if !draft.notices.contains(caveat) {
                 draft.notices.push(caveat.clone());
@@ -74,6 +74,20 @@ pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb:
     }
 }
 
+/// Drops each wait that no step needs. The others serve the targets that they hold back.
+pub fn keep_needed_waits(steps: &mut Vec<Step>) {
+    let mut waiters = BTreeMap::<StepId, BTreeSet<Address>>::new();
+    for step in steps.iter() {
+        for need in &step.needs {
+            waiters.entry(need.clone()).or_default().extend(step.targets.iter().cloned());
+        }
+    }
+    steps.retain(|step| step.action != Action::Wait || waiters.contains_key(&step.id));
+    for wait in steps.iter_mut().filter(|step| step.action == Action::Wait) {
+        wait.targets = waiters.remove(&wait.id).into_iter().flatten().collect();
+    }
+}
+
 fn blocker(
     target: &Subject,
     holder: &Subject,
@@ -83,7 +97,10 @@ fn blocker(
 ) -> Blocker {
     let can_detach = can_detach(&holder.address, catalog);
     let can_be_target = catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
+    let can_replace = catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&Verb::Replace));
     let ways_out = match (can_detach, can_be_target) {
+        (_, true) if can_replace => "point it elsewhere first (`unmoor replace`), or name it as a target too",
+        (_, false) if can_replace => "point it elsewhere (`unmoor replace`) or delete it first",
         (true, true) => "detach it (--detach), or name the holder as a target too",
         (true, false) => "detach it (--detach)",
         (false, true) => "take it out of the holder first, or name the holder as a target too",

@@ -7,7 +7,7 @@ use crate::model::{Expansion, text};
 /// Backups first, and every step after those that it needs. A circle of needs is a blocker.
 pub fn sort(draft: &mut Expansion) {
     let mut waiting = std::mem::take(&mut draft.steps);
-    waiting.sort_by_key(|step| step.action.writes());
+    waiting.sort_by_key(|step| !step.action.is_backup());
     let mut placed = HashSet::new();
     loop {
         let before = waiting.len();

@@ -52,6 +52,10 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
     }
     let on_network = match verb {
         Verb::Delete => return Ok(vec![Change::Delete]),
+        Verb::Replace => {
+            let missing = || Error::usage("say what replaces it with --type and --rdata");
+            return Ok(vec![Change::Replace(request.choices.replacement.clone().ok_or_else(missing)?)]);
+        }
         Verb::Deactivate => Change::Deactivate,
         Verb::Rollback => Change::Rollback,
         Verb::Cancel => Change::Cancel,

@@ -71,7 +71,7 @@ async fn expand_one(
                     rollback::plan(&mut draft, client, *network, choices).await?
                 }
                 (None, Change::Cancel(network)) => draft.cancel(*network),
-                (None, Change::Delete | Change::Detach(_)) => draft.block("cannot be edited here"),
+                (None, _) => draft.block("cannot be edited here"),
             }
         }
     }
