@@ -32,6 +32,8 @@ pub enum Trait {
     Held,
     /// It can be edited to let go of something that it holds.
     Detachable,
+    /// Its provider gives the files of each version, so that two can be compared.
+    Comparable,
     /// It is too many requests for the overview, and is read only when asked for.
     OnRequest,
     /// Its address ends in a version of its parent, which a rollback can go to.

@@ -1,6 +1,7 @@
 //! The words that every other module shares. Nothing here does I/O or knows a vendor.
 
 mod address;
+mod comparison;
 mod detail;
 mod error;
 mod event;
@@ -22,6 +23,7 @@ pub mod text;
 mod timing;
 
 pub use address::*;
+pub use comparison::*;
 pub use detail::*;
 pub use error::*;
 pub use event::*;

@@ -7,7 +7,7 @@ use futures::future::join_all;
 
 use super::{
     Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Memory,
-    Observation, Past, Row, Scope, Sent, Step, Subject, Undoing, Usages, Want,
+    Observation, Past, Row, Scope, Sent, Step, Subject, Undoing, Usages, VersionFile, Want,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -117,6 +117,16 @@ pub trait Provider: Send + Sync {
 
     /// `None` if it does not exist.
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault>;
+
+    /// The versions of a comparable object, oldest first.
+    async fn versions(&self, _address: &Address) -> Result<Vec<String>, Fault> {
+        Ok(Vec::new())
+    }
+
+    /// What one of those versions consists of, with no secret in its text.
+    async fn files(&self, _address: &Address, _version: &str) -> Result<Vec<VersionFile>, Fault> {
+        Ok(Vec::new())
+    }
 
     /// What this API knows to refer to each of the objects, which may be of any kind.
     async fn referrers(&self, objects: &[Subject]) -> Usages;
