@@ -1,5 +1,6 @@
 //! Speed and memory against the sandbox. `cargo bench -- NAME` runs those whose name contains NAME.
 
+mod cloudlets;
 mod edgeworkers;
 mod measure;
 
@@ -7,7 +8,7 @@ use anyhow::Result;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: &[Benchmark] = &[("edgeworkers", edgeworkers::run)];
+const BENCHMARKS: &[Benchmark] = &[("cloudlets", cloudlets::run), ("edgeworkers", edgeworkers::run)];
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -2,6 +2,7 @@
 
 mod browse;
 mod change;
+mod compare;
 mod doctor;
 mod restore;
 mod stage;

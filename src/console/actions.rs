@@ -124,6 +124,9 @@ fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
     if let Some(scope) = children(&subject.address, catalog).first() {
         offers.push(Command::Children.called(scope.kind.name.rsplit('-').next().unwrap_or_default()));
     }
+    if kind_of(&subject.address, catalog).is_some_and(|kind| kind.is(Trait::Comparable)) {
+        offers.push(Command::Compare.offer());
+    }
     offers.extend([Command::References, Command::Raw, Command::Copy].map(Offer::from));
     offers
 }
@@ -198,6 +201,7 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
     match command {
         Command::Open => cx.open(Details::of(address.clone())),
         Command::References => cx.open(Tree::new(Subject::new(address.object(), &subject.name))),
+        Command::Compare => screens::Compare::open(Subject::new(address.object(), &subject.name), cx),
         Command::Raw => cx.open(screens::Raw::new(address.object())),
         Command::Copy => cx.copy(address.as_str(), address.to_string()),
         Command::Children => {

@@ -88,6 +88,10 @@ impl Worker {
         Ok(())
     }
 
+    pub async fn compare(self, ticket: Ticket, object: Address, versions: Option<[String; 2]>) {
+        self.tell(Message::Compared(ticket, self.app.compare(&object, versions).await.map(Box::new)));
+    }
+
     pub async fn plan(self, ticket: Ticket, request: Request) {
         self.tell(Message::Planned(ticket, self.app.plan(&request).await.map(Box::new)));
     }

@@ -8,8 +8,8 @@ use super::Exit;
 use crate::{
     app::Update,
     model::{
-        Accepted, Access, Address, Detail, Error, Event, Fault, Gap, Identity, Plan, Progress, Request,
-        RunId, Scope, Subject,
+        Accepted, Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Plan, Progress,
+        Request, RunId, Scope, Subject,
     },
 };
 
@@ -40,6 +40,8 @@ impl Chore {
 #[derive(Debug)]
 pub enum Effect {
     Do(Chore, Access),
+    /// Of these two versions, or of the usual pair.
+    Compare(Ticket, Address, Option<[String; 2]>),
     Plan(Ticket, Request),
     Start(Ticket, Box<Plan>),
     Resume(Ticket, RunId, Accepted),
@@ -64,6 +66,7 @@ pub enum Message {
     Detail(Address, Result<Box<Detail>, Error>),
     /// Each run with its backup folder, and a gap for each that cannot be read.
     Runs(Vec<(Progress, PathBuf)>, Vec<Gap>),
+    Compared(Ticket, Result<Box<Comparison>, Error>),
     Planned(Ticket, Result<Box<Plan>, Error>),
     RunBegan(Ticket, Box<Progress>, PathBuf),
     RunEvent(Box<Event>),

@@ -99,6 +99,9 @@ impl Session {
                 });
             }
             (Effect::Do(chore, access), Some(worker)) => drop(self.reads.spawn(worker.chore(chore, access))),
+            (Effect::Compare(ticket, object, versions), Some(worker)) => {
+                self.reads.spawn(worker.compare(ticket, object, versions));
+            }
             (Effect::Plan(ticket, request), Some(worker)) => {
                 self.reads.spawn(worker.plan(ticket, request));
             }

@@ -6,13 +6,13 @@ use super::{Network, text};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VersionFile {
     pub name: String,
-    pub content: Content,
+    pub content: FileText,
     /// Of the file as it is, so that a change shows even where its text may not. Never displayed.
     pub digest: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Content {
+pub enum FileText {
     /// With any secret in it masked.
     Text(String),
     /// Why it is not shown: `it is not text`.
@@ -20,14 +20,14 @@ pub enum Content {
 }
 
 impl VersionFile {
-    pub fn new(name: impl Into<String>, original: &[u8], content: Content) -> Self {
+    pub fn new(name: impl Into<String>, original: &[u8], content: FileText) -> Self {
         Self { name: name.into(), content, digest: text::sha256(original) }
     }
 
     /// A document that holds no secret, one member a line.
     pub fn json(name: impl Into<String>, document: &serde_json::Value) -> Self {
         let text = format!("{document:#}\n");
-        Self::new(name, text.as_bytes(), Content::Text(text.clone()))
+        Self::new(name, text.as_bytes(), FileText::Text(text.clone()))
     }
 }
 

@@ -11,6 +11,7 @@ use crate::{
 pub const CATALOG: Catalog = Catalog(&[
     &akamai::edgeworkers::EDGEWORKERS,
     &akamai::edgeworkers::VERSIONS,
+    &akamai::cloudlets::CLOUDLETS,
     &akamai::properties::PROPERTIES,
     &akamai::properties::INCLUDES,
     &gardener::SHOOTS,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 
+use super::akamai::cloudlets::{self, Cloudlets};
 use super::akamai::edgeworkers::{self, EdgeWorkers};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
@@ -22,6 +23,7 @@ pub struct Estate {
     /// The Akamai accounts that the same credentials reach, by switch key.
     pub other_accounts: BTreeMap<String, Estate>,
     pub edgeworkers: EdgeWorkers,
+    pub cloudlets: Cloudlets,
     pub properties: BTreeMap<u64, Property>,
     pub includes: BTreeMap<u64, Property>,
     pub property_manager: PropertyManager,
@@ -38,6 +40,8 @@ impl Estate {
             toml::from_str(include_str!("../../assets/account.toml")).context("assets/account.toml")?;
         edgeworkers::seed(&mut estate, include_str!("../../assets/edgeworkers.toml"))
             .context("assets/edgeworkers.toml")?;
+        cloudlets::seed(&mut estate, include_str!("../../assets/cloudlets.toml"))
+            .context("assets/cloudlets.toml")?;
         properties::seed(&mut estate, include_str!("../../assets/properties.toml"))
             .context("assets/properties.toml")?;
         Ok(estate)
@@ -51,6 +55,12 @@ impl Estate {
             ["edgeworkers", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeWorkers, edgeworkers::route)
             }
+            ["cloudlets", "api", "v2", path @ ..] => {
+                akamai::serve(self, request, path, Api::LegacyCloudlets, cloudlets::legacy::route)
+            }
+            ["cloudlets", "v3", path @ ..] => {
+                akamai::serve(self, request, path, Api::SharedCloudlets, cloudlets::shared::route)
+            }
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)
             }
@@ -61,6 +71,7 @@ impl Estate {
     /// Brings the operations in flight up to the present.
     pub(super) fn settle(&mut self) {
         self.edgeworkers.settle(self.clock.now(), self.propagation);
+        self.cloudlets.settle();
         self.settle_properties();
         self.garden.settle(self.clock.now());
         for other in self.other_accounts.values_mut() {
@@ -83,6 +94,7 @@ impl Estate {
         self.propagation.frozen = frozen;
         self.garden.follow(self.propagation);
         self.edgeworkers.follow(self.propagation);
+        self.cloudlets.follow(self.propagation);
         self.pace_properties();
     }
 }

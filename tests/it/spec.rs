@@ -1,5 +1,6 @@
 //! Holds recorded requests and replies to a vendor's OpenAPI description.
 
+pub mod cloudlets;
 mod edgeworkers;
 
 use std::collections::HashSet;
@@ -28,6 +29,8 @@ impl Spec {
         let mut spec = Self { document, base };
         let exceptions = match name {
             edgeworkers::SPEC => edgeworkers::EXCEPTIONS,
+            cloudlets::LEGACY => cloudlets::LEGACY_EXCEPTIONS,
+            cloudlets::SHARED => cloudlets::SHARED_EXCEPTIONS,
             _ => &[],
         };
         for (reason, amend) in exceptions {

@@ -1,5 +1,6 @@
 //! One file for each screen or popup.
 
+mod compare;
 mod describe;
 mod details;
 mod gaps;
@@ -18,6 +19,7 @@ mod table;
 mod tree;
 mod wizard;
 
+pub use compare::Compare;
 pub use details::Details;
 pub use gaps::gaps;
 pub use goto::GoTo;

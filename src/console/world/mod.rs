@@ -94,7 +94,7 @@ impl World {
     pub fn learn(&mut self, message: Message) -> bool {
         match message {
             Message::Tick { now, cool_downs } => return self.tick(now, cool_downs),
-            Message::Input(_) | Message::Planned(..) => {}
+            Message::Input(_) | Message::Compared(..) | Message::Planned(..) => {}
             Message::Done(chore) => {
                 self.end(&chore);
                 return chore.shows();

@@ -1,5 +1,6 @@
 //! Akamai: one set of EdgeGrid credentials, and a provider for each API.
 
+pub mod cloudlets;
 mod credentials;
 mod edgerc;
 pub mod edgeworkers;
@@ -13,7 +14,10 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
-use self::{credentials::Credentials, edgeworkers::EdgeWorkers, gateway::Gateway, properties::Properties};
+use self::{
+    cloudlets::Cloudlets, credentials::Credentials, edgeworkers::EdgeWorkers, gateway::Gateway,
+    properties::Properties,
+};
 use crate::{
     config::Settings,
     model::{Access, Budget, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
@@ -40,6 +44,7 @@ struct Akamai {
     account: OnceCell<Option<String>>,
     edgeworkers: Arc<edgeworkers::Shared>,
     properties: Arc<properties::Shared>,
+    cloudlets: Arc<cloudlets::Limits>,
 }
 
 impl Akamai {
@@ -55,6 +60,7 @@ impl Akamai {
             source,
             account: OnceCell::new(),
             edgeworkers: Arc::new(edgeworkers::Shared::new(settings.timing)),
+            cloudlets: Arc::new(cloudlets::Limits::new(settings.timing)),
         }
     }
 
@@ -64,6 +70,10 @@ impl Akamai {
 
     fn properties(&self, access: Access) -> Properties {
         Properties::new(&self.host, &self.properties, access)
+    }
+
+    fn cloudlets(&self, access: Access) -> Cloudlets {
+        Cloudlets::new(&self.host, &self.cloudlets, self.properties(access), access)
     }
 
     /// No call gives the account alone, so it is read from whatever these credentials may list.
@@ -93,7 +103,12 @@ impl Vendor for Akamai {
     }
 
     async fn examine(&self) -> Vec<Check> {
-        vec![self.edgeworkers(Access::View).examine().await, self.properties(Access::View).examine().await]
+        let mut checks = vec![
+            self.edgeworkers(Access::View).examine().await,
+            self.properties(Access::View).examine().await,
+        ];
+        checks.extend(self.cloudlets(Access::View).examine().await);
+        checks
     }
 
     fn cool_down(&self) -> Option<Duration> {
@@ -105,7 +120,11 @@ impl Vendor for Akamai {
     }
 
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
-        vec![Arc::new(self.edgeworkers(access)), Arc::new(self.properties(access))]
+        vec![
+            Arc::new(self.edgeworkers(access)),
+            Arc::new(self.cloudlets(access)),
+            Arc::new(self.properties(access)),
+        ]
     }
 }
 

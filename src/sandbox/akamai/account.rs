@@ -48,7 +48,7 @@ pub struct Group {
     pub capabilities: Vec<Capability>,
 }
 
-/// What the caller may do with a group's EdgeWorkers.
+/// What the caller may do with a group's EdgeWorkers and cloudlet policies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Capability {

@@ -19,6 +19,8 @@ const HASHED_BODY: usize = 131_072;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Api {
     EdgeWorkers,
+    LegacyCloudlets,
+    SharedCloudlets,
     PropertyManager,
 }
 

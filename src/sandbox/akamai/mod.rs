@@ -1,6 +1,7 @@
 //! Akamai: the gateway, the account, and the APIs behind them.
 
 mod account;
+pub mod cloudlets;
 pub mod edgeworkers;
 mod gateway;
 pub mod properties;

@@ -22,7 +22,7 @@ pub struct Dependency {
     pub follows_live: bool,
 }
 
-fn unpacked(bundle: &[u8]) -> impl Read {
+pub fn unpacked(bundle: &[u8]) -> impl Read {
     GzDecoder::new(bundle).take(UNPACKED_LIMIT)
 }
 

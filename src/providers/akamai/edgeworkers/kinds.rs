@@ -26,7 +26,7 @@ pub static EDGEWORKERS: Kind = Kind {
         Column::new("Group", Shows::Cell(2), 4),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Trait::Networked, Trait::Held],
+    traits: &[Trait::Networked, Trait::Held, Trait::Comparable],
 };
 
 pub static VERSIONS: Kind = Kind {

@@ -5,6 +5,7 @@ mod browse;
 mod bundle;
 mod client;
 mod detail;
+mod files;
 mod imports;
 mod kinds;
 mod plan;
@@ -22,13 +23,14 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use self::{client::Client, imports::KnownPlain};
+pub(super) use kinds::as_id;
 pub use kinds::{EDGEWORKERS, VERSIONS};
 
 use crate::{
     model::{
         Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
         Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages,
-        Want, text,
+        VersionFile, Want, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -119,6 +121,17 @@ impl Provider for EdgeWorkers {
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         detail::read(self, address).await
+    }
+
+    async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {
+        let versions = self.client.versions(kinds::select(address)?.0).await?;
+        Ok(versions.into_iter().map(|listed| listed.version).collect())
+    }
+
+    async fn files(&self, address: &Address, version: &str) -> Result<Vec<VersionFile>, Fault> {
+        let bundle = self.client.bundle(kinds::select(address)?.0, version).await?;
+        files::of(&bundle)
+            .map_err(|_| Fault::Failed(format!("the bundle of version {version} cannot be unpacked")))
     }
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {

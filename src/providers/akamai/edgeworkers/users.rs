@@ -132,6 +132,7 @@ fn candidates_in(property: &Property, to: &Subject) -> Vec<Candidate> {
         property: Subject::new(address.clone(), &property.property_name),
         to: to.clone(),
         version,
+        is_exact: false,
     };
     versions.into_iter().map(candidate).collect()
 }

@@ -24,7 +24,7 @@ pub static PROPERTIES: Kind = Kind {
         Column::new("Group", Shows::Cell(2), 3),
     ],
     verbs: &[],
-    traits: &[Trait::Networked],
+    traits: &[Trait::Networked, Trait::Comparable],
 };
 
 pub static INCLUDES: Kind = Kind {

@@ -4,6 +4,7 @@ mod browse;
 mod cache;
 mod client;
 mod detail;
+mod files;
 mod hostnames;
 mod kinds;
 mod rules;
@@ -30,7 +31,7 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Usages, Want, text,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Usages, VersionFile, Want, text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -118,6 +119,14 @@ impl Provider for Properties {
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         self.read_detail(address).await
+    }
+
+    async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {
+        self.version_names(address).await
+    }
+
+    async fn files(&self, address: &Address, version: &str) -> Result<Vec<VersionFile>, Fault> {
+        self.version_files(address, version).await
     }
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {

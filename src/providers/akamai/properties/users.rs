@@ -23,6 +23,8 @@ pub struct Candidate {
     pub to: Subject,
     pub hold: Hold,
     pub version: Option<u64>,
+    /// The look-up speaks of this very version, so a tree with opaque XML cannot refute it.
+    pub is_exact: bool,
 }
 
 impl Candidate {
@@ -218,6 +220,9 @@ impl Properties {
         let contents = self.live_contents(id.into(), version).await?;
         let found = contents.reference(&candidate.property, version, candidate.hold, &candidate.to);
         if found.is_none() {
+            if candidate.is_exact && contents.has_opaque_xml {
+                return Ok(Some(candidate.unchecked()));
+            }
             self.check_includes_are_readable(&contents).await?;
         }
         Ok(found)

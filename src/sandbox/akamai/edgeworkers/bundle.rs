@@ -82,6 +82,11 @@ impl Bundle {
         Self { version: version.into(), imports, tarball: pack(&files) }
     }
 
+    /// A tarball of any files, by name and text.
+    pub fn archive(files: &[(&str, &str)]) -> Bytes {
+        pack(&files.iter().map(|(name, text)| ((*name).into(), (*text).into())).collect())
+    }
+
     pub(super) fn parse(tarball: Bytes) -> Result<Self, Invalid> {
         let files = unpack(&tarball)?;
         let (Some(manifest), Some(_)) = (files.get("bundle.json"), files.get("main.js")) else {

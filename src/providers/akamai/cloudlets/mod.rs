@@ -1,0 +1,142 @@
+//! Cloudlet policies, legacy and shared.
+
+mod backup;
+mod browse;
+mod client;
+mod detail;
+mod dissociate;
+mod kinds;
+mod paging;
+mod plan;
+mod policy;
+mod recreate;
+mod restore;
+mod rules;
+mod run;
+mod task;
+mod users;
+mod v2;
+mod v3;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub use kinds::CLOUDLETS;
+
+use self::{
+    client::Client,
+    kinds::{Family, Key},
+};
+use super::properties::Properties;
+use crate::{
+    model::{
+        Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages, VersionFile,
+        Want,
+    },
+    transport::{Api, Host, Pacer, RateLimit},
+};
+
+const SOURCE: &str = "cloudlets";
+/// How many policies a scan has under way. The pacer limits the requests themselves.
+const SIDE_BY_SIDE: usize = 32;
+
+/// What every level of access has in common.
+pub(super) struct Limits {
+    pacer: Arc<Pacer>,
+    legacy_activations: RateLimit,
+    shared_activations: RateLimit,
+}
+
+impl Limits {
+    pub fn new(timing: Timing) -> Self {
+        let a_minute = |calls| RateLimit::per_minute(calls, calls, timing);
+        Self { pacer: Arc::default(), legacy_activations: a_minute(30), shared_activations: a_minute(10) }
+    }
+}
+
+pub(super) struct Cloudlets {
+    client: Client,
+    properties: Properties,
+    limits: Arc<Limits>,
+}
+
+impl Cloudlets {
+    pub fn new(host: &Arc<Host>, limits: &Arc<Limits>, properties: Properties, access: Access) -> Self {
+        Self {
+            client: Client(Api::new(host.clone(), limits.pacer.clone(), access)),
+            properties,
+            limits: limits.clone(),
+        }
+    }
+
+    pub async fn examine(&self) -> [Check; 2] {
+        let check = async |source, family| Check {
+            source,
+            result: self.client.probe(family).await.map(|()| format!("may read {family} policies")),
+        };
+        futures::join!(check("cloudlets v2", Family::Legacy), check("cloudlets v3", Family::Shared)).into()
+    }
+}
+
+#[async_trait]
+impl Provider for Cloudlets {
+    fn source(&self) -> &'static str {
+        SOURCE
+    }
+
+    async fn scan(&self, _scope: &Scope, sink: Sink<'_, Found>) {
+        browse::scan(&self.client, sink).await;
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        browse::resolve(&self.client, address).await
+    }
+
+    async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
+        let Some(mut policy) = self.client.record(Key::of(address)?).await? else { return Ok(None) };
+        Ok(Some(browse::complete(&self.client, &mut policy).await.0))
+    }
+
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        detail::read(&self.client, Key::of(address)?).await
+    }
+
+    async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {
+        let versions = self.client.versions(Key::of(address)?).await?;
+        Ok(versions.iter().map(|version| version.number.to_string()).collect())
+    }
+
+    async fn files(&self, address: &Address, version: &str) -> Result<Vec<VersionFile>, Fault> {
+        rules::files(&self.client, Key::of(address)?, version).await
+    }
+
+    async fn referrers(&self, objects: &[Subject]) -> Usages {
+        users::of(&self.client, &self.properties, objects).await
+    }
+
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+        Ok(plan::expand(&self.client, wants, choices).await)
+    }
+
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+        restore::plan(&self.client, undoing).await
+    }
+
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+        run::observe(&self.client, step, memory).await
+    }
+
+    async fn await_turn(&self, step: &Step) {
+        if let (Action::Activate | Action::Deactivate, Ok(key)) = (step.action, Key::of(&step.object)) {
+            let Limits { legacy_activations, shared_activations, .. } = &*self.limits;
+            if key.is_legacy() { legacy_activations } else { shared_activations }.take().await;
+        }
+    }
+
+    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
+        run::act(&self.client, step, intent, memory)
+            .await
+            .unwrap_or_else(|why| Sent::refused(why.to_string()))
+    }
+}

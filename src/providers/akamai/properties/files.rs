@@ -1,0 +1,87 @@
+//! A version's rule tree, made fit for a screen. Options hold signing keys and origin credentials.
+
+use serde_json::Value;
+
+use super::{Id, Properties, client::Validation};
+use crate::model::{Address, Fault, FileText, VersionFile};
+
+/// Parts of the names of options whose text may be a secret. Opaque XML may hold anything.
+const SECRET_NAMES: [&str; 11] = [
+    "key",
+    "secret",
+    "token",
+    "passw",
+    "passphrase",
+    "salt",
+    "nonce",
+    "credential",
+    "headervalue",
+    "variablevalue",
+    "xml",
+];
+/// A rule that names one of these compares or sets a `value` that is often a shared secret.
+const CARRIERS: [&str; 5] = ["headerName", "cookieName", "parameterName", "variableName", "sensitive"];
+
+impl Properties {
+    pub(super) async fn version_names(&self, address: &Address) -> Result<Vec<String>, Fault> {
+        let versions = self.versions(Id::exact(address)?.into()).await?;
+        Ok(versions.iter().rev().map(|version| version.property_version.to_string()).collect())
+    }
+
+    pub(super) async fn version_files(
+        &self,
+        address: &Address,
+        version: &str,
+    ) -> Result<Vec<VersionFile>, Fault> {
+        let number =
+            version.parse().map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
+        let request = super::At::from(Id::exact(address)?).rules(number, Validation::Skip);
+        let mut rules: Value = self.raw(request).await?.member("rules")?;
+        rules.sort_all_objects();
+        let original = rules.to_string();
+        mask(&mut rules, false);
+        Ok(vec![VersionFile::new("rules.json", original.as_bytes(), FileText::Text(format!("{rules:#}\n")))])
+    }
+}
+
+fn mask(value: &mut Value, is_secret: bool) {
+    match value {
+        Value::String(text) if is_secret && !text.is_empty() => *text = "[masked]".into(),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, is_secret)),
+        Value::Object(members) => {
+            let carries = CARRIERS.iter().any(|name| members.get(*name).is_some_and(|it| *it != false));
+            for (name, member) in members {
+                let name = name.to_lowercase();
+                let is_named =
+                    SECRET_NAMES.iter().any(|part| name.contains(part)) && !name.starts_with("cachekey");
+                mask(member, is_secret || is_named || carries && name.contains("value"));
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn secrets_are_masked_and_the_rest_is_left() {
+        let tree = |secret: &str| {
+            json!({
+                "variables": [{"value": secret, "sensitive": true}, {"value": "blue", "sensitive": false}],
+                "criteria": [{"name": "requestHeader", "options": {"headerName": "X-Auth", "values": [secret]}}],
+                "behaviors": [
+                    {"name": "verifyTokenAuthorization", "options": {"key": secret, "salt": secret}},
+                    {"name": "modifyOutgoingRequestHeader", "options": {"newHeaderValue": secret}},
+                    {"name": "origin", "options": {"cacheKeyHostname": "ORIGIN_HOSTNAME"}},
+                ],
+            })
+        };
+        let mut masked = tree("planted");
+        mask(&mut masked, false);
+        assert_eq!(masked, tree("[masked]"));
+    }
+}
