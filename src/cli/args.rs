@@ -211,6 +211,9 @@ pub struct Planning {
     /// Also edit what holds a target; it never deletes the holder
     #[arg(long)]
     detach: bool,
+    /// The address that Property Manager tells of an activation; repeatable
+    #[arg(long, value_name = "EMAIL", value_parser = crate::model::text::email)]
+    notify: Vec<String>,
     #[command(flatten)]
     pub running: Running,
 }
@@ -219,6 +222,7 @@ impl Planning {
     pub fn choices(&self) -> Choices {
         Choices {
             if_exists: self.if_exists,
+            notify: self.notify.clone(),
             detach: if self.detach { Detach::All } else { <_>::default() },
             reason: self.running.reason.clone(),
             hold_before: self.running.hold_before,

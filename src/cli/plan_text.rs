@@ -15,6 +15,9 @@ pub fn render(plan: &Plan) -> Text {
         "Steps",
         plan.steps.iter().zip(1..).map(|(step, number)| step_row(plan, step, number)).collect(),
     );
+    for (step, number) in plan.steps.iter().zip(1..) {
+        out.section(&format!("Changes in step {number}"), &step.diff);
+    }
     out.section("Notices", &plan.notices);
     let cautions = plan.cautions.iter().flat_map(|caution| {
         let state = if caution.accepted { "accepted" } else { "NOT accepted" };

@@ -25,9 +25,16 @@ pub struct Profile {
     pub read_only: bool,
     protect: Vec<Spanned<String>>,
     accept: Vec<Spanned<String>>,
+    #[serde(deserialize_with = "emails")]
+    pub notify: Vec<String>,
     pub intended: Vec<Intended>,
     pub akamai: Option<AkamaiProfile>,
     pub gardener: Option<GardenerProfile>,
+}
+
+fn emails<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Vec<String>, D::Error> {
+    let wrong = |_| serde::de::Error::custom("invalid type, expected addresses such as ops@example.com");
+    Vec::<String>::deserialize(reader)?.iter().map(|email| text::email(email).map_err(wrong)).collect()
 }
 
 /// A finding that the team knows about and wants.

@@ -105,11 +105,21 @@ pub struct Blocker {
     /// What holds the target, where that is the trouble.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holder: Option<Holder>,
+    /// The choice that would lift it, where that is the trouble.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lacks: Option<Lack>,
+}
+
+/// A choice that a plan cannot do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Lack {
+    Notify,
 }
 
 impl Blocker {
     pub fn new(address: &Address, reason: impl Into<String>) -> Self {
-        Self { address: address.clone(), reason: reason.into(), holder: None }
+        Self { address: address.clone(), reason: reason.into(), holder: None, lacks: None }
     }
 }
 

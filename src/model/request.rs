@@ -49,6 +49,8 @@ pub struct Choices {
     pub replacement: Option<Replacement>,
     pub detach: Detach,
     pub if_exists: bool,
+    /// Whom the vendor tells, in place of those in the profile.
+    pub notify: Vec<String>,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
 }

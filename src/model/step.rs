@@ -44,6 +44,7 @@ pub enum Action {
     Replace,
     /// Lets time pass between two writes. The planner keeps it only if a step needs what it frees.
     Wait,
+    Edit,
 }
 
 impl Action {
@@ -112,6 +113,9 @@ pub struct Step {
     /// What is taken back if the run fails or is abandoned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tidy_up: Option<String>,
+    /// What it changes in its object, each line beginning with `-` or `+`. It holds no secrets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<String>,
     /// Only the provider reads this.
     pub operation: Value,
 }
@@ -150,6 +154,7 @@ impl Step {
             frees: Vec::new(),
             undoes: Vec::new(),
             tidy_up: None,
+            diff: Vec::new(),
             operation: Value::Null,
             object,
             address,

@@ -67,6 +67,17 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
+/// Catches a slip, such as a name or two addresses; the vendor has the last word.
+pub fn email(input: &str) -> Result<String, &'static str> {
+    let is_odd = |c: char| c.is_whitespace() || is_unprintable(c) || "@,;<>".contains(c);
+    match input.trim().split_once('@') {
+        Some(parts) if [parts.0, parts.1].iter().all(|part| !part.is_empty() && !part.contains(is_odd)) => {
+            Ok(input.trim().into())
+        }
+        _ => Err("write one address, such as ops@example.com"),
+    }
+}
+
 /// `a, b, c`.
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")

@@ -9,7 +9,14 @@ use crate::model::{
 
 /// A want for each live reference whose holder may be edited and is not going away itself.
 pub fn detachments(wants: &[Want], usages: &Usages, detach: &Detach, catalog: Catalog) -> Vec<Want> {
-    let is_going = |holder: &Address| wants.iter().any(|want| want.object.address == *holder);
+    let is_going = |reference: &Reference| {
+        wants.iter().filter(|want| want.object.address == reference.from.address).any(|want| {
+            match want.change {
+                Change::Deactivate(network) => reference.hold == Hold::on(network),
+                _ => true,
+            }
+        })
+    };
     let mut references = BTreeSet::new();
     for want in wants {
         let network = match want.change {
@@ -23,7 +30,7 @@ pub fn detachments(wants: &[Want], usages: &Usages, detach: &Detach, catalog: Ca
         .into_iter()
         .filter(|reference| {
             let holder = &reference.from.address;
-            detach.covers(holder) && can_detach(holder, catalog) && !is_going(holder)
+            detach.covers(holder) && can_detach(holder, catalog) && !is_going(reference)
         })
         .map(|reference| Want { object: reference.from.clone(), change: Change::Detach(reference.clone()) })
         .collect()
@@ -55,8 +62,9 @@ pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb:
 
     for ((target, holder), references) in unfreed {
         // A holder with a blocker of its own has no steps, and that blocker says why.
-        if !draft.blockers.iter().any(|blocker| blocker.address == holder.address && blocker.holder.is_none())
-        {
+        if !draft.blockers.iter().any(|blocker| {
+            blocker.address == holder.address && blocker.holder.is_none() && blocker.lacks.is_none()
+        }) {
             draft.blockers.push(blocker(target, holder, &references, verb, catalog));
         }
     }
@@ -112,5 +120,6 @@ fn blocker(
         address: target.address.clone(),
         reason: format!("{target} is used by {holder}: {places}; {ways_out}"),
         holder: Some(Holder { subject: holder.clone(), can_detach, can_be_target }),
+        lacks: None,
     }
 }

@@ -38,7 +38,7 @@ impl Entry {
 }
 
 impl Place {
-    fn narrow(&self, request: Request) -> Request {
+    pub(super) fn narrow(&self, request: Request) -> Request {
         request.query("contractId", &self.contract_id).query("groupId", &self.group_id)
     }
 }
@@ -153,6 +153,12 @@ impl Properties {
         let mut versions: Vec<Version> = self.list(at.get(&["versions"]), "versions").await?;
         versions.sort_by_key(|version| std::cmp::Reverse(version.property_version));
         Ok(versions)
+    }
+
+    /// Who last edited a version, for a message.
+    pub(super) async fn author(&self, at: At<'_>, version: u64) -> String {
+        let found = self.list::<Version>(at.get(&["versions", &version.to_string()]), "versions").await;
+        found.ok().and_then(|mut found| found.pop()?.updated_by_user).unwrap_or_else(|| "somebody".into())
     }
 
     pub(super) async fn tree(&self, at: At<'_>, version: u64, validation: Validation) -> Result<Tree, Fault> {

@@ -4,6 +4,7 @@ use http::Method;
 
 use super::{
     Properties, Standing,
+    backup::Hostnames,
     client::request,
     kinds::Id,
     wire::{Entry, HostnameRow, Items, id_in},
@@ -39,6 +40,10 @@ fn plain(name: &str) -> String {
 impl Hostname {
     fn new(name: &str, edge: Option<&str>) -> Self {
         Self { name: plain(name), edge: edge.map(plain) }
+    }
+
+    pub(super) fn of_version(row: &HostnameRow) -> Self {
+        Self::new(&row.cname_from, row.cname_to.as_deref())
     }
 
     /// Whether a request for this name reaches it. A wildcard stands for one label.
@@ -122,8 +127,7 @@ impl Properties {
             return Ok(Vec::new());
         }
         let request = entry.at().get(&["versions", &version.to_string(), "hostnames"]);
-        let rows: Vec<HostnameRow> = self.list(request, "hostnames").await?;
-        Ok(rows.iter().map(|row| Hostname::new(&row.cname_from, row.cname_to.as_deref())).collect())
+        Ok(self.api.get::<Hostnames<HostnameRow>>(request).await?.sorted())
     }
 
     async fn active(&self, request: Request) -> Result<Vec<Served>, Fault> {

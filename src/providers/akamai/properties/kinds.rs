@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait};
+use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb};
 
 pub static PROPERTIES: Kind = Kind {
     name: "properties",
@@ -23,8 +23,8 @@ pub static PROPERTIES: Kind = Kind {
         Column::new("Latest", Shows::Cell(1), 1),
         Column::new("Group", Shows::Cell(2), 3),
     ],
-    verbs: &[],
-    traits: &[Trait::Networked, Trait::Comparable],
+    verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
+    traits: &[Trait::Networked, Trait::Detachable, Trait::Comparable],
 };
 
 pub static INCLUDES: Kind = Kind {

@@ -1,17 +1,29 @@
 //! Property Manager: properties and includes, and what other providers need to know of them.
 
+mod backup;
 mod browse;
 mod cache;
 mod client;
+mod detach;
 mod detail;
+mod draft;
+mod edit;
 mod files;
 mod hostnames;
 mod kinds;
+mod patch;
+mod plan;
+mod recreate;
+mod restore;
 mod rules;
+mod run;
 mod standing;
+mod submit;
 mod survey;
+mod task;
 mod users;
 mod wire;
+mod write;
 
 use std::{
     collections::HashMap,
@@ -26,12 +38,12 @@ pub use rules::{Contents, Mention};
 use tokio::sync::OnceCell;
 pub use users::Candidate;
 
-use self::{cache::Cache, standing::Standing};
+use self::{cache::Cache, run::Look, standing::Standing};
 use crate::{
     config::Settings,
     model::{
         Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Usages, VersionFile, Want, text,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing, Usages, VersionFile, Want, text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -50,6 +62,8 @@ pub(super) struct Shared {
     account: OnceCell<Option<String>>,
     group_names: Mutex<HashMap<String, String>>,
     cache: Cache,
+    /// Whom the profile notifies.
+    notify: Vec<String>,
 }
 
 impl Shared {
@@ -60,6 +74,7 @@ impl Shared {
             pacer: Arc::new(Pacer::with_budget(all, scans)),
             account: OnceCell::new(),
             group_names: Mutex::default(),
+            notify: settings.profile.notify.clone(),
             cache: Cache::new(&settings.state_dir, endpoint),
         }
     }
@@ -133,19 +148,24 @@ impl Provider for Properties {
         self.users(objects).await
     }
 
-    async fn expand(&self, _: &[Want], _: &Choices) -> Result<Expansion, Fault> {
-        Err(read_only())
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+        Ok(self.plan(wants, choices).await)
     }
 
-    async fn observe(&self, _: &Step, _: &Memory) -> Result<Observation, Fault> {
-        Err(read_only())
+    async fn restore(&self, undoing: &Undoing, choices: &Choices) -> Result<Expansion, Fault> {
+        Ok(self.plan_restore(undoing, choices).await)
     }
 
-    async fn act(&self, _: &Step, _: &Intent, _: &Memory) -> Sent {
-        Sent::refused(read_only().to_string())
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+        let operation = step.operation()?;
+        Look::new(self, step, &operation, memory)?.observe(&operation.task).await
     }
-}
 
-fn read_only() -> Fault {
-    Fault::Denied("properties can only be looked at".into())
+    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
+        let sent = async {
+            let operation = step.operation()?;
+            Ok(Look::new(self, step, &operation, memory)?.act(&operation, intent).await)
+        };
+        sent.await.unwrap_or_else(|why: Fault| Sent::refused(why.to_string()))
+    }
 }

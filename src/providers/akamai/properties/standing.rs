@@ -69,6 +69,21 @@ impl Standing {
         self.on(network).find(|row| row.phase().is_open())
     }
 
+    /// Whether the listing and the history agree that it is.
+    pub fn is_surely_live(&self, network: Network) -> bool {
+        self.live(network).is_some() && self.entry.listed_on(network).is_some()
+    }
+
+    /// What is in flight, and what has the last word.
+    pub fn current(&self, network: Network) -> impl Iterator<Item = &Activation> {
+        self.on(network).filter(|row| row.phase().is_open()).chain(self.last_word(network))
+    }
+
+    /// The version that the network will serve once what is in flight has landed.
+    pub fn heading(&self, network: Network) -> Option<u64> {
+        self.flight(network).map_or(self.live(network), |row| row.activates().then_some(row.version))
+    }
+
     /// The versions that serve there, or soon may.
     pub fn live_or_coming(&self, network: Network) -> impl Iterator<Item = u64> {
         let coming = self.on(network).filter(|row| row.activates() && row.phase().is_open());

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::kinds::{Id, number};
 use crate::{
-    model::{Direction, Network, Subject},
+    model::{Direction, Fault, Network, Subject, text},
     providers::akamai::any_case,
 };
 
@@ -102,6 +102,10 @@ impl Entry {
         .filter(|version| *version > 0)
     }
 
+    pub fn live_nowhere(self) -> Self {
+        Self { staging_version: None, production_version: None, ..self }
+    }
+
     pub fn is_bucket(&self) -> bool {
         self.property_type.as_deref() == Some("HOSTNAME_BUCKET")
     }
@@ -119,22 +123,35 @@ pub struct Version {
     pub note: Option<String>,
 }
 
-impl Version {
-    pub fn author(&self) -> &str {
-        self.updated_by_user.as_deref().unwrap_or("somebody")
-    }
-}
-
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Tree {
+    pub rule_format: Option<String>,
     pub etag: Option<String>,
     pub rules: serde_json::Map<String, Value>,
-    pub errors: Option<Vec<Remark>>,
+    errors: Option<Vec<Remark>>,
     pub warnings: Option<Vec<Remark>>,
 }
 
+impl Tree {
+    pub fn etag(&self) -> Result<String, Fault> {
+        self.etag.clone().ok_or_else(|| Fault::Failed("the rule tree came without its etag".into()))
+    }
+
+    pub fn digest(&self) -> String {
+        super::patch::digest(&self.rules.clone().into())
+    }
+
+    /// Its errors in words, if it has any.
+    pub fn faults(&self) -> Option<String> {
+        let texts: Vec<_> =
+            self.errors.iter().flatten().map(|error| error.text().trim_end_matches('.')).collect();
+        (!texts.is_empty()).then(|| text::shorten(&texts.join("; "), 600))
+    }
+}
+
 /// An error or a warning of the vendor's validation.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Remark {
     pub message_id: Option<String>,

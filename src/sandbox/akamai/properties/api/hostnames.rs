@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use super::{NETWORKS, Property, Scope, ok, versions};
+use super::{NETWORKS, Property, Scope, invalid, ok, versions};
 use crate::sandbox::{akamai::properties::Hostname, message::Answer};
 
 fn edge_id(scope: &Scope, hostname: &Hostname) -> String {
@@ -23,8 +23,19 @@ pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
     };
     let items: Vec<_> = version.hostnames.iter().filter(|_| !property.is_bucket).map(render).collect();
     let id = scope.id("prp", property.id);
-    let body = json!({"propertyId": id, "propertyVersion": version.number, "hostnames": {"items": items}});
+    let body = json!({"propertyId": id, "propertyVersion": version.number, "etag": version.etag(), "hostnames": {"items": items}});
     ok(&scope.placed(property, body))
+}
+
+pub fn put(scope: &Scope, property: &mut Property, version: &str) -> Answer {
+    let read = |row: &Value| {
+        Some(Hostname { name: row["cnameFrom"].as_str()?.into(), edge: row["cnameTo"].as_str()?.into() })
+    };
+    let new: Option<_> =
+        scope.call.request.json().as_array().and_then(|rows| rows.iter().map(read).collect());
+    versions::editable(scope, property, version)?.hostnames =
+        new.ok_or_else(|| invalid("Send a list of hostnames."))?;
+    of_version(scope, property, version)
 }
 
 /// One row for each hostname and network that the query asks for.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{NETWORKS, Property, Scope, find, forbidden, invalid, number, ok, problem, visible};
-use crate::sandbox::{Estate, Network, message::Answer};
+use crate::sandbox::{Estate, Network, Reply, message::Answer};
 
 pub fn groups(scope: &Scope, Estate { account, .. }: &Estate) -> Answer {
     let contracts = [scope.id("ctr", &account.contract)];
@@ -15,13 +15,18 @@ pub fn groups(scope: &Scope, Estate { account, .. }: &Estate) -> Answer {
     )
 }
 
-pub fn of_group(scope: &Scope, estate: &Estate, includes: bool) -> Answer {
+fn group(scope: &Scope, estate: &Estate) -> Result<u64, Reply> {
     let request = scope.call.request;
     let group = request.parameter("contractId").and(request.parameter("groupId"));
     let group = number(&group.ok_or_else(|| invalid("contractId and groupId are required."))?)?;
     if estate.account.group(group).is_none() || estate.property_manager.denied_groups.contains(&group) {
         return Err(forbidden());
     }
+    Ok(group)
+}
+
+pub fn of_group(scope: &Scope, estate: &Estate, includes: bool) -> Answer {
+    let group = group(scope, estate)?;
     envelope(scope, includes, visible(estate, includes).filter(|property| property.group == group))
 }
 
@@ -67,4 +72,19 @@ pub fn delete(scope: &Scope, estate: &mut Estate, id: &str) -> Answer {
     estate.properties.remove(&id);
     estate.property_manager.deleted.insert(id);
     ok(&json!({"message": "Deletion Successful."}))
+}
+
+pub fn create(scope: &Scope, estate: &mut Estate) -> Answer {
+    let (body, group) = (scope.call.request.json(), group(scope, estate)?);
+    let name = body["propertyName"].as_str().filter(|_| body["productId"].is_string());
+    let name = name.ok_or_else(|| invalid("propertyName and productId are required."))?;
+    if estate.properties.values().any(|other| other.name == name) {
+        return Err(problem(400, "property/name-in-use", "A property has that name already."));
+    }
+    let used = estate.properties.keys().chain(&estate.property_manager.deleted);
+    let id = used.max().unwrap_or(&0) + 1;
+    estate.property(id, name).in_group(group).by(&scope.call.user).is_bucket =
+        body["useHostnameBucket"] == true;
+    let link = format!("/papi/v0/properties/prp_{id}?contractId=ctr_{}&groupId=grp_{group}", scope.contract);
+    Ok(Reply::of_json(201, &json!({"propertyLink": link})))
 }

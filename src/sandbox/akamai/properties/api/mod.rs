@@ -29,6 +29,7 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
     match (call.request.method.as_str(), call.path) {
         ("GET", ["groups"]) => listing::groups(scope, estate),
         ("GET", ["properties"]) => listing::of_group(scope, estate, false),
+        ("POST", ["properties"]) => listing::create(scope, estate),
         ("GET", ["includes"]) => listing::of_group(scope, estate, true),
         ("GET", ["hostnames"]) => hostnames::active(scope, visible(estate, false)),
         ("POST", ["bulk", "rules-search-requests-synch"]) => search::bulk(scope, estate),
@@ -52,6 +53,8 @@ fn under(scope: &Scope, property: &mut Property, method: &str, path: &[&str]) ->
         ("GET", ["versions", number, "hostnames"]) => hostnames::of_version(scope, property, number),
         ("GET", ["versions", number, "rules"]) => versions::rules(scope, property, number),
         ("PATCH", ["versions", number, "rules"]) => versions::patch(scope, property, number),
+        ("PUT", ["versions", number, "rules"]) => versions::put(scope, property, number),
+        ("PUT", ["versions", number, "hostnames"]) => hostnames::put(scope, property, number),
         ("GET", ["activations"]) => activations::list(scope, property),
         ("POST", ["activations"]) => activations::create(scope, property),
         ("GET", ["activations", id]) => activations::one(scope, property, id),

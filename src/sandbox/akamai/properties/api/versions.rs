@@ -94,16 +94,28 @@ pub fn rules(scope: &Scope, property: &Property, version: &str) -> Answer {
     Ok(reply.with_header("ETag", format!("\"{}\"", version.etag())))
 }
 
+/// A version that may be written to, by somebody who has seen it as it is.
+pub fn editable<'a>(
+    scope: &Scope,
+    property: &'a mut Property,
+    version: &str,
+) -> Result<&'a mut PropertyVersion, Reply> {
+    let number = number(version)?;
+    if property.is_locked(number) {
+        return Err(problem(403, "property-version/locked", "A version that was activated is read-only."));
+    }
+    let found =
+        property.versions.iter_mut().find(|version| version.number == number).ok_or_else(not_found)?;
+    if scope.call.request.header("if-match") != Some(&format!("\"{}\"", found.etag())) {
+        return Err(stale());
+    }
+    Ok(found)
+}
+
 pub fn patch(scope: &Scope, property: &mut Property, version: &str) -> Answer {
     let (request, old) = (scope.call.request, find(property, version)?);
     if request.header("content-type") != Some("application/json-patch+json") {
         return Err(problem(415, "http/unsupported-media-type", "Send application/json-patch+json."));
-    }
-    if property.is_locked(old.number) {
-        return Err(problem(403, "property-version/locked", "A version that was activated is read-only."));
-    }
-    if request.header("if-match") != Some(&format!("\"{}\"", old.etag())) {
-        return Err(stale());
     }
     let mut document = json!({"rules": old.rules});
     for operation in request.json().as_array().ok_or_else(|| invalid("A patch is a list."))? {
@@ -112,11 +124,20 @@ pub fn patch(scope: &Scope, property: &mut Property, version: &str) -> Answer {
     if locked(&document["rules"]) != locked(&old.rules) {
         return Err(invalid("A locked behavior cannot be changed."));
     }
-    let number = old.number;
-    for saved in property.versions.iter_mut().filter(|version| version.number == number) {
-        (saved.rules, saved.errors) = (document["rules"].take(), property.errors.clone());
-        (saved.author, saved.updated) = (scope.call.user.clone(), scope.call.now);
-    }
+    save(scope, property, version, &document)
+}
+
+pub fn put(scope: &Scope, property: &mut Property, version: &str) -> Answer {
+    save(scope, property, version, &scope.call.request.json())
+}
+
+fn save(scope: &Scope, property: &mut Property, version: &str, document: &Value) -> Answer {
+    let new =
+        document.get("rules").filter(|rules| rules["children"].is_array() || rules["behaviors"].is_array());
+    let (new, errors) = (new.ok_or_else(|| invalid("rules is required."))?, property.errors.clone());
+    let saved = editable(scope, property, version)?;
+    (saved.rules, saved.errors) = (new.clone(), errors);
+    (saved.author, saved.updated) = (scope.call.user.clone(), scope.call.now);
     rules(scope, property, version)
 }
 
