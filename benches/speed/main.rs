@@ -3,12 +3,14 @@
 mod cloudlets;
 mod edgeworkers;
 mod measure;
+mod properties;
 
 use anyhow::Result;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: &[Benchmark] = &[("cloudlets", cloudlets::run), ("edgeworkers", edgeworkers::run)];
+const BENCHMARKS: &[Benchmark] =
+    &[("cloudlets", cloudlets::run), ("edgeworkers", edgeworkers::run), ("properties", properties::run)];
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

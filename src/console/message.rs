@@ -59,6 +59,7 @@ pub enum Message {
         now: Timestamp,
         cool_downs: Vec<(&'static str, Duration)>,
     },
+    Budgets(Vec<crate::model::Budget>),
     Done(Chore),
     Failed(Error),
     Identities(Vec<(&'static str, Result<Identity, Fault>)>),

@@ -70,6 +70,7 @@ impl Session {
     pub fn tick(&mut self, now: Timestamp) {
         let cool_downs = self.worker.iter().flat_map(|worker| worker.app.cool_downs()).collect();
         self.send(Message::Tick { now, cool_downs });
+        self.send(Message::Budgets(self.worker.iter().flat_map(|worker| worker.app.budgets()).collect()));
     }
 
     /// The next message from a task. It fails only if one of them panicked.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::config::Protection;
 use crate::model::{
     Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Reference, Step, StepId,
     Subject, Trait, Usages, Verb, Want, text,
@@ -41,7 +42,14 @@ fn can_detach(holder: &Address, catalog: Catalog) -> bool {
 }
 
 /// Makes each step wait for those that free what it removes, and reports what nothing frees.
-pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb: Verb, catalog: Catalog) {
+pub fn settle(
+    draft: &mut Expansion,
+    usages: &Usages,
+    targets: &[Subject],
+    verb: Verb,
+    catalog: Catalog,
+    protection: &Protection,
+) {
     let freeing: Vec<_> = draft.steps.iter().filter(|step| !step.frees.is_empty()).cloned().collect();
     let mut unfreed = BTreeMap::<_, BTreeSet<&Reference>>::new();
     let mut bearing = BTreeSet::new();
@@ -65,7 +73,7 @@ pub fn settle(draft: &mut Expansion, usages: &Usages, targets: &[Subject], verb:
         if !draft.blockers.iter().any(|blocker| {
             blocker.address == holder.address && blocker.holder.is_none() && blocker.lacks.is_none()
         }) {
-            draft.blockers.push(blocker(target, holder, &references, verb, catalog));
+            draft.blockers.push(blocker(target, holder, &references, verb, catalog, protection));
         }
     }
     for (_, usage) in usages.iter().filter(|(object, _)| bearing.contains(object)) {
@@ -102,10 +110,14 @@ fn blocker(
     references: &BTreeSet<&Reference>,
     verb: Verb,
     catalog: Catalog,
+    protection: &Protection,
 ) -> Blocker {
-    let can_detach = can_detach(&holder.address, catalog);
-    let can_be_target = catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
     let can_replace = catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&Verb::Replace));
+    let spellings = holder.spellings();
+    let rule = protection.rules().iter().find(|rule| spellings.iter().any(|spelling| rule.matches(spelling)));
+    let can_detach = rule.is_none() && can_detach(&holder.address, catalog);
+    let can_be_target =
+        rule.is_none() && catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
     let ways_out = match (can_detach, can_be_target) {
         (_, true) if can_replace => "point it elsewhere first (`unmoor replace`), or name it as a target too",
         (_, false) if can_replace => "point it elsewhere (`unmoor replace`) or delete it first",
@@ -114,6 +126,8 @@ fn blocker(
         (false, true) => "take it out of the holder first, or name the holder as a target too",
         (false, false) => "take it out of the holder first",
     };
+    let ways_out =
+        rule.map_or(ways_out.into(), |rule| format!("the holder is protected by the rule `{}`", rule.text()));
     let places =
         text::list(references.iter().map(|reference| format!("{} {}", reference.via, reference.hold)));
     Blocker {

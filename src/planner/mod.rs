@@ -30,7 +30,7 @@ pub async fn plan(request: &Request, providers: &Providers, settings: &Settings)
 
     let mut draft = expand(&wants, &request.choices, providers).await?;
     draft.notices.extend(notices);
-    holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog);
+    holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog, &settings.protection);
     holders::keep_needed_waits(&mut draft.steps);
 
     let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();

@@ -19,9 +19,14 @@ use crate::spec::Spec;
 /// With this variable set, every request and reply of every test is held to the vendors' specs.
 const CHECK_SPECS: &str = "UNMOOR_CHECK_SPECS";
 static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
-    ["akamai/edgeworkers-v1.json", "akamai/cloudlets-v2.json", "akamai/cloudlets-v3.json"]
-        .map(Spec::load)
-        .into()
+    [
+        "akamai/edgeworkers-v1.json",
+        "akamai/cloudlets-v2.json",
+        "akamai/cloudlets-v3.json",
+        "akamai/papi-v1.json",
+    ]
+    .map(Spec::load)
+    .into()
 });
 
 pub struct Rig {

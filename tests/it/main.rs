@@ -8,6 +8,7 @@ mod console;
 mod edgeworkers;
 mod gardener;
 mod harness;
+mod properties;
 #[cfg(unix)]
 mod pty;
 mod runs;

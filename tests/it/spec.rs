@@ -2,6 +2,7 @@
 
 pub mod cloudlets;
 mod edgeworkers;
+mod properties;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -31,6 +32,7 @@ impl Spec {
             edgeworkers::SPEC => edgeworkers::EXCEPTIONS,
             cloudlets::LEGACY => cloudlets::LEGACY_EXCEPTIONS,
             cloudlets::SHARED => cloudlets::SHARED_EXCEPTIONS,
+            properties::SPEC => properties::EXCEPTIONS,
             _ => &[],
         };
         for (reason, amend) in exceptions {
@@ -136,8 +138,10 @@ impl Spec {
 
     fn check_content(&self, described: &Value, content_type: Option<&str>, body: &[u8]) -> Result<()> {
         let media = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
-        let content =
-            described.get(media).with_context(|| format!("the content type {media:?} is not described"))?;
+        let content = described
+            .get(media)
+            .or(described.get("*/*"))
+            .with_context(|| format!("the content type {media:?} is not described"))?;
         if media.ends_with("json") {
             self.validate(&content["schema"], &serde_json::from_slice(body)?)?;
         }

@@ -11,7 +11,7 @@ use crate::{
         widgets::{Canvas, words},
         world::{Health, World},
     },
-    model::text,
+    model::{Budget, text},
 };
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
@@ -37,6 +37,10 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
     let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
         let places = world.facts.profile.iter().cloned().chain(connected().map(|it| account(world, it)));
         spans.push(Span::styled(format!("  {}", places.collect::<Vec<_>>().join(" · ")), theme::STRONG));
+        // Where room is short the account matters more, until a budget runs low.
+        let width = spans.iter().chain(&budgets(world)).map(Span::width).sum::<usize>();
+        let is_shown = width <= rest.width.into() || world.budgets.iter().any(is_low);
+        let rest = if is_shown { canvas.right(rest, budgets(world)) } else { rest };
         canvas.line(rest, spans);
         return;
     };
@@ -44,6 +48,7 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         spans
             .extend([Span::styled("  profile ", theme::QUIET), Span::styled(profile.clone(), theme::STRONG)]);
     }
+    let rest = canvas.right(rest, budgets(world));
     canvas.line(rest, spans);
     let accounts = connected().map(|vendor| vec![Span::styled(account(world, vendor), theme::STRONG)]);
     labelled(canvas, second, "Account", accounts);
@@ -52,6 +57,18 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         vec![format!("{source} ").into(), Span::styled(word, theme::tone(tone))]
     });
     labelled(canvas, third, "Sources", sources);
+}
+
+fn is_low(budget: &Budget) -> bool {
+    budget.left < budget.size / 5
+}
+
+fn budgets(world: &World) -> Vec<Span<'static>> {
+    let span = |budget @ Budget { name, left, size }: &Budget| match is_low(budget) {
+        true => Span::styled(format!(" {name} low {left}/{size} ·"), theme::WARN),
+        false => Span::styled(format!(" {name} {left}/{size} ·"), theme::QUIET),
+    };
+    world.budgets.iter().map(span).collect()
 }
 
 fn labelled(canvas: &mut Canvas, row: Rect, label: &str, parts: impl Iterator<Item = Vec<Span<'static>>>) {

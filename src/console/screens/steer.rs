@@ -32,9 +32,8 @@ pub struct Steer {
 fn new_cautions(run: &Progress) -> Vec<(String, bool)> {
     let mut ids = Vec::new();
     for (_, step) in run.steps() {
-        if let StepState::Stopped(_, reason) = &step.state
-            && let Some((_, rest)) = reason.rsplit_once("--accept ")
-        {
+        let StepState::Stopped(_, reason) = &step.state else { continue };
+        for rest in reason.split("--accept ").skip(1) {
             ids.extend(shlex::Shlex::new(rest).next().filter(|id| !ids.contains(id)));
         }
     }

@@ -18,8 +18,8 @@ use super::{Chore, Message, Ticket, theme, widgets::words};
 use crate::{
     app::{Inventory, Update},
     model::{
-        ACTIVATION, Address, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity, Network,
-        Presence, Progress, Row, RunState, Scope, Trait, distinct_gaps, text,
+        ACTIVATION, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity,
+        Network, Presence, Progress, Row, RunState, Scope, Trait, distinct_gaps, text,
     },
 };
 
@@ -29,6 +29,7 @@ pub struct World {
     pub facts: Facts,
     pub now: Timestamp,
     pub cool_downs: Vec<(&'static str, Duration)>,
+    pub budgets: Vec<Budget>,
     pub identities: Vec<(&'static str, Result<Identity, Fault>)>,
     pub inventory: Inventory,
     pub findings: Findings,
@@ -58,6 +59,7 @@ impl World {
             facts,
             now,
             cool_downs: Vec::new(),
+            budgets: Vec::new(),
             identities: Vec::new(),
             findings: Findings::default(),
             tallies: HashMap::new(),
@@ -94,6 +96,11 @@ impl World {
     pub fn learn(&mut self, message: Message) -> bool {
         match message {
             Message::Tick { now, cool_downs } => return self.tick(now, cool_downs),
+            Message::Budgets(mut budgets) => {
+                // In tens, so that a budget that is filling up does not keep the screen busy.
+                budgets.iter_mut().for_each(|budget| budget.left -= budget.left % 10);
+                return std::mem::replace(&mut self.budgets, budgets) != self.budgets;
+            }
             Message::Input(_) | Message::Compared(..) | Message::Planned(..) => {}
             Message::Done(chore) => {
                 self.end(&chore);

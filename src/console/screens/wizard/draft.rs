@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::{
     console::{Effect, Ticket, screen::Context, world::World},
     model::{
-        Address, Blocker, Choices, Detach, Error, Live, Network, Plan, Presence, Request, Subject, Trait,
-        Verb,
+        Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Request, Subject,
+        Trait, Verb,
     },
 };
 
@@ -154,10 +154,16 @@ impl Draft {
         }
     }
 
+    pub fn lacks(&self, choice: Lack) -> bool {
+        self.plan().is_some_and(|plan| plan.blockers.iter().any(|blocker| blocker.lacks == Some(choice)))
+    }
+
     /// Whether the operator has anything to decide.
     pub fn has_choices(&self) -> bool {
         let is_stuck = |plan: &Plan| self.goal.verb == Verb::Rollback && !plan.blockers.is_empty();
         !self.ways_out.is_empty()
+            || self.lacks(Lack::Notify)
+            || !self.choices.notify.is_empty()
             || self.plan().is_some_and(|plan| !plan.cautions.is_empty() || is_stuck(plan))
     }
 

@@ -17,7 +17,7 @@ use crate::{
         widgets::{Canvas, Field, Page, Phrase, Room, Scroll, Sheet, words},
         world::World,
     },
-    model::{Error, HoldPoint, Network, Verb, text},
+    model::{Error, HoldPoint, Lack, Network, Verb, text},
 };
 
 pub struct Wizard {
@@ -47,6 +47,7 @@ enum Choice {
     Caution(String),
     Version,
     Reason,
+    Notify,
     Hold,
 }
 
@@ -82,6 +83,16 @@ impl Wizard {
                     self.turn_to(Stage::Impact);
                 }
             }
+            (Stage::Editing(Choice::Notify, field), _) => {
+                let typed = field.value().split([',', ' ']).filter(|word| !word.is_empty());
+                match typed.map(text::email).collect() {
+                    Ok(addresses) => {
+                        (self.draft.choices.notify, self.stage) = (addresses, Stage::Choices);
+                        self.draft.replan(cx);
+                    }
+                    Err(advice) => cx.world.notify(words::sentence(advice)),
+                }
+            }
             (Stage::Editing(choice, field), _) => {
                 let value = Some(field.value().trim().to_owned()).filter(|value| !value.is_empty());
                 let choices = &mut self.draft.choices;
@@ -91,6 +102,7 @@ impl Wizard {
                 self.draft.replan(cx);
             }
             (Stage::Impact, _) if self.draft.has_choices() => self.turn_to(Stage::Choices),
+            (Stage::Choices, _) if self.draft.lacks(Lack::Notify) => self.change(Choice::Notify, cx),
             (_, Err(missing)) => {
                 let open: Vec<_> = self.draft.plan().iter().flat_map(|plan| plan.unaccepted()).collect();
                 self.sheet
@@ -131,6 +143,7 @@ impl Wizard {
             Choice::Caution(id) => self.draft.toggle_caution(id),
             Choice::Version => self.stage = edit(&choices.to_version),
             Choice::Reason => self.stage = edit(&choices.reason),
+            Choice::Notify => self.stage = edit(&Some(text::list(&choices.notify))),
             Choice::WayOut(at) => {
                 self.draft.ways_out.get_mut(*at).into_iter().for_each(|(_, is_taken)| *is_taken ^= true);
                 self.draft.replan(cx);
@@ -248,7 +261,11 @@ impl Screen for Wizard {
                     Some(Choice::WayOut(_)) => "choose",
                     _ => "change",
                 };
-                vec![Command::Mark.called(verb).ranked(0), next.hinted_if(is_clear), back, again, more]
+                let next = match self.draft.lacks(Lack::Notify) {
+                    true => Command::Open.called("say whom to notify"),
+                    false => next.hinted_if(is_clear),
+                };
+                vec![Command::Mark.called(verb).ranked(0), next, back, again, more]
             }
             Stage::Editing(..) => vec![Command::Open.called("keep"), Command::Back.called("discard")],
             Stage::Plan => vec![next, back, options, more],
@@ -316,7 +333,11 @@ impl Screen for Wizard {
         match &self.stage {
             Stage::Confirm(phrase) => phrase.draw(canvas, foot),
             Stage::Editing(choice, field) => {
-                let prompt = if *choice == Choice::Version { "Version: " } else { "Reason: " };
+                let prompt = match choice {
+                    Choice::Version => "Version: ",
+                    Choice::Notify => "Notify: ",
+                    _ => "Reason: ",
+                };
                 field.draw(canvas, foot.inner(Margin::new(2, 0)), prompt);
             }
             _ => {}

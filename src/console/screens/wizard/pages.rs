@@ -18,7 +18,7 @@ use crate::{
         widgets::{Page, words},
         world::World,
     },
-    model::{Hold, Network, Plan, Verb, text},
+    model::{Hold, Lack, Network, Plan, Verb, text},
 };
 
 pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
@@ -146,6 +146,10 @@ pub fn choices(page: &mut Page<Choice>, draft: &Draft) {
     if draft.goal.verb == Verb::Rollback {
         option(Choice::Version, "Version", choices.to_version.clone(), "the one that was live before");
     }
+    if draft.lacks(Lack::Notify) || !choices.notify.is_empty() {
+        let addresses = Some(text::list(&choices.notify)).filter(|list| !list.is_empty());
+        option(Choice::Notify, "Notify", addresses, "nobody yet; an email address is required");
+    }
     option(
         Choice::Reason,
         "Reason",
@@ -176,6 +180,13 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
                 line.push(Span::styled(format!(" {}", step.undo), theme::undo(step.undo)));
             }
             page.line(line);
+        }
+        for line in &step.diff {
+            page.item(
+                " ".repeat(digits + 2),
+                line,
+                if line.starts_with('-') { theme::BAD } else { theme::GOOD },
+            );
         }
         let mut needs: Vec<_> = step.needs.iter().filter_map(|id| numbers.get(id)).collect();
         needs.sort_unstable();

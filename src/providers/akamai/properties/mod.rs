@@ -43,7 +43,8 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing, Usages, VersionFile, Want, text,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing, Usages, VersionFile, Want,
+        text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };

@@ -45,7 +45,7 @@ impl Properties {
     pub(super) fn require_notify(&self, expansion: &mut Expansion, choices: &Choices) {
         let submits = |step: &&Step| matches!(step.action, Action::Activate | Action::Deactivate);
         if let Some(step) = expansion.steps.iter().find(submits).filter(|_| self.notify(choices).is_empty()) {
-            let reason = "Property Manager needs an address to notify; pass --notify EMAIL, or set `notify` in the profile";
+            let reason = "Property Manager needs an address to notify; give one (--notify), or set `notify` in the profile";
             expansion
                 .blockers
                 .push(Blocker { lacks: Some(Lack::Notify), ..Blocker::new(&step.object, reason) });
