@@ -82,6 +82,7 @@ impl Properties {
                 }
                 Change::Rollback(network) => draft.roll_back(*network, choices).await?,
                 Change::Cancel(network) => draft.cancel(*network),
+                Change::Replace(_) => draft.block("cannot be replaced"),
                 Change::Detach(reference) => references.push(reference),
             }
         }
