@@ -4,13 +4,18 @@ mod cloudlets;
 mod edgeworkers;
 mod measure;
 mod properties;
+mod shoots;
 
 use anyhow::Result;
 
 type Benchmark = (&'static str, fn() -> Result<()>);
 
-const BENCHMARKS: &[Benchmark] =
-    &[("cloudlets", cloudlets::run), ("edgeworkers", edgeworkers::run), ("properties", properties::run)];
+const BENCHMARKS: &[Benchmark] = &[
+    ("cloudlets", cloudlets::run),
+    ("edgeworkers", edgeworkers::run),
+    ("properties", properties::run),
+    ("shoots", shoots::run),
+];
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -40,6 +40,11 @@ impl Bench {
 
     /// How long after its start the console first shows this text, at 80x24.
     pub fn console_shows(&self, words: &[&str], text: &str) -> Result<Duration> {
+        Ok(self.console_takes(words, text)?.0)
+    }
+
+    /// The same, with its peak memory by then in KiB, or 0 where there is no `/proc` to say.
+    pub fn console_takes(&self, words: &[&str], text: &str) -> Result<(Duration, u64)> {
         let pty = native_pty_system().openpty(PtySize::default())?;
         let mut command = CommandBuilder::new(BINARY);
         command.args(words);
@@ -57,10 +62,16 @@ impl Bench {
             }
         }
         let took = began.elapsed();
+        let kib = child.process_id().and_then(peak_memory).unwrap_or_default();
         child.kill()?;
         child.wait()?;
-        Ok(took)
+        Ok((took, kib))
     }
+}
+
+fn peak_memory(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
 }
 
 /// The median of five runs.

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Exit, Format, Text, json};
 use crate::{
     app::{App, Depth},
-    model::{Cell, Error, Finding, Row, Scope, Severity, Shows, text},
+    model::{Cell, Error, Finding, Row, Scope, Severity, Shows, Trait, text},
 };
 
 pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -> Result<Exit, Error> {
@@ -61,6 +61,7 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
     text.table("", fields);
     let mut users: Vec<_> = shown.used_by.iter().map(|reference| reference.holder()).collect();
     match (users.is_empty(), shown.usage_gaps.is_empty()) {
+        (true, true) if kind.is(Trait::Opaque) => users.push("cannot be seen from here".into()),
         (true, true) => users.push("nothing".into()),
         (_, false) => users.push("unknown: there are gaps".into()),
         (false, true) => {}

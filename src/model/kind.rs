@@ -40,6 +40,8 @@ pub enum Trait {
     Version,
     /// Its provider reports changes as they happen, so an open table need not scan again.
     Watched,
+    /// No API says what depends on it, so nothing may claim that it is unused.
+    Opaque,
 }
 
 /// What a kind's objects are listed under.
@@ -192,6 +194,10 @@ impl Catalog {
             let known = text::list(self.kinds().map(|kind| format!("{}/", kind.prefix)));
             Error::usage(format!("`{address}` names no known kind; an address begins with {known}"))
         })
+    }
+
+    pub fn is_opaque(self, address: &Address) -> bool {
+        self.kind_of(address).is_ok_and(|kind| kind.is(Trait::Opaque))
     }
 
     /// The kinds that are listed under objects of this one.

@@ -1,6 +1,6 @@
 //! Gardener. A [`Project`] is one test's own namespace, in the sandbox or on a real API server.
 
-mod connecting;
+pub mod connecting;
 mod faults;
 mod workflows;
 

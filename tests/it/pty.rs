@@ -10,7 +10,10 @@ use std::{
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use unmoor::sandbox::{Estate, Network::*};
 
-use crate::harness::Rig;
+use crate::{
+    gardener::connecting::{accept_only, set_plugin},
+    harness::Rig,
+};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const CTRL_D: &str = "\x04";
@@ -150,4 +153,35 @@ fn a_first_start_offers_the_demo_and_no_color_is_honoured() {
     assert!(cells().any(|cell| cell.inverse()));
     assert_eq!(terminal.types("q").ends_restored(), 0);
     assert!(rig.sandbox.requests().is_empty());
+}
+
+/// Case 37.
+#[test]
+fn a_login_gets_the_terminal_and_a_waiting_run_goes_on_or_pauses() {
+    let rig = Rig::with(|estate| {
+        estate.freeze();
+        estate.garden.add(unmoor::sandbox::gardener::shoot("garden-shop", "web"));
+        accept_only(estate, "first");
+    });
+    let count = r#"read -r n <"$DIR/logins"; echo $((n + 1)) >"$DIR/logins""#;
+    rig.write("logins", "1\n");
+    set_plugin(&rig, &format!(r#"{count}; printf 'Password %s: ' "$n" >&2; read -r token"#));
+    let mut terminal = Terminal::open(&rig);
+    terminal.sees("Overview").types(":shoots\r").sees("Password 1:");
+    assert!(!terminal.parser.screen().alternate_screen());
+    assert_eq!(format!("{:?}", terminal.master.get_termios().unwrap()), terminal.cooked);
+    terminal.types("first\r").sees("ready").types(CTRL_D).sees("Enter go on").types("\r").sees("[Plan]");
+    terminal.types("\r").sees("To confirm, type: web").types("web\r").sees("not yet begun");
+
+    // Keys that would quit the console reach the plugin alone.
+    rig.sandbox.edit(|estate| accept_only(estate, "qqq"));
+    terminal.sees("Password 2:").types("qqq\r").sees("Delete web").sees("running");
+    let is_renewed = |seen: &unmoor::sandbox::Recorded| seen.header("authorization") == Some("Bearer qqq");
+    rig.sandbox.wait_for(|seen| seen.iter().any(is_renewed)).unwrap();
+
+    rig.sandbox.edit(|estate| accept_only(estate, "third"));
+    terminal.sees("Password 3:").types("\x03").sees("Delete web").sees("paused").types("q");
+    assert_eq!(terminal.ends_restored(), 0);
+    assert_eq!(rig.last_run().1, "paused");
+    assert_eq!(rig.sandbox.writes().len(), 2);
 }

@@ -151,6 +151,9 @@ impl Link {
 /// Why a list of users may not be the whole of them, or what its being empty means.
 pub fn verdict_on_users(world: &World, object: &Address) -> Option<Span<'static>> {
     match world.inventory.usage(object) {
+        _ if world.facts.catalog.is_opaque(object) => {
+            Some(Span::styled("Cannot be seen from here", theme::QUIET))
+        }
         None => Some(Span::styled("Asking…", theme::ACCENT)),
         Some(usage) if !usage.gaps.is_empty() => {
             Some(Span::styled("Not all of its users can be seen, so it may be in use", theme::WARN))

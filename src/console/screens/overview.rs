@@ -109,6 +109,9 @@ fn sources(page: &mut Page<Entry>, world: &World) {
     for vendor in &world.facts.vendors {
         if vendor.sources.is_empty() {
             page.field(vendor.name, "off: no credentials", theme::QUIET);
+        } else if !world.facts.vendors_in_use().any(|used| used.name == vendor.name) {
+            page.field(vendor.name, "on standby: not contacted until you open its table", theme::QUIET);
+            continue;
         }
         for source in &vendor.sources {
             let (health, tone) = world.estate_health(|kind| kind.source == *source).describe();

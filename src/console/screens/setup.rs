@@ -59,6 +59,11 @@ impl Screen for Setup {
         for (name, advice) in vendors.iter().filter_map(|vendor| Some((vendor.name, vendor.advice?))) {
             page.field(name, words::sentence(advice), theme::PLAIN);
         }
+        for kind in &world.facts.standby {
+            let how =
+                format!("Credentials were found, and may lead anywhere. To use them: unmoor {}", kind.name);
+            page.field(kind.source, how, theme::PLAIN);
+        }
         page.heading("Then");
         page.item("unmoor doctor        ", "checks the credentials and what they may read", theme::QUIET);
         page.item("unmoor --read-only   ", "has a first look, and can change nothing", theme::QUIET);

@@ -20,17 +20,18 @@ pub static SHOOTS: Kind = Kind {
         Column::new("Project", Shows::Cell(0), 0),
         Column::new("Purpose", Shows::Cell(1), 1),
         Column::new("State", Shows::State, 0),
-        Column::new("Last operation", Shows::Cell(2), 1),
+        Column::new("Done", Shows::Cell(2), 1),
         Column::new("Confirmed", Shows::Cell(3), 1),
-        Column::new("Health", Shows::Cell(4), 2),
-        Column::new("Version", Shows::Cell(5), 3),
-        Column::new("Hibernation", Shows::Cell(6), 5),
-        Column::new("Created", Shows::Cell(7), 4),
-        Column::new("Creator", Shows::Cell(8), 6),
-        Column::new("Namespace", Shows::Cell(9), 7),
+        Column::new("Last operation", Shows::Cell(4), 1),
+        Column::new("Health", Shows::Cell(5), 2),
+        Column::new("Version", Shows::Cell(6), 3),
+        Column::new("Hibernation", Shows::Cell(7), 5),
+        Column::new("Created", Shows::Cell(8), 4),
+        Column::new("Creator", Shows::Cell(9), 6),
+        Column::new("Namespace", Shows::Cell(10), 7),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Trait::Watched],
+    traits: &[Trait::Watched, Trait::Opaque],
 };
 
 pub fn address(shoot: &Shoot) -> Address {
@@ -53,8 +54,9 @@ pub fn row(shoot: &Shoot) -> Row {
         cells: Box::new([
             Cell::text(shoot.project()),
             Cell::text(shoot.purpose()),
-            Cell::maybe(shoot.status.last_operation.as_ref()),
+            Cell::maybe(progress(shoot).map(|percent| format!("{percent}%"))),
             Cell::text(if shoot.is_confirmed() { "yes" } else { "no" }),
+            Cell::maybe(shoot.status.last_operation.as_ref()),
             Cell::maybe(shoot.health()),
             Cell::maybe(shoot.spec.kubernetes.as_ref().and_then(|it| it.version.as_ref())),
             Cell::text(shoot.hibernation()),
@@ -62,6 +64,17 @@ pub fn row(shoot: &Shoot) -> Row {
             Cell::maybe(metadata.annotations.created_by.as_ref()),
             Cell::text(&metadata.namespace),
         ]),
+    }
+}
+
+/// Of whatever the state names, so never an earlier operation's beside `deleting`.
+fn progress(shoot: &Shoot) -> Option<i64> {
+    match shoot.deletion() {
+        Some(Deletion::UnderWay(last) | Deletion::Failed(last)) => Some(last.progress),
+        Some(Deletion::NotBegun | Deletion::QueuedBehind(_)) => None,
+        None => {
+            shoot.status.last_operation.as_ref().filter(|it| it.state != "Succeeded").map(|it| it.progress)
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod accidents;
 pub mod driver;
 mod script;
+mod shoots;
 mod snapshots;
 mod workflows;
 

@@ -91,6 +91,9 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
             "Not everything could be seen; there may be users.",
             theme::WARN,
         );
+    } else if let Some(it) = plan.targets.iter().find(|it| world.facts.catalog.is_opaque(&it.address)) {
+        let unseen = format!("What depends on {} cannot be seen from here.", it.name);
+        page.item(Span::styled("! ", theme::WARN), unseen, theme::WARN);
     } else if plan.references.iter().all(|it| it.hold == Hold::Dormant) {
         let (verdict, style) = match plan.blockers.is_empty() {
             true => ("✓ Nothing live uses it.", theme::GOOD),
