@@ -41,21 +41,21 @@ const SET_UP: &str =
     "name the garden cluster's kubeconfig with --kubeconfig or KUBECONFIG, and its context with --context";
 
 pub fn connect(settings: &Settings) -> Connection {
-    let profile = settings.profile.gardener.clone();
-    let is_named =
-        profile.is_some() || settings.flags.kubeconfig.is_some() || settings.flags.context.is_some();
-    let profile = profile.unwrap_or_default();
-    let link = match Source::find(settings, &profile) {
-        None if is_named => Link::Broken(Error::failed(format!("there is no kubeconfig; {SET_UP}"))),
-        None => Link::Off(SET_UP),
-        Some(source) => match source.load(&settings.environment) {
-            Err(why) if is_named => Link::Broken(Error::failed(why)),
-            // A kubeconfig that nobody named must not get in the way of the other vendors.
-            loaded => {
-                let garden = loaded.map(|cluster| Garden::new(cluster, profile.namespaces, settings.timing));
-                Link::On(Arc::new(Gardener { garden: garden.map(Arc::new).map_err(Fault::Failed), is_named }))
-            }
-        },
+    let is_flagged = settings.flags.kubeconfig.is_some() || settings.flags.context.is_some();
+    let is_named = is_flagged || settings.profile.gardener.is_some();
+    let profile = settings.profile.gardener.clone().unwrap_or_default();
+    let loaded = match Source::find(settings, &profile) {
+        Some(source) => source.load(&settings.environment),
+        None if is_named => Err(format!("there is no kubeconfig; {SET_UP}")),
+        None => return Connection { vendor: VENDOR, link: Link::Off(SET_UP) },
+    };
+    let link = match loaded {
+        Err(why) if is_flagged => Link::Broken(Error::failed(why)),
+        // Shoots hold nothing of another vendor's, so a colleague without the cluster can work on those.
+        loaded => {
+            let garden = loaded.map(|cluster| Garden::new(cluster, profile.namespaces, settings.timing));
+            Link::On(Arc::new(Gardener { garden: garden.map(Arc::new).map_err(Fault::Failed), is_named }))
+        }
     };
     Connection { vendor: VENDOR, link }
 }

@@ -64,6 +64,16 @@ fn a_broken_kubeconfig_is_not_quoted_and_troubles_only_gardener() {
 }
 
 #[test]
+fn a_profile_whose_cluster_is_missing_is_a_gap_for_shoots_alone() {
+    let mut rig = project().rig;
+    rig.profile("gardener = { context = 'garden' }");
+    rig.run("list shoots").exits(5).says("no context `garden`");
+    rig.unset("KUBECONFIG");
+    rig.run("list shoots").exits(5).says("there is no kubeconfig");
+    rig.run("list edgeworkers").exits(0);
+}
+
+#[test]
 fn a_wrong_context_server_or_token_says_what_to_do() {
     let rig = project().rig;
     rig.run("list shoots --context typo").exits(1).says("no context `typo`").says("admin, colleague");
