@@ -97,6 +97,8 @@ fn case_32_the_networks_go_one_after_the_other() {
     });
     rig.run(&format!("deactivate cloudlet/legacy/7 --network both {GO} --timeout 1s")).exits(4);
     assert_eq!(deactivations(&rig, LEGACY), ["staging 1"]);
+    rig.sandbox.edit(|estate| estate.cloudlets.quirks.during_removal = DuringRemoval::PendingRecord);
+    assert_eq!(rig.run("list cloudlets --json").exits(0).json()["items"][0]["state"], "pending");
     rig.sandbox.edit(Estate::release);
     rig.resume("").exits(0);
     assert_eq!(deactivations(&rig, LEGACY), ["prod 1", "staging 1"]);

@@ -70,6 +70,8 @@ fn row(policy: &Policy) -> Row {
     let state = match Network::BOTH.into_iter().find_map(|network| policy.unfamiliar(network)) {
         Some(operation) => State::new(operation.status.clone(), Tone::Doubtful),
         None if row.state.tone == Tone::Doubtful => State::new("maybe live", Tone::Doubtful),
+        // A legacy record does not say whether an activation or a removal is pending.
+        None if row.state.tone == Tone::Busy && policy.key.is_legacy() => State::new("pending", Tone::Busy),
         None => return row,
     };
     Row { state, ..row }
