@@ -2,6 +2,7 @@
 
 mod cloudlets;
 mod edgeworkers;
+mod f5xc;
 mod measure;
 mod properties;
 mod shoots;
@@ -15,6 +16,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("edgeworkers", edgeworkers::run),
     ("properties", properties::run),
     ("shoots", shoots::run),
+    ("f5xc", f5xc::run),
 ];
 
 fn main() -> Result<()> {

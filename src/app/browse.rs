@@ -61,6 +61,9 @@ impl App {
         for scope in scopes.iter().filter(|scope| *scope.kind != ACTIVATIONS) {
             providers.get(scope.kind.source)?;
         }
+        for scope in scopes.iter().flat_map(|scope| Self::CATALOG.scopes_behind(scope)) {
+            providers.check_unbroken(scope.kind.source)?;
+        }
         inventory::scan(&providers, scopes, depth, sink).await;
         Ok(())
     }
@@ -155,6 +158,9 @@ impl App {
     }
 
     fn evaluate(&self, rules: &[&Rule], inventory: &Inventory) -> Findings {
-        findings::evaluate(rules, inventory, |finding| self.settings.profile.intends(finding))
+        let mut found =
+            findings::evaluate(rules, inventory, |finding| self.settings.profile.intends(finding));
+        found.gaps.extend(self.broken_gaps(&findings::scopes(rules, Self::CATALOG)));
+        found
     }
 }

@@ -124,7 +124,8 @@ impl App {
             )));
         }
         self.check_writable(progress.untidy())?;
-        let mut providers = Providers { catalog: Self::CATALOG, connected: Vec::new() };
+        let mut providers =
+            Providers { catalog: Self::CATALOG, connected: Vec::new(), broken: <_>::default() };
         if progress.untidy().next().is_some() {
             self.check_accounts(&progress.plan).await?;
             providers = self.providers(Access::Run)?;
@@ -171,6 +172,9 @@ impl App {
     pub(super) async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
         self.check_reachable()?;
         for planned in &plan.identities {
+            if let Some(error) = self.breakage(&planned.vendor) {
+                return Err(error.clone());
+            }
             let wrong = |now: String| {
                 Error::refused(format!(
                     "the plan was made for another account: {planned}, and {now}. Use that account's credentials"

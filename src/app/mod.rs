@@ -17,7 +17,10 @@ pub use stage::Stage;
 use crate::{
     config::Settings,
     engine::Store,
-    model::{Access, Catalog, Connection, Error, Fault, Identity, Kind, Link, Providers, Timing, Vendor},
+    model::{
+        Access, Catalog, Connection, Error, Fault, Gap, Identity, Kind, Link, Providers, Scope, Timing,
+        Vendor, distinct_gaps,
+    },
     providers,
 };
 pub use crate::{
@@ -99,8 +102,8 @@ impl App {
         self.vendors().flat_map(|vendor| vendor.budgets()).collect()
     }
 
-    /// Fails if there is nothing to talk to. Broken credentials fail it too, because going on
-    /// without that vendor would hide whatever it holds.
+    /// Fails if there is nothing to talk to. One vendor's broken credentials fail only what needs
+    /// that vendor, since no object refers to another vendor's.
     pub fn check_connected(&self) -> Result<(), Error> {
         self.check_links(self.vendors_in_use().next().is_some())
     }
@@ -111,6 +114,9 @@ impl App {
     }
 
     fn check_links(&self, has_vendor: bool) -> Result<(), Error> {
+        if has_vendor {
+            return Ok(());
+        }
         let mut advice = Vec::new();
         for connection in &self.connections {
             match &connection.link {
@@ -119,18 +125,35 @@ impl App {
                 Link::Broken(error) => return Err(error.clone()),
             }
         }
-        if has_vendor {
-            return Ok(());
-        }
+
         let advice = advice.join(". ");
         Err(Error::failed(format!(
             "there are no credentials. {advice}. Or try `unmoor demo`, which needs none"
         )))
     }
 
+    /// Why a vendor's credentials cannot be used, if it has any and they cannot.
+    fn breakage(&self, vendor: &str) -> Option<&Error> {
+        self.connections.iter().find_map(|connection| match &connection.link {
+            Link::Broken(error) if connection.vendor == vendor => Some(error),
+            _ => None,
+        })
+    }
+
+    /// A gap for each vendor that these scopes need and whose credentials are broken.
+    fn broken_gaps(&self, scopes: &[Scope]) -> Vec<Gap> {
+        distinct_gaps(scopes.iter().filter_map(|scope| {
+            let vendor = providers::vendor_of(scope.kind.source);
+            let fault = Fault::Failed(self.breakage(vendor)?.to_string());
+            Some(Gap::new(vendor, vendor, &format!("Nothing of {vendor} could be read"), &fault))
+        }))
+    }
+
     fn providers(&self, access: Access) -> Result<Providers, Error> {
         self.check_reachable()?;
         let connected = self.vendors().flat_map(|vendor| vendor.providers(access)).collect();
-        Ok(Providers { catalog: Self::CATALOG, connected })
+        let breakage = |source| Some((source, self.breakage(providers::vendor_of(source))?.clone()));
+        let broken = Self::CATALOG.0.iter().filter_map(|kind| breakage(kind.source)).collect();
+        Ok(Providers { catalog: Self::CATALOG, connected, broken })
     }
 }

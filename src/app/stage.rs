@@ -8,6 +8,7 @@ use std::{
 use super::Environment;
 use crate::{
     model::{Error, text},
+    providers::f5xc,
     sandbox::{Estate, Sandbox},
 };
 
@@ -65,6 +66,7 @@ impl Stage {
         let write = || {
             let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
             writeln!(file, "unset {}", UNSET.join(" "))?;
+            writeln!(file, "unset {}", f5xc::VARIABLES.concat().join(" "))?;
             for (name, value) in &self.variables {
                 writeln!(file, "export {name}={}", text::shell_word(value))?;
             }

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::{
     app::{App, Flags},
-    model::{Accepted, Choices, Detach, HoldPoint, Network, Severity, Terms, text},
+    model::{Accepted, Choices, Detach, HoldPoint, Network, Severity, Terms, WhenEmpty, text},
 };
 
 /// See what is live at the edge and what holds it, and remove it safely.
@@ -214,6 +214,9 @@ pub struct Planning {
     /// The address that Property Manager tells of an activation; repeatable
     #[arg(long, value_name = "EMAIL", value_parser = crate::model::text::email)]
     notify: Vec<String>,
+    /// What a load balancer gets when its last policy goes
+    #[arg(long, value_name = "CHOICE")]
+    when_empty: Option<WhenEmpty>,
     #[command(flatten)]
     pub running: Running,
 }
@@ -223,6 +226,7 @@ impl Planning {
         Choices {
             if_exists: self.if_exists,
             notify: self.notify.clone(),
+            when_empty: self.when_empty,
             detach: if self.detach { Detach::All } else { <_>::default() },
             reason: self.running.reason.clone(),
             hold_before: self.running.hold_before,

@@ -31,7 +31,9 @@ pub async fn run(app: &App, format: Format) -> Result<Exit, Error> {
             Examined::Off(_) | Examined::Standby(_) => {}
             Examined::Broken(_) => is_broken = true,
             Examined::On { checks, .. } => {
-                works |= checks.iter().any(|check| !matches!(check.result, Err(Fault::Failed(_))));
+                let answers = checks.iter().any(|check| !matches!(check.result, Err(Fault::Failed(_))));
+                works |= answers;
+                is_broken |= !answers;
                 let gap = |check: &Check| {
                     Some(Gap::new(
                         check.source,

@@ -146,7 +146,15 @@ fn summary(progress: &Progress, backup: &Path) -> Text {
     out.line(format_args!("Run {id}: {}, {} of {steps} done.", progress.state, progress.steps_done()));
     out.section("Verified gone", progress.gone());
     out.section("Left behind", progress.left_behind());
-    out.section("New ids", progress.renewed().0.iter().map(|(old, new)| format!("{old} is now {new}")));
+    out.section(
+        "New ids",
+        progress
+            .renewed()
+            .0
+            .iter()
+            .filter(|(old, new)| old != new)
+            .map(|(old, new)| format!("{old} is now {new}")),
+    );
     let stopped = progress.steps().filter_map(|(step, now)| match &now.state {
         StepState::Stopped(cause, reason) => Some(format!("{}: {cause}: {reason}", step.summary)),
         _ => None,

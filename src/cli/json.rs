@@ -45,11 +45,10 @@ fn presence(presence: &Presence) -> Value {
     json!({ "status": status, "version": version, "in_flight": presence.flight })
 }
 
-/// One entry for each object, with every place where the reference is.
+/// One entry for each object, in the order given, with every place where the reference is.
 fn references(all: &[Reference], other_end: impl Fn(&Reference) -> &Subject) -> Value {
-    let mut others: Vec<_> = all.iter().map(&other_end).collect();
-    others.sort();
-    others.dedup_by_key(|other| &other.address);
+    let mut seen = std::collections::HashSet::new();
+    let others = all.iter().map(&other_end).filter(|other| seen.insert(&other.address));
     let entry = |other: &Subject| {
         let own = || all.iter().filter(|reference| other_end(reference).address == other.address);
         let places: Vec<_> =
@@ -57,7 +56,7 @@ fn references(all: &[Reference], other_end: impl Fn(&Reference) -> &Subject) -> 
         let live = own().any(|reference| reference.hold.is_live(None));
         json!({ "address": other.address, "name": other.name, "live": live, "places": places })
     };
-    others.into_iter().map(entry).collect()
+    others.map(entry).collect()
 }
 
 fn section(section: &Section) -> (String, Value) {

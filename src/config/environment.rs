@@ -34,6 +34,11 @@ impl Environment {
         self.variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
+    /// For a password, whose spaces count.
+    pub fn verbatim(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.get(name).map(|path| self.expand(Path::new(path)))
     }

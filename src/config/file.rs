@@ -30,6 +30,7 @@ pub struct Profile {
     pub intended: Vec<Intended>,
     pub akamai: Option<AkamaiProfile>,
     pub gardener: Option<GardenerProfile>,
+    pub f5xc: Option<F5xcProfile>,
 }
 
 fn emails<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Vec<String>, D::Error> {
@@ -61,6 +62,16 @@ pub struct GardenerProfile {
     pub context: Option<String>,
     /// The only namespaces to list; without any, they are discovered.
     pub namespaces: Vec<String>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct F5xcProfile {
+    pub url: Option<String>,
+    pub p12: Option<PathBuf>,
+    pub cert: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+    pub ca_cert: Option<PathBuf>,
 }
 
 impl Profile {

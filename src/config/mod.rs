@@ -7,7 +7,7 @@ mod protect;
 use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
-pub use file::{AkamaiProfile, GardenerProfile, Profile};
+pub use file::{AkamaiProfile, F5xcProfile, GardenerProfile, Profile};
 pub use protect::Protection;
 
 use crate::model::{Catalog, Error, Timing};

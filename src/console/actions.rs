@@ -140,8 +140,10 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
     }
     let Some(first) = selection.targets().first().map(|it| &it.subject.address) else { return offers };
     let any = |test: fn(&Presence) -> bool| world.presences(first).iter().any(|(_, it)| test(it));
+    let mut rows = selection.targets().iter().filter_map(|it| world.inventory.row(&it.subject.address));
+    let is_fixed = rows.any(|row| row.is_fixed());
     for (command, verb) in VERBS {
-        let Some(goal) = selection.goal_of(verb, catalog) else { continue };
+        let Some(goal) = selection.goal_of(verb, catalog).filter(|_| !is_fixed) else { continue };
         let offer = match verb {
             Verb::Delete if goal.marked > 0 => command.called("delete marked"),
             Verb::Delete => match first.as_activation().and(kind_of(first, catalog)) {

@@ -45,7 +45,7 @@ async fn scan_one(providers: &Providers, scope: &Scope, depth: Depth, sink: Sink
 
     let held: Vec<_> = held.into_inner().unwrap_or_default().into_values().collect();
     if !held.is_empty() {
-        sink(Update::Usages(providers.usages(&held).await));
+        sink(Update::Usages(providers.survey(&held).await));
     }
 }
 

@@ -115,6 +115,7 @@ pub struct Blocker {
 #[serde(rename_all = "kebab-case")]
 pub enum Lack {
     Notify,
+    WhenEmpty,
 }
 
 impl Blocker {

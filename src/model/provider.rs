@@ -1,9 +1,9 @@
 //! The connected half of a kind: all that the planner, engine and front ends know of a vendor.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use futures::future::join_all;
+use futures::future::{BoxFuture, join_all};
 
 use super::{
     Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Memory,
@@ -131,6 +131,12 @@ pub trait Provider: Send + Sync {
     /// What this API knows to refer to each of the objects, which may be of any kind.
     async fn referrers(&self, objects: &[Subject]) -> Usages;
 
+    /// [`Self::referrers`] for the rows that this value has just scanned. It may reuse what that
+    /// scan read, and stop looking once it has found a user.
+    async fn survey(&self, objects: &[Subject]) -> Usages {
+        self.referrers(objects).await
+    }
+
     /// Turns all of a plan's wants for this provider's objects into steps, from fresh reads.
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault>;
 
@@ -164,10 +170,13 @@ pub trait Provider: Send + Sync {
 pub struct Providers {
     pub catalog: Catalog,
     pub connected: Vec<Arc<dyn Provider>>,
+    /// The sources whose credentials cannot be used, and why.
+    pub broken: BTreeMap<&'static str, Error>,
 }
 
 impl Providers {
     pub fn get(&self, source: &str) -> Result<&dyn Provider, Error> {
+        self.check_unbroken(source)?;
         let found = self.connected.iter().find(|provider| provider.source() == source);
         found.map(AsRef::as_ref).ok_or_else(|| {
             Error::failed(format!(
@@ -175,6 +184,10 @@ impl Providers {
                  and `unmoor demo` needs none"
             ))
         })
+    }
+
+    pub fn check_unbroken(&self, source: &str) -> Result<(), Error> {
+        self.broken.get(source).cloned().map_or(Ok(()), Err)
     }
 
     pub fn of(&self, address: &Address) -> Result<&dyn Provider, Error> {
@@ -206,14 +219,22 @@ impl Providers {
     /// Who uses each object, asked afresh of every provider. The tables, the findings, the planner
     /// and the engine all ask here, so they cannot disagree.
     pub async fn usages(&self, objects: &[Subject]) -> Usages {
-        let mut usages: Usages = objects.iter().map(|o| (o.address.clone(), <_>::default())).collect();
-        if objects.is_empty() {
-            return usages;
-        }
-        let answers = join_all(self.connected.iter().map(|p| p.referrers(objects))).await;
-        for (address, usage) in answers.into_iter().flatten() {
-            usages.entry(address).or_default().merge(usage);
-        }
-        usages
+        gather(objects, self.connected.iter().map(|provider| provider.referrers(objects)).collect()).await
     }
+
+    /// The same for a whole table, with as few requests as still prove that an object has no user.
+    pub async fn survey(&self, objects: &[Subject]) -> Usages {
+        gather(objects, self.connected.iter().map(|provider| provider.survey(objects)).collect()).await
+    }
+}
+
+async fn gather(objects: &[Subject], asked: Vec<BoxFuture<'_, Usages>>) -> Usages {
+    let mut usages: Usages = objects.iter().map(|o| (o.address.clone(), <_>::default())).collect();
+    if objects.is_empty() {
+        return usages;
+    }
+    for (address, usage) in join_all(asked).await.into_iter().flatten() {
+        usages.entry(address).or_default().merge(usage);
+    }
+    usages
 }

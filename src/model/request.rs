@@ -48,6 +48,7 @@ pub struct Choices {
     /// What `replace` puts in the place of its targets.
     pub replacement: Option<Replacement>,
     pub detach: Detach,
+    pub when_empty: Option<WhenEmpty>,
     pub if_exists: bool,
     /// Whom the vendor tells, in place of those in the profile.
     pub notify: Vec<String>,
@@ -84,6 +85,16 @@ impl Detach {
             Self::Only(holders) => holders.contains(holder),
         }
     }
+}
+
+/// What a holder gets when the last entry of its own list goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum WhenEmpty {
+    /// No policy at all, so that nothing is filtered
+    None,
+    /// Its namespace's list
+    Namespace,
 }
 
 /// Where a run pauses so that the operator can test.

@@ -20,11 +20,17 @@ pub enum Tone {
 pub struct State {
     pub label: Cow<'static, str>,
     pub tone: Tone,
+    is_fixed: bool,
 }
 
 impl State {
     pub fn new(label: impl Into<Cow<'static, str>>, tone: Tone) -> Self {
-        Self { label: label.into(), tone }
+        Self { label: label.into(), tone, is_fixed: false }
+    }
+
+    /// The state of an object that the vendor made and maintains.
+    pub fn fixed(label: &'static str) -> Self {
+        Self { is_fixed: true, ..Self::new(label, Tone::Quiet) }
     }
 
     /// One word for an object's presence on the given networks.
@@ -93,6 +99,11 @@ pub struct Row {
 impl Row {
     pub fn subject(&self) -> Subject {
         Subject::new(self.address.clone(), &*self.name)
+    }
+
+    /// Whether it is built in or generated, so that no change is offered and no rule fires on it.
+    pub fn is_fixed(&self) -> bool {
+        self.state.is_fixed
     }
 
     /// Whether a scan has listed it and not yet read its networks.

@@ -38,6 +38,8 @@ pub enum Action {
     Confirm,
     /// Asks the vendor to take up a failed operation again.
     Retry,
+    Detach,
+    Attach,
     Delete,
     Create,
     Upload,

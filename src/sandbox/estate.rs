@@ -10,7 +10,8 @@ use super::akamai::edgeworkers::{self, EdgeWorkers};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
 use super::gardener::{self, Garden};
-use super::{Clock, Propagation, Reply, Request};
+
+use super::{Clock, Propagation, Reply, Request, f5xc};
 
 /// The default is an account with one group and nothing in it.
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub struct Estate {
     pub properties: BTreeMap<u64, Property>,
     pub includes: BTreeMap<u64, Property>,
     pub property_manager: PropertyManager,
+    pub f5xc: f5xc::Tenant,
 }
 
 impl Estate {
@@ -44,6 +46,7 @@ impl Estate {
             .context("assets/cloudlets.toml")?;
         properties::seed(&mut estate, include_str!("../../assets/properties.toml"))
             .context("assets/properties.toml")?;
+        f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml")).context("assets/f5xc.toml")?;
         Ok(estate)
     }
 
@@ -64,6 +67,7 @@ impl Estate {
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)
             }
+            ["api", path @ ..] if matches!(path, ["config" | "web", ..]) => f5xc::route(self, request, path),
             _ => Reply::new(404, "text/plain", "The sandbox does not imitate this API.\n"),
         }
     }
@@ -74,6 +78,7 @@ impl Estate {
         self.cloudlets.settle();
         self.settle_properties();
         self.garden.settle(self.clock.now());
+        self.f5xc.settle(self.propagation);
         for other in self.other_accounts.values_mut() {
             other.clock = self.clock;
             other.settle();

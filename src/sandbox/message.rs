@@ -19,6 +19,8 @@ pub struct Request {
     pub headers: HeaderMap,
     pub body: Bytes,
     pub arrived: Instant,
+    /// Whether its connection proved a certificate that the sandbox issued.
+    pub has_client_certificate: bool,
 }
 
 impl Request {

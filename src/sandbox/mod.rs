@@ -5,7 +5,9 @@
 //! `assets/`, and add a line to `Estate::route`.
 
 pub mod akamai;
+mod client_certificate;
 mod estate;
+pub mod f5xc;
 mod fault;
 pub mod gardener;
 mod message;
@@ -22,6 +24,7 @@ use anyhow::{Context, ensure};
 
 pub use akamai::edgeworkers::{Quirks, Status};
 pub use akamai::{Api, Capability, Credentials, Grant, Network};
+pub use client_certificate::{ClientCertificate, Encryption};
 pub use estate::Estate;
 pub use fault::Fault;
 pub use message::{Recorded, Reply, Request};
@@ -36,6 +39,7 @@ pub struct Sandbox {
     shared: Arc<Shared>,
     server: Server,
     ca_pem: String,
+    pub client_certificate: ClientCertificate,
 }
 
 impl Sandbox {
@@ -45,7 +49,7 @@ impl Sandbox {
         let shared = Arc::new(Shared::new(estate));
         let server = Server::start(identity.config, Arc::clone(&shared))
             .context("cannot start the sandbox on 127.0.0.1")?;
-        Ok(Self { shared, server, ca_pem: identity.ca_pem })
+        Ok(Self { shared, server, ca_pem: identity.ca_pem, client_certificate: identity.client })
     }
 
     /// Starts on an empty estate that `arrange` has filled.
@@ -83,6 +87,8 @@ impl Sandbox {
             ("SSL_CERT_FILE".into(), write_private(dir, "ca.pem", &self.ca_pem)?),
             ("AKAMAI_EDGERC".into(), write_private(dir, "edgerc", &edgerc)?),
             ("AKAMAI_EDGERC_SECTION".into(), "default".into()),
+            ("F5XC_API_URL".into(), format!("https://{}", self.host())),
+            ("F5XC_API_TOKEN".into(), self.edit(|estate| estate.f5xc.token.clone())),
         ])
     }
 

@@ -135,8 +135,10 @@ async fn accept(listener: TcpListener, tls: TlsAcceptor, shared: Arc<Shared>) {
 
 async fn converse(stream: TcpStream, tls: TlsAcceptor, shared: Arc<Shared>) -> anyhow::Result<()> {
     stream.set_nodelay(true)?;
-    let stream = TokioIo::new(tls.accept(stream).await?);
-    let service = service_fn(|request| answer(Arc::clone(&shared), request));
+    let stream = tls.accept(stream).await?;
+    let has_client_certificate = stream.get_ref().1.peer_certificates().is_some();
+    let service = service_fn(|request| answer(Arc::clone(&shared), request, has_client_certificate));
+    let stream = TokioIo::new(stream);
     Ok(http1::Builder::new().serve_connection(stream, service).await?)
 }
 
@@ -144,6 +146,7 @@ async fn converse(stream: TcpStream, tls: TlsAcceptor, shared: Arc<Shared>) -> a
 async fn answer(
     shared: Arc<Shared>,
     request: http::Request<Incoming>,
+    has_client_certificate: bool,
 ) -> anyhow::Result<http::Response<Body>> {
     let _open = Open::new(&shared);
     let arrived = Instant::now();
@@ -156,6 +159,7 @@ async fn answer(
         headers: head.headers,
         body: body.to_bytes(),
         arrived,
+        has_client_certificate,
     };
     let watch = Watch::of(&request);
     let (ending, delay) = shared.lock().receive(request);

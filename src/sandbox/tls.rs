@@ -9,7 +9,10 @@ use rcgen::{
 use rustls::ServerConfig;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
+use super::ClientCertificate;
+
 pub struct Identity {
+    pub client: ClientCertificate,
     pub ca_pem: String,
     pub config: ServerConfig,
 }
@@ -34,13 +37,14 @@ impl Identity {
 
         #[allow(deprecated, reason = "loopback needs no post-quantum key exchange")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let config = ServerConfig::builder_with_provider(provider)
+        let client = ClientCertificate::generate()?;
+        let config = ServerConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
+            .with_client_cert_verifier(client.verifier(provider)?)
             .with_single_cert(
                 vec![leaf.der().clone()],
                 PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
             )?;
-        Ok(Self { ca_pem: ca.pem(), config })
+        Ok(Self { client, ca_pem: ca.pem(), config })
     }
 }

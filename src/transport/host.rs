@@ -151,7 +151,12 @@ impl Host {
         let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
         let host = self.origin.authority();
-        if error.is_connect() && cause.contains("certificate") {
+        let is_about_us = ["Certificate", "UnknownCA"].iter().any(|alert| cause.contains(alert));
+        if cause.starts_with("received fatal alert") && is_about_us {
+            Lost::Hopeless(format!(
+                "{host} does not accept the client certificate ({cause}); check its tenant and its expiry"
+            ))
+        } else if error.is_connect() && cause.contains("certificate") {
             Lost::Hopeless(format!(
                 "cannot trust {host} ({cause}); set SSL_CERT_FILE if it uses a private CA"
             ))

@@ -1,6 +1,9 @@
 //! Requests before they are signed, and replies after they are read.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    time::{Duration, SystemTime},
+};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode};
@@ -89,6 +92,14 @@ pub struct Reply {
 impl Reply {
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
+    }
+
+    /// `Retry-After`, in seconds or as a date on the vendor's clock.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let date = |name| httpdate::parse_http_date(self.header(name)?).ok();
+        let seconds = self.header("retry-after")?.parse().ok().map(Duration::from_secs);
+        let their_now = date("date").unwrap_or_else(SystemTime::now);
+        seconds.or_else(|| Some(date("retry-after")?.duration_since(their_now).unwrap_or_default()))
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Fault> {

@@ -13,4 +13,4 @@ pub use carrier::{Carrier, Chunks};
 pub use host::{Dialect, Host, Lost, Throttle};
 pub use message::{Reply, Request};
 pub use pacer::{Pacer, RateLimit};
-pub use tls::Trust;
+pub use tls::{ClientCertificate, Trust};

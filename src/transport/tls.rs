@@ -1,27 +1,64 @@
-//! Whom to trust.
+//! Whom to trust, and who we are to them.
 
 use std::{path::PathBuf, sync::Arc};
 
 use rustls::{
     ClientConfig, RootCertStore,
-    pki_types::{CertificateDer, pem::PemObject},
+    crypto::CryptoProvider,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    sign::{CertifiedKey, SingleCertAndKey},
 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Trust {
     /// `SSL_CERT_FILE`, read here so that it works on every platform. It replaces the system's roots.
     pub roots_file: Option<PathBuf>,
+    /// Trusted beside those.
+    pub extra_roots: Vec<CertificateDer<'static>>,
+    pub client_certificate: Option<ClientCertificate>,
+}
+
+/// A private key and its whole chain.
+#[derive(Clone, Debug)]
+pub struct ClientCertificate(Arc<CertifiedKey>);
+
+impl ClientCertificate {
+    /// The certificates may come in any order, as they do in bundles.
+    pub fn new(
+        mut chain: Vec<CertificateDer<'static>>,
+        key: PrivateKeyDer<'static>,
+    ) -> Result<Self, &'static str> {
+        let key = provider().key_provider.load_private_key(key);
+        let key =
+            key.map_err(|_| "the private key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")?;
+        // A search, where a parser would refuse the version 1 certificates that servers still accept.
+        let own = key.public_key().and_then(|public| {
+            chain
+                .iter()
+                .position(|certificate| certificate.windows(public.len()).any(|part| part == &*public))
+        });
+        let own = chain.remove(own.ok_or("no certificate belongs to the private key")?);
+        chain.insert(0, own);
+        Ok(Self(Arc::new(CertifiedKey::new(chain, key))))
+    }
+}
+
+#[allow(deprecated, reason = "the post-quantum provider needs cmake to build")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 impl Trust {
     pub(super) fn client_config(&self) -> Result<ClientConfig, String> {
-        #[allow(deprecated, reason = "the post-quantum provider needs cmake to build")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-        Ok(builder
-            .map_err(|why| why.to_string())?
-            .with_root_certificates(self.roots()?)
-            .with_no_client_auth())
+        let builder =
+            ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions();
+        let builder = builder.map_err(|why| why.to_string())?.with_root_certificates(self.roots()?);
+        Ok(match self.client_certificate.clone() {
+            Some(ClientCertificate(key)) => {
+                builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(key)))
+            }
+            None => builder.with_no_client_auth(),
+        })
     }
 
     fn roots(&self) -> Result<RootCertStore, String> {
@@ -32,7 +69,7 @@ impl Trust {
             })?,
         };
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates);
+        roots.add_parsable_certificates(certificates.into_iter().chain(self.extra_roots.clone()));
         if roots.is_empty() {
             return Err("no root certificates were found; point SSL_CERT_FILE at a PEM file of them".into());
         }

@@ -72,8 +72,13 @@ fn the_sandboxs_env_file_sets_up_a_shell_and_overrides_what_was_there() {
     rig.set("AKAMAI_CLIENT_TOKEN", keys.client_token);
     rig.set("AKAMAI_ACCESS_TOKEN", keys.access_token);
     rig.set("AKAMAI_CLIENT_SECRET", keys.client_secret);
+    rig.set("VOLT_API_URL", format!("https://{}/api", rig.sandbox.host()));
     let shell = Command::new("/bin/sh")
-        .args(["-c", r#". "$1" && "$0" list edgeworkers"#, env!("CARGO_BIN_EXE_unmoor")])
+        .args([
+            "-c",
+            r#". "$1" && "$0" list load-balancers && "$0" list edgeworkers"#,
+            env!("CARGO_BIN_EXE_unmoor"),
+        ])
         .arg(rig.path("the edge/env"))
         .env_clear()
         .envs(rig.variables.clone())

@@ -55,7 +55,7 @@ fn case_22_a_missing_section_lists_the_sections_and_never_falls_back() {
     rig.profile("akamai = { section = 'Prod' }");
     rig.run(LIST).exits(1).says("default, prod");
     rig.run("doctor").exits(1).says("default, prod");
-    assert!(rig.sandbox.requests().is_empty());
+    assert!(rig.sandbox.requests().iter().all(|seen| seen.path.starts_with("/api/")), "only F5 is asked");
     rig.run("list edgeworkers --section prod").exits(0);
 }
 

@@ -138,7 +138,8 @@ impl Drop for Rig {
             return;
         }
         for seen in self.sandbox.requests() {
-            for spec in SPECS.iter().filter(|spec| spec.covers(&seen)) {
+            for spec in SPECS.iter().chain(crate::spec::f5xc::SPECS.iter()).filter(|spec| spec.covers(&seen))
+            {
                 spec.check_request(&seen).unwrap();
                 if !self.replies_beyond_spec {
                     spec.check_reply(&seen).unwrap();

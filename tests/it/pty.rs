@@ -143,7 +143,7 @@ fn a_signal_restores_the_terminal_and_pauses_the_run() {
 #[test]
 fn a_first_start_offers_the_demo_and_no_color_is_honoured() {
     let mut rig = orphan();
-    rig.variables.retain(|(name, _)| !name.starts_with("AKAMAI"));
+    rig.variables.retain(|(name, _)| !name.starts_with("AKAMAI") && !name.starts_with("F5XC"));
     rig.set("NO_COLOR", 1);
     let mut terminal = Terminal::open(&rig);
     terminal.sees("There are no credentials yet").sees("d try the demo").types("d");

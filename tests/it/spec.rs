@@ -2,6 +2,7 @@
 
 pub mod cloudlets;
 mod edgeworkers;
+pub mod f5xc;
 mod properties;
 
 use std::collections::HashSet;
@@ -25,6 +26,7 @@ impl Spec {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/specs").join(name);
         let text = std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let document: Value = serde_json::from_slice(&text).unwrap();
+        let document = if name.starts_with("f5-xc/") { f5xc::as_openapi(name, document) } else { document };
         let server = document["servers"][0]["url"].as_str().unwrap_or_default();
         let base = server.split('/').skip(3).map(|segment| format!("/{segment}")).collect();
         let mut spec = Self { document, base };
@@ -33,6 +35,7 @@ impl Spec {
             cloudlets::LEGACY => cloudlets::LEGACY_EXCEPTIONS,
             cloudlets::SHARED => cloudlets::SHARED_EXCEPTIONS,
             properties::SPEC => properties::EXCEPTIONS,
+            _ if name.starts_with("f5-xc/") => f5xc::EXCEPTIONS,
             _ => &[],
         };
         for (reason, amend) in exceptions {
@@ -46,7 +49,9 @@ impl Spec {
 
     /// Whether the request went to this API.
     pub fn covers(&self, seen: &Recorded) -> bool {
-        seen.path.starts_with(&format!("{}/", self.base))
+        // F5 describes one API in many files.
+        let is_elsewhere = self.base == f5xc::CONFIG && self.operation(seen).is_err();
+        seen.path.starts_with(&format!("{}/", self.base)) && !is_elsewhere
     }
 
     /// Checks the path, the method, the parameters and the body.

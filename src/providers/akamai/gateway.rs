@@ -120,11 +120,7 @@ fn stated_pause(reply: &Reply) -> Option<Duration> {
     let next = ["akamai-ratelimit-next", "x-ratelimit-next"]
         .iter()
         .find_map(|name| reply.header(name)?.parse().ok());
-    let retry_after = reply.header("retry-after");
-    let until = next.or_else(|| retry_after.and_then(http_date));
-    until
-        .map(|until| text::elapsed(their_now, until))
-        .or_else(|| retry_after?.parse().ok().map(Duration::from_secs))
+    next.map(|until| text::elapsed(their_now, until)).or_else(|| reply.retry_after())
 }
 
 fn wrong_clock(reply: &Reply, problem: &Value) -> String {

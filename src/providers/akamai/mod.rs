@@ -24,7 +24,7 @@ use crate::{
     transport::{Host, Trust},
 };
 
-const VENDOR: &str = "akamai";
+pub const VENDOR: &str = "akamai";
 const SET_UP: &str = "save an API client's host, client_token, client_secret and access_token under [default] in \
                       ~/.edgerc, or set AKAMAI_HOST, AKAMAI_CLIENT_TOKEN, AKAMAI_CLIENT_SECRET and AKAMAI_ACCESS_TOKEN";
 
@@ -49,7 +49,7 @@ struct Akamai {
 
 impl Akamai {
     fn new(credentials: Credentials, settings: &Settings) -> Self {
-        let trust = Trust { roots_file: settings.environment.path("SSL_CERT_FILE") };
+        let trust = Trust { roots_file: settings.environment.path("SSL_CERT_FILE"), ..Trust::default() };
         let (origin, source) = (credentials.origin.clone(), credentials.source.clone());
         let switch = credentials.account_key.iter().map(|key| format!(" with account key {key}"));
         let endpoint = format!("{}{}", origin.authority(), switch.collect::<String>());

@@ -35,7 +35,7 @@ use crate::{
     },
 };
 
-const VENDOR: &str = "gardener";
+pub const VENDOR: &str = "gardener";
 const SOURCE: &str = "gardener";
 const SET_UP: &str =
     "name the garden cluster's kubeconfig with --kubeconfig or KUBECONFIG, and its context with --context";

@@ -145,6 +145,7 @@ pub fn blocked_plan() -> Plan {
     let holder = Some(Holder { subject: parent.clone(), can_detach: true, can_be_target: true });
     Plan {
         blockers: vec![Blocker {
+            lacks: None,
             holder,
             ..Blocker::new(&child.address, format!("{child} is used by {parent}"))
         }],

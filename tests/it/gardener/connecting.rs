@@ -57,9 +57,10 @@ fn a_broken_kubeconfig_is_not_quoted_and_troubles_only_gardener() {
     let rig = project().rig;
     rig.write("kubeconfig", "users:\n- name: a\n  user: {token: [s3cret\n");
     rig.run("list edgeworkers").exits(0);
-    for line in ["list shoots", "show shoot/a/b", "list edgeworkers --kubeconfig kubeconfig"] {
+    for line in ["list shoots", "show shoot/a/b", "list shoots --kubeconfig kubeconfig"] {
         rig.run(line).exits(1).says("is not a valid kubeconfig").never_says("s3cret");
     }
+    rig.run("list edgeworkers --kubeconfig kubeconfig").exits(0);
     rig.run("list shoots --kubeconfig missing").exits(1).says("cannot read the kubeconfig missing");
 }
 

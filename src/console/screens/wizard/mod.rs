@@ -17,7 +17,7 @@ use crate::{
         widgets::{Canvas, Field, Page, Phrase, Room, Scroll, Sheet, words},
         world::World,
     },
-    model::{Error, HoldPoint, Lack, Network, Verb, text},
+    model::{Error, HoldPoint, Lack, Network, Verb, WhenEmpty, text},
 };
 
 pub struct Wizard {
@@ -44,6 +44,7 @@ enum Stage {
 enum Choice {
     Networks(Vec<Network>),
     WayOut(usize),
+    WhenEmpty(WhenEmpty),
     Caution(String),
     Version,
     Reason,
@@ -146,6 +147,10 @@ impl Wizard {
             Choice::Notify => self.stage = edit(&Some(text::list(&choices.notify))),
             Choice::WayOut(at) => {
                 self.draft.ways_out.get_mut(*at).into_iter().for_each(|(_, is_taken)| *is_taken ^= true);
+                self.draft.replan(cx);
+            }
+            Choice::WhenEmpty(chosen) => {
+                choices.when_empty = Some(*chosen);
                 self.draft.replan(cx);
             }
             Choice::Hold => {
@@ -258,7 +263,7 @@ impl Screen for Wizard {
             Stage::Choices => {
                 let verb = match self.sheet.picked() {
                     Some(Choice::Caution(_)) => "accept",
-                    Some(Choice::WayOut(_)) => "choose",
+                    Some(Choice::WayOut(_) | Choice::WhenEmpty(_)) => "choose",
                     _ => "change",
                 };
                 let next = match self.draft.lacks(Lack::Notify) {

@@ -18,7 +18,7 @@ use crate::{
         widgets::{Page, words},
         world::World,
     },
-    model::{Hold, Lack, Network, Plan, Verb, text},
+    model::{Hold, Lack, Network, Plan, Verb, WhenEmpty, text},
 };
 
 pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
@@ -130,6 +130,17 @@ pub fn choices(page: &mut Page<Choice>, draft: &Draft) {
             WayOut::Target(holder, _) => format!("Also {} {holder}", draft.goal.verb),
         };
         page.pick(Choice::WayOut(at), |page| page.checkbox(*is_taken, text));
+    }
+    if draft.choices.when_empty.is_some() || draft.lacks(Lack::WhenEmpty) {
+        page.heading("When a holder's last policy goes, it gets");
+        for (choice, text) in [
+            (WhenEmpty::None, "No policy, so that nothing is filtered"),
+            (WhenEmpty::Namespace, "Its namespace's list"),
+        ] {
+            page.pick(Choice::WhenEmpty(choice), |page| {
+                page.checkbox(draft.choices.when_empty == Some(choice), text)
+            });
+        }
     }
     if let Some(plan) = draft.plan().filter(|plan| !plan.cautions.is_empty()) {
         page.heading("Cautions: accept each one to go on");

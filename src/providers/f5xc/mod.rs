@@ -1,0 +1,161 @@
+//! F5 Distributed Cloud: service policies, and the load balancers and namespaces that list them.
+
+mod browse;
+mod certificate;
+mod client;
+mod credentials;
+mod detach;
+mod detail;
+mod form;
+mod gateway;
+mod kinds;
+mod lists;
+mod object;
+mod plan;
+mod recreate;
+mod restore;
+mod rules;
+mod run;
+mod secrets;
+mod task;
+mod traffic;
+mod users;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+pub use credentials::VARIABLES;
+pub use kinds::{LOAD_BALANCERS, NAMESPACE_POLICIES, POLICIES};
+use tokio::sync::OnceCell;
+
+use self::{client::Client, credentials::Credentials, gateway::Gateway, lists::Lists, users::Asking};
+use crate::{
+    config::Settings,
+    model::{
+        Access, Address, Check, Choices, Connection, Detail, Expansion, Fault, Found, Identity, Intent, Link,
+        Memory, Observation, Provider, Scope, Sent, Sink, Step, Subject, Undoing, Usages, Vendor, Want,
+    },
+    transport::{Api, Host, Pacer},
+};
+
+/// Also the name of its one source.
+pub const VENDOR: &str = "f5xc";
+const SET_UP: &str = "set F5XC_API_URL and F5XC_API_TOKEN, or VOLT_API_URL with VOLT_API_P12_FILE and \
+                      VES_P12_PASSWORD, or save a ~/.vesconfig";
+
+pub fn connect(settings: &Settings) -> Connection {
+    let link = match credentials::find(settings) {
+        Ok(Some(credentials)) => Link::On(Arc::new(Tenant::new(credentials, settings))),
+        Ok(None) => Link::Off(SET_UP),
+        Err(error) => Link::Broken(error),
+    };
+    Connection { vendor: VENDOR, link }
+}
+
+struct Tenant {
+    host: Arc<Host>,
+    pacer: Arc<Pacer>,
+    source: String,
+    endpoint: String,
+    default_namespace: Option<String>,
+    id: OnceCell<Option<String>>,
+}
+
+impl Tenant {
+    fn new(credentials: Credentials, settings: &Settings) -> Self {
+        let Credentials { origin, token, trust, source, default_namespace } = credentials;
+        let (endpoint, gateway) = (origin.authority().into(), Gateway { token, source: source.clone() });
+        let host = Arc::new(Host::new(origin, gateway, trust, settings.timing));
+        Self { host, pacer: Arc::default(), source, endpoint, default_namespace, id: OnceCell::new() }
+    }
+
+    fn client(&self, access: Access) -> Client {
+        let api = Api::new(self.host.clone(), self.pacer.clone(), access);
+        Client { api, default_namespace: self.default_namespace.clone() }
+    }
+}
+
+#[async_trait]
+impl Vendor for Tenant {
+    fn name(&self) -> &'static str {
+        VENDOR
+    }
+
+    fn origin(&self) -> String {
+        format!("{}, for {}", self.source, self.endpoint)
+    }
+
+    async fn identity(&self) -> Result<Identity, Fault> {
+        let client = self.client(Access::View);
+        let account = self.id.get_or_try_init(|| client.tenant()).await?.clone();
+        Ok(Identity { vendor: VENDOR.into(), account, endpoint: self.endpoint.clone() })
+    }
+
+    async fn examine(&self) -> Vec<Check> {
+        vec![Check { source: VENDOR, result: browse::examine(&self.client(Access::View)).await }]
+    }
+
+    fn cool_down(&self) -> Option<Duration> {
+        self.host.cool_down()
+    }
+
+    fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
+        let client = self.client(access);
+        vec![Arc::new(F5xc { scanned: Lists::new(&client), client })]
+    }
+}
+
+/// Made anew for each operation.
+struct F5xc {
+    client: Client,
+    /// What this operation's scans have read. Nothing that leads to a write looks here.
+    scanned: Lists,
+}
+
+#[async_trait]
+impl Provider for F5xc {
+    fn source(&self) -> &'static str {
+        VENDOR
+    }
+
+    async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
+        browse::scan(&self.scanned, scope, sink).await;
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        let object = self.client.find(&kinds::key(address)?).await?;
+        Ok(object.iter().map(|(object, _)| object.key.subject()).collect())
+    }
+
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        detail::read(&self.client, &kinds::key(address)?).await
+    }
+
+    async fn referrers(&self, objects: &[Subject]) -> Usages {
+        users::of(&Lists::new(&self.client), objects, Asking::Always).await
+    }
+
+    async fn survey(&self, objects: &[Subject]) -> Usages {
+        users::of(&self.scanned, objects, Asking::WhereNoneIsFound).await
+    }
+
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+        plan::expand(&self.client, wants, choices).await
+    }
+
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+        restore::plan(&self.client, undoing).await
+    }
+
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+        run::observe(&self.client, step, memory).await
+    }
+
+    async fn act(&self, step: &Step, _intent: &Intent, memory: &Memory) -> Sent {
+        // A fault here is a read's, so nothing was sent.
+        run::act(&self.client, step, memory).await.unwrap_or_else(|fault| match fault {
+            Fault::Denied(reason) => Sent::refused(reason),
+            Fault::Failed(reason) => Sent::NotYet { reason },
+        })
+    }
+}

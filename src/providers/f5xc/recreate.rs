@@ -1,0 +1,73 @@
+//! Carries out a restore's steps, from the backup.
+
+use serde_json::{Value, json};
+
+use super::{
+    client::Client,
+    form::{Attachments, Form},
+    kinds,
+    object::Key,
+    run::{Edit, FORM_FILE, form_file, ready},
+    task::{Attachment, Seen, recreated},
+};
+use crate::model::{Fault, Memory, Observation, Outcome, Renewed, Sent};
+
+pub async fn observe_create(
+    client: &Client,
+    key: &Key,
+    seen: &Seen,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
+    let address = key.address();
+    let Some((policy, reply)) = client.get(key).await? else { return Ok(ready(format!("create {address}"))) };
+    let mut attempts = memory.earlier.iter().chain(&memory.attempts);
+    if !attempts.any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply)) {
+        return Ok(Observation::Changed(format!("somebody else has created {address}")));
+    }
+    let note = format!("it exists again, with the uid {}", policy.uid.as_deref().unwrap_or("unknown"));
+    Ok(Observation::Done(Outcome {
+        renewed: Renewed::one(address.clone(), address),
+        ..Outcome::noting(note)
+    }))
+}
+
+pub async fn create(client: &Client, key: &Key, memory: &Memory) -> Result<Sent, Fault> {
+    let saved: Value = memory.archive.json(&key.address(), FORM_FILE)?;
+    let member = |name: &str| saved.get("replace_form").and_then(|form| form.get(name));
+    Ok(client.create(key, &json!({ "metadata": member("metadata"), "spec": member("spec") })).await)
+}
+
+pub async fn attach(client: &Client, key: &Key, task: &Attachment, memory: &Memory) -> Result<Edit, Fault> {
+    let changed = |why| Ok(Edit::NotDue(Observation::Changed(why)));
+    let address = key.address();
+    let (Some((holder, _)), Some(form)) = (client.get(key).await?, Form::read(client, key).await?) else {
+        return changed(format!("{address} has been deleted"));
+    };
+    let now = form.object();
+    if holder.uid != task.uid {
+        return changed(recreated(&address));
+    } else if Attachments::of(&now) == task.after {
+        let note = format!("its policies are now {}", now.list_text());
+        return Ok(Edit::NotDue(Observation::Done(Outcome::noting(note))));
+    } else if Attachments::of(&now) != task.before {
+        return changed(format!(
+            "somebody changed the policies of {address}; its list is now {}",
+            now.list_text()
+        ));
+    } else if let Some(why) = form.flaw() {
+        return changed(why);
+    } else if memory.inputs.is_empty() {
+        // Before a run there is no backup at hand, and the policies are still to come.
+        return Ok(Edit::NotDue(ready(format!("replace {address}"))));
+    }
+    for policy in task.after.list.iter().chain(&task.after.ddos).filter(|policy| !task.before.has(policy)) {
+        if client.get(&kinds::key(policy)?).await?.is_none() {
+            return changed(format!("{policy} has been deleted again"));
+        }
+    }
+    let saved = Form::new(key, &memory.archive.json(&address, form_file(key))?);
+    let edited = form.with(&saved, &task.after).filter(|form| Attachments::of(&form.object()) == task.after);
+    edited
+        .map(Edit::Due)
+        .ok_or_else(|| Fault::Denied(format!("the backup of {address} lacks its old policies")))
+}

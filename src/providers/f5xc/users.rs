@@ -1,0 +1,151 @@
+//! Who refers to a policy: our own scan, together with what F5 says.
+
+use std::collections::{BTreeSet, HashMap};
+
+use futures::future::join_all;
+
+use super::{
+    VENDOR, kinds,
+    lists::{Contents, Lists},
+    object::{Class, Key, Object, Slot},
+};
+use crate::model::{Gap, Hold, Reference, Subject, Usage, Usages, text};
+
+/// When F5 is asked for a policy's referring objects, which takes a call for each policy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asking {
+    Always,
+    WhereNoneIsFound,
+}
+
+impl Slot {
+    /// No position, since a reference must stay the same one when its neighbours change.
+    pub fn via(self) -> &'static str {
+        match self {
+            Self::List => "its policy list",
+            Self::Ddos => "its DDoS policy",
+            Self::Other => "its settings",
+        }
+    }
+}
+
+pub async fn of(lists: &Lists, objects: &[Subject], asking: Asking) -> Usages {
+    let keys = objects.iter().filter_map(|object| kinds::key(&object.address).ok());
+    let (policies, others): (Vec<_>, Vec<_>) = keys.partition(|key| key.class == Class::Policy);
+    let (tenant, tenant_gap) =
+        if policies.iter().any(Key::is_shared) { lists.namespaces().await } else { (&[][..], None) };
+    let own = policies.iter().filter(|policy| !policy.is_built_in()).map(|policy| &policy.namespace);
+    let namespaces: BTreeSet<_> = tenant.iter().chain(own).collect();
+    let classes = Class::referring();
+    let contents = join_all(namespaces.iter().map(|namespace| lists.contents(namespace, &classes))).await;
+    let index = Index::new(&contents);
+
+    let usage = async |policy: &Key| {
+        let searched = namespaces
+            .iter()
+            .zip(&contents)
+            .filter(|(it, _)| policy.is_shared() || ***it == policy.namespace);
+        let gaps = searched.clone().flat_map(|(_, contents)| &contents.gaps);
+        let mut usage = Usage {
+            references: index.scanned_references(policy),
+            gaps: gaps.chain(tenant_gap.iter().filter(|_| policy.is_shared())).cloned().collect(),
+            checked: vec![format!(
+                "the load balancers, active list, policies, policy sets, policy groups and sites of {}",
+                if policy.is_shared() {
+                    text::count(searched.count(), "namespace")
+                } else {
+                    policy.namespace.clone()
+                }
+            )],
+            ..Usage::default()
+        };
+        // A built-in's referring objects are F5's own business.
+        if !policy.is_built_in() && (asking == Asking::Always || usage.references.is_empty()) {
+            ask_vendor(lists, &index, policy, &mut usage).await;
+        }
+        (policy.address(), usage)
+    };
+    let mut usages: Usages = join_all(policies.iter().map(usage)).await.into_iter().collect();
+    for list in others.iter().filter(|key| key.class == Class::NamespaceList) {
+        usages.insert(list.address(), heirs(lists, list).await);
+    }
+    usages
+}
+
+async fn ask_vendor(lists: &Lists, index: &Index<'_>, policy: &Key, usage: &mut Usage) {
+    match lists.client.referring(policy).await {
+        Ok(referrers) => {
+            usage.checked.push("F5's own list of referring objects".into());
+            let unseen = referrers.iter().filter(|referrer| !index.refers(referrer, policy));
+            usage.references.extend(unseen.filter_map(|referrer| index.explain(referrer, policy)));
+        }
+        Err(fault) => {
+            let lost = format!("What F5 knows to refer to {} is unknown", policy.name);
+            usage.gaps.push(Gap::in_object(VENDOR, &policy.address(), "referrers", &lost, &fault));
+        }
+    }
+}
+
+async fn heirs(lists: &Lists, list: &Key) -> Usage {
+    let contents = lists.contents(&list.namespace, &Class::load_balancers()).await;
+    let heirs = super::traffic::heirs(&list.namespace, &contents);
+    let references = heirs.map(|heir| reference(&heir.key, list, "inherited")).collect();
+    Usage { references, gaps: contents.gaps, ..Usage::default() }
+}
+
+fn reference(holder: &Key, held: &Key, via: &str) -> Reference {
+    Reference { hold: Hold::Always, from: holder.subject(), to: held.subject(), via: via.into() }
+}
+
+/// Each scanned object once, and the holders of each policy.
+struct Index<'a> {
+    objects: HashMap<&'a Key, &'a Object>,
+    holders: HashMap<&'a Key, Vec<(&'a Key, Slot)>>,
+}
+
+impl<'a> Index<'a> {
+    fn new(contents: &'a [Contents]) -> Self {
+        let objects: HashMap<_, _> =
+            contents.iter().flat_map(Contents::objects).map(|it| (&it.key, it)).collect();
+        let mut holders = HashMap::<_, Vec<_>>::new();
+        for object in objects.values() {
+            for (slot, policy) in &object.holds {
+                holders.entry(policy).or_default().push((&object.key, *slot));
+            }
+        }
+        Self { objects, holders }
+    }
+
+    fn refers(&self, holder: &Key, policy: &Key) -> bool {
+        self.objects.get(holder).is_some_and(|holder| holder.refers_to(policy))
+    }
+
+    fn scanned_references(&self, policy: &Key) -> Vec<Reference> {
+        let found = |(holder, slot): &(&Key, Slot)| match holder.class {
+            Class::Set => self.explain(holder, policy),
+            _ => Some(reference(holder, policy, slot.via())),
+        };
+        self.holders.get(policy).into_iter().flatten().filter_map(found).collect()
+    }
+
+    /// `None` for a set that only mirrors a holder which the scan has found.
+    fn explain(&self, referrer: &Key, policy: &Key) -> Option<Reference> {
+        let unseen = |holder| Some(reference(holder, policy, "a reference that only F5 reports"));
+        let Some(set) = self.objects.get(referrer).filter(|_| referrer.class == Class::Set) else {
+            return unseen(referrer);
+        };
+        let list = Key::namespace_list(&referrer.namespace);
+        let source = set.owner.as_ref().unwrap_or(&list);
+        match self.objects.get(source) {
+            Some(source) if source.refers_to(policy) || source.inherits() && self.refers(&list, policy) => {
+                None
+            }
+            None if matches!(source.class, Class::LoadBalancer(_)) => unseen(source),
+            _ => {
+                let via =
+                    format!("a set that {} does not explain (it may lag a recent edit)", source.address());
+                Some(reference(referrer, policy, &via))
+            }
+        }
+    }
+}
