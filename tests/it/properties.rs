@@ -4,6 +4,7 @@ mod browsing;
 mod contract;
 mod deleting;
 mod detaching;
+mod mixed;
 mod restoring;
 mod reverting;
 mod users;

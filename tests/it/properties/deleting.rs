@@ -176,14 +176,3 @@ fn a_new_warning_stops_the_run_until_it_is_accepted_and_is_acknowledged_by_id() 
         (&json!(["msg_1", "msg_2"]), None)
     );
 }
-
-#[test]
-fn in_a_mixed_plan_the_referrer_leaves_each_network_first() {
-    let rig = Rig::with(holding);
-    go(&rig, "delete edgeworker/42 property/www").exits(0);
-    for network in ["STAGING", "PRODUCTION"] {
-        let on_it = rig.sandbox.writes().into_iter().filter(|write| write.json()["network"] == network);
-        assert_eq!(Vec::from_iter(on_it.map(|write| write.segments()[0].clone())), ["papi", "edgeworkers"]);
-    }
-    assert!(!exists(&rig) && !rig.sandbox.edit(|estate| estate.has_edgeworker(42)));
-}

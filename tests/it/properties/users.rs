@@ -121,3 +121,16 @@ fn an_activation_that_begins_during_the_run_stops_the_delete() {
     go(&rig, "delete edgeworker/42").exits(7).says("now used by www");
     assert!(rig.sandbox.edit(|estate| estate.has_edgeworker(42)));
 }
+
+#[test]
+fn a_former_users_history_that_cannot_be_read_is_a_gap() {
+    let rig = Rig::with(|estate| {
+        worker(estate, 42);
+        www(estate).version(&[42]).version(&[]).live_on_both();
+    });
+    rig.sandbox.inject(Fault::on("GET", ACTIVATIONS).garbage().always());
+    assert_eq!(
+        each(&plan(&rig, "delete edgeworker/42", 3)["cautions"], "id"),
+        ["gap:failed:property/prp_7:rules"]
+    );
+}

@@ -22,9 +22,7 @@ pub async fn of(client: &Client, properties: &Properties, objects: &[Subject]) -
     let asked: Vec<_> = ours.map(|(key, object)| look_up(client, key, object)).collect();
     let (mut usages, candidates): (Usages, Vec<_>) =
         stream::iter(asked).buffer_unordered(SIDE_BY_SIDE).unzip().await;
-    for reference in properties.confirm(candidates.concat()).await {
-        usages.entry(reference.to.address.clone()).or_default().references.push(reference);
-    }
+    properties.confirm(candidates.concat(), &mut usages).await;
     usages
 }
 

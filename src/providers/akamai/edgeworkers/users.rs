@@ -41,9 +41,7 @@ pub async fn of(provider: &EdgeWorkers, objects: &[Subject]) -> Usages {
         ((object.address.clone(), usage), candidates)
     });
     let (mut usages, candidates): (Usages, Vec<_>) = join_all(usages).await.into_iter().unzip();
-    for reference in provider.properties.confirm(candidates.concat()).await {
-        usages.entry(reference.to.address.clone()).or_default().references.push(reference);
-    }
+    provider.properties.confirm(candidates.concat(), &mut usages).await;
     usages
 }
 

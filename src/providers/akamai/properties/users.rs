@@ -75,10 +75,7 @@ impl Properties {
                         references.entry(reference.to.address.clone()).or_default().push(reference);
                     }
                 }
-                Err(fault) => {
-                    let lost = format!("What {holder} refers to is unknown");
-                    gaps.push(Gap::in_object(SOURCE, &holder.address, "rules", &lost, &fault));
-                }
+                Err(fault) => gaps.push(unread(&holder, &fault)),
             }
         }
         let how = if leads.is_some() { "with bulk search" } else { "by reading each" };
@@ -168,52 +165,71 @@ impl Properties {
         Ok(reading)
     }
 
-    /// Turns candidates into references. A live one is dropped only when its tree was read and
+    /// Adds the candidates to the usages. A live one is dropped only when its tree was read and
     /// lacks the reference. Pass all at once, so that each property is asked about once.
-    pub async fn confirm(&self, candidates: Vec<Candidate>) -> Vec<Reference> {
+    pub async fn confirm(&self, candidates: Vec<Candidate>, usages: &mut Usages) {
         let mut by_property = BTreeMap::<_, Vec<_>>::new();
         for candidate in candidates {
             by_property.entry(candidate.property.address.clone()).or_default().push(candidate);
         }
         let checks: Vec<_> = by_property.values().map(|candidates| self.confirm_one(candidates)).collect();
-        stream::iter(checks).buffered(SIDE_BY_SIDE).concat().await
+        let checked: Vec<_> = stream::iter(checks).buffered(SIDE_BY_SIDE).collect().await;
+        for (candidates, (references, fault)) in by_property.values().zip(checked) {
+            for reference in references {
+                usages.entry(reference.to.address.clone()).or_default().references.push(reference);
+            }
+            // A denial is a gap already, of the group or of the look-up.
+            let Some(fault @ Fault::Failed(_)) = fault else { continue };
+            for candidate in candidates {
+                usages
+                    .entry(candidate.to.address.clone())
+                    .or_default()
+                    .gaps
+                    .push(unread(&candidate.property, &fault));
+            }
+        }
     }
 
-    async fn confirm_one(&self, candidates: &[Candidate]) -> Vec<Reference> {
+    /// One property's references, and why there may be more.
+    async fn confirm_one(&self, candidates: &[Candidate]) -> (Vec<Reference>, Option<Fault>) {
         let Some(id) = candidates.first().and_then(|first| Id::of(&first.property.address)) else {
-            return candidates.iter().map(Candidate::unchecked).collect();
+            return (candidates.iter().map(Candidate::unchecked).collect(), None);
         };
         let mut references = Vec::new();
         for candidate in candidates {
-            let version = candidate.version.filter(|_| candidate.hold != Hold::Dormant);
-            references.extend(match version {
-                Some(version) => {
-                    self.check(id, version, candidate).await.unwrap_or_else(|_| Some(candidate.unchecked()))
-                }
-                None => Some(candidate.unchecked()),
-            });
+            let checked = match candidate.version.filter(|_| candidate.hold != Hold::Dormant) {
+                Some(version) => self.check(id, version, candidate).await.ok(),
+                None => None,
+            };
+            references.extend(checked.unwrap_or_else(|| Some(candidate.unchecked())));
         }
-        // Bulk search misses an old version on its way back, which only the history shows.
         let is_held_on =
             |to: &Subject, network| references.iter().any(|r| r.to == *to && r.hold == Hold::on(network));
         let mut loose: Vec<_> = candidates.iter().map(|candidate| &candidate.to).collect();
         loose.retain(|to| !Network::BOTH.into_iter().all(|network| is_held_on(to, network)));
-        if !loose.is_empty()
-            && let Ok(Some(standing)) = self.standing(id.into()).await
-            && let Ok(reading) =
-                self.read_holder(&standing, &[(Hold::Dormant, standing.entry.latest_version)], &loose).await
+        let fault = self.add_from_history(id, &loose, &mut references).await.err();
+        (references, fault)
+    }
+
+    /// Bulk search misses an old version on its way back, which only the history shows.
+    async fn add_from_history(
+        &self,
+        id: Id,
+        objects: &[&Subject],
+        references: &mut Vec<Reference>,
+    ) -> Result<(), Fault> {
+        let standing = if objects.is_empty() { None } else { self.standing(id.into()).await? };
+        let Some(standing) = standing else { return Ok(()) };
+        let latest = [(Hold::Dormant, standing.entry.latest_version)];
+        let read = self.read_holder(&standing, &latest, objects).await?.references;
+        references.retain(|old| old.hold != Hold::Dormant || !read.iter().any(|new| new.to == old.to));
+        for dormant in
+            references.iter_mut().filter(|left| left.hold == Hold::Dormant && objects.contains(&&left.to))
         {
-            // What is left of a dormant candidate is some older version.
-            references.retain(|r| {
-                r.hold != Hold::Dormant || !reading.references.iter().any(|read| read.to == r.to)
-            });
-            references
-                .iter_mut()
-                .filter(|r| r.hold == Hold::Dormant)
-                .for_each(|r| r.via = "an older version".into());
-            references.extend(reading.references);
+            dormant.via = "an older version".into();
         }
-        references
+        references.extend(read);
+        Ok(())
     }
 
     async fn check(&self, id: Id, version: u64, candidate: &Candidate) -> Result<Option<Reference>, Fault> {
@@ -235,6 +251,10 @@ impl Properties {
         }
         Ok(())
     }
+}
+
+fn unread(holder: &Subject, fault: &Fault) -> Gap {
+    Gap::in_object(SOURCE, &holder.address, "rules", &format!("What {holder} refers to is unknown"), fault)
 }
 
 fn opaque_caveat(holders: &[String]) -> Option<String> {
