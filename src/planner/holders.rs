@@ -90,6 +90,21 @@ pub fn settle(
     }
 }
 
+/// A holder that is off is deleted only once what it held is off too, because a vendor may need
+/// the holder in order to deactivate that.
+pub fn delete_holders_last(steps: &mut [Step], usages: &Usages, catalog: Catalog) {
+    let mut held_by = BTreeMap::<&Address, Vec<StepId>>::new();
+    for step in steps.iter().filter(|step| step.action == Action::Deactivate) {
+        for reference in usages.get(&step.object).into_iter().flat_map(|usage| &usage.references) {
+            held_by.entry(&reference.from.address).or_default().push(step.id.clone());
+        }
+    }
+    held_by.retain(|holder, _| catalog.kind_of(holder).is_ok_and(|kind| kind.is(Trait::Networked)));
+    for step in steps.iter_mut().filter(|step| step.action == Action::Delete && step.frees.is_empty()) {
+        step.needs.extend(held_by.get(&step.address).into_iter().flatten().cloned());
+    }
+}
+
 /// Drops each wait that no step needs. The others serve the targets that they hold back.
 pub fn keep_needed_waits(steps: &mut Vec<Step>) {
     let mut waiters = BTreeMap::<StepId, BTreeSet<Address>>::new();

@@ -31,6 +31,7 @@ pub async fn plan(request: &Request, providers: &Providers, settings: &Settings)
     let mut draft = expand(&wants, &request.choices, providers).await?;
     draft.notices.extend(notices);
     holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog, &settings.protection);
+    holders::delete_holders_last(&mut draft.steps, &usages, providers.catalog);
     holders::keep_needed_waits(&mut draft.steps);
 
     let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();

@@ -209,7 +209,7 @@ fn visit(value: &mut Value, change: &mut impl FnMut(&mut Map<String, Value>)) {
 /// OpenAPI 3.0 says `nullable` where JSON Schema lists a second type.
 fn to_json_schema(schema: &mut Map<String, Value>) {
     if schema.get("nullable") == Some(&json!(true))
-        && let Some(kind) = schema.get_mut("type")
+        && let Some(kind) = schema.get_mut("type").filter(|kind| kind.is_string())
     {
         *kind = json!([kind, "null"]);
     }

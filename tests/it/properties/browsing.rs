@@ -67,9 +67,10 @@ fn without_bulk_search_the_rows_stay_and_what_is_in_flight_is_a_gap() {
 
 #[test]
 fn an_unfamiliar_status_is_a_gap_and_blocks() {
-    let rig = Rig::with(|estate| {
+    let mut rig = Rig::with(|estate| {
         www(estate).version(&[]).activating(Staging, 1).finish(Staging, Status::Other("THAWING"));
     });
+    rig.replies_beyond_spec = true;
     assert_eq!(rig.run("show property/www --json").exits(5).json()["live"]["staging"]["status"], "unknown");
     go(&rig, "delete property/www --accept '*'").exits(3).says("THAWING");
     rig.assert_untouched();

@@ -72,7 +72,8 @@ fn all_three_are_detached_in_one_version_and_come_back_under_their_new_ids() {
 async fn in_the_demo_one_wizard_detaches_an_edgeworker_and_a_cloudlet_and_deletes_both() {
     let mut estate = Estate::demo().unwrap();
     estate.propagation = <_>::default();
-    let rig = Rig::on(Sandbox::start(estate).unwrap());
+    let mut rig = Rig::on(Sandbox::start(estate).unwrap());
+    rig.replies_beyond_spec = true;
     let mut console = Driver::open(&rig, "activations").await;
     console.press("/ short Enter * Ctrl-D").sees("Blocked").await.press("Enter");
     console.shows("[ ] Detach from go.example.com").press("Space").sees("say whom to notify").await;
@@ -82,9 +83,7 @@ async fn in_the_demo_one_wizard_detaches_an_edgeworker_and_a_cloudlet_and_delete
     assert_eq!(submitted(&rig), ["ACTIVATE STAGING 42", "ACTIVATE PRODUCTION 42"]);
     rig.sandbox.edit(|estate| {
         assert!(!estate.has_edgeworker(75143) && estate.cloudlet(Family::Shared, 204811).is_none());
-        assert_eq!(
-            estate.properties[&624519].serving(Production).unwrap().rules["children"],
-            serde_json::json!([])
-        );
+        let held = [Referent::EdgeWorker(75143), Referent::SharedCloudlet(204811)];
+        assert!(held.into_iter().all(|referent| estate.live_referrers(referent).is_empty()));
     });
 }

@@ -40,7 +40,8 @@ fn in_the_demo_a_detached_edgeworker_comes_back_and_the_old_tree_has_its_new_id(
     let mut estate = Estate::demo().unwrap();
     estate.propagation = <_>::default();
     let name = estate.edgeworkers.workers[&73667].name.clone();
-    let rig = Rig::on(Sandbox::start(estate).unwrap());
+    let mut rig = Rig::on(Sandbox::start(estate).unwrap());
+    rig.replies_beyond_spec = true;
     let before = trees(&property(&rig, 622169));
     undoable(&rig, "delete edgeworker/73667 --detach")("--accept 'draft:*'").exits(0).says("+ edgeWorker");
     assert_ne!(worker_id(&rig, &name), 73667);

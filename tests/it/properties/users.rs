@@ -134,3 +134,16 @@ fn a_former_users_history_that_cannot_be_read_is_a_gap() {
         ["gap:failed:property/prp_7:rules"]
     );
 }
+
+#[test]
+fn a_holder_that_is_deleted_while_it_is_read_leaves_no_gap() {
+    for deleted_is_forbidden in [false, true] {
+        let rig = Rig::with(|estate| {
+            worker(estate, 42);
+            www(estate).version(&[42]);
+            estate.property_manager.quirks.deleted_is_forbidden = deleted_is_forbidden;
+        });
+        rig.sandbox.inject(Fault::on("GET", "*/rules").before(|estate| estate.delete_property(7)));
+        assert_eq!(plan(&rig, "delete edgeworker/42", 0)["cautions"], json!([]));
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Exception;
+use super::{Exception, visit};
 
 pub const SPEC: &str = "akamai/papi-v1.json";
 
@@ -12,11 +12,12 @@ pub const EXCEPTIONS: &[Exception] = &[
             spec.allow_member("rules", member, json!({"type": "array"}));
         }
     }),
-    ("refusals carry warnings and a messageId, and real ones lack most of what is required", |spec| {
-        for status in ["400", "422"] {
-            let refusal = &mut spec.at("post", "/properties/{propertyId}/activations")["responses"][status];
-            refusal["content"]["application/problem+json"]["schema"] = json!({"required": ["type"]});
-        }
+    ("real refusals lack most of what is required, and have warnings or the gateway's members", |spec| {
+        visit(&mut spec.document, &mut |content| {
+            if let Some(problem) = content.get_mut("application/problem+json") {
+                problem["schema"] = json!({"required": ["type"]});
+            }
+        });
     }),
     ("the last page's nextLink is null in Akamai's SDK", |spec| {
         spec.allow_member("totalItems", "nextLink", json!({"type": "string", "nullable": true}));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use futures::{StreamExt, future::try_join_all, stream};
 
 use super::{
-    INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing,
+    At, INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing,
     kinds::Id,
     rules::{self, Contents},
     survey::Census,
@@ -63,7 +63,10 @@ impl Properties {
         let listing = self.listing(&[&PROPERTIES, &INCLUDES]).await;
         let leads = if listing.entries.is_empty() { None } else { self.leads(&ours).await.ok() };
         let reads: Vec<_> = (listing.entries.iter())
-            .map(|entry| async { (entry.subject(), self.examine_holder(entry, leads.as_ref(), &ours).await) })
+            .map(|entry| async {
+                let read = self.examine_holder(entry, leads.as_ref(), &ours).await;
+                (entry.subject(), self.unless_gone(entry.at(), read).await)
+            })
             .collect();
         let (mut references, mut opaque, mut gaps) =
             (BTreeMap::<_, Vec<_>>::new(), Vec::new(), listing.gaps.clone());
@@ -92,6 +95,18 @@ impl Properties {
             ..Usage::default()
         };
         ours.iter().map(|object| object.address.clone()).zip(ours.iter().copied().map(usage)).collect()
+    }
+
+    /// What was deleted while it was being read holds nothing.
+    async fn unless_gone<T: Default>(&self, at: At<'_>, read: Result<T, Fault>) -> Result<T, Fault> {
+        match read {
+            Err(Fault::Failed(_)) if matches!(self.entry(at).await, Ok(None)) => Ok(T::default()),
+            // A deleted property may answer 403.
+            Err(Fault::Denied(_)) if at.place.is_some() && matches!(self.entry(at).await, Ok(None)) => {
+                Ok(T::default())
+            }
+            read => read,
+        }
     }
 
     async fn leads(&self, objects: &[&Subject]) -> Result<Leads, Fault> {
@@ -207,8 +222,8 @@ impl Properties {
             |to: &Subject, network| references.iter().any(|r| r.to == *to && r.hold == Hold::on(network));
         let mut loose: Vec<_> = candidates.iter().map(|candidate| &candidate.to).collect();
         loose.retain(|to| !Network::BOTH.into_iter().all(|network| is_held_on(to, network)));
-        let fault = self.add_from_history(id, &loose, &mut references).await.err();
-        (references, fault)
+        let read = self.add_from_history(id, &loose, &mut references).await;
+        (references, self.unless_gone(id.into(), read).await.err())
     }
 
     /// Bulk search misses an old version on its way back, which only the history shows.
@@ -247,7 +262,7 @@ impl Properties {
     /// A look-up may have meant one of the tree's includes. The sweep reads those that it can.
     async fn check_includes_are_readable(&self, contents: &Contents) -> Result<(), Fault> {
         for include in contents.includes().collect::<HashSet<_>>() {
-            self.raw(super::At::from(include).get(&[])).await?;
+            self.raw(At::from(include).get(&[])).await?;
         }
         Ok(())
     }

@@ -41,6 +41,11 @@ impl Estate {
         self.includes.entry(id).or_insert(blank).keeping_time(self.clock, self.propagation)
     }
 
+    pub fn delete_property(&mut self, id: u64) {
+        self.properties.remove(&id);
+        self.property_manager.deleted.insert(id);
+    }
+
     fn blank(&self, id: u64, name: &str) -> Property {
         let group = self.account.groups.first().map_or(0, |group| group.id);
         Property { id, name: name.into(), group, ..Property::default() }

@@ -69,8 +69,7 @@ pub fn delete(scope: &Scope, estate: &mut Estate, id: &str) -> Answer {
         return Err(problem(500, "toolkit/cant_delete_property", "The property has an active version."));
     }
     let id = property.id;
-    estate.properties.remove(&id);
-    estate.property_manager.deleted.insert(id);
+    estate.delete_property(id);
     ok(&json!({"message": "Deletion Successful."}))
 }
 
