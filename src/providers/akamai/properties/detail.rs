@@ -27,7 +27,7 @@ impl Properties {
             Field::new("Id", Cell::text(entry.id)),
             Field::new("Group", Cell::text(group)),
             Field::new("Contract", Cell::text(&entry.place.contract_id)),
-            Field::new("Latest version", Cell::text(entry.latest_version)),
+            Field::new("Latest", Cell::text(entry.latest_version)),
             Field::new("Note", Cell::maybe(entry.note.as_ref().filter(|note| !note.is_empty()))),
         ];
         let mut detail = Detail { row, fields, sections: Vec::new(), uses: Vec::new(), raw: json!({}), gaps };
