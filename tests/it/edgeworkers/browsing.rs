@@ -130,3 +130,23 @@ fn vendor_text_stays_text() {
     assert_eq!(rig.run("list edgeworkers --json").json()["items"][0]["name"], name);
     rig.run(DELETE).exits(0).never_says("\x1b");
 }
+
+#[test]
+fn a_host_that_serves_only_edgeworkers_has_orphans_but_a_refusal_proves_nothing() {
+    let answering = |status| {
+        let mut rig = Rig::with(staged);
+        rig.replies_beyond_spec = true;
+        rig.sandbox.inject(Fault::on("GET", "/papi/*").always().status(status));
+        rig
+    };
+    let rig = answering(404);
+    let found = rig.run("findings --json").says("serves no Property Manager").json();
+    assert_eq!(each(&found["findings"], "address"), ["activation/edgeworker/42/staging"]);
+    rig.run(DELETE).exits(0).says("serves no Property Manager");
+    assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
+
+    let rig = answering(403);
+    assert_eq!(each(&rig.run("findings --json").exits(5).json()["findings"], "address"), [""; 0]);
+    rig.run(DELETE).exits(3).says("--accept gap:denied:properties");
+    rig.assert_untouched();
+}

@@ -90,6 +90,11 @@ impl Properties {
         Ok(groups)
     }
 
+    /// Whether the host says that it has no such API, which is not the same as refusing it.
+    pub(super) async fn is_absent(&self) -> bool {
+        matches!(self.api.find::<Groups>(request(Method::GET, &["groups"])).await, Ok(None))
+    }
+
     /// Keeps the groups' names, and gives the account.
     fn remember(&self, groups: &Groups) -> Option<String> {
         if let Ok(mut names) = self.shared.group_names.lock() {

@@ -16,6 +16,9 @@ use super::{
 };
 use crate::model::{Access, Fault, Gap, Hold, Network, Reference, Subject, Usage, Usages, text};
 
+const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no rules were searched, and \
+                          the only properties known are those that the product's own API lists";
+
 /// A property that a reverse look-up names as a user. That version may not hold the reference.
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -61,6 +64,10 @@ impl Properties {
             return Usages::new();
         }
         let listing = self.listing(&[&PROPERTIES, &INCLUDES]).await;
+        if listing.entries.is_empty() && !listing.gaps.is_empty() && self.is_absent().await {
+            let usage = Usage { caveats: vec![NOT_SERVED.into()], ..Usage::default() };
+            return ours.iter().map(|object| (object.address.clone(), usage.clone())).collect();
+        }
         let leads = if listing.entries.is_empty() { None } else { self.leads(&ours).await.ok() };
         let reads: Vec<_> = (listing.entries.iter())
             .map(|entry| async {
