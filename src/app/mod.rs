@@ -52,6 +52,10 @@ impl App {
         self.settings.profile_name.as_deref()
     }
 
+    pub fn flags(&self) -> &Flags {
+        &self.settings.flags
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.settings.is_read_only()
     }

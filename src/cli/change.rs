@@ -52,7 +52,7 @@ async fn propose(app: &App, mut plan: Plan, planning: &Planning, format: Format)
     };
     app::save_plan(&plan, path)?;
     let exit = stop_at(&plan, format);
-    Text::of(format_args!("Saved. To run it: unmoor apply {}", text::shell_word(&path.to_string_lossy())))
+    Text::of(format_args!("Saved. To run it: {}", app.flags().command("apply", &path.to_string_lossy())))
         .warn();
     exit
 }
@@ -85,7 +85,7 @@ async fn carry_out(
         Format::Json => plan_text::render(plan).warn(),
     }
     match start(app, plan, running, age).await {
-        Ok(run) => follow::run(run, format).await,
+        Ok(run) => follow::run(app, run, format).await,
         Err(refusal @ Error::Refused(_)) if format == Format::Json => print(plan, format).and(Err(refusal)),
         Err(error) => Err(error),
     }

@@ -28,7 +28,13 @@ pub async fn run(
     let app = App::open(harmless, stage.environment())?;
     match (goto, operation) {
         (goto, None) => Ok(super::open_console(Ok(app), goto, true).await?.unwrap_or(Exit::Done)),
-        (None, Some(operation)) => super::operate(&app, operation, format).await,
+        (None, Some(operation)) => {
+            let exit = super::operate(&app, operation, format).await?;
+            if matches!(exit, Exit::Unfinished | Exit::NeedsPerson) {
+                Text::of("This run ends with the demo. To try resuming one, use `unmoor sandbox`.").warn();
+            }
+            Ok(exit)
+        }
         (Some(goto), Some(_)) => Err(Error::usage(format!("`{goto}` cannot come before a command"))),
     }
 }

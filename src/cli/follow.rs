@@ -16,7 +16,7 @@ const TICK: Duration = Duration::from_millis(250);
 /// More running steps than this would push each other off the screen.
 const LIVE_LINES: usize = 12;
 
-pub async fn run(run: Prepared, format: Format) -> Result<Exit, Error> {
+pub async fn run(app: &App, run: Prepared, format: Format) -> Result<Exit, Error> {
     let interrupt = on_signal()?;
     let (display, backup) = (Display::new(run.progress().clone(), format), run.backup_dir());
     let (lender, hear) = (Lender::register(), |event: &Event| display.hear(event));
@@ -24,7 +24,7 @@ pub async fn run(run: Prepared, format: Format) -> Result<Exit, Error> {
         ended = run.drive(&interrupt, &hear) => ended?,
         never = display.lend(lender) => match never {},
     };
-    let summary = summary(&progress, &backup);
+    let summary = summary(app, &progress, &backup);
     match format {
         // The run has happened, so its exit code must not depend on whether this can be printed.
         Format::Text => drop(summary.print()),
@@ -140,7 +140,7 @@ impl Display {
     }
 }
 
-fn summary(progress: &Progress, backup: &Path) -> Text {
+fn summary(app: &App, progress: &Progress, backup: &Path) -> Text {
     let (id, steps) = (&progress.id, text::count(progress.plan.steps.len(), "step"));
     let mut out = Text::of("");
     out.line(format_args!("Run {id}: {}, {} of {steps} done.", progress.state, progress.steps_done()));
@@ -164,15 +164,16 @@ fn summary(progress: &Progress, backup: &Path) -> Text {
     out.section("Not started", pending.map(|(step, _)| &step.summary));
     out.section("Backup", backup.exists().then(|| backup.display()));
     let has_changed = progress.steps().any(|(_, now)| now.stop() == Some(Stop::Changed));
+    let [resume, abandon] = ["resume", "abandon"].map(|verb| app.flags().command(verb, &id.0));
     let next = match progress.state {
-        RunState::Done | RunState::Abandoned => None,
+        RunState::Done | RunState::Abandoned => vec![],
         RunState::NeedsPerson if has_changed => {
-            Some(format!("Look at what changed, then plan again, and: unmoor abandon {id}"))
+            vec![format!("Look at what changed, then plan again, and: {abandon}")]
         }
         RunState::NeedsPerson => {
-            Some(format!("Mend the cause, then: unmoor resume {id}  (or: unmoor abandon {id})"))
+            vec![format!("Mend the cause, then: {resume}"), format!("Or give it up: {abandon}")]
         }
-        RunState::Running | RunState::Paused => Some(format!("unmoor resume {id}")),
+        RunState::Running | RunState::Paused => vec![resume],
     };
     out.section("Next", next);
     out

@@ -154,9 +154,7 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             }
             Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
             Operation::Runs => runs::list(app, format),
-            Operation::Resume { run, terms, .. } => {
-                follow::run(app.resume(&run, terms.terms()).await?, format).await
-            }
+            Operation::Resume { run, terms, .. } => runs::resume(app, &run, terms.terms(), format).await,
             Operation::Abandon { run, consent } => runs::abandon(app, &run, &consent, format).await,
         }
     };

@@ -1,11 +1,16 @@
-//! `runs` and `abandon`.
+//! `runs`, `resume` and `abandon`.
 
 use serde_json::json;
 
-use super::{Exit, Format, Text, args::Consent, change, follow::Display};
+use super::{
+    Exit, Format, Text,
+    args::Consent,
+    change,
+    follow::{self, Display},
+};
 use crate::{
     app::App,
-    model::{Error, Progress, RunState, text},
+    model::{Error, Progress, RunState, Terms, text},
 };
 
 pub fn list(app: &App, format: Format) -> Result<Exit, Error> {
@@ -35,6 +40,21 @@ pub fn list(app: &App, format: Format) -> Result<Exit, Error> {
     };
     format.answer(json!({ "runs": runs.iter().map(item).collect::<Vec<_>>() }), &text, &gaps)?;
     Ok(Exit::of_answer(&gaps))
+}
+
+pub async fn resume(app: &App, run: &str, terms: Terms, format: Format) -> Result<Exit, Error> {
+    let progress = app.run(run)?;
+    if progress.state == RunState::Done {
+        let (id, title) = (&progress.id, progress.plan.title());
+        let said =
+            Text::of(format_args!("Run {id} ({title}) is already done, so there is nothing to resume."));
+        match format {
+            Format::Text => return said.print().map(|()| Exit::Done),
+            // A script still gets its first and last event.
+            Format::Json => said.warn(),
+        }
+    }
+    follow::run(app, app.resume(run, terms).await?, format).await
 }
 
 pub async fn abandon(app: &App, run: &str, consent: &Consent, format: Format) -> Result<Exit, Error> {

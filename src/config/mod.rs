@@ -10,7 +10,7 @@ pub use environment::Environment;
 pub use file::{AkamaiProfile, F5xcProfile, GardenerProfile, Profile};
 pub use protect::Protection;
 
-use crate::model::{Catalog, Error, Timing};
+use crate::model::{Catalog, Error, Timing, text};
 
 /// The flags that every command takes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -43,6 +43,30 @@ pub struct Flags {
     /// The context in it [default: its current context]
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
+}
+
+impl Flags {
+    /// A command to paste that reaches the same runs and accounts, from any folder.
+    pub fn command(&self, verb: &str, argument: &str) -> String {
+        let path = |path: &Option<PathBuf>| {
+            let path = path.as_ref()?;
+            Some(std::path::absolute(path).as_ref().unwrap_or(path).to_string_lossy().into_owned())
+        };
+        let flags = [
+            ("profile", self.profile.clone()),
+            ("config", path(&self.config)),
+            ("state-dir", path(&self.state_dir)),
+            ("edgerc", path(&self.edgerc)),
+            ("section", self.section.clone()),
+            ("account-key", self.account_key.clone()),
+            ("kubeconfig", path(&self.kubeconfig)),
+            ("context", self.context.clone()),
+        ];
+        let given = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", text::shell_word(&value?))));
+        format!("unmoor {verb} {}{}", text::shell_word(argument), given.collect::<String>())
+    }
 }
 
 /// A flag beats the profile, which beats the environment, which beats a default file.

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     app::App,
-    model::{Error, Scope, Trait, text},
+    model::{Error, Progress, Scope, Trait},
 };
 
 pub struct Session {
@@ -147,16 +147,22 @@ impl Session {
         }
     }
 
-    /// How to go on with each run that this console worked on and did not finish.
+    /// The runs that this console worked on and did not finish.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Progress> {
+        let ours = self.state.world.runs.iter().filter(|run| run.is_ours);
+        ours.map(|run| &run.progress).filter(|progress| !progress.state.is_over())
+    }
+
+    /// How to go on with each of those.
     pub fn farewell(&self) -> Vec<String> {
-        let world = &self.state.world;
-        let unfinished = world.runs.iter().filter(|run| run.is_ours && !run.progress.state.is_over());
-        let lines = unfinished.map(|run| {
-            let (title, id) = (run.progress.plan.title(), text::shell_word(&run.progress.id.0));
-            if world.facts.is_demo {
-                vec![format!("The run ({title}) ends with the demo.")]
-            } else {
-                vec![format!("A run is unfinished ({title}). To go on:"), format!("  unmoor resume {id}")]
+        let lines = self.unfinished().map(|run| {
+            let title = run.plan.title();
+            match &self.worker {
+                Some(worker) if !self.state.world.facts.is_demo => {
+                    let resume = worker.app.flags().command("resume", &run.id.0);
+                    vec![format!("A run is unfinished ({title}). To go on:"), format!("  {resume}")]
+                }
+                _ => vec![format!("The run ({title}) ends with the demo.")],
             }
         });
         lines.flatten().collect()

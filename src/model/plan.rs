@@ -41,6 +41,8 @@ impl Plan {
     /// `delete geo-redirect`, or `delete 3 targets`.
     pub fn title(&self) -> String {
         match self.targets.as_slice() {
+            // A bare number, such as a version's, does not say whose it is.
+            [only] if !only.name.contains(char::is_alphabetic) => format!("{} {}", self.verb, only.address),
             [only] => format!("{} {}", self.verb, only.name),
             many => format!("{} {}", self.verb, text::count(many.len(), "target")),
         }

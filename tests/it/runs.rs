@@ -277,3 +277,34 @@ fn a_run_folder_is_private_and_holds_no_credentials() {
         }
     }
 }
+
+#[test]
+fn each_printed_command_works_as_pasted() {
+    let rig = Rig::with(staged);
+    rig.write("their edgerc", rig.sandbox.colleague().edgerc("ops", &rig.sandbox.host()));
+    rig.write("team.toml", "[profiles.one]\nread_only = true\n[profiles.two]\n");
+    let flags =
+        "--profile two --config team.toml --state-dir elsewhere --edgerc 'their edgerc' --section ops";
+    let hint =
+        |ran: &Ran| ran.to_string().rsplit_once("unmoor ").unwrap().1.lines().next().unwrap().to_owned();
+
+    let apply = hint(rig.run(&format!("delete edgeworker/42 --out plan.json {flags}")).exits(0));
+    let resume = hint(rig.run(&format!("{apply} --yes --hold-before delete")).exits(4));
+    for flag in ["--profile two", "/team.toml", "/elsewhere", "/their edgerc'", "--section ops"] {
+        assert!(resume.contains(flag), "{resume}");
+    }
+    rig.run(&resume).exits(0).never_says("already done");
+    assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
+
+    let asked = rig.sandbox.requests().len();
+    rig.run(&resume).exits(0).says("is already done").never_says("resumed");
+    assert_eq!(rig.sandbox.requests().len(), asked);
+    assert_eq!(rig.run(&format!("{resume} --json")).exits(0).events().last().unwrap()["state"], "done");
+}
+
+#[test]
+fn a_run_names_a_version_by_its_address() {
+    let rig = Rig::with(orphan);
+    rig.run("delete edgeworker-version/42/1 --yes").exits(0);
+    rig.run("runs").exits(0).says("delete edgeworker-version/42/1");
+}

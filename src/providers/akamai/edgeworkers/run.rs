@@ -249,7 +249,7 @@ impl Look<'_> {
             Phase::Cancelled | Phase::Failed => done(format!("{name} is {status}")),
             Phase::Complete => Observation::NeedsPerson(format!(
                 "the cancel lost the race: {name} is COMPLETE and live on {network}. Nothing was deactivated; \
-                 `unmoor rollback {}` goes back",
+                 `unmoor rollback {0}` goes back to an earlier version, and `unmoor deactivate {0}` takes it off",
                 self.step.address
             )),
             Phase::InFlight
