@@ -116,6 +116,7 @@ async fn open_console(
     Ok(match exit.map_err(|why| Error::failed(format!("{why:#}")))? {
         console::Exit::Quit => Some(Exit::Done),
         console::Exit::Signal => Some(Exit::Error),
+        console::Exit::Paused => Some(Exit::Unfinished),
         console::Exit::Demo => None,
     })
 }

@@ -61,6 +61,8 @@ pub enum Exit {
     /// The first-start screen's offer was taken.
     Demo,
     Signal,
+    /// A signal, which left a run to be resumed.
+    Paused,
 }
 
 pub async fn run(app: Result<App, Error>, launch: Launch) -> anyhow::Result<Exit> {
@@ -80,7 +82,8 @@ pub async fn run(app: Result<App, Error>, launch: Launch) -> anyhow::Result<Exit
         () = signals.next() => {}
     }
     session.farewell().iter().for_each(|line| say(line));
-    exit
+    let has_paused = !launch.demo && session.unfinished().next().is_some();
+    exit.map(|exit| if exit == Exit::Signal && has_paused { Exit::Paused } else { exit })
 }
 
 async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> anyhow::Result<Exit> {
@@ -91,6 +94,7 @@ async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> an
     tty.show(&mut session.state)?;
     let (mut drawn, mut pace) = (Instant::now(), KEY_FRAME);
     loop {
+        tty.check()?;
         tokio::select! {
             biased;
             () = signals.next() => return Ok(Exit::Signal),

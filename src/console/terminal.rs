@@ -60,6 +60,15 @@ impl Tty {
         seize()
     }
 
+    /// Fails once a panic has given the terminal back, since nobody can see what a key would do.
+    pub fn check(&self) -> anyhow::Result<()> {
+        ensure!(
+            IS_TAKEN.load(Ordering::SeqCst),
+            "unmoor has a bug; `unmoor runs` shows where each run stands"
+        );
+        Ok(())
+    }
+
     pub fn size(&self) -> io::Result<Size> {
         self.terminal.size()
     }

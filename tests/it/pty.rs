@@ -8,7 +8,12 @@ use std::{
 };
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
-use unmoor::sandbox::{Estate, Network::*};
+use tokio::signal::unix::{SignalKind, signal};
+use unmoor::{
+    console::{self, Launch},
+    model::Error,
+    sandbox::{Estate, Network::*},
+};
 
 use crate::{
     gardener::connecting::{accept_only, set_plugin},
@@ -30,9 +35,12 @@ struct Terminal {
 
 impl Terminal {
     fn open(rig: &Rig) -> Self {
+        Self::running(rig, CommandBuilder::new(env!("CARGO_BIN_EXE_unmoor")))
+    }
+
+    fn running(rig: &Rig, mut command: CommandBuilder) -> Self {
         let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
         let cooked = format!("{:?}", pty.master.get_termios().unwrap());
-        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_unmoor"));
         command.env_clear();
         command.cwd(rig.path(""));
         rig.variables.iter().for_each(|(name, value)| command.env(name, value));
@@ -62,6 +70,12 @@ impl Terminal {
 
     fn types(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    fn gets(&mut self, signal: &str) -> &mut Self {
+        let kill = format!("kill -{signal} {}", self.child.process_id().unwrap());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         self
     }
 
@@ -126,15 +140,14 @@ fn a_signal_restores_the_terminal_and_pauses_the_run() {
     for signal in ["TERM", "HUP"] {
         let rig = orphan();
         rig.sandbox.edit(Estate::freeze);
-        let mut terminal = Terminal::open(&rig);
+        let words = [env!("CARGO_BIN_EXE_unmoor"), "--section", "default"];
+        let mut terminal = Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
         terminal.plans_a_delete().types("geo-redirect\r").sees("next poll");
-        let kill = format!("kill -{signal} {}", terminal.child.process_id().unwrap());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        assert_eq!(terminal.ends_restored(), 1);
+        assert_eq!(terminal.gets(signal).ends_restored(), 4);
 
         let (id, state) = rig.last_run();
         assert_eq!(state, "paused");
-        terminal.sees(&format!("unmoor resume {id}"));
+        terminal.sees(&format!("unmoor resume {id} --section default"));
         let journal = std::fs::read_to_string(rig.path(&format!("state/runs/{id}/journal.jsonl"))).unwrap();
         assert!(journal.lines().last().unwrap().contains("run-ended"));
     }
@@ -184,4 +197,25 @@ fn a_login_gets_the_terminal_and_a_waiting_run_goes_on_or_pauses() {
     assert_eq!(terminal.ends_restored(), 0);
     assert_eq!(rig.last_run().1, "paused");
     assert_eq!(rig.sandbox.writes().len(), 2);
+}
+
+/// The product has no way to panic on demand, so this test runs itself around the console.
+#[test]
+fn a_panic_restores_the_terminal_stays_legible_and_ends_the_console() {
+    const INSIDE: &str = "UNMOOR_TEST_PANICS";
+    if std::env::var_os(INSIDE).is_some() {
+        let ended = tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let mut cue = signal(SignalKind::user_defined1()).unwrap();
+            tokio::spawn(async move { assert!(cue.recv().await.is_none(), "a task went wrong") });
+            console::run(Err(Error::failed("nothing is set up")), Launch::default()).await
+        });
+        return assert!(ended.unwrap_err().to_string().contains("has a bug"));
+    }
+    let mut rig = orphan();
+    rig.set(INSIDE, 1);
+    let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+    command.args(["--nocapture", "pty::a_panic_restores"]);
+    let mut terminal = Terminal::running(&rig, command);
+    assert_eq!(terminal.sees("Nothing is set up").gets("USR1").ends_restored(), 0);
+    terminal.sees("a task went wrong");
 }
