@@ -1,6 +1,6 @@
 //! Protect rules: patterns for what no plan may touch.
 
-use crate::model::{ACTIVATION, Address, Blocker, Catalog, Glob, Kind, Step, text};
+use crate::model::{ACTIVATION, Address, Blocker, Catalog, Glob, Kind, Network, Step, text};
 
 #[derive(Default)]
 pub struct Protection(pub(super) Vec<Pattern>);
@@ -22,6 +22,7 @@ impl Pattern {
             return Err(format!("a protect rule has the unknown kind{named}; rules begin with {known}"));
         }
         let text = if rule.contains('*') {
+            check_shape(rule, object, catalog)?;
             catalog.parse(rule).map_or_else(|_| rule.to_owned(), |address| address.to_string())
         } else {
             catalog.parse(rule).map_err(|why| format!("in a protect rule, {why}"))?.to_string()
@@ -39,6 +40,26 @@ impl Pattern {
 
     pub fn matches(&self, address: &Address) -> bool {
         self.glob.matches(address.as_str())
+    }
+}
+
+/// A `*` may stand for several parts of an address, but no address grows extra ones to fit it.
+fn check_shape(rule: &str, object: &str, catalog: Catalog) -> Result<(), String> {
+    let mut parts: Vec<_> = object.split('/').collect();
+    if rule != object && parts.len() > 1 {
+        let last = parts.pop().unwrap_or_default();
+        if !last.contains('*') && last.parse::<Network>().is_err() {
+            return Err(format!(
+                "the protect rule `{rule}` can never match; end it with staging, production or *"
+            ));
+        }
+    }
+    let kind = catalog.kinds().find(|kind| parts.first() == Some(&kind.prefix));
+    match kind.and_then(|kind| kind.grammar.split([' ', ',']).next()) {
+        Some(shape) if parts.len() > shape.split('/').count() => Err(format!(
+            "the protect rule `{rule}` has too many parts ever to match; write {shape}, which covers what is under it"
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -99,6 +99,10 @@ fn case_28_a_typo_cannot_disable_a_protect_rule() {
         "edgeworkers/*",
         "activation/edgewroker/*",
         "activation/edgeworker/42/prod",
+        "activation/*/prod",
+        "activation/edgeworker/42/production/*",
+        "edgeworker/42/*",
+        "edgeworker/*/production",
         "edgeworker",
     ] {
         rig.profile(&format!("\nprotect = ['{rule}']"));
