@@ -219,3 +219,14 @@ fn a_panic_restores_the_terminal_stays_legible_and_ends_the_console() {
     assert_eq!(terminal.sees("Nothing is set up").gets("USR1").ends_restored(), 0);
     terminal.sees("a task went wrong");
 }
+
+#[test]
+fn a_printed_plan_fits_80_columns_and_only_its_phrase_confirms_it() {
+    let rig = orphan();
+    let words = [env!("CARGO_BIN_EXE_unmoor"), "delete", "edgeworker/42"];
+    let mut terminal = Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
+    let screen = terminal.sees("Type `geo-redirect`").parser.screen();
+    assert!(screen.rows(0, 80).any(|row| row.trim() == "reversible; PRODUCTION"), "{}", screen.contents());
+    assert_eq!(terminal.types("yes\r").ends_restored(), 3);
+    rig.assert_untouched();
+}
