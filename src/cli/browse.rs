@@ -85,7 +85,7 @@ pub async fn findings(
 ) -> Result<Exit, Error> {
     let found = app.findings(rules).await?;
     let mut text = Text::default();
-    found.findings.iter().for_each(|finding| describe(finding, &mut text));
+    found.findings.iter().for_each(|finding| describe(app, finding, &mut text));
     let mut summary = text::count(found.findings.len(), "finding");
     if found.hidden > 0 {
         summary += &format!(", and {} hidden as intended", found.hidden);
@@ -99,12 +99,13 @@ pub async fn findings(
     Ok(if fails { Exit::Found } else { Exit::of_answer(&found.gaps) })
 }
 
-fn describe(finding: &Finding, text: &mut Text) {
+fn describe(app: &App, finding: &Finding, text: &mut Text) {
     let Finding { severity, rule, address, name, .. } = finding;
     text.line(format_args!("{severity}  {rule}  {address}  {name}"));
     finding.evidence.iter().for_each(|line| text.line(format_args!("    {line}")));
     if let Some(remedy) = &finding.remedy {
-        text.line(format_args!("    Remedy: unmoor {} {}", remedy.action, remedy.address.quoted()));
+        let command = app.flags().command(&remedy.action.to_string(), remedy.address.as_str());
+        text.line(format_args!("    Remedy: {command}"));
     }
     text.line("");
 }

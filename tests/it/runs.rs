@@ -292,6 +292,8 @@ fn each_printed_command_works_as_pasted() {
     let hint =
         |ran: &Ran| ran.to_string().rsplit_once("unmoor ").unwrap().1.lines().next().unwrap().to_owned();
 
+    let remedy = hint(&rig.run(&format!("findings {flags}")));
+    assert!(remedy.starts_with("deactivate activation/edgeworker/42/staging --profile two"), "{remedy}");
     let apply = hint(rig.run(&format!("delete edgeworker/42 --out plan.json {flags}")).exits(0));
     let resume = hint(rig.run(&format!("{apply} --yes --hold-before delete")).exits(4));
     for flag in ["--profile two", "/team.toml", "/elsewhere", "/their edgerc'", "--section ops"] {
