@@ -1,6 +1,7 @@
 //! Speed and memory against the sandbox. `cargo bench -- NAME` runs those whose name contains NAME.
 
 mod cloudlets;
+mod dns;
 mod edgeworkers;
 mod f5xc;
 mod measure;
@@ -13,6 +14,7 @@ type Benchmark = (&'static str, fn() -> Result<()>);
 
 const BENCHMARKS: &[Benchmark] = &[
     ("cloudlets", cloudlets::run),
+    ("dns", dns::run),
     ("edgeworkers", edgeworkers::run),
     ("properties", properties::run),
     ("shoots", shoots::run),

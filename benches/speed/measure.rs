@@ -1,13 +1,13 @@
 //! Runs the real binary against a sandbox, and times it.
 
 use std::{
-    io::Read,
+    io::{Read, Write},
     process::Command,
     time::{Duration, Instant},
 };
 
 use anyhow::{Result, bail, ensure};
-use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 use tempfile::TempDir;
 use unmoor::sandbox::{Estate, Sandbox};
 
@@ -45,27 +45,62 @@ impl Bench {
 
     /// The same, with its peak memory by then in KiB, or 0 where there is no `/proc` to say.
     pub fn console_takes(&self, words: &[&str], text: &str) -> Result<(Duration, u64)> {
+        let began = Instant::now();
+        let mut console = self.console(words)?;
+        console.until(|screen| screen.contains(text))?;
+        Ok((began.elapsed(), console.peak_mib().unwrap_or_default() * 1024))
+    }
+
+    pub fn console(&self, words: &[&str]) -> Result<Console> {
         let pty = native_pty_system().openpty(PtySize::default())?;
         let mut command = CommandBuilder::new(BINARY);
         command.args(words);
         command.env_clear();
         self.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let (mut reader, mut screen) = (pty.master.try_clone_reader()?, vt100::Parser::default());
-        let began = Instant::now();
-        let mut child = pty.slave.spawn_command(command)?;
-        drop(pty.slave);
+        let (reader, writer) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
+        Ok(Console { child: pty.slave.spawn_command(command)?, reader, writer, parser: <_>::default() })
+    }
+}
+
+/// The console on a terminal of 80x24. Dropping it ends it.
+pub struct Console {
+    child: Box<dyn Child + Send + Sync>,
+    reader: Box<dyn Read + Send>,
+    writer: Box<dyn Write + Send>,
+    parser: vt100::Parser,
+}
+
+impl Console {
+    pub fn until(&mut self, is_done: impl Fn(&str) -> bool) -> Result<()> {
         let mut buffer = [0; 16_384];
-        while !screen.screen().contents().contains(text) {
-            match reader.read(&mut buffer)? {
-                0 => bail!("the console ended without showing `{text}`"),
-                length => screen.process(&buffer[..length]),
+        while !is_done(&self.parser.screen().contents()) {
+            match self.reader.read(&mut buffer)? {
+                0 => bail!("the console ended on:\n{}", self.parser.screen().contents()),
+                length => self.parser.process(&buffer[..length]),
             }
         }
-        let took = began.elapsed();
-        let kib = child.process_id().and_then(peak_memory).unwrap_or_default();
-        child.kill()?;
-        child.wait()?;
-        Ok((took, kib))
+        Ok(())
+    }
+
+    /// How long after a key the screen changes.
+    pub fn press(&mut self, key: char) -> Result<Duration> {
+        let (before, began) = (self.parser.screen().contents(), Instant::now());
+        write!(self.writer, "{key}")?;
+        self.until(|screen| screen != before)?;
+        Ok(began.elapsed())
+    }
+
+    /// Its peak resident memory, where the system says.
+    pub fn peak_mib(&self) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.process_id()?)).ok()?;
+        let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+        Some(kib / 1024)
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
     }
 }
 

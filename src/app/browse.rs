@@ -5,8 +5,8 @@ use crate::{
     findings::{self, RULES, Rule},
     inventory,
     model::{
-        ACTIVATIONS, Access, Address, Detail, Error, Findings, Gap, Kind, Reference, Scope, Sink, Subject,
-        Trait, distinct_gaps,
+        ACTIVATIONS, Access, Address, Detail, Error, Findings, Gap, Kind, Origin, Reference, Scope, Sink,
+        Subject, Trace, Trait, distinct_gaps,
     },
 };
 
@@ -137,6 +137,11 @@ impl App {
         let mut usage = usages.remove(object).unwrap_or_default();
         usage.references.retain(|reference| network.is_none() || reference.hold.is_live(network));
         Ok(Shown { detail: detail?, used_by: usage.references, usage_gaps: usage.gaps })
+    }
+
+    /// The chain behind a hostname or an object, from look-ups of its own.
+    pub async fn trace(&self, origin: &Origin) -> Result<Trace, Error> {
+        inventory::trace(&self.providers(Access::View)?, origin).await
     }
 
     /// What every rule says of what has been scanned so far.

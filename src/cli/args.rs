@@ -71,6 +71,12 @@ pub enum Operation {
     /// Show one object, what it uses and what uses it
     #[command(after_help = example("unmoor show edgeworker/geo-redirect"))]
     Show { address: String },
+    /// Follow a hostname or an object through records, properties, cloudlets and EdgeWorkers
+    #[command(after_help = example("unmoor trace www.example.com\n  unmoor trace edgeworker/geo-redirect"))]
+    Trace {
+        #[arg(value_name = "HOSTNAME | ADDRESS")]
+        origin: String,
+    },
     /// List what is wrong, with the evidence
     #[command(after_help = example("unmoor findings --rule orphaned-activation"))]
     Findings {

@@ -10,6 +10,7 @@ mod json;
 mod output;
 mod plan_text;
 mod runs;
+mod trace;
 
 use std::{io::IsTerminal, process::ExitCode};
 
@@ -131,6 +132,7 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Doctor => doctor::run(app, format).await,
             Operation::List { kind, parent } => browse::list(app, &kind, parent.as_deref(), format).await,
             Operation::Show { address } => browse::show(app, &address, format).await,
+            Operation::Trace { origin } => trace::run(app, &origin, format).await,
             Operation::Findings { rules, fail_on } => browse::findings(app, &rules, fail_on, format).await,
             Operation::Delete { addresses, planning } => {
                 plan(Verb::Delete, addresses, Vec::new(), None, planning).await

@@ -7,7 +7,9 @@ use super::{
     screens::{self, Details, Goal, Menu, Objects, RunPane, Steer, Table, Tree, Wizard},
     world::World,
 };
-use crate::model::{Address, Catalog, Finding, Kind, Presence, Remedy, RunId, Scope, Subject, Trait, Verb};
+use crate::model::{
+    Address, Catalog, Finding, Kind, Origin, Presence, Remedy, RunId, Scope, Subject, Trait, Verb,
+};
 
 #[derive(Clone, Debug)]
 pub enum Focus {
@@ -56,7 +58,14 @@ impl Selection {
 
     fn goal(&self, verb: Verb, targets: impl IntoIterator<Item = Address>) -> Goal {
         let targets = targets.into_iter().collect();
-        Goal { verb, targets, to_version: None, marked: self.marked.len(), hidden: self.hidden }
+        Goal {
+            verb,
+            targets,
+            to_version: None,
+            replacement: None,
+            marked: self.marked.len(),
+            hidden: self.hidden,
+        }
     }
 
     /// The one verb that cures every target, if there is one.
@@ -98,11 +107,12 @@ pub fn children(address: &Address, catalog: Catalog) -> Vec<Scope> {
     kinds.map(|kind| Scope { kind, parent: Some(address.object()) }).collect()
 }
 
-const VERBS: [(Command, Verb); 4] = [
+const VERBS: [(Command, Verb); 5] = [
     (Command::Delete, Verb::Delete),
     (Command::Deactivate, Verb::Deactivate),
     (Command::Rollback, Verb::Rollback),
     (Command::Cancel, Verb::Cancel),
+    (Command::Replace, Verb::Replace),
 ];
 
 pub fn offers(world: &World, focus: &Focus) -> Vec<Offer> {
@@ -127,7 +137,7 @@ fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
     if kind_of(&subject.address, catalog).is_some_and(|kind| kind.is(Trait::Comparable)) {
         offers.push(Command::Compare.offer());
     }
-    offers.extend([Command::References, Command::Raw, Command::Copy].map(Offer::from));
+    offers.extend([Command::References, Command::Trace, Command::Raw, Command::Copy].map(Offer::from));
     offers
 }
 
@@ -151,6 +161,7 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
                 None => command.offer(),
             },
             Verb::Rollback if goal.to_version.is_some() => command.called("roll back to it").ranked(5),
+            Verb::Replace => command.offer(),
             Verb::Cancel => command.offer().hinted_if(any(|it| it.flight.is_some())),
             _ => command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb)),
         };
@@ -196,7 +207,11 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
         };
     }
     if let Some((_, verb)) = VERBS.into_iter().find(|(it, _)| *it == command) {
-        return selection.goal_of(verb, catalog).into_iter().for_each(|goal| Wizard::open(goal, cx));
+        return match selection.goal_of(verb, catalog) {
+            Some(goal) if verb == Verb::Replace => cx.open(screens::Form::new(goal)),
+            Some(goal) => Wizard::open(goal, cx),
+            None => {}
+        };
     }
     let Some(Target { subject, .. }) = &selection.current else { return };
     let address = &subject.address;
@@ -204,6 +219,7 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
         Command::Open => cx.open(Details::of(address.clone())),
         Command::References => cx.open(Tree::new(Subject::new(address.object(), &subject.name))),
         Command::Compare => screens::Compare::open(Subject::new(address.object(), &subject.name), cx),
+        Command::Trace => cx.open(screens::Chain::new(Origin::Address(address.clone()))),
         Command::Raw => cx.open(screens::Raw::new(address.object())),
         Command::Copy => cx.copy(address.as_str(), address.to_string()),
         Command::Children => {

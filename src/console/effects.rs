@@ -54,6 +54,7 @@ impl Worker {
             }
             Chore::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
             Chore::AskUsers(subject) => self.ask_users(subject).await?,
+            Chore::Trace(origin) => self.tell(Message::Trace(origin.clone(), self.app.trace(origin).await)),
             Chore::LookUp(address) => self.look_up(address, address).await?,
             Chore::Find(typed) => match self.app.resolve(typed).await {
                 Ok(found) => self.look_up(typed, &found.address).await?,

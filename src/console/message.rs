@@ -8,8 +8,8 @@ use super::Exit;
 use crate::{
     app::Update,
     model::{
-        Accepted, Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Plan, Progress,
-        Request, RunId, Scope, Subject,
+        Accepted, Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin, Plan,
+        Progress, Request, RunId, Scope, Subject, Trace,
     },
 };
 
@@ -28,6 +28,7 @@ pub enum Chore {
     LookUp(Address),
     /// As `LookUp`, where a name may stand for the id.
     Find(Address),
+    Trace(Origin),
 }
 
 impl Chore {
@@ -65,6 +66,7 @@ pub enum Message {
     Identities(Vec<(&'static str, Result<Identity, Fault>)>),
     Inventory(Update),
     Detail(Address, Result<Box<Detail>, Error>),
+    Trace(Origin, Result<Trace, Error>),
     /// Each run with its backup folder, and a gap for each that cannot be read.
     Runs(Vec<(Progress, PathBuf)>, Vec<Gap>),
     Compared(Ticket, Result<Box<Comparison>, Error>),

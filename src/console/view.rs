@@ -2,9 +2,9 @@
 
 use super::{
     screen::{Context, Screen},
-    screens::{Details, Findings, Objects, Overview, Runs, Table},
+    screens::{Chain, Details, Findings, Objects, Overview, Runs, Table},
 };
-use crate::model::{Address, Catalog, Error, Kind, Scope, text};
+use crate::model::{Address, Catalog, Error, Kind, Origin, Scope, text};
 
 /// An entry of the navigation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,11 +52,15 @@ pub enum Destination {
     Object(Address),
     /// An address in which a name may stand for the id.
     Typed(Address),
+    Trace(Origin),
 }
 
 impl Destination {
     pub fn parse(catalog: Catalog, typed: &str) -> Result<Self, Error> {
         let typed = typed.trim();
+        if let Ok(hostname @ Origin::Hostname(_)) = Origin::parse(catalog, typed) {
+            return Ok(Self::Trace(hostname));
+        }
         if typed.contains('/') {
             return catalog.parse(typed).map(Self::Typed);
         }
@@ -73,6 +77,7 @@ impl Destination {
         match self {
             Self::View(view) => cx.show(view),
             Self::Object(address) => cx.open(Details::of(address)),
+            Self::Trace(origin) => cx.open(Chain::new(origin)),
             Self::Typed(address) => cx.open(Details::typed(address)),
         }
     }

@@ -1,6 +1,7 @@
 //! What scans have learned so far.
 
 mod scan;
+mod trace;
 mod watch;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 
 use jiff::Timestamp;
 pub use scan::{Depth, refresh, scan};
+pub use trace::trace;
 pub use watch::watch;
 
 use crate::model::{
@@ -118,7 +120,7 @@ impl Inventory {
             Update::Ended(scope, at) => self.tables.entry(scope).or_default().end(at),
             Update::Usages(usages) => self.usages.extend(usages),
             Update::Reread(address, row) => {
-                for table in self.tables.values_mut().filter(|t| t.rows.contains_key(&address)) {
+                for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address)) {
                     match &row {
                         Some(row) => table.add(row.clone()),
                         None => drop(table.rows.remove(&address)),

@@ -159,6 +159,11 @@ impl Scope {
     pub fn all(kind: &'static Kind) -> Self {
         Self { kind, parent: None }
     }
+
+    pub fn covers(&self, address: &Address) -> bool {
+        let parent = || self.kind.parent.as_ref().and_then(|parent| (parent.of)(address));
+        self.kind.prefix == address.prefix() && (self.parent.is_none() || self.parent == parent())
+    }
 }
 
 /// Every kind that this build knows.

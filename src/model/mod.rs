@@ -21,6 +21,7 @@ mod step;
 pub mod terminal;
 pub mod text;
 mod timing;
+mod trace;
 
 pub use address::*;
 pub use comparison::*;
@@ -41,6 +42,7 @@ pub use restore::*;
 pub use row::*;
 pub use step::*;
 pub use timing::*;
+pub use trace::*;
 
 /// The number that every saved file and every JSON document carries.
 pub const FORMAT: u32 = 1;

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
 
 use super::{
-    Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Memory,
-    Observation, Past, Row, Scope, Sent, Step, Subject, Undoing, Usages, VersionFile, Want,
+    Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Kind, Memory,
+    Observation, Outlook, Past, Row, Scope, Sent, Step, Subject, Trace, Undoing, Usages, VersionFile, Want,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -135,6 +135,21 @@ pub trait Provider: Send + Sync {
     /// scan read, and stop looking once it has found a user.
     async fn survey(&self, objects: &[Subject]) -> Usages {
         self.referrers(objects).await
+    }
+
+    /// The hostname whose visitors this object directs, if it is that sort of object.
+    fn hostname(&self, _address: &Address) -> Option<String> {
+        None
+    }
+
+    /// The links that this API knows from a hostname onwards. Unread nodes are followed from there.
+    async fn trace(&self, _hostname: &str) -> Trace {
+        Trace::default()
+    }
+
+    /// For a holder kind, after a scan of all of it.
+    async fn outlook(&self, _kind: &Kind) -> Outlook {
+        Outlook::default()
     }
 
     /// Turns all of a plan's wants for this provider's objects into steps, from fresh reads.

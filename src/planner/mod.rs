@@ -32,7 +32,6 @@ pub async fn plan(request: &Request, providers: &Providers, settings: &Settings)
     draft.notices.extend(notices);
     holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog, &settings.protection);
     holders::delete_holders_last(&mut draft.steps, &usages, providers.catalog);
-    holders::keep_needed_waits(&mut draft.steps);
 
     let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
     references.sort();
@@ -47,6 +46,7 @@ fn assemble(
     choices: &Choices,
     settings: &Settings,
 ) -> Plan {
+    holders::keep_needed_waits(&mut draft.steps);
     draft.blockers.extend(settings.protection.blockers(&draft.steps));
     order::sort(&mut draft);
     draft.cautions.sort_by(|a, b| a.id.cmp(&b.id));

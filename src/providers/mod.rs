@@ -3,6 +3,7 @@
 pub mod akamai;
 pub mod f5xc;
 pub mod gardener;
+pub mod terraform;
 
 use crate::{
     config::Settings,
@@ -15,6 +16,8 @@ pub const CATALOG: Catalog = Catalog(&[
     &akamai::cloudlets::CLOUDLETS,
     &akamai::properties::PROPERTIES,
     &akamai::properties::INCLUDES,
+    &akamai::dns::ZONES,
+    &akamai::dns::RECORDS,
     &f5xc::POLICIES,
     &f5xc::LOAD_BALANCERS,
     &f5xc::NAMESPACE_POLICIES,

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::akamai::cloudlets::{self, Cloudlets};
+use super::akamai::dns::{self, Dns};
 use super::akamai::edgeworkers::{self, EdgeWorkers};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
@@ -23,6 +24,7 @@ pub struct Estate {
     pub account: Account,
     /// The Akamai accounts that the same credentials reach, by switch key.
     pub other_accounts: BTreeMap<String, Estate>,
+    pub dns: Dns,
     pub edgeworkers: EdgeWorkers,
     pub cloudlets: Cloudlets,
     pub properties: BTreeMap<u64, Property>,
@@ -40,6 +42,7 @@ impl Estate {
             .context("assets/gardener.toml")?;
         estate.account =
             toml::from_str(include_str!("../../assets/account.toml")).context("assets/account.toml")?;
+        dns::seed(&mut estate, include_str!("../../assets/dns.toml")).context("assets/dns.toml")?;
         edgeworkers::seed(&mut estate, include_str!("../../assets/edgeworkers.toml"))
             .context("assets/edgeworkers.toml")?;
         cloudlets::seed(&mut estate, include_str!("../../assets/cloudlets.toml"))
@@ -55,6 +58,7 @@ impl Estate {
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
         match segments.as_slice() {
             path @ (["apis", ..] | ["api", "v1", ..]) => gardener::route(self, request, path),
+            ["config-dns", "v2", path @ ..] => akamai::serve(self, request, path, Api::EdgeDns, dns::route),
             ["edgeworkers", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeWorkers, edgeworkers::route)
             }
@@ -74,6 +78,7 @@ impl Estate {
 
     /// Brings the operations in flight up to the present.
     pub(super) fn settle(&mut self) {
+        self.dns.settle(self.propagation);
         self.edgeworkers.settle(self.clock.now(), self.propagation);
         self.cloudlets.settle();
         self.settle_properties();
@@ -98,6 +103,7 @@ impl Estate {
     fn set_frozen(&mut self, frozen: bool) {
         self.propagation.frozen = frozen;
         self.garden.follow(self.propagation);
+        self.dns.follow(self.propagation);
         self.edgeworkers.follow(self.propagation);
         self.cloudlets.follow(self.propagation);
         self.pace_properties();

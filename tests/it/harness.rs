@@ -20,6 +20,7 @@ use crate::spec::Spec;
 const CHECK_SPECS: &str = "UNMOOR_CHECK_SPECS";
 static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
     [
+        "akamai/edge-dns-v2.json",
         "akamai/edgeworkers-v1.json",
         "akamai/cloudlets-v2.json",
         "akamai/cloudlets-v3.json",

@@ -5,6 +5,7 @@ mod cloudlets;
 mod command_line;
 mod connecting;
 mod console;
+mod dns;
 mod edgeworkers;
 mod f5xc;
 mod gardener;

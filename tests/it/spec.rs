@@ -1,6 +1,7 @@
 //! Holds recorded requests and replies to a vendor's OpenAPI description.
 
 pub mod cloudlets;
+mod dns;
 mod edgeworkers;
 pub mod f5xc;
 mod properties;
@@ -31,6 +32,7 @@ impl Spec {
         let base = server.split('/').skip(3).map(|segment| format!("/{segment}")).collect();
         let mut spec = Self { document, base };
         let exceptions = match name {
+            dns::SPEC => dns::EXCEPTIONS,
             edgeworkers::SPEC => edgeworkers::EXCEPTIONS,
             cloudlets::LEGACY => cloudlets::LEGACY_EXCEPTIONS,
             cloudlets::SHARED => cloudlets::SHARED_EXCEPTIONS,

@@ -60,9 +60,13 @@ fn suggestions(world: &World, typed: &str) -> Vec<Suggestion> {
     // The sort is stable, so a view comes before a row that matches as well.
     scored.sort_by_key(|(score, it)| (!it.name.eq_ignore_ascii_case(typed), Reverse(*score)));
 
-    let literal = world.facts.catalog.parse(typed).ok().map(|address| {
-        let (name, note) = (address.to_string(), "look it up".into());
-        Suggestion { destination: Destination::Typed(address), name, note }
+    let literal = Destination::parse(world.facts.catalog, typed).ok().and_then(|destination| {
+        let (name, note) = match &destination {
+            Destination::Typed(address) => (address.to_string(), "look it up"),
+            Destination::Trace(hostname) => (hostname.to_string(), "trace it"),
+            Destination::View(_) | Destination::Object(_) => return None,
+        };
+        Some(Suggestion { destination, name, note: note.into() })
     });
     literal.into_iter().chain(scored.into_iter().map(|(_, it)| it)).take(MOST_SHOWN).collect()
 }

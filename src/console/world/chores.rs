@@ -71,6 +71,7 @@ impl World {
             spellings.any(|chore| wanted.contains(&chore(Clone::clone(address))))
         };
         self.details.retain(|address, _| is_open(address));
+        self.traces.retain(|origin, _| wanted.contains(&Chore::Trace(origin.clone())));
         self.chores.0.retain(|chore, job| {
             job.is_running || job.is_asked || matches!(chore, Chore::Scan(_)) || wanted.contains(chore)
         });
@@ -103,7 +104,7 @@ impl World {
             Chore::Identify => self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY),
             Chore::Scan(scope) => (!scope.kind.is(Trait::Watched)).then_some(SCAN_EVERY),
             Chore::Reread(_) => Some(self.facts.timing.of(FLIGHT_EVERY)),
-            Chore::AskUsers(_) | Chore::LookUp(_) | Chore::Find(_) => None,
+            Chore::AskUsers(_) | Chore::LookUp(_) | Chore::Find(_) | Chore::Trace(_) => None,
         }
     }
 

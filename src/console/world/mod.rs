@@ -18,8 +18,8 @@ use super::{Chore, Message, Ticket, theme, widgets::words};
 use crate::{
     app::{Inventory, Update},
     model::{
-        ACTIVATION, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity,
-        Network, Presence, Progress, Row, RunState, Scope, Trait, distinct_gaps, text,
+        ACTIVATION, Action, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity,
+        Network, Origin, Presence, Progress, Row, RunState, Scope, Trace, Trait, distinct_gaps, text,
     },
 };
 
@@ -36,6 +36,7 @@ pub struct World {
     pub tallies: HashMap<Scope, Tally>,
     /// What the open screens have looked up.
     pub details: HashMap<Address, Result<Box<Detail>, Error>>,
+    pub traces: HashMap<Origin, Result<Trace, Error>>,
     pub runs: RunBook,
     pub chores: Chores,
     /// Shown until the next key, or for a few seconds.
@@ -64,6 +65,7 @@ impl World {
             findings: Findings::default(),
             tallies: HashMap::new(),
             details: HashMap::new(),
+            traces: HashMap::new(),
             runs: RunBook::default(),
             chores: Chores::default(),
             notice: None,
@@ -117,6 +119,7 @@ impl World {
                 self.details.insert(address, detail);
                 self.revision += 1;
             }
+            Message::Trace(origin, trace) => drop(self.traces.insert(origin, trace)),
             Message::Runs(runs, gaps) => self.runs.list(runs, gaps),
             Message::RunBegan(ticket, progress, backup) => self.runs.begin(ticket, *progress, backup),
             Message::RunEvent(event) => self.follow(&event),
@@ -225,6 +228,10 @@ impl World {
                     self.vanished.extend(self.chores.is_scanning().then(|| address.clone()));
                     self.apply(Update::Reread(address.clone(), None));
                 }
+                if step.action == Action::Replace {
+                    step.touches.iter().for_each(|address| self.chores.ask(Chore::Reread(address.clone())));
+                }
+                self.traces.keys().for_each(|origin| self.chores.ask(Chore::Trace(origin.clone())));
                 if outcome.gone.contains(&step.object) {
                     return;
                 }
@@ -287,6 +294,9 @@ impl World {
         let of_scope = |scope: Scope| self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.gaps);
         let gaps: Vec<_> = match need {
             Some(Chore::Scan(scope)) => of_scope(scope).collect(),
+            Some(Chore::Trace(origin)) => {
+                self.traces.get(&origin).into_iter().flatten().flat_map(|it| &it.gaps).collect()
+            }
             Some(Chore::ListRuns) => self.runs.gaps.iter().collect(),
             Some(Chore::LookUp(address) | Chore::Find(address)) => {
                 let detail = self.detail(&address);

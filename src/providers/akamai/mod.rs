@@ -2,6 +2,7 @@
 
 pub mod cloudlets;
 mod credentials;
+pub mod dns;
 mod edgerc;
 pub mod edgeworkers;
 mod gateway;
@@ -15,7 +16,7 @@ use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use self::{
-    cloudlets::Cloudlets, credentials::Credentials, edgeworkers::EdgeWorkers, gateway::Gateway,
+    cloudlets::Cloudlets, credentials::Credentials, dns::Dns, edgeworkers::EdgeWorkers, gateway::Gateway,
     properties::Properties,
 };
 use crate::{
@@ -42,6 +43,7 @@ struct Akamai {
     source: String,
     endpoint: String,
     account: OnceCell<Option<String>>,
+    dns: dns::Shared,
     edgeworkers: Arc<edgeworkers::Shared>,
     properties: Arc<properties::Shared>,
     cloudlets: Arc<cloudlets::Limits>,
@@ -59,9 +61,14 @@ impl Akamai {
             host: Arc::new(Host::new(origin, Gateway(credentials), trust, settings.timing)),
             source,
             account: OnceCell::new(),
+            dns: dns::Shared::new(settings.timing),
             edgeworkers: Arc::new(edgeworkers::Shared::new(settings.timing)),
             cloudlets: Arc::new(cloudlets::Limits::new(settings.timing)),
         }
+    }
+
+    fn dns(&self, access: Access) -> Dns {
+        Dns::new(&self.host, &self.dns, self.properties(access), access)
     }
 
     fn edgeworkers(&self, access: Access) -> EdgeWorkers {
@@ -106,6 +113,7 @@ impl Vendor for Akamai {
         let mut checks = vec![
             self.edgeworkers(Access::View).examine().await,
             self.properties(Access::View).examine().await,
+            self.dns(Access::View).examine().await,
         ];
         checks.extend(self.cloudlets(Access::View).examine().await);
         checks
@@ -124,6 +132,7 @@ impl Vendor for Akamai {
             Arc::new(self.edgeworkers(access)),
             Arc::new(self.cloudlets(access)),
             Arc::new(self.properties(access)),
+            Arc::new(self.dns(access)),
         ]
     }
 }

@@ -18,6 +18,7 @@ const HASHED_BODY: usize = 131_072;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Api {
+    EdgeDns,
     EdgeWorkers,
     LegacyCloudlets,
     SharedCloudlets,

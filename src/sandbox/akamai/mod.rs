@@ -2,6 +2,7 @@
 
 mod account;
 pub mod cloudlets;
+pub mod dns;
 pub mod edgeworkers;
 mod gateway;
 pub mod properties;

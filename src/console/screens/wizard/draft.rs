@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::{
     console::{Effect, Ticket, screen::Context, world::World},
     model::{
-        Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Request, Subject,
-        Trait, Verb,
+        Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Replacement, Request,
+        Subject, Trait, Verb,
     },
 };
 
@@ -16,6 +16,7 @@ pub struct Goal {
     pub verb: Verb,
     pub targets: Vec<Address>,
     pub to_version: Option<String>,
+    pub replacement: Option<Replacement>,
     /// How many rows were marked, and how many of those a filter hid.
     pub marked: usize,
     pub hidden: usize,
@@ -49,7 +50,11 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(goal: Goal) -> Self {
-        let choices = Choices { to_version: goal.to_version.clone(), ..Choices::default() };
+        let choices = Choices {
+            to_version: goal.to_version.clone(),
+            replacement: goal.replacement.clone(),
+            ..Choices::default()
+        };
         let (planning, accepted) = (Planning::NotAsked, BTreeSet::new());
         Self { goal, networks: Vec::new(), choices, planning, ways_out: Vec::new(), accepted }
     }

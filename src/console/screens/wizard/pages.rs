@@ -18,7 +18,7 @@ use crate::{
         widgets::{Page, words},
         world::World,
     },
-    model::{Hold, Lack, Network, Plan, Verb, WhenEmpty, text},
+    model::{Hold, Lack, Network, Plan, Subject, Verb, WhenEmpty, text},
 };
 
 pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
@@ -75,7 +75,12 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     let bears_on =
         |network: Option<_>| networks.is_empty() || network.is_none_or(|it| networks.contains(&it));
     let is_unsure = plan.cautions.iter().any(|caution| caution.id.starts_with("gap:"));
-    if !plan.steps.iter().any(|step| step.removes.is_some())
+    let is_replaceable = |it: &Subject| {
+        world.facts.catalog.kind_of(&it.address).is_ok_and(|kind| kind.verbs.contains(&Verb::Replace))
+    };
+    if plan.targets.iter().any(is_replaceable) && plan.references.is_empty() {
+        page.text("Whoever looks up the name gets the new answer once the old TTL has passed.", theme::WARN);
+    } else if !plan.steps.iter().any(|step| step.removes.is_some())
         && !plan.steps.is_empty()
         && plan.verb != Verb::Delete
     {
@@ -180,7 +185,7 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
     let digits = plan.steps.len().to_string().len();
     let width = page.width.saturating_sub(digits + 2 + TAGS);
     // Every write comes after the backups, which goes without saying.
-    let writes = plan.steps.iter().zip(1..).filter(|(step, _)| step.action.writes());
+    let writes = plan.steps.iter().zip(1..).filter(|(step, _)| !step.action.is_backup());
     let numbers: HashMap<_, _> = writes.map(|(step, number)| (&step.id, number)).collect();
     for (at, step) in plan.steps.iter().enumerate() {
         for (row, part) in words::wrap(&step.summary, width).iter().enumerate() {

@@ -1,0 +1,90 @@
+//! Saves record sets, whole zones and people's drafts, exactly as the API returned them.
+
+use bytes::Bytes;
+use futures::future::try_join_all;
+
+use super::{
+    client::{Client, get, set_request},
+    kinds::zone_address,
+    removal,
+    task::Edit,
+    wire::{RecordSet, Zone},
+};
+use crate::model::{BackupFile, Fault, Memory, Observation, Outcome};
+
+pub const SETTINGS: &str = "zone.json";
+pub const SET: &str = "recordset.json";
+
+pub fn page_name(number: usize) -> String {
+    format!("recordsets-{number}.json")
+}
+
+fn file(zone: &str, name: impl Into<String>, content: Bytes) -> BackupFile {
+    BackupFile { object: zone_address(zone), name: name.into(), content: content.into() }
+}
+
+fn done(note: &str) -> Result<Observation, Fault> {
+    Ok(Observation::Done(Outcome::noting(note)))
+}
+
+/// `zone.json`, `recordset.json` for each set that exists, and the stale draft that will go.
+pub async fn records(
+    client: &Client,
+    zone: &str,
+    edit: &Edit,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
+    if memory.saved.contains(SETTINGS) {
+        return done("saved");
+    }
+    let Some(settings) = client.raw(get(&["zones", zone])).await? else {
+        return done("the zone is already gone");
+    };
+    let mut files = vec![file(zone, SETTINGS, settings.body)];
+    let reads: Vec<_> =
+        edit.sets.iter().map(|set| client.raw(set_request(zone, &set.name, &set.r#type))).collect();
+    for reply in try_join_all(reads).await?.into_iter().flatten() {
+        let object = reply.json::<RecordSet>()?.address(zone);
+        files.push(BackupFile { object, name: SET.into(), content: reply.body.into() });
+    }
+    if edit.stale_draft.is_some() {
+        files.extend(draft(client, zone).await?);
+    }
+    Ok(Observation::Save(files))
+}
+
+/// `zone.json`, `recordsets-N.json`, `zone-file.txt` and any draft. The zone file alone would not
+/// do, since it has AKAMAICDN and AKAMAITLC records only as comments.
+pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -> Result<Observation, Fault> {
+    let Some(settings) = client.raw(get(&["zones", name])).await? else { return done("it is already gone") };
+    let zone: Zone = settings.json()?;
+    if zone.activation_state == "DELETED" {
+        return done("it is already being deleted");
+    }
+    if let Some(drift) = removal::drift(&zone, version) {
+        return Ok(drift);
+    }
+    if memory.saved.contains(SETTINGS) {
+        return done("saved");
+    }
+    let mut files = vec![file(name, SETTINGS, settings.body)];
+    client.sets(&zone, |page| files.push(file(name, page_name(files.len()), page.raw))).await?;
+    if zone.has_records() {
+        let request = get(&["zones", name, "zone-file"]).header("accept", "text/dns");
+        files.push(file(name, "zone-file.txt", client.0.success(client.0.read(request).await?)?.body));
+    }
+    if !zone.is_alias() {
+        files.extend(draft(client, name).await?);
+    }
+    Ok(Observation::Save(files))
+}
+
+async fn draft(client: &Client, zone: &str) -> Result<Vec<BackupFile>, Fault> {
+    let Some(list) = client.raw(get(&["changelists", zone])).await? else { return Ok(Vec::new()) };
+    let missing =
+        || Fault::Failed(format!("the change list of {zone} has no diff to back up; resume to try again"));
+    let (_, replies) = client.diff(zone).await?.ok_or_else(missing)?;
+    let contents =
+        replies.into_iter().zip(1..).map(|(raw, n)| file(zone, format!("draft-changes-{n}.json"), raw));
+    Ok([file(zone, "draft.json", list.body)].into_iter().chain(contents).collect())
+}

@@ -1,0 +1,157 @@
+//! Addresses, columns and rows.
+
+use super::{
+    SOURCE,
+    wire::{Data, RecordSet, Zone},
+};
+use crate::model::{
+    Address, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, State, Tone, Trait, Verb,
+};
+
+pub static ZONES: Kind = Kind {
+    name: "zones",
+    prefix: "zone",
+    title: "Zones",
+    noun: "zone",
+    source: SOURCE,
+    grammar: "zone/NAME",
+    canonical: |segments| match segments {
+        [zone] => Some(vec![plain(zone)]).filter(|_| !plain(zone).is_empty()),
+        _ => None,
+    },
+    parent: None,
+    columns: &[
+        Column::new("Name", Shows::Name, 0),
+        Column::new("Type", Shows::Cell(0), 0),
+        Column::new("State", Shows::State, 0),
+        Column::new("Alias of", Shows::Cell(1), 1),
+        Column::new("Changed", Shows::Cell(2), 2),
+        Column::new("By", Shows::Cell(3), 3),
+    ],
+    verbs: &[Verb::Delete],
+    traits: &[],
+};
+
+pub static RECORDS: Kind = Kind {
+    name: "records",
+    prefix: "record",
+    title: "Records",
+    noun: "record",
+    source: SOURCE,
+    grammar: "record/ZONE/NAME/TYPE with the name in full, such as record/example.com/www.example.com/A",
+    canonical: |segments| match segments {
+        [zone, name, kind] if is_within(&plain(name), &plain(zone)) => {
+            Some(vec![plain(zone), plain(name), kind.to_uppercase()])
+        }
+        _ => None,
+    },
+    parent: Some(Parent { prefix: "zone", of: |record| Some(zone_address(&select(record).ok()?.0)) }),
+    columns: &[
+        Column::new("Name", Shows::Name, 0),
+        Column::new("Type", Shows::Cell(0), 0),
+        Column::new("TTL", Shows::Cell(1), 1),
+        Column::new("Data", Shows::Cell(2), 0),
+    ],
+    verbs: &[Verb::Delete, Verb::Replace],
+    traits: &[Trait::OnRequest],
+};
+
+/// A DNS name as it is compared and addressed: in lower case, without its final dot.
+pub fn plain(name: &str) -> String {
+    name.strip_suffix('.').unwrap_or(name).to_lowercase()
+}
+
+pub fn is_within(name: &str, zone: &str) -> bool {
+    !zone.is_empty() && name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+pub fn zone_address(zone: &str) -> Address {
+    Address::new(ZONES.prefix, [plain(zone)])
+}
+
+pub fn record_address(zone: &str, name: &str, kind: &str) -> Address {
+    Address::new(RECORDS.prefix, [plain(zone), plain(name), kind.to_uppercase()])
+}
+
+/// The zone in an address, and the name and the type if it is a record's.
+pub fn select(address: &Address) -> Result<(String, Option<(String, String)>), Fault> {
+    match (address.prefix(), address.segments().as_slice()) {
+        ("zone", [zone]) => Ok((zone.clone(), None)),
+        ("record", [zone, name, kind]) => Ok((zone.clone(), Some((name.clone(), kind.clone())))),
+        _ => Err(Fault::Failed(format!("{address} names neither a zone nor a record"))),
+    }
+}
+
+impl Zone {
+    pub fn row(&self) -> Row {
+        let tone = match self.activation_state.as_str() {
+            "ACTIVE" => Tone::Good,
+            "NEW" | "OBSOLETE" => Tone::Quiet,
+            "PENDING" | "PENDING_APPROVAL" | "DELETED" => Tone::Busy,
+            "ERROR" => Tone::Bad,
+            _ => Tone::Doubtful,
+        };
+        Row {
+            address: zone_address(&self.zone),
+            name: self.zone.as_str().into(),
+            state: State::new(self.activation_state.to_lowercase().replace('_', " "), tone),
+            networks: None,
+            cells: Box::new([
+                Cell::text(self.r#type.to_lowercase()),
+                Cell::maybe(self.target.as_ref()),
+                Cell::time(self.changed()),
+                Cell::maybe(self.last_modified_by.as_ref()),
+            ]),
+        }
+    }
+}
+
+impl RecordSet {
+    pub fn address(&self, zone: &str) -> Address {
+        record_address(zone, &self.name, &self.r#type)
+    }
+
+    /// Several values also get a cell each, beyond the columns, so that [`Self::of_row`] loses nothing.
+    pub fn row(&self, zone: &str) -> Row {
+        let shown =
+            [Cell::text(&self.r#type), Cell::Number(self.ttl.into()), Cell::text(self.rdata.join(", "))];
+        let apart = self.rdata.iter().filter(|_| self.rdata.len() > 1).map(Cell::text);
+        Row {
+            address: self.address(zone),
+            name: plain(&self.name).into(),
+            state: State::new("active", Tone::Good),
+            networks: None,
+            cells: shown.into_iter().chain(apart).collect(),
+        }
+    }
+
+    /// The set behind a row of [`RECORDS`].
+    pub fn of_row(row: &Row) -> Option<Self> {
+        let Replacement { r#type, values, ttl } = Replacement::of(row)?;
+        Some(Self::new(&row.name, &r#type, Data { ttl: ttl?, rdata: values }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::providers::CATALOG;
+
+    #[test]
+    fn names_match_without_case_or_a_final_dot() {
+        let parsed = CATALOG.parse("record/Example.COM./*._Tcp.example.com./txt").unwrap();
+        assert_eq!(parsed.as_str(), "record/example.com/*._tcp.example.com/TXT");
+        for outside in ["record/example.com/www/A", "record/example.com/badexample.com/A", "zone/."] {
+            assert!(CATALOG.parse(outside).is_err(), "{outside}");
+        }
+    }
+
+    #[test]
+    fn a_row_keeps_its_values_apart() {
+        for rdata in [vec!["\"a, b\""], vec!["\"a, b\"", "\"c\""]] {
+            let data = Data { ttl: 60, rdata: rdata.into_iter().map(String::from).collect() };
+            let set = RecordSet::new("example.com", "TXT", data);
+            assert_eq!(RecordSet::of_row(&set.row("example.com")), Some(set));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Edge DNS zones and their records.
+
+mod backup;
+mod browse;
+mod client;
+mod detail;
+mod edit;
+mod kinds;
+mod pages;
+mod plan;
+mod plan_records;
+mod rdata;
+mod recreate;
+mod removal;
+mod restore;
+mod route;
+mod slot;
+mod task;
+mod trace;
+mod users;
+mod wire;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use self::{
+    client::Client,
+    task::{Task, Write},
+};
+pub use self::{
+    kinds::{RECORDS, ZONES, record_address, zone_address},
+    wire::{Data, RecordSet},
+};
+use super::properties::Properties;
+use crate::{
+    model::{
+        Access, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory, Observation,
+        Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Trace, Undoing, Usages, Want, text,
+    },
+    transport::{Api, Host, Pacer},
+};
+
+const SOURCE: &str = "edge-dns";
+/// How many reads of one sort are under way. The pacer limits the requests themselves.
+const SIDE_BY_SIDE: usize = 8;
+
+/// What every level of access has in common.
+pub(super) struct Shared {
+    pacer: Arc<Pacer>,
+    timing: Timing,
+}
+
+impl Shared {
+    pub fn new(timing: Timing) -> Self {
+        Self { pacer: Arc::default(), timing }
+    }
+}
+
+pub(super) struct Dns {
+    client: Client,
+    properties: Properties,
+    timing: Timing,
+}
+
+impl Dns {
+    pub fn new(host: &Arc<Host>, shared: &Shared, properties: Properties, access: Access) -> Self {
+        Self {
+            client: Client(Api::new(host.clone(), shared.pacer.clone(), access)),
+            properties,
+            timing: shared.timing,
+        }
+    }
+
+    pub async fn examine(&self) -> Check {
+        let zones = self.client.probe().await;
+        Check {
+            source: SOURCE,
+            result: zones.map(|zones| format!("may read {}", text::count(zones, "zone"))),
+        }
+    }
+}
+
+#[async_trait]
+impl Provider for Dns {
+    fn source(&self) -> &'static str {
+        SOURCE
+    }
+
+    async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
+        browse::scan(&self.client, scope, sink).await;
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        Ok(self.row(address).await?.iter().map(Row::subject).collect())
+    }
+
+    async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
+        browse::row(&self.client, address).await
+    }
+
+    async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        detail::read(self, address).await
+    }
+
+    async fn referrers(&self, objects: &[Subject]) -> Usages {
+        users::of(self, objects).await
+    }
+
+    fn hostname(&self, address: &Address) -> Option<String> {
+        let (name, kind) = kinds::select(address).ok()?.1?;
+        route::STEERING.contains(&kind.as_str()).then_some(name)
+    }
+
+    async fn trace(&self, hostname: &str) -> Trace {
+        trace::of(self, hostname).await
+    }
+
+    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<Expansion, Fault> {
+        restore::expand(&self.client, undoing).await
+    }
+
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+        plan::expand(&self.client, wants, choices).await
+    }
+
+    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+        let (client, (zone, _)) = (&self.client, kinds::select(&step.object)?);
+        match step.operation()? {
+            Task::BackUpRecords(edit) => backup::records(client, &zone, &edit, memory).await,
+            Task::BackUpZone { version } => backup::zone(client, &zone, &version, memory).await,
+            Task::Edit(edit) => edit::observe(self, &zone, &edit, memory).await,
+            Task::DeleteZone { version } => removal::observe(client, &zone, &version, memory).await,
+            Task::CreateZone { .. } => recreate::observe_zone(client, &zone, memory).await,
+            Task::FillZone => recreate::observe_records(client, &zone, memory).await,
+            Task::OutwaitCaches { ttl } => Ok(task::outwait(ttl, memory)),
+        }
+    }
+
+    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
+        let send = async {
+            let (client, (zone, _)) = (&self.client, kinds::select(&step.object)?);
+            let damaged = || Fault::Denied(format!("step {} is damaged; plan again", step.id));
+            Ok(match (Write::of(intent).ok_or_else(damaged)?, step.operation()?) {
+                (Write::Open { .. }, _) => client.open_list(&zone).await,
+                (Write::Stage { entry, .. }, Task::Edit(edit)) => {
+                    client.stage(&zone, edit.sets.get(entry).ok_or_else(damaged)?).await
+                }
+                (Write::Submit { .. }, _) => client.submit(&zone, memory.reason.as_deref()).await,
+                (Write::Discard { .. }, _) => client.discard(&zone).await,
+                (Write::CreateZone, Task::CreateZone { group }) => {
+                    recreate::create(client, &zone, group, &memory.archive).await?
+                }
+                (Write::FillZone, _) => recreate::fill(client, &zone, &memory.archive).await?,
+                (Write::DeleteZone, _) => client.delete_zone(&zone).await,
+                (Write::Stage { .. } | Write::CreateZone, _) => return Err(damaged()),
+            })
+        };
+        send.await.unwrap_or_else(|why: Fault| Sent::refused(why.to_string()))
+    }
+
+    async fn tidy(&self, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
+        let Task::Edit(edit) = step.operation()? else { return Ok(None) };
+        edit::tidy(&self.client, &kinds::select(&step.object)?.0, &edit, memory).await
+    }
+}

@@ -1,0 +1,215 @@
+//! Follows a name through the account's zones, with look-ups for that name alone.
+
+use std::{collections::HashMap, sync::Arc};
+
+use futures::{
+    FutureExt,
+    future::{BoxFuture, join_all, try_join_all},
+};
+use tokio::sync::{Mutex, OnceCell};
+
+use super::{
+    SOURCE,
+    browse::records_gap,
+    client::{Client, sets_request},
+    kinds::{is_within, plain, zone_address},
+    wire::{RecordSet, Zone, is_edge_hostname},
+};
+use crate::model::{Fault, Gap};
+
+/// The types that decide where a visitor goes.
+pub const STEERING: [&str; 5] = ["AKAMAICDN", "AKAMAITLC", "CNAME", "A", "AAAA"];
+/// Resolvers give up at about this many CNAMEs.
+const LONGEST_CHAIN: usize = 16;
+
+/// Where a name leads.
+pub struct Route {
+    pub name: String,
+    pub end: End,
+}
+
+pub enum End {
+    Records(Vec<Hop>),
+    Edge,
+    /// Its zone is not in this account.
+    Elsewhere,
+    /// Its zone is, and has no address for it.
+    Missing,
+    Loop,
+    Unknown(Gap),
+}
+
+pub struct Hop {
+    pub zone: Arc<Zone>,
+    pub set: RecordSet,
+    pub next: Option<Route>,
+}
+
+impl Route {
+    /// Itself and every route that follows from it.
+    pub fn all(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.hops().iter().flat_map(Hop::onward)).collect()
+    }
+
+    pub fn hops(&self) -> &[Hop] {
+        match &self.end {
+            End::Records(hops) => hops,
+            _ => &[],
+        }
+    }
+
+    pub fn gaps(&self) -> Vec<Gap> {
+        let gap = |route: &Self| match &route.end {
+            End::Unknown(gap) => Some(gap.clone()),
+            _ => None,
+        };
+        self.all().into_iter().filter_map(gap).collect()
+    }
+}
+
+impl Hop {
+    fn onward(&self) -> Vec<&Route> {
+        self.next.iter().flat_map(Route::all).collect()
+    }
+
+    /// Any edge hostname will do: the edge picks the property by the name that was asked for.
+    pub fn edge(&self) -> Option<&str> {
+        self.onward()
+            .into_iter()
+            .find(|route| matches!(route.end, End::Edge))
+            .map(|route| route.name.as_str())
+    }
+}
+
+type Reading = Arc<OnceCell<Result<Option<Arc<Zone>>, Fault>>>;
+
+/// It remembers zones, so it is made for one question and then dropped.
+pub struct Resolver<'a> {
+    client: &'a Client,
+    zones: Mutex<HashMap<String, Reading>>,
+}
+
+/// The name, its parent, and so on, short of the top-level domain.
+fn lineage(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1)).filter(|name| name.contains('.'))
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(client: &'a Client) -> Self {
+        Self { client, zones: Mutex::default() }
+    }
+
+    /// `edges` are edge hostnames beyond those with the usual endings.
+    pub async fn route(&self, name: &str, edges: &[String]) -> Route {
+        self.follow(name.into(), edges, Vec::new()).await
+    }
+
+    fn follow<'s>(
+        &'s self,
+        name: String,
+        edges: &'s [String],
+        mut passed: Vec<String>,
+    ) -> BoxFuture<'s, Route> {
+        async move {
+            let end = if !passed.is_empty() && (is_edge_hostname(&name) || edges.contains(&name)) {
+                End::Edge
+            } else if passed.contains(&name) || passed.len() > LONGEST_CHAIN {
+                End::Loop
+            } else {
+                passed.push(name.clone());
+                self.look_up(&name).await.unwrap_or_else(End::Unknown)
+            };
+            let mut route = Route { name, end };
+            if let End::Records(hops) = &mut route.end {
+                for hop in hops {
+                    if let Some(target) = hop.set.target() {
+                        hop.next = Some(self.follow(target, edges, passed.clone()).await);
+                    }
+                }
+            }
+            route
+        }
+        .boxed()
+    }
+
+    async fn zone(&self, name: &str) -> Result<Option<Arc<Zone>>, Fault> {
+        let reading = self.zones.lock().await.entry(name.into()).or_default().clone();
+        reading.get_or_init(|| async { Ok(self.client.zone(name).await?.map(Arc::new)) }).await.clone()
+    }
+
+    /// The zone that holds a name's records, and what the name is called there. Zones are asked
+    /// for by name, because the list leaves out those that may not be read.
+    async fn home(&self, name: &str) -> Result<Option<(Arc<Zone>, String)>, Gap> {
+        let gap = |zone: &str, fault| {
+            Gap::new(SOURCE, zone_address(zone), &format!("the DNS of {name} could not be checked"), &fault)
+        };
+        let candidates: Vec<_> = lineage(name).filter(|zone| !zone.starts_with('*')).collect();
+        let reads: Vec<_> = candidates.iter().map(|zone| self.zone(zone)).collect();
+        let mut unreadable = None;
+        for (candidate, read) in candidates.iter().zip(join_all(reads).await) {
+            match read {
+                Ok(None) => {}
+                Err(fault) => unreadable = Some(gap(candidate, fault)),
+                Ok(Some(_)) if unreadable.is_some() => break,
+                Ok(Some(zone)) => {
+                    let Some(target) = zone.target.as_deref().filter(|_| zone.is_alias()).map(plain) else {
+                        return Ok(Some((zone, name.into())));
+                    };
+                    let mirrored = format!("{}{target}", name.strip_suffix(candidate).unwrap_or_default());
+                    let zone = self.zone(&target).await.map_err(|fault| gap(&target, fault))?;
+                    return Ok(zone.map(|zone| (zone, mirrored)));
+                }
+            }
+        }
+        unreadable.map_or(Ok(None), Err)
+    }
+
+    async fn look_up(&self, name: &str) -> Result<End, Gap> {
+        let Some((zone, name)) = self.home(name).await? else { return Ok(End::Elsewhere) };
+        self.in_zone(&zone, &name).await.map_err(|fault| records_gap(&zone_address(&zone.zone), &fault))
+    }
+
+    /// The name's own records, or else those of the wildcard under its nearest ancestor.
+    async fn in_zone(&self, zone: &Arc<Zone>, name: &str) -> Result<End, Fault> {
+        let (client, apex) = (self.client, zone.zone.as_str());
+        if !zone.has_records() {
+            return Ok(End::Missing);
+        }
+        let names: Vec<_> = lineage(name).filter(|name| is_within(name, apex)).collect();
+        let reads: Vec<_> = names.iter().map(|name| client.types_at(apex, name)).collect();
+        let known: Vec<_> = names.iter().zip(try_join_all(reads).await?).collect();
+        if known.iter().any(|(name, types)| **name != apex && types.iter().any(|kind| kind == "NS")) {
+            return Ok(End::Elsewhere);
+        }
+        for (at, (ancestor, types)) in known.iter().enumerate() {
+            let owner = if at == 0 { name.into() } else { format!("*.{ancestor}") };
+            let own = if at == 0 { types.clone() } else { client.types_at(apex, &owner).await? };
+            let mut hops = Vec::new();
+            for kind in STEERING.into_iter().filter(|kind| own.iter().any(|own| own == kind)) {
+                let set = client.set(apex, &owner, kind).await?;
+                hops.extend(set.map(|set| Hop { zone: zone.clone(), set, next: None }));
+            }
+            if !hops.is_empty() {
+                return Ok(End::Records(hops));
+            }
+            if !own.is_empty() || !types.is_empty() {
+                break;
+            }
+        }
+        Ok(End::Missing)
+    }
+
+    /// The names one label under a wildcard that have a CNAME or an AKAMAICDN record of their own.
+    pub async fn under(&self, wildcard: &str) -> Result<Vec<String>, Gap> {
+        let Some(parent) = wildcard.strip_prefix("*.") else { return Ok(Vec::new()) };
+        let Some((zone, there)) = self.home(parent).await?.filter(|(zone, _)| zone.has_records()) else {
+            return Ok(Vec::new());
+        };
+        let pointers = sets_request(&zone.zone).query("types", "CNAME,AKAMAICDN");
+        let sets = self.client.whole::<RecordSet>(&pointers, "recordsets").await;
+        let sets = sets.map_err(|fault| records_gap(&zone_address(&zone.zone), &fault))?;
+        let labels =
+            sets.iter().filter(|set| set.target().is_some()).filter_map(|set| set.name.split_once('.'));
+        Ok(labels.filter(|(_, rest)| *rest == there).map(|(label, _)| format!("{label}.{parent}")).collect())
+    }
+}

@@ -1,0 +1,107 @@
+//! Whose change list is in a zone's one slot. A list names no author, so it is ours only where
+//! the journal explains all that is in it.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use super::{
+    client::Client,
+    task::{Edit, Write},
+    wire::{ChangeList, Diffs},
+};
+use crate::model::{Attempt, Fault, Memory, text};
+
+/// A list that was last changed this long after our unanswered request is not its effect.
+const LATEST_EFFECT: Duration = Duration::from_secs(120);
+
+pub enum Slot {
+    Empty,
+    Ours { list: ChangeList, staged: BTreeSet<usize> },
+    Foreign(ChangeList),
+}
+
+/// The writes that may have had an effect, since and including the last that opened a list.
+pub struct Round<'a>(Vec<(Write, &'a Attempt)>);
+
+impl<'a> Round<'a> {
+    pub fn of(memory: &'a Memory) -> Self {
+        let all = memory.earlier.iter().chain(&memory.attempts);
+        let effective = all.filter(|attempt| attempt.is_accepted() || attempt.is_unanswered());
+        let mut writes: Vec<_> = effective.filter_map(|it| Some((Write::of(&it.intent)?, it))).collect();
+        let opened = writes.iter().rposition(|(write, _)| matches!(write, Write::Open { .. }));
+        Self(writes.split_off(opened.unwrap_or(writes.len())))
+    }
+
+    /// The entries that the list was opened for.
+    pub fn entries(&self) -> &[usize] {
+        match self.0.first() {
+            Some((Write::Open { entries }, _)) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn submission(&self) -> Option<&'a Attempt> {
+        self.0.iter().rev().find(|(write, _)| matches!(write, Write::Submit { .. })).map(|(_, it)| *it)
+    }
+
+    fn staged(&self, counts: fn(&Attempt) -> bool) -> BTreeSet<usize> {
+        let entry = |(write, attempt): &(Write, &Attempt)| match write {
+            Write::Stage { entry, .. } if counts(attempt) => Some(*entry),
+            _ => None,
+        };
+        self.0.iter().filter_map(entry).collect()
+    }
+
+    /// The entries in the list, if it is ours.
+    fn claim(&self, list: &ChangeList, diffs: &Diffs, edit: &Edit) -> Option<BTreeSet<usize>> {
+        let sent = self.staged(|_| true);
+        let explain =
+            |entry| sent.iter().copied().find(|at| edit.sets.get(*at).is_some_and(|set| set.is(entry)));
+        let staged: BTreeSet<_> =
+            diffs.record_set_diffs.iter().flatten().map(explain).collect::<Option<_>>()?;
+        let has_our_tag = self.0.iter().any(|(write, attempt)| match write {
+            Write::Stage { tag, .. } | Write::Submit { tag } | Write::Discard { tag } => {
+                *tag == list.change_tag
+            }
+            _ => attempt.operation() == Some(&list.change_tag),
+        });
+        // Staging changes the tag, and its reply does not say to what.
+        let is_ours = has_our_tag
+            || match self.0.last()? {
+                (Write::Stage { .. }, _) => {
+                    !staged.is_empty() && staged.is_superset(&self.staged(Attempt::is_accepted))
+                }
+                (Write::Open { .. }, attempt) if attempt.is_unanswered() => {
+                    list.changed().is_none_or(|at| text::elapsed(attempt.at, at) < LATEST_EFFECT)
+                }
+                (Write::Submit { .. }, _) => list.stale && staged == sent,
+                _ => false,
+            };
+        (is_ours && diffs.settings_diffs.as_ref().is_none_or(Vec::is_empty)).then_some(staged)
+    }
+}
+
+pub async fn read(client: &Client, zone: &str, edit: &Edit, round: &Round<'_>) -> Result<Slot, Fault> {
+    let Some(list) = client.change_list(zone).await? else { return Ok(Slot::Empty) };
+    if !round.has_begun() {
+        return Ok(Slot::Foreign(list));
+    }
+    let Some((diffs, _)) = client.diff(zone).await? else { return Ok(Slot::Empty) };
+    Ok(match round.claim(&list, &diffs, edit) {
+        Some(staged) => Slot::Ours { list, staged },
+        None => Slot::Foreign(list),
+    })
+}
+
+/// Why a person's draft stands in the way, and what to do.
+pub fn occupied(zone: &str, list: &ChangeList) -> String {
+    let when = list.changed().map(|at| format!(", last changed {}", text::moment(at))).unwrap_or_default();
+    format!(
+        "{zone} has a change list with somebody's draft in it{when}; it belongs to the same user as these \
+         credentials. Have it submitted or discarded in Control Center first; if an unfinished run left it, \
+         resume or abandon that run"
+    )
+}

@@ -1,0 +1,36 @@
+//! Records and traces in the console.
+
+use super::driver::Driver;
+use crate::dns::{live, rig, tracing::chain};
+
+#[tokio::test]
+async fn the_form_shows_the_diff_and_swaps_the_record() {
+    let rig = rig(|_| {});
+    let mut console = Driver::open(&rig, "records").await;
+    console.press("/ 192.0.2.2 Enter").lacks("api.example.com").press("Ctrl-E");
+    console
+        .shows("- www.example.com 300 A 192.0.2.2")
+        .press("Ctrl-U CNAME Tab Enter")
+        .shows("Enter the new data");
+    console.press("edge..example.com Enter").sees("is not valid for type CNAME").await;
+    console
+        .press("Esc Ctrl-U edge.example.com Tab Tab 60")
+        .shows("+ www.example.com 60 CNAME edge.example.com");
+    rig.assert_untouched();
+    console.press("Enter").confirm("www.example.com").await.sees("✓ done").await;
+    assert_eq!(live(&rig, "www.example.com", "CNAME").unwrap().ttl, 60);
+    console.press("Esc Esc").settle().await.shows("edge.example.com.").lacks("192.0.2.1");
+}
+
+#[tokio::test]
+async fn a_hostname_opens_its_chain_and_each_node_its_detail() {
+    let rig = chain();
+    let mut console = Driver::open(&rig, "overview").await;
+    console.press(": www.example.com").shows("trace it").press("Enter").sees("✗ broken").await;
+    console
+        .shows("Ctrl-E replace")
+        .press("Ctrl-E")
+        .sees("- www.example.com 300 CNAME hop.example.com.")
+        .await;
+    console.press("Esc j j Enter").sees("property/prp_1").await;
+}
