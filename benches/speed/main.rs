@@ -7,6 +7,7 @@ mod f5xc;
 mod measure;
 mod properties;
 mod shoots;
+mod terraform;
 
 use anyhow::Result;
 
@@ -18,6 +19,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("edgeworkers", edgeworkers::run),
     ("properties", properties::run),
     ("shoots", shoots::run),
+    ("terraform", terraform::run),
     ("f5xc", f5xc::run),
 ];
 

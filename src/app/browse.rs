@@ -2,11 +2,10 @@
 
 use super::{App, Depth, Inventory, Update};
 use crate::{
-    findings::{self, RULES, Rule},
     inventory,
     model::{
-        ACTIVATIONS, Access, Address, Detail, Error, Findings, Gap, Kind, Origin, Reference, Scope, Sink,
-        Subject, Trace, Trait, distinct_gaps,
+        ACTIVATIONS, Access, Address, Detail, Error, Gap, Kind, Origin, Reference, Scope, Sink, Subject,
+        Trace, Trait, distinct_gaps,
     },
 };
 
@@ -64,7 +63,7 @@ impl App {
         for scope in scopes.iter().flat_map(|scope| Self::CATALOG.scopes_behind(scope)) {
             providers.check_unbroken(scope.kind.source)?;
         }
-        inventory::scan(&providers, scopes, depth, sink).await;
+        inventory::scan(&providers, scopes, depth, &*self.owners()?, sink).await;
         Ok(())
     }
 
@@ -141,31 +140,16 @@ impl App {
 
     /// The chain behind a hostname or an object, from look-ups of its own.
     pub async fn trace(&self, origin: &Origin) -> Result<Trace, Error> {
-        inventory::trace(&self.providers(Access::View)?, origin).await
-    }
-
-    /// What every rule says of what has been scanned so far.
-    pub fn findings_in(&self, inventory: &Inventory) -> Findings {
-        self.evaluate(&RULES.iter().collect::<Vec<_>>(), inventory)
-    }
-
-    /// Scans afresh for the named rules, or with none named for all.
-    pub async fn findings(&self, names: &[String]) -> Result<Findings, Error> {
-        let named = names.iter().map(|name| findings::rule(name)).collect::<Result<Vec<_>, _>>()?;
-        let rules: Vec<_> = RULES
-            .iter()
-            .filter(|rule| named.is_empty() || named.iter().any(|n| n.name == rule.name))
-            .collect();
-        let mut scopes = findings::scopes(&rules, Self::CATALOG);
-        let served = self.kinds_in_use();
-        scopes.retain(|scope| served.contains(&scope.kind));
-        Ok(self.evaluate(&rules, &self.inventory(&scopes, Depth::Users).await?))
-    }
-
-    fn evaluate(&self, rules: &[&Rule], inventory: &Inventory) -> Findings {
-        let mut found =
-            findings::evaluate(rules, inventory, |finding| self.settings.profile.intends(finding));
-        found.gaps.extend(self.broken_gaps(&findings::scopes(rules, Self::CATALOG)));
-        found
+        let owners = self.owners()?;
+        let mut trace = inventory::trace(&self.providers(Access::View)?, origin).await?;
+        let mut nodes: Vec<_> = trace.nodes.iter_mut().collect();
+        while let Some(node) = nodes.pop() {
+            let object = node.object.as_ref().map(|object| &object.address);
+            let activation = object.zip(node.network).map(|(object, network)| object.on(network));
+            let owned = object.into_iter().chain(&activation).flat_map(|address| owners.of(address));
+            node.facts.extend(owned.map(|owner| format!("Terraform: {owner}")));
+            nodes.extend(&mut node.children);
+        }
+        Ok(trace)
     }
 }

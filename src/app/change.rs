@@ -8,10 +8,11 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Operator, Run},
     model::{
-        Access, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState, Step, Terms,
-        Vendor,
+        Access, Address, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState, Step,
+        Terms, Vendor,
     },
     planner,
+    terraform::hand_over,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,9 +52,18 @@ impl Prepared {
 impl App {
     /// The one planner, for dry runs and real ones alike. It cannot write.
     pub async fn plan(&self, request: &Request) -> Result<Plan, Error> {
+        if let Some(run) = &request.choices.run {
+            return self.plan_restore(run, &request.targets, &request.choices).await;
+        }
+        let owners = self.owners()?;
         let mut plan = planner::plan(request, &self.providers(Access::View)?, &self.settings).await?;
-        let of_targets =
-            request.targets.iter().filter_map(|target| Self::CATALOG.kind_of(&target.object()).ok());
+        hand_over::annotate(&mut plan, &owners);
+        self.bind(plan, &request.targets).await
+    }
+
+    /// Binds a plan to the accounts that its steps, and these addresses, are in.
+    pub(super) async fn bind(&self, mut plan: Plan, addresses: &[Address]) -> Result<Plan, Error> {
+        let of_targets = addresses.iter().filter_map(|target| Self::CATALOG.kind_of(&target.object()).ok());
         let sources: Vec<_> = of_targets
             .map(|kind| kind.source)
             .chain(plan.steps.iter().map(|step| step.source.as_str()))

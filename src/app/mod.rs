@@ -4,22 +4,29 @@ mod browse;
 mod change;
 mod compare;
 mod doctor;
+mod report;
 mod restore;
 mod stage;
+mod terraform;
+mod verdicts;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 pub use browse::Shown;
 pub use change::{Freshness, Prepared};
 pub use doctor::{Diagnosis, Examined};
+pub use report::{Report, StepReport};
 pub use stage::Stage;
 
 use crate::{
     config::Settings,
     engine::Store,
     model::{
-        Access, Catalog, Connection, Error, Fault, Gap, Identity, Kind, Link, Providers, Scope, Timing,
-        Vendor, distinct_gaps,
+        Access, Catalog, Connection, Error, Fault, Gap, Identity, Kind, Link, Owners, Providers, Scope,
+        Timing, Vendor, distinct_gaps,
     },
     providers,
 };
@@ -34,6 +41,7 @@ pub struct App {
     settings: Settings,
     connections: Vec<Connection>,
     store: Store,
+    owners: OnceLock<Result<Arc<Owners>, Error>>,
 }
 
 impl App {
@@ -44,6 +52,7 @@ impl App {
         Ok(Self {
             connections: providers::connect(&settings),
             store: Store::new(&settings.state_dir),
+            owners: OnceLock::new(),
             settings,
         })
     }

@@ -8,7 +8,7 @@ use crate::{
 
 impl App {
     /// An ordinary plan that brings back what a run removed, finished or not.
-    pub async fn plan_restore(
+    pub(super) async fn plan_restore(
         &self,
         run: &str,
         addresses: &[Address],
@@ -37,7 +37,7 @@ impl App {
         let source = (folder.archive(&run)?, restores);
         let providers = self.providers(Access::View)?;
         let plan = planner::restore(&run, source, addresses, choices, &providers, &self.settings).await?;
-        Ok(Plan { identities: run.plan.identities.clone(), ..plan })
+        Ok(Plan { identities: run.plan.identities.clone(), owners: run.plan.owners.clone(), ..plan })
     }
 
     /// The restores that have been made of a run, oldest first.

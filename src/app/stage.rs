@@ -43,6 +43,7 @@ impl Stage {
         let mut variables = sandbox.environment(&dir)?;
         let config = dir.join("sandbox.toml");
         std::fs::write(&config, include_str!("../../assets/config.toml"))?;
+        std::fs::write(dir.join("sandbox.tfstate"), include_str!("../../assets/terraform.tfstate"))?;
         variables.extend([
             ("UNMOOR_CONFIG".into(), config.display().to_string()),
             ("UNMOOR_STATE_DIR".into(), dir.join("state").display().to_string()),

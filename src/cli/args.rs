@@ -87,6 +87,22 @@ pub enum Operation {
         #[arg(long, value_name = "SEVERITY")]
         fail_on: Option<Severity>,
     },
+    /// Say what will fail or hurt in a Terraform plan; it changes nothing
+    #[command(after_help = example("terraform show -json tfplan > plan.json\n  unmoor check plan.json"))]
+    Check {
+        /// The output of `terraform show -json`, or - for standard input
+        #[arg(value_name = "TF-PLAN.json")]
+        plan: PathBuf,
+    },
+    /// Clear the way, so that Terraform's apply passes; the deleting is left to Terraform
+    #[command(after_help = example("unmoor prepare plan.json --dry-run"))]
+    Prepare {
+        /// The output of `terraform show -json`, or - for standard input
+        #[arg(value_name = "TF-PLAN.json")]
+        plan: PathBuf,
+        #[command(flatten)]
+        planning: Planning,
+    },
     /// Back up, deactivate, delete, and verify that it is gone
     #[command(after_help = example("unmoor delete edgeworker/42 --dry-run\n  unmoor delete edgeworker/42 --yes --allow-production --reason INC-1234"))]
     Delete {
@@ -177,6 +193,12 @@ pub enum Operation {
         consent: Consent,
         #[command(flatten)]
         terms: TermFlags,
+    },
+    /// Write up a run for the incident ticket, in Markdown
+    #[command(after_help = example("unmoor report 20260102-030405-1a2b > ticket.md"))]
+    Report {
+        /// Its id, the last part of its id, or its folder
+        run: String,
     },
     /// Give a run up for good; only its tidy-ups run
     #[command(after_help = example("unmoor abandon 20260102-030405-1a2b --yes"))]

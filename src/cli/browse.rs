@@ -1,15 +1,25 @@
-//! `list`, `show` and `findings`.
+//! `list`, `show`, `findings` and `check`.
 
 use serde_json::json;
+
+use std::{path::Path, sync::Arc};
 
 use super::{Exit, Format, Text, json};
 use crate::{
     app::{App, Depth},
-    model::{Cell, Error, Finding, Row, Scope, Severity, Shows, Trait, text},
+    model::{Cell, Error, Finding, Findings, Owners, Row, Scope, Severity, Shows, Trait, text},
 };
+
+/// What the states own, after a word on any that looks wrong.
+pub fn owners(app: &App) -> Result<Arc<Owners>, Error> {
+    let owners = app.owners()?;
+    owners.warnings.iter().for_each(|warning| Text::of(format_args!("warning: {warning}")).warn());
+    Ok(owners)
+}
 
 pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -> Result<Exit, Error> {
     let kind = App::CATALOG.named(kind)?;
+    let owners = owners(app)?;
     let scope = match parent {
         Some(parent) => app.scope_under(kind, &App::CATALOG.parse(parent)?).await?,
         None => Scope::all(kind),
@@ -25,7 +35,7 @@ pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -
 
     let (mut items, mut text) = (Vec::new(), Text::default());
     if format == Format::Json {
-        items.extend(rows.iter().map(|row| json::item(kind, row)));
+        items.extend(rows.iter().map(|row| json::item(kind, row, &owners)));
     } else if rows.is_empty() {
         text.line(format_args!("No {}{}", kind.title, if gaps.is_empty() { "." } else { " could be read." }));
     } else {
@@ -35,9 +45,11 @@ pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -
             kind.columns.iter().filter(|column| is_shown(column.shows) && column.rank <= 1).collect();
         let headings =
             ["ADDRESS".into()].into_iter().chain(columns.iter().map(|column| column.title.to_uppercase()));
+        let headings = headings.chain(app.has_states().then(|| "OWNER".into()));
         let line = |row: &Row| {
             let cells = columns.iter().map(|column| column.value(row, None).to_string());
-            [row.address.to_string()].into_iter().chain(cells).collect()
+            let owner = app.has_states().then(|| owners.cell(&row.address).to_string());
+            [row.address.to_string()].into_iter().chain(cells).chain(owner).collect()
         };
         text.table("", [headings.collect()].into_iter().chain(rows.iter().map(|row| line(row))).collect());
     }
@@ -46,6 +58,7 @@ pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -
 }
 
 pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Error> {
+    let owners = owners(app)?;
     let shown = app.show(&App::CATALOG.parse(address)?).await?;
     let (detail, gaps) = (&shown.detail, shown.gaps());
     let kind = App::CATALOG.kind_of(&detail.row.address)?;
@@ -67,13 +80,18 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
         (false, true) => {}
     }
     text.section("Used by", users);
+    text.section("Terraform owners", owners.of(&detail.row.address));
+    text.section(
+        "No state owns it; to import it",
+        app.import_block(&detail.row.subject()).into_iter().flatten(),
+    );
     text.section("Uses", detail.uses.iter().map(|used| format!("{}, {}, {}", used.to, used.via, used.hold)));
     for section in detail.sections.iter().filter(|section| !section.rows.is_empty()) {
         let headings = section.headings.iter().map(|heading| heading.to_uppercase()).collect();
         let rows = section.rows.iter().map(|cells| cells.iter().map(Cell::to_string).collect());
         text.table(section.title, [headings].into_iter().chain(rows).collect());
     }
-    format.answer(json::shown(kind, &shown), &text, &gaps)?;
+    format.answer(json::shown(kind, &shown, &owners), &text, &gaps)?;
     Ok(Exit::of_answer(&gaps))
 }
 
@@ -83,10 +101,24 @@ pub async fn findings(
     fail_on: Option<Severity>,
     format: Format,
 ) -> Result<Exit, Error> {
-    let found = app.findings(rules).await?;
+    owners(app)?;
+    print_findings(app, &app.findings(rules).await?, "finding", fail_on, format)
+}
+
+pub async fn check(app: &App, plan: &Path, format: Format) -> Result<Exit, Error> {
+    print_findings(app, &app.check(plan).await?, "hazard", Some(Severity::Info), format)
+}
+
+fn print_findings(
+    app: &App,
+    found: &Findings,
+    noun: &str,
+    fail_on: Option<Severity>,
+    format: Format,
+) -> Result<Exit, Error> {
     let mut text = Text::default();
     found.findings.iter().for_each(|finding| describe(app, finding, &mut text));
-    let mut summary = text::count(found.findings.len(), "finding");
+    let mut summary = text::count(found.findings.len(), noun);
     if found.hidden > 0 {
         summary += &format!(", and {} hidden as intended", found.hidden);
     }

@@ -27,6 +27,7 @@ pub fn request(
 }
 
 pub async fn plan(app: &App, request: Request, planning: &Planning, format: Format) -> Result<Exit, Error> {
+    super::browse::owners(app)?;
     propose(app, app.plan(&request).await?, planning, format).await
 }
 
@@ -37,15 +38,21 @@ pub async fn restore(
     planning: &Planning,
     format: Format,
 ) -> Result<Exit, Error> {
-    propose(app, app.plan_restore(run, &parse(addresses)?, &planning.choices()).await?, planning, format)
-        .await
+    let choices = Choices { run: Some(run.into()), ..planning.choices() };
+    plan(
+        app,
+        Request { verb: Verb::Restore, targets: parse(addresses)?, networks: Vec::new(), choices },
+        planning,
+        format,
+    )
+    .await
 }
 
 fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {
     addresses.iter().map(|address| App::CATALOG.parse(address)).collect()
 }
 
-async fn propose(app: &App, mut plan: Plan, planning: &Planning, format: Format) -> Result<Exit, Error> {
+pub async fn propose(app: &App, mut plan: Plan, planning: &Planning, format: Format) -> Result<Exit, Error> {
     plan.accept(&planning.running.terms.terms().accepted);
     let Some(path) = &planning.out else {
         return carry_out(app, &plan, &planning.running, Freshness::JustPlanned, format).await;

@@ -14,7 +14,7 @@ pub async fn run(
     operation: Option<Operation>,
     format: Format,
 ) -> Result<Exit, Error> {
-    let harmless = Flags { read_only: flags.read_only, ..Flags::default() };
+    let harmless = Flags { read_only: flags.read_only, tfstate: flags.tfstate.clone(), ..Flags::default() };
     if flags != harmless {
         Text::of(
             "The demo has its own credentials, configuration and runs; the flags for those are ignored.",

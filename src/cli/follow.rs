@@ -163,6 +163,7 @@ fn summary(app: &App, progress: &Progress, backup: &Path) -> Text {
     let pending = progress.steps().filter(|(_, now)| now.state == StepState::Pending);
     out.section("Not started", pending.map(|(step, _)| &step.summary));
     out.section("Backup", backup.exists().then(|| backup.display()));
+    out.section("For Terraform", App::hand_over(progress));
     let has_changed = progress.steps().any(|(_, now)| now.stop() == Some(Stop::Changed));
     let [resume, abandon] = ["resume", "abandon"].map(|verb| app.flags().command(verb, &id.0));
     let next = match progress.state {

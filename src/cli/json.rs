@@ -4,10 +4,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     app::Shown,
-    model::{Cell, Kind, Live, PerNetwork, Presence, Reference, Row, Section, Shows, Subject},
+    model::{Cell, Kind, Live, Owners, PerNetwork, Presence, Reference, Row, Section, Shows, Subject},
 };
 
-pub fn item(kind: &Kind, row: &Row) -> Map<String, Value> {
+pub fn item(kind: &Kind, row: &Row, owners: &Owners) -> Map<String, Value> {
     let own_columns = kind.columns.iter().filter(|column| matches!(column.shows, Shows::Cell(_)));
     let columns: Map<_, _> =
         own_columns.map(|column| (key(column.title), cell(&column.value(row, None)))).collect();
@@ -19,14 +19,15 @@ pub fn item(kind: &Kind, row: &Row) -> Map<String, Value> {
         ("state".into(), json!(row.state.label)),
         ("live".into(), json!(live)),
         ("columns".into(), columns.into()),
+        ("owners".into(), json!(owners.of(&row.address))),
     ])
 }
 
-pub fn shown(kind: &Kind, shown: &Shown) -> Value {
+pub fn shown(kind: &Kind, shown: &Shown, owners: &Owners) -> Value {
     let Shown { detail, used_by, .. } = shown;
     let fields: Map<_, _> =
         detail.fields.iter().map(|field| (key(field.label), cell(&field.value))).collect();
-    let mut document = item(kind, &detail.row);
+    let mut document = item(kind, &detail.row, owners);
     document.insert("uses".into(), references(&detail.uses, |reference| &reference.to));
     document.insert("used_by".into(), references(used_by, |reference| &reference.from));
     document.insert("fields".into(), fields.into());

@@ -9,6 +9,7 @@ mod follow;
 mod json;
 mod output;
 mod plan_text;
+mod report;
 mod runs;
 mod trace;
 
@@ -110,7 +111,9 @@ async fn open_console(
         let known = Destination::parse(App::CATALOG, goto);
         known.map_err(|why| Error::usage(format!("{why}. For the commands, see `unmoor --help`")))?;
     }
-    if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+    // Keys then come from the controlling terminal.
+    let is_piped_a_state = app.as_ref().is_ok_and(App::reads_standard_input);
+    if !(std::io::stdin().is_terminal() || is_piped_a_state) || !std::io::stdout().is_terminal() {
         return Err(Error::usage("the console needs a terminal; for scripts, see `unmoor --help`"));
     }
     let exit = console::run(app, Launch { goto, demo }).await;
@@ -155,6 +158,17 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Restore { run, addresses, planning } => {
                 change::restore(app, &run, &addresses, &planning, format).await
             }
+            Operation::Check { plan } => browse::check(app, &plan, format).await,
+            Operation::Prepare { plan, planning } => {
+                change::propose(
+                    app,
+                    app.plan_preparation(&plan, &planning.choices()).await?,
+                    &planning,
+                    format,
+                )
+                .await
+            }
+            Operation::Report { run } => report::run(app, &run, format),
             Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
             Operation::Runs => runs::list(app, format),
             Operation::Resume { run, terms, .. } => runs::resume(app, &run, terms.terms(), format).await,

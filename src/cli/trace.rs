@@ -12,6 +12,7 @@ use crate::{
 
 pub async fn run(app: &App, typed: &str, format: Format) -> Result<Exit, Error> {
     let origin = Origin::parse(App::CATALOG, typed)?;
+    let owners = super::browse::owners(app)?;
     let trace = app.trace(&origin).await?;
     let (mut text, mut items, mut listed) = (Text::of(&origin), Vec::new(), BTreeSet::new());
     for Branch { node, lead, below, .. } in trace.branches() {
@@ -23,7 +24,7 @@ pub async fn run(app: &App, typed: &str, format: Format) -> Result<Exit, Error> 
         }
         if let Some(address) = address.filter(|address| listed.insert(*address)) {
             items.push(match (&node.row, App::CATALOG.kind_of(address)) {
-                (Some(row), Ok(kind)) => json::item(kind, row).into(),
+                (Some(row), Ok(kind)) => json::item(kind, row, &owners).into(),
                 _ => {
                     let state =
                         if matches!(node.soundness, Soundness::Broken(_)) { "missing" } else { "unknown" };

@@ -28,6 +28,7 @@ pub struct Profile {
     #[serde(deserialize_with = "emails")]
     pub notify: Vec<String>,
     pub intended: Vec<Intended>,
+    pub tfstate: Vec<PathBuf>,
     pub akamai: Option<AkamaiProfile>,
     pub gardener: Option<GardenerProfile>,
     pub f5xc: Option<F5xcProfile>,

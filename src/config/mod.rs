@@ -28,6 +28,9 @@ pub struct Flags {
     /// Where runs and their backups are kept
     #[arg(long, global = true, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
+    /// A Terraform state, a folder of them, or - for standard input; repeatable
+    #[arg(long, global = true, value_name = "PATH")]
+    pub tfstate: Vec<PathBuf>,
     /// Akamai's credentials file [default: ~/.edgerc]
     #[arg(long, global = true, value_name = "FILE")]
     pub edgerc: Option<PathBuf>,
@@ -64,6 +67,12 @@ impl Flags {
         ];
         let given = flags
             .into_iter()
+            .chain(
+                self.tfstate
+                    .iter()
+                    .filter(|it| *it != Path::new("-"))
+                    .map(|it| ("tfstate", path(&Some(it.clone())))),
+            )
             .filter_map(|(flag, value)| Some(format!(" --{flag} {}", text::shell_word(&value?))));
         format!("unmoor {verb} {}{}", text::shell_word(argument), given.collect::<String>())
     }
@@ -109,6 +118,15 @@ impl Settings {
             state_dir,
             timing,
         })
+    }
+
+    /// The Terraform states. A relative path in a profile starts from the file that it is in.
+    pub fn states(&self) -> Vec<PathBuf> {
+        if !self.flags.tfstate.is_empty() {
+            return self.flags.tfstate.clone();
+        }
+        let base = self.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        self.profile.tfstate.iter().map(|path| base.join(self.environment.expand(path))).collect()
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -62,6 +62,7 @@ impl Selection {
             verb,
             targets,
             to_version: None,
+            run: None,
             replacement: None,
             marked: self.marked.len(),
             hidden: self.hidden,
@@ -177,6 +178,9 @@ fn steering(world: &World, id: &RunId) -> Vec<Offer> {
         Some(run) if run.is_stopped() => offers.extend([Command::Resume, Command::Abandon].map(Offer::from)),
         _ => {}
     }
+    if world.runs.get(id).is_some_and(|run| run.progress.is_restorable()) {
+        offers.push(Command::Restore.offer());
+    }
     offers
 }
 
@@ -188,6 +192,22 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
         (Command::Copy, Focus::Run(id)) => cx.copy(&id.0, id.0.clone()),
         (Command::Resume, Focus::Run(id)) => cx.open(Steer::resume(cx.world, id.clone())),
         (Command::Abandon, Focus::Run(id)) => cx.open(Steer::abandon(id.clone())),
+        (Command::Restore, Focus::Run(id)) => {
+            let targets = cx.world.runs.get(id).into_iter().flat_map(|run| &run.progress.plan.targets);
+            let targets = targets.map(|target| target.address.clone()).collect();
+            Wizard::open(
+                Goal {
+                    verb: Verb::Restore,
+                    targets,
+                    run: Some(id.clone()),
+                    marked: 0,
+                    hidden: 0,
+                    to_version: None,
+                    replacement: None,
+                },
+                cx,
+            );
+        }
         (Command::Pause, Focus::Run(id)) => {
             if let Some(ticket) = cx.world.runs.get(id).and_then(|run| run.driver) {
                 cx.world.notify("Pausing; what the vendor has already taken goes on there");

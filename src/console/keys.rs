@@ -39,6 +39,7 @@ pub enum Command {
     Options,
     Pause,
     Resume,
+    Restore,
     Abandon,
 }
 
@@ -134,6 +135,7 @@ pub static KEYS: &[Group] = {
             hint(Options, &[Char('o')], 7, "options", "In the wizard: a reason, a hold, another version"),
             hint(Pause, &[Ctrl('p')], 3, "pause", "Pause a run"),
             hint(Resume, &[Char('R')], 3, "resume", "Resume a run"),
+            hint(Restore, &[Char('U')], 4, "restore", "Plan to bring back what a run removed"),
             hint(Abandon, &[Char('A')], 4, "abandon", "Give a run up for good"),
         ] },
         Group { title: "Looking", is_dangerous: false, bindings: &[

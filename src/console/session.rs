@@ -37,7 +37,7 @@ impl Session {
     pub fn open(app: Result<Arc<App>, Error>, launch: &Launch, now: Timestamp) -> Result<Self, Error> {
         let goto = launch.goto.as_deref().map(|typed| Destination::parse(App::CATALOG, typed)).transpose()?;
         let (outbox, inbox) = mpsc::unbounded_channel();
-        let (state, worker) = match app {
+        let (state, worker) = match app.and_then(|app| app.owners().map(|_| app)) {
             Err(error) => (State::setting_up(Facts::none(), Some(error), now), None),
             Ok(app) if !has_something_to_show(&app, launch) => {
                 (State::setting_up(Facts::of(&app, launch.demo), None, now), None)

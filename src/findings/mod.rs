@@ -1,42 +1,122 @@
-//! Rules over the inventory. A rule is one function and one line in [`RULES`].
+//! Rules over the inventory and the Terraform states, and hazards in a Terraform plan. A rule is
+//! one function and one line in [`RULES`].
 
-mod orphaned_activation;
+pub mod hazards;
+mod operations;
+mod references;
+mod state;
+mod unused;
 
 use std::cmp::Reverse;
 
 use crate::{
-    inventory::Inventory,
-    model::{Catalog, Error, Finding, Findings, Kind, Scope, Trait, distinct_gaps, text},
+    inventory::{Depth, Inventory},
+    model::{
+        Address, Error, Finding, Findings, Gap, Kind, Mapping, Owners, Remedy, Scope, Severity, Verb,
+        distinct_gaps, text,
+    },
 };
 
 pub struct Rule {
     pub name: &'static str,
-    /// It reads the kinds that have all of these traits.
-    reads: &'static [Trait],
-    /// Gives only the findings that no gap could falsify.
-    check: fn(&Inventory) -> Vec<Finding>,
+    severity: Severity,
+    reads: Reads,
+    /// Gives only what no gap could falsify.
+    check: fn(&Evidence<'_>) -> Vec<Hit>,
 }
 
-pub static RULES: &[Rule] = &[orphaned_activation::RULE];
+enum Reads {
+    /// The kinds that pass, and how deeply.
+    Estate(fn(&Kind) -> bool, Depth),
+    /// The rows of the kinds that the states own. With no state the rule is off.
+    States,
+}
 
-pub fn rule(name: &str) -> Result<&'static Rule, Error> {
-    RULES.iter().find(|rule| rule.name == name).ok_or_else(|| {
+pub static RULES: &[Rule] = &[
+    unused::ORPHANED_ACTIVATION,
+    unused::UNUSED,
+    references::BROKEN_REFERENCE,
+    references::DANGLING_RECORD,
+    operations::STUCK_OPERATION,
+    operations::ARMED_SHOOT,
+    state::UNMANAGED_ACTIVATION,
+    state::UNMANAGED,
+    state::STATE_GHOST,
+    state::STATE_LAG,
+    state::STATE_DRIFT,
+];
+
+/// All that a rule may look at.
+pub struct Evidence<'a> {
+    pub inventory: &'a Inventory,
+    pub owners: &'a Owners,
+    pub mapping: &'a Mapping,
+    pub now: jiff::Timestamp,
+}
+
+/// A finding, less what its rule supplies.
+struct Hit {
+    address: Address,
+    name: String,
+    evidence: Vec<String>,
+    remedy: Option<Verb>,
+    /// Where this one is milder or graver than its rule.
+    severity: Option<Severity>,
+}
+
+impl Hit {
+    fn new(address: &Address, name: &str, evidence: Vec<String>) -> Self {
+        Self { address: address.clone(), name: name.into(), evidence, remedy: None, severity: None }
+    }
+}
+
+/// The named rules, or with none named all of them.
+pub fn rules(names: &[String]) -> Result<Vec<&'static Rule>, Error> {
+    if let Some(unknown) = names.iter().find(|name| !RULES.iter().any(|rule| rule.name == *name)) {
         let known = text::list(RULES.iter().map(|rule| rule.name));
-        Error::usage(format!("`{name}` is not a rule; the rules are {known}"))
-    })
+        return Err(Error::usage(format!("`{unknown}` is not a rule; the rules are {known}")));
+    }
+    Ok(RULES.iter().filter(|rule| names.is_empty() || names.iter().any(|name| name == rule.name)).collect())
 }
 
-/// What has to be scanned before the rules can speak.
-pub fn scopes(rules: &[&Rule], catalog: Catalog) -> Vec<Scope> {
-    let is_read = |kind: &&Kind| rules.iter().any(|rule| rule.reads.iter().all(|t| kind.is(*t)));
-    catalog.0.iter().copied().filter(is_read).map(Scope::all).collect()
+/// How deeply a kind must be scanned before the rules can speak, if at all.
+pub fn depth(rules: &[&Rule], kind: &Kind, owners: &Owners) -> Option<Depth> {
+    let depth = |rule: &&Rule| match rule.reads {
+        Reads::Estate(reads, depth) => reads(kind).then_some(depth),
+        Reads::States => owners.name(kind).then_some(Depth::Rows),
+    };
+    rules.iter().filter_map(depth).max()
 }
 
-pub fn evaluate(rules: &[&Rule], inventory: &Inventory, is_intended: impl Fn(&Finding) -> bool) -> Findings {
-    let all = rules.iter().flat_map(|rule| (rule.check)(inventory));
+pub fn evaluate(
+    rules: &[&Rule],
+    evidence: &Evidence<'_>,
+    is_intended: impl Fn(&Finding) -> bool,
+) -> Findings {
+    let all = rules.iter().flat_map(|rule| {
+        (rule.check)(evidence).into_iter().map(|hit| Finding {
+            rule: rule.name,
+            severity: hit.severity.unwrap_or(rule.severity),
+            remedy: hit.remedy.map(|action| Remedy { action, address: hit.address.clone() }),
+            address: hit.address,
+            name: hit.name,
+            evidence: hit.evidence,
+        })
+    });
     let (hidden, mut findings): (Vec<_>, Vec<_>) = all.partition(is_intended);
-    findings.sort_by_key(|finding| (Reverse(finding.severity), finding.address.clone()));
-    let scopes = scopes(rules, inventory.catalog());
-    let gaps = distinct_gaps(scopes.iter().flat_map(|scope| inventory.gaps(scope)));
-    Findings { findings, gaps, hidden: hidden.len() }
+    sort(&mut findings);
+    Findings { findings, gaps: gaps(rules, evidence), hidden: hidden.len() }
+}
+
+fn sort(findings: &mut [Finding]) {
+    findings.sort_by(|a, b| {
+        (Reverse(a.severity), &a.address, a.rule).cmp(&(Reverse(b.severity), &b.address, b.rule))
+    });
+}
+
+fn gaps(rules: &[&Rule], Evidence { inventory, owners, .. }: &Evidence<'_>) -> Vec<Gap> {
+    let read = inventory.catalog().0.iter().filter(|kind| depth(rules, kind, owners).is_some());
+    let of_estate = read.flat_map(|kind| inventory.gaps(&Scope::all(kind)));
+    let reads_states = rules.iter().any(|rule| matches!(rule.reads, Reads::States));
+    distinct_gaps(of_estate.chain(owners.unidentified.values().flatten().filter(|_| reads_states).cloned()))
 }

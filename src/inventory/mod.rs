@@ -15,8 +15,8 @@ pub use trace::trace;
 pub use watch::watch;
 
 use crate::model::{
-    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Presence, Reference, Row, Scope, State, Trait,
-    Usage, Usages, distinct_gaps,
+    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Outlook, Presence, Reference, Row, Scope, Sign,
+    State, Usage, Usages, distinct_gaps,
 };
 
 /// One piece of news from a scan.
@@ -28,6 +28,7 @@ pub enum Update {
     /// Every row has been sent. Who uses them may follow.
     Ended(Scope, Timestamp),
     Usages(Usages),
+    Outlook(Scope, Outlook),
     /// One object, read again by itself; `None` if it is gone.
     Reread(Address, Option<Row>),
 }
@@ -41,6 +42,7 @@ pub struct Table {
     /// The gaps of the scan under way.
     new_gaps: Option<Vec<Gap>>,
     read_at: Option<Timestamp>,
+    outlook: Option<Outlook>,
 }
 
 impl Table {
@@ -50,6 +52,15 @@ impl Table {
 
     pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
         self.gaps.iter().chain(self.new_gaps.iter().flatten())
+    }
+
+    pub fn outlook(&self) -> Option<&Outlook> {
+        self.outlook.as_ref()
+    }
+
+    /// Whether it has been read, with no gap that could hide a row.
+    pub fn is_whole(&self) -> bool {
+        self.read_at.is_some() && self.gaps().all(|gap| gap.about.is_some())
     }
 
     pub fn is_loading(&self) -> bool {
@@ -92,6 +103,13 @@ impl Table {
     }
 }
 
+pub enum Lookup<'a> {
+    Present(&'a Row),
+    /// A scan that covered it did not find it.
+    Absent,
+    Unknown,
+}
+
 pub struct Inventory {
     catalog: Catalog,
     tables: HashMap<Scope, Table>,
@@ -119,6 +137,7 @@ impl Inventory {
             }
             Update::Ended(scope, at) => self.tables.entry(scope).or_default().end(at),
             Update::Usages(usages) => self.usages.extend(usages),
+            Update::Outlook(scope, outlook) => self.tables.entry(scope).or_default().outlook = Some(outlook),
             Update::Reread(address, row) => {
                 for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address)) {
                     match &row {
@@ -167,12 +186,32 @@ impl Inventory {
         references.filter(move |reference| reference.from.address == *holder)
     }
 
-    /// The scanned objects of every kind with this trait.
-    pub fn objects(&self, with: Trait) -> impl Iterator<Item = (&'static Kind, &Table, &Row)> {
-        let kinds = self.catalog.0.iter().copied().filter(move |kind| kind.is(with));
-        kinds
-            .filter_map(|kind| Some((kind, self.tables.get(&Scope::all(kind))?)))
-            .flat_map(|(kind, table)| table.rows().map(move |row| (kind, table, &**row)))
+    /// The whole-kind tables of the kinds that pass.
+    pub fn scanned(&self, passes: impl Fn(&Kind) -> bool) -> impl Iterator<Item = &Table> {
+        let kinds = self.catalog.0.iter().filter(move |kind| passes(kind));
+        kinds.filter_map(|kind| self.tables.get(&Scope::all(kind)))
+    }
+
+    /// Their rows that a verdict may rest on: none that is in doubt, built in or generated.
+    pub fn objects(&self, passes: impl Fn(&Kind) -> bool) -> impl Iterator<Item = &Row> {
+        self.scanned(passes).flat_map(|table| {
+            table.rows().map(AsRef::as_ref).filter(|row| !row.is_fixed() && !table.is_in_doubt(&row.address))
+        })
+    }
+
+    pub fn signs(&self, passes: impl Fn(&Kind) -> bool) -> impl Iterator<Item = (&Row, &Sign)> {
+        self.objects(passes).flat_map(|row| row.signs().iter().map(move |sign| (row, sign)))
+    }
+
+    /// What is certain of one object.
+    pub fn look_up(&self, address: &Address) -> Lookup<'_> {
+        let table = self.scanned(|kind| kind.prefix == address.prefix()).next();
+        let Some(table) = table.filter(|table| !table.is_in_doubt(address)) else { return Lookup::Unknown };
+        match table.rows.get(address) {
+            Some(row) => Lookup::Present(row),
+            None if table.is_whole() => Lookup::Absent,
+            None => Lookup::Unknown,
+        }
     }
 
     /// Who uses an object, or an activation's object; `None` until that has been asked.
@@ -185,7 +224,8 @@ impl Inventory {
         let of_tables = self.tables(scope).flat_map(Table::gaps);
         let rows = self.tables(scope).flat_map(Table::rows);
         let of_usages = rows.filter_map(|row| self.usages.get(&row.address)).flat_map(|u| &u.gaps);
-        distinct_gaps(of_tables.chain(of_usages).cloned())
+        let of_outlooks = self.tables(scope).filter_map(Table::outlook).flat_map(|outlook| &outlook.gaps);
+        distinct_gaps(of_tables.chain(of_usages).chain(of_outlooks).cloned())
     }
 }
 

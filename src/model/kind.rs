@@ -30,6 +30,14 @@ pub enum Trait {
     Networked,
     /// It serves traffic only through what refers to it, so scans ask who uses each one.
     Held,
+    /// Scans ask for its [`super::Outlook`]: what each live one refers to.
+    Holder,
+    /// Its outlook also lists the hostnames that are served.
+    Serving,
+    /// Its rows may stand for other names.
+    Aliasing,
+    /// The vendor deletes one only once that has been confirmed.
+    Confirmable,
     /// It can be edited to let go of something that it holds.
     Detachable,
     /// Its provider gives the files of each version, so that two can be compared.

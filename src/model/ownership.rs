@@ -1,11 +1,15 @@
 //! Which Terraform resources own which objects.
 
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Address, Gap, PerNetwork, Row, Subject};
+use super::{ACTIVATION, Address, Cell, Gap, Kind, PerNetwork, Replacement, Row, Subject, text};
 
 /// What the providers know of Terraform's resource types.
 pub struct Mapping {
@@ -14,9 +18,11 @@ pub struct Mapping {
     /// What a resource of some type, with those attributes, stands for.
     pub claim: fn(&str, &Value) -> Claimed,
     /// What a row holds, in the terms of [`Expects::Content`].
-    pub content: fn(&Row) -> Option<Content>,
+    pub fingerprint: fn(&Row) -> Option<Fingerprint>,
     /// Whether two objects cannot exist at the same time.
     pub collide: fn(&Address, &Address) -> bool,
+    /// What a resource with these attributes would put at its name, if they say it all.
+    pub replacement: fn(&Value) -> Option<Replacement>,
     /// Whether Terraform retries for an hour when it destroys this activation and it is already off.
     pub hangs_when_off: fn(&Address) -> bool,
     /// The resource type and the id by which an object is imported, if it can be.
@@ -31,6 +37,8 @@ pub trait Mapped {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Claimed {
     Object(Address, Expects),
+    /// It manages what is in the object, and destroying it deletes nothing.
+    Contents(Address, Expects),
     /// A type that matters, whose attributes do not say which object it is. The text is the
     /// prefix of the address that it would have.
     Unidentified(&'static str),
@@ -47,12 +55,12 @@ pub enum Expects {
     Version(Box<str>),
     /// Of an object: the versions that were live when it was last refreshed, 0 for none.
     LastRefreshed(Box<PerNetwork<Option<u64>>>),
-    Content(Content),
+    Content(Fingerprint),
 }
 
 /// Data is compared by digest, so that no value of a state is ever kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Content {
+pub struct Fingerprint {
     pub ttl: Option<u64>,
     pub digest: Option<u64>,
 }
@@ -106,6 +114,27 @@ impl Owners {
 
     pub fn of(&self, object: &Address) -> &[Owner] {
         self.between(|owner| owner.object < *object, |owner| owner.object == *object)
+    }
+
+    /// For a table's owner column.
+    pub fn cell(&self, object: &Address) -> Cell {
+        let owners = self.of(object);
+        Cell::maybe((!owners.is_empty()).then(|| text::list(owners.iter().map(|owner| &owner.resource))))
+    }
+
+    /// The owners of the kind's objects, and of their activations.
+    fn within(&self, kind: &Kind) -> impl Iterator<Item = &Owner> {
+        self.under(&format!("{}/", kind.prefix))
+            .iter()
+            .chain(self.under(&format!("{ACTIVATION}/{}/", kind.prefix)))
+    }
+
+    pub fn name(&self, kind: &Kind) -> bool {
+        self.within(kind).next().is_some()
+    }
+
+    pub fn objects_of(&self, kind: &Kind) -> BTreeSet<Address> {
+        self.within(kind).map(|owner| owner.object.object()).collect()
     }
 
     /// The owners of whatever has an address that begins so.

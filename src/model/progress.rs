@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::{
     Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Past, Plan, Renewed, RunId, RunState,
-    Sent, Step, StepId, Stop, Wait, text,
+    Sent, Step, StepId, Stop, Undo, Wait, text,
 };
 
 const LOG_LINES: usize = 500;
@@ -20,6 +20,7 @@ pub struct Progress {
     pub plan: Arc<Plan>,
     pub state: RunState,
     pub by: String,
+    pub resumed_by: Vec<String>,
     pub accepted: Accepted,
     pub started: Option<Timestamp>,
     pub ended: Option<Timestamp>,
@@ -74,6 +75,11 @@ impl StepProgress {
 
     pub fn writes(&self) -> usize {
         self.memory.attempts.len() + self.memory.earlier.len()
+    }
+
+    /// The vendor's ids for what its writes began.
+    pub fn operations(&self) -> impl Iterator<Item = &str> {
+        self.memory.earlier.iter().chain(&self.memory.attempts).filter_map(Attempt::operation)
     }
 
     pub fn saved(&self) -> impl Iterator<Item = &String> {
@@ -138,6 +144,7 @@ impl Progress {
             id,
             state: RunState::Paused,
             by: String::new(),
+            resumed_by: Vec::new(),
             accepted: Accepted::default(),
             started: None,
             ended: None,
@@ -154,6 +161,8 @@ impl Progress {
             Happening::RunStarted { by, accepted } | Happening::RunResumed { by, accepted } => {
                 if self.started.is_none() {
                     (self.started, self.by) = (Some(event.at), by.clone());
+                } else if !self.resumed_by.contains(by) {
+                    self.resumed_by.push(by.clone());
                 }
                 self.accepted.extend(accepted.0.iter().cloned());
                 (self.state, self.ended, self.stop_reason) = (RunState::Running, None, None);
@@ -226,6 +235,13 @@ impl Progress {
                 .flat_map(|part| part.0.clone())
                 .collect(),
         )
+    }
+
+    /// Whether it has stopped, after changing something that can come back.
+    pub fn is_restorable(&self) -> bool {
+        let can_return =
+            |(step, now): (&Step, &StepProgress)| now.writes() > 0 && step.undo != Undo::Permanent;
+        self.state != RunState::Running && self.plan.restores.is_none() && self.steps().any(can_return)
     }
 
     /// The steps that finished or wrote something.

@@ -114,3 +114,12 @@ impl Usage {
 }
 
 pub type Usages = BTreeMap<Address, Usage>;
+
+/// What the live objects of one kind refer to and serve, whether or not that exists.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outlook {
+    pub references: Vec<Reference>,
+    /// `None` unless all are known. One may begin with `*.`.
+    pub hostnames: Option<Vec<(String, Network)>>,
+    pub gaps: Vec<Gap>,
+}

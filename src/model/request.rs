@@ -15,6 +15,7 @@ pub enum Verb {
     Rollback,
     Cancel,
     Restore,
+    Prepare,
     Replace,
 }
 
@@ -26,6 +27,7 @@ impl fmt::Display for Verb {
             Self::Rollback => "rollback",
             Self::Cancel => "cancel",
             Self::Restore => "restore",
+            Self::Prepare => "prepare",
             Self::Replace => "replace",
         })
     }
@@ -45,6 +47,8 @@ pub struct Request {
 pub struct Choices {
     /// The version to roll back to, instead of the one that was live before.
     pub to_version: Option<String>,
+    /// The run that a restore undoes.
+    pub run: Option<String>,
     /// What `replace` puts in the place of its targets.
     pub replacement: Option<Replacement>,
     pub detach: Detach,
@@ -141,6 +145,8 @@ pub enum Change {
     Replace(Replacement),
     /// The object is a holder, and lets go of a target.
     Detach(Reference),
+    /// Marks it as meant to go, and leaves the deleting to somebody else.
+    Confirm,
 }
 
 /// Patterns for the ids of accepted cautions, in which `*` matches anything.

@@ -16,16 +16,36 @@ pub enum Tone {
     Bad,
 }
 
+/// What a row tells the rules, beyond its label.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sign {
+    /// Its latest operation failed, and none has followed.
+    Failed(Box<str>),
+    /// An operation is under way, and has shown no progress since then.
+    Busy { what: Box<str>, since: Timestamp },
+    /// Its deletion is confirmed and has not begun.
+    Armed(Box<str>),
+    /// It is being deleted.
+    Leaving,
+    /// Its name stands for another, in lower case and without a final dot.
+    Alias { target: Box<str>, is_edge: bool },
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct State {
     pub label: Cow<'static, str>,
     pub tone: Tone,
     is_fixed: bool,
+    signs: Box<[Sign]>,
 }
 
 impl State {
     pub fn new(label: impl Into<Cow<'static, str>>, tone: Tone) -> Self {
-        Self { label: label.into(), tone, is_fixed: false }
+        Self { label: label.into(), tone, is_fixed: false, signs: Box::default() }
+    }
+
+    pub fn with(self, signs: impl IntoIterator<Item = Sign>) -> Self {
+        Self { signs: signs.into_iter().collect(), ..self }
     }
 
     /// The state of an object that the vendor made and maintains.
@@ -109,6 +129,10 @@ impl Row {
     /// Whether a scan has listed it and not yet read its networks.
     pub fn is_partial(&self) -> bool {
         self.presences().any(|(_, presence)| presence.live == Live::NotAsked)
+    }
+
+    pub fn signs(&self) -> &[Sign] {
+        &self.state.signs
     }
 
     pub fn presence(&self, network: Network) -> Option<&Presence> {

@@ -21,21 +21,34 @@ use crate::{
 
 /// Plans from fresh reads. The caller binds the plan to its accounts.
 pub async fn plan(request: &Request, providers: &Providers, settings: &Settings) -> Result<Plan, Error> {
-    let (mut wants, notices) = wants::of(request, providers).await?;
+    let (wants, notices) = wants::of(request, providers).await?;
+    let known = Expansion { notices, ..Expansion::default() };
+    fulfil(request.verb, wants, known, &request.choices, providers, settings).await
+}
+
+/// Plans wants that came from elsewhere than named targets. `known` is what is settled already.
+pub async fn fulfil(
+    verb: Verb,
+    mut wants: Vec<Want>,
+    known: Expansion,
+    choices: &Choices,
+    providers: &Providers,
+    settings: &Settings,
+) -> Result<Plan, Error> {
     let targets = objects(&wants);
 
     let removals = wants.iter().filter(|want| matches!(want.change, Change::Delete | Change::Deactivate(_)));
     let usages = providers.usages(&objects(removals)).await;
-    wants.extend(holders::detachments(&wants, &usages, &request.choices.detach, providers.catalog));
+    wants.extend(holders::detachments(&wants, &usages, &choices.detach, providers.catalog));
 
-    let mut draft = expand(&wants, &request.choices, providers).await?;
-    draft.notices.extend(notices);
-    holders::settle(&mut draft, &usages, &targets, request.verb, providers.catalog, &settings.protection);
+    let mut draft = expand(&wants, choices, providers).await?;
+    draft.merge(known);
+    holders::settle(&mut draft, &usages, &targets, verb, providers.catalog, &settings.protection);
     holders::delete_holders_last(&mut draft.steps, &usages, providers.catalog);
 
     let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
     references.sort();
-    Ok(Plan { references, ..assemble(request.verb, targets, draft, &request.choices, settings) })
+    Ok(Plan { references, ..assemble(verb, targets, draft, choices, settings) })
 }
 
 /// What every plan goes through: protect rules, ordering and standing denials.
@@ -76,11 +89,14 @@ fn unreadable(source: &str, fault: &Fault) -> Error {
     Error::failed(format!("cannot plan, because {source} cannot be read: {fault}"))
 }
 
-/// Each object once, in the order first named.
+/// What each want is for, once, in the order first named.
 fn objects<'a>(wants: impl IntoIterator<Item = &'a Want>) -> Vec<Subject> {
+    let served = wants.into_iter().map(|want| match &want.change {
+        Change::Detach(reference) => &reference.to,
+        _ => &want.object,
+    });
     let mut seen = std::collections::HashSet::new();
-    let firsts = wants.into_iter().filter(|want| seen.insert(&want.object.address));
-    firsts.map(|want| want.object.clone()).collect()
+    served.filter(|object| seen.insert(&object.address)).cloned().collect()
 }
 
 /// Each provider gets all of its wants at once, since several often share one edit.

@@ -59,6 +59,7 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
         Verb::Deactivate => Change::Deactivate,
         Verb::Rollback => Change::Rollback,
         Verb::Cancel => Change::Cancel,
+        Verb::Prepare => return Err(Error::usage("`prepare` takes a Terraform plan")),
         Verb::Restore => return Err(Error::usage("`restore` takes a run; `unmoor runs` lists them")),
     };
     Ok(networks(request, target)?.into_iter().map(on_network).collect())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::model::{
-    Action, Address, Mapping, Network, Owner, Owners, Plan, Progress, RunState, Step, Subject, text,
+    Action, Address, Mapping, Network, Owner, Owners, Plan, Progress, RunState, Step, Subject, Verb, text,
 };
 
 /// A quoted string of Terraform's language, which is also how an address spells a key.
@@ -91,14 +91,17 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
             removed.iter().filter(|o| o.file == *file).map(|owner| &owner.resource).collect();
         lines.extend(resources.into_iter().map(|resource| state_rm(resource)));
     }
-    if !removed.is_empty() {
+    // A preparation follows the configuration, which has changed already.
+    if !removed.is_empty() && progress.plan.verb != Verb::Prepare {
         lines.push("# The configuration must change too, or the next apply creates these again.".into());
     }
     lines.extend(
         edited.iter().map(|owner| format!("# Make the same change in the configuration of {owner}.")),
     );
     if progress.state == RunState::Done {
-        lines.extend(progress.plan.afterwards.iter().cloned());
+        let new: Vec<_> =
+            progress.plan.afterwards.iter().filter(|line| !lines.contains(line)).cloned().collect();
+        lines.extend(new);
     }
     lines
 }

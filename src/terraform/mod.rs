@@ -8,5 +8,7 @@ mod ordering;
 mod plan;
 mod state;
 
+pub use input::is_stdin;
+
 pub use plan::{Planned, PlannedChange, read_plan};
 pub use state::read_states;

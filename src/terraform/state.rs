@@ -79,7 +79,7 @@ fn add<M: Mapped>(document: Document<M>, path: &Path, owners: &mut Owners) {
         raw.chain(shown.into_iter().flat_map(|values| values.into_instances()))
     {
         match claimed {
-            Claimed::Object(object, expects) => {
+            Claimed::Object(object, expects) | Claimed::Contents(object, expects) => {
                 found.push(Owner { object, resource: address.into(), file: file.clone(), deposed, expects });
             }
             Claimed::Unidentified(prefix) => {
@@ -118,8 +118,9 @@ mod tests {
                 Some(id) => Claimed::Object(Address::new("data", [id]), Expects::Nothing),
                 None => Claimed::Unidentified("data"),
             },
-            content: |_| None,
+            fingerprint: |_| None,
             collide: |_, _| false,
+            replacement: |_| None,
             hangs_when_off: |_| false,
             import: |_| None,
         };

@@ -88,18 +88,20 @@ impl Rig {
         App::open(flags, Environment::isolated(self.variables.clone())).unwrap()
     }
 
-    /// Starts `unmoor` with the words of a shell-quoted line, and no terminal.
-    pub fn spawn(&self, line: &str) -> Child {
-        Command::new(env!("CARGO_BIN_EXE_unmoor"))
+    /// `unmoor` with the words of a shell-quoted line, and no terminal.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_unmoor"));
+        command
             .args(shlex::split(line).unwrap())
             .current_dir(self.dir.path())
             .env_clear()
-            .envs(self.variables.clone())
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+            .envs(self.variables.clone());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn spawn(&self, line: &str) -> Child {
+        self.command(line).spawn().unwrap()
     }
 
     pub fn run(&self, line: &str) -> Ran {

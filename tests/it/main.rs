@@ -13,6 +13,8 @@ mod harness;
 mod properties;
 #[cfg(unix)]
 mod pty;
+mod report;
 mod runs;
 mod sandbox;
 mod spec;
+mod terraform;

@@ -6,10 +6,12 @@ mod edgeworkers;
 pub mod f5xc;
 mod properties;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
+use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 use unmoor::sandbox::Recorded;
 
@@ -19,6 +21,8 @@ type Exception = (&'static str, fn(&mut Spec));
 pub struct Spec {
     document: Value,
     base: String,
+    /// By their schema's text. Building one takes far longer than using it.
+    validators: Mutex<HashMap<String, Arc<Validator>>>,
 }
 
 impl Spec {
@@ -30,7 +34,7 @@ impl Spec {
         let document = if name.starts_with("f5-xc/") { f5xc::as_openapi(name, document) } else { document };
         let server = document["servers"][0]["url"].as_str().unwrap_or_default();
         let base = server.split('/').skip(3).map(|segment| format!("/{segment}")).collect();
-        let mut spec = Self { document, base };
+        let mut spec = Self { document, base, validators: Mutex::default() };
         let exceptions = match name {
             dns::SPEC => dns::EXCEPTIONS,
             edgeworkers::SPEC => edgeworkers::EXCEPTIONS,
@@ -156,12 +160,15 @@ impl Spec {
     }
 
     fn validate(&self, schema: &Value, value: &Value) -> Result<()> {
-        let root = json!({"allOf": [schema], "components": self.document["components"]});
-        let validator = jsonschema::options()
-            .with_draft(jsonschema::Draft::Draft4)
-            .should_validate_formats(true)
-            .build(&root)
-            .unwrap();
+        let build = || {
+            let root = json!({"allOf": [schema], "components": self.document["components"]});
+            let options =
+                jsonschema::options().with_draft(jsonschema::Draft::Draft4).should_validate_formats(true);
+            Arc::new(options.build(&root).unwrap())
+        };
+        let mut validators = self.validators.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let validator = validators.entry(schema.to_string()).or_insert_with(build).clone();
+        drop(validators);
         if let Err(error) = validator.validate(value) {
             bail!("{error} at {:?}", error.instance_path().to_string());
         }

@@ -52,6 +52,8 @@ pub fn summary<T>(page: &mut Page<T>, world: &World, address: &Address) {
     for (network, it) in row.presences() {
         page.field(&words::sentence(network), presence(world, it), theme::tone(State::of([it]).tone));
     }
+    let owners = world.facts.owners.iter().flat_map(|owners| owners.of(address));
+    owners.for_each(|owner| page.field("Terraform", owner, theme::PLAIN));
 }
 
 pub fn presence(world: &World, presence: &Presence) -> String {

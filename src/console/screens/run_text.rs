@@ -109,6 +109,11 @@ pub fn summary(page: &mut Page, world: &World, run: &Run) {
         page.field("Verified gone", text::list(gone), theme::GOOD);
     }
     progress.left_behind().iter().for_each(|it| page.field("Left behind", it, theme::WARN));
+    progress
+        .renewed()
+        .0
+        .iter()
+        .for_each(|(old, new)| page.field("New id", format!("{old} is now {new}"), theme::GOOD));
     let (resume, abandon) = (keys::name(Command::Resume), keys::name(Command::Abandon));
     let next = match progress.state {
         RunState::Running if run.driver.is_some() => "It goes on while you browse.".into(),
@@ -127,6 +132,13 @@ pub fn summary(page: &mut Page, world: &World, run: &Run) {
     page.field("Next", next, theme::STRONG);
     if progress.steps().any(|(_, step)| step.saved().next().is_some()) {
         page.field("Backup", run.backup.display(), theme::PLAIN);
+    }
+    let hand_over = crate::app::App::hand_over(progress);
+    if !hand_over.is_empty() {
+        page.heading("For Terraform");
+        hand_over.iter().for_each(|line| {
+            page.text(line, if line.starts_with('#') { theme::QUIET } else { theme::PLAIN })
+        });
     }
 }
 

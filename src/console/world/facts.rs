@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{
     app::{App, Inventory},
     console::view::View,
-    model::{Access, Catalog, Error, Findings, Kind, Link, Scope, Timing, Trait},
+    model::{Access, Catalog, Error, Findings, Kind, Link, Owners, Scope, Timing, Trait},
 };
 
 pub struct Facts {
@@ -19,6 +19,8 @@ pub struct Facts {
     pub is_read_only: bool,
     pub is_demo: bool,
     pub timing: Timing,
+    /// `None` unless Terraform states were given.
+    pub owners: Option<Arc<Owners>>,
     pub judge: Box<dyn Fn(&Inventory) -> Findings>,
 }
 
@@ -42,6 +44,7 @@ impl Facts {
             is_read_only: false,
             is_demo: false,
             timing: Timing::default(),
+            owners: None,
             judge: Box::new(|_| Findings::default()),
         }
     }
@@ -68,6 +71,7 @@ impl Facts {
             is_read_only: app.is_read_only(),
             is_demo,
             timing: app.timing(),
+            owners: app.owners().ok().filter(|_| app.has_states()),
             judge: Box::new(move |inventory| judge.findings_in(inventory)),
         }
     }

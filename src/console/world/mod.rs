@@ -184,6 +184,7 @@ impl World {
             Update::Began(scope)
             | Update::Rows(scope, _)
             | Update::Gap(scope, _)
+            | Update::Outlook(scope, _)
             | Update::Ended(scope, _) => {
                 vec![scope.kind.prefix]
             }

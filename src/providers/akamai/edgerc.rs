@@ -11,7 +11,8 @@ pub type Section = BTreeMap<String, String>;
 /// The keys of one section, in lower case and with `_` for `-`. The last of a repeated key wins.
 pub fn section(source: &str, wanted: &str) -> Result<Section, String> {
     let (mut names, mut current, mut values) = (Vec::new(), None, Section::new());
-    for (line, number) in source.lines().map(str::trim).zip(1..) {
+    let source = source.replace("\r\n", "\n");
+    for (line, number) in source.split(['\r', '\n']).map(str::trim).zip(1..) {
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }
@@ -55,6 +56,7 @@ mod tests {
             "client_secret = c2Vj+/== ; rotated",
             "client_secret = c2Vj+/== # rotated",
             "  client-secret: c2Vj+/==\r",
+            "; old Mac\rclient_secret = c2Vj+/==",
             "client_secret = old\n; a note\n# another\nclient_secret = c2Vj+/==",
         ];
         for line in lines {

@@ -67,7 +67,7 @@ fn state(object: &Object) -> State {
         Object { is_deleting: true, .. } => State::new("deleting", Tone::Busy),
         Object { is_disabled: true, .. } => State::new("disabled", Tone::Quiet),
         _ if object.key.class != Class::NamespaceList => State::new("enabled", Tone::Good),
-        _ if object.holds.is_empty() => State::new("empty", Tone::Quiet),
+        _ if object.holds.is_empty() => State::fixed("empty"),
         _ => State::new("active", Tone::Good),
     }
 }

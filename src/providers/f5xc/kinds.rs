@@ -52,7 +52,7 @@ pub static LOAD_BALANCERS: Kind = Kind {
         Column::new("Domains", Shows::Cell(4), 4),
     ],
     verbs: &[],
-    traits: &[Trait::Detachable],
+    traits: &[Trait::Detachable, Trait::Holder],
 };
 
 pub static NAMESPACE_POLICIES: Kind = Kind {

@@ -32,8 +32,9 @@ use self::{client::Client, credentials::Credentials, gateway::Gateway, lists::Li
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Expansion, Fault, Found, Identity, Intent, Link,
-        Memory, Observation, Provider, Scope, Sent, Sink, Step, Subject, Undoing, Usages, Vendor, Want,
+        Access, Address, Check, Choices, Connection, Detail, Expansion, Fault, Found, Identity, Intent, Kind,
+        Link, Memory, Observation, Outlook, Provider, Scope, Sent, Sink, Step, Subject, Undoing, Usages,
+        Vendor, Want,
     },
     transport::{Api, Host, Pacer},
 };
@@ -137,6 +138,10 @@ impl Provider for F5xc {
 
     async fn survey(&self, objects: &[Subject]) -> Usages {
         users::of(&self.scanned, objects, Asking::WhereNoneIsFound).await
+    }
+
+    async fn outlook(&self, _: &Kind) -> Outlook {
+        users::outlook(&self.scanned).await
     }
 
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {

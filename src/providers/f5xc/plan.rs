@@ -37,7 +37,10 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Resul
     let mut steps = std::mem::take(&mut draft.steps);
     order_edits(&mut steps, &holders);
 
-    for target in &targets {
+    let is_doomed = |it: &&Target| {
+        wants.iter().any(|want| want.change == Change::Delete && want.object.address == it.seen.address)
+    };
+    for target in targets.iter().filter(is_doomed) {
         let key = &target.policy.key;
         let edited = holders.iter().filter(|(_, held)| held.iter().any(|it| it.policy.key == *key));
         let deleted = targets.iter().map(|it| &it.policy).filter(|other| other.refers_to(key));
@@ -48,10 +51,19 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Resul
     Ok(Expansion { steps, ..draft })
 }
 
-/// The policies that may be deleted, with a blocker for each of the others.
+/// The policies that may be deleted or detached, with a blocker for each of the others.
 async fn targets(client: &Client, wants: &[Want], draft: &mut Expansion) -> Result<Vec<Target>, Fault> {
-    let doomed = wants.iter().filter(|want| want.change == Change::Delete).map(|want| &want.object.address);
-    let doomed: Vec<_> = doomed.collect();
+    let mut doomed = Vec::new();
+    for want in wants {
+        // In a preparation for Terraform, a policy is only detached.
+        let policy = match &want.change {
+            Change::Detach(reference) => &reference.to.address,
+            _ => &want.object.address,
+        };
+        if !doomed.contains(&policy) {
+            doomed.push(policy);
+        }
+    }
     let reads = doomed.iter().map(|address| async move { client.find(&kinds::key(address)?).await });
     let mut targets = Vec::new();
     for (address, read) in doomed.iter().zip(try_join_all(reads).await?) {

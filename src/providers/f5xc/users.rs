@@ -9,7 +9,7 @@ use super::{
     lists::{Contents, Lists},
     object::{Class, Key, Object, Slot},
 };
-use crate::model::{Gap, Hold, Reference, Subject, Usage, Usages, text};
+use crate::model::{Gap, Hold, Outlook, Reference, Subject, Usage, Usages, text};
 
 /// When F5 is asked for a policy's referring objects, which takes a call for each policy.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -148,4 +148,17 @@ impl<'a> Index<'a> {
             }
         }
     }
+}
+
+/// What each load balancer lists. F5's own policies are taken to exist.
+pub async fn outlook(lists: &Lists) -> Outlook {
+    let (namespaces, _) = lists.namespaces().await;
+    let classes = Class::load_balancers();
+    let contents = join_all(namespaces.iter().map(|namespace| lists.contents(namespace, &classes))).await;
+    let mut references = BTreeSet::new();
+    for object in contents.iter().flat_map(Contents::objects) {
+        let held = object.holds.iter().filter(|(_, policy)| !policy.is_built_in());
+        references.extend(held.map(|(slot, policy)| reference(&object.key, policy, slot.via())));
+    }
+    Outlook { references: Vec::from_iter(references), ..Outlook::default() }
 }

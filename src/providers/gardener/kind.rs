@@ -31,7 +31,7 @@ pub static SHOOTS: Kind = Kind {
         Column::new("Namespace", Shows::Cell(10), 7),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Trait::Watched, Trait::Opaque],
+    traits: &[Trait::Watched, Trait::Opaque, Trait::Confirmable],
 };
 
 pub fn address(shoot: &Shoot) -> Address {
@@ -49,7 +49,7 @@ pub fn row(shoot: &Shoot) -> Row {
     Row {
         address: address(shoot),
         name: metadata.name.as_str().into(),
-        state: state(shoot),
+        state: state(shoot).with(shoot.signs()),
         networks: None,
         cells: Box::new([
             Cell::text(shoot.project()),

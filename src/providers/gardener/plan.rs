@@ -28,13 +28,15 @@ pub async fn expand(client: &Client, wants: &[Want]) -> Result<Expansion, Fault>
 
 async fn expand_one(client: &Client, want: &Want) -> Result<Expansion, Fault> {
     let address = &want.object.address;
-    if want.change != Change::Delete {
+    if !matches!(want.change, Change::Delete | Change::Confirm) {
         return Err(Fault::Failed(format!("{address} can only be deleted")));
     }
     let shoot = client.shoot(address).await?;
     let shoot = shoot.ok_or_else(|| Fault::Failed(format!("{address} went a moment ago; plan again")))?;
     let mut draft = Draft { client, address, shoot: &shoot, part: Expansion::default() };
     let planned = match shoot.deletion() {
+        None if want.change == Change::Confirm => draft.confirm().await,
+        Some(_) if want.change == Change::Confirm => Ok(()),
         None => draft.delete().await,
         Some(deletion) => draft.follow(&deletion).await,
     };
@@ -99,6 +101,18 @@ impl Draft<'_> {
         if shoot.is_hibernated() && shoot.spec.hibernation.as_ref().is_some_and(|it| !it.schedules.is_empty())
         {
             self.notice("sleeps on a schedule, so it may be in daily use");
+        }
+        self.warn_if_ignored();
+        Ok(())
+    }
+
+    /// For a deletion that Terraform will send.
+    async fn confirm(&mut self) -> Result<(), Obstacle> {
+        self.rehearse(client::dry_run_deletion(self.address, &self.shoot.metadata.uid)?).await?;
+        if !self.shoot.is_confirmed() {
+            self.rehearse_annotation(&Annotate::confirmation()).await?;
+            self.add(Work::Backup);
+            self.add(Work::Confirm);
         }
         self.warn_if_ignored();
         Ok(())

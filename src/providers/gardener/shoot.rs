@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
-use crate::model::text;
+use crate::model::{Sign, text};
 
 pub const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
 pub const OPERATION: &str = "gardener.cloud/operation";
@@ -193,6 +193,29 @@ impl Shoot {
             Some(last) if !last.is_over() && !last.kind.is_empty() => Deletion::QueuedBehind(last),
             _ => Deletion::NotBegun,
         })
+    }
+
+    pub fn signs(&self) -> impl Iterator<Item = Sign> {
+        let by = self.metadata.annotations.confirmed_by.as_deref().unwrap_or("somebody");
+        let fate = match self.metadata.deletion_timestamp {
+            Some(_) => Some(Sign::Leaving),
+            None => self.is_confirmed().then(|| Sign::Armed(format!("{by} set {CONFIRMATION}").into())),
+        };
+        let trouble = self.status.last_operation.as_ref().and_then(|last| match last.state.as_str() {
+            "Failed" => {
+                Some(Sign::Failed(format!("Its last operation is {last}: {}", self.trouble(last)).into()))
+            }
+            _ if last.is_over() => None,
+            _ => {
+                // Retries keep the operation's own time fresh, so a deletion is timed from its start.
+                let since = self.metadata.deletion_timestamp.or(last.last_update_time)?;
+                Some(Sign::Busy {
+                    what: format!("Its last operation is {last}: {}", self.trouble(last)).into(),
+                    since,
+                })
+            }
+        });
+        fate.into_iter().chain(trouble)
     }
 
     /// What Gardener last complained of, or else what it is doing.

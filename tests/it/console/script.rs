@@ -5,6 +5,11 @@ use std::{path::PathBuf, sync::Arc};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use unmoor::{
+    app::Inventory,
+    model::{Mapped, Owners},
+    providers::terraform::Resources,
+};
+use unmoor::{
     app::Update,
     console::{Chore, Effect, Facts, Message, State, Ticket, VendorFacts, update},
     findings,
@@ -45,13 +50,18 @@ fn ago(seconds: i64) -> Timestamp {
 }
 
 pub fn facts() -> Facts {
-    let rule = findings::rule("orphaned-activation").unwrap();
+    let (rules, owners) = (findings::rules(&["orphaned-activation".into()]).unwrap(), Owners::default());
+    let judge = move |inventory: &Inventory| {
+        let evidence =
+            findings::Evidence { inventory, owners: &owners, mapping: Resources::MAPPING, now: ago(0) };
+        findings::evaluate(&rules, &evidence, |_| false)
+    };
     Facts {
         catalog: Catalog(&KINDS),
         kinds: vec![&ACTIVATIONS, &WORKERS],
         vendors: vec![VendorFacts { name: "acme", sources: vec!["compute"], advice: None, error: None }],
         profile: Some("prod".into()),
-        judge: Box::new(move |inventory| findings::evaluate(&[rule], inventory, |_| false)),
+        judge: Box::new(judge),
         ..Facts::none()
     }
 }

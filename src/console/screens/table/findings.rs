@@ -36,7 +36,7 @@ impl Listing for Findings {
         None
     }
 
-    fn headings(&self) -> Vec<Heading> {
+    fn headings(&self, _: &World) -> Vec<Heading> {
         vec![
             Heading::name("Severity", 0),
             Heading::name("Rule", 0),

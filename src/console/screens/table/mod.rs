@@ -50,7 +50,7 @@ pub trait Listing: 'static {
 
     fn needs(&self) -> Option<Chore>;
 
-    fn headings(&self) -> Vec<Heading>;
+    fn headings(&self, world: &World) -> Vec<Heading>;
 
     /// Changes whenever the items may have.
     fn revision(&self, world: &World) -> u64;
@@ -130,7 +130,7 @@ impl<L: Listing> Table<L> {
     fn draw_rows(&self, world: &World, canvas: &mut Canvas) {
         let cells =
             |row: Rect| Rect { x: row.x + GUTTER, width: row.width.saturating_sub(GUTTER + 1), ..row };
-        let (area, headings) = (self.rows.area, self.listing.headings());
+        let (area, headings) = (self.rows.area, self.listing.headings(world));
         let heading = |column: usize| {
             let title = headings.get(column).map(|it| it.title.to_uppercase()).unwrap_or_default();
             match (self.sort.column == Some(column), self.sort.is_reversed) {
@@ -210,7 +210,7 @@ impl<L: Listing> Screen for Table<L> {
         offers
     }
 
-    fn handle(&mut self, command: Command, _: &mut Context) {
+    fn handle(&mut self, command: Command, cx: &mut Context) {
         match command {
             Command::Filter => self.is_filtering = true,
             Command::Open => self.is_filtering = false,
@@ -221,8 +221,11 @@ impl<L: Listing> Screen for Table<L> {
             Command::Back => self.rows.marks.clear(),
             Command::Sort => {
                 let next = self.sort.column.map_or(0, |column| column + 1);
-                let column =
-                    if next < self.listing.headings().len() { Some(next) } else { L::SORT.and(Some(0)) };
+                let column = if next < self.listing.headings(cx.world).len() {
+                    Some(next)
+                } else {
+                    L::SORT.and(Some(0))
+                };
                 self.sort = Sort { column, is_reversed: false };
             }
             Command::Reverse => self.sort.is_reversed ^= true,
@@ -260,7 +263,7 @@ impl<L: Listing> Screen for Table<L> {
         self.rows.area = Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
         self.rows.arrange(&self.listing, world, self.sort, self.filter.value());
         self.rows.measure_visible(&self.listing, world);
-        let columns = self.listing.headings().into_iter().zip(&self.rows.widths).enumerate();
+        let columns = self.listing.headings(world).into_iter().zip(&self.rows.widths).enumerate();
         let wishes = columns.map(|(column, (heading, width))| {
             let is_sorted = self.sort.column == Some(column);
             let rank = if is_sorted { 0 } else { heading.rank };

@@ -15,7 +15,7 @@ use crate::{
         widgets::{Heading, Page},
         world::{Health, World},
     },
-    model::{Address, Cell, Row, Scope, Shows, State},
+    model::{ACTIVATIONS, Address, Cell, Row, Scope, Shows, State},
 };
 
 pub struct Objects(pub Scope);
@@ -42,8 +42,14 @@ impl Listing for Objects {
         Some(Chore::Scan(self.0.clone()))
     }
 
-    fn headings(&self) -> Vec<Heading> {
-        self.0.kind.columns.iter().map(|column| Heading::name(column.title, column.rank)).collect()
+    fn headings(&self, world: &World) -> Vec<Heading> {
+        let owner = world
+            .facts
+            .owners
+            .as_ref()
+            .filter(|owners| owners.name(self.0.kind) || *self.0.kind == ACTIVATIONS);
+        let own = self.0.kind.columns.iter().map(|column| Heading::name(column.title, column.rank));
+        own.chain(owner.map(|_| Heading::name("Owner", 2))).collect()
     }
 
     fn revision(&self, world: &World) -> u64 {
@@ -59,7 +65,9 @@ impl Listing for Objects {
     }
 
     fn cell(&self, row: &Arc<Row>, column: usize, world: &World) -> Cell {
-        let Some(column) = self.0.kind.columns.get(column) else { return Cell::Empty };
+        let Some(column) = self.0.kind.columns.get(column) else {
+            return world.facts.owners.as_ref().map_or(Cell::Empty, |owners| owners.cell(&row.address));
+        };
         column
             .value(row, (column.shows == Shows::Users).then(|| world.inventory.usage(&row.address)).flatten())
     }

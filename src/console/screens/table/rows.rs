@@ -105,7 +105,7 @@ impl<L: Listing> Rows<L> {
     fn load(&mut self, listing: &L, world: &World) {
         self.items = listing.items(world);
         self.haystacks.clear();
-        self.widths.resize(listing.headings().len(), 0);
+        self.widths.resize(listing.headings(world).len(), 0);
         let sample = self.items.iter().step_by(self.items.len() / SAMPLE + 1);
         sample.for_each(|item| Self::widen(&mut self.widths, item, listing, world));
         if !self.marks.is_empty() {

@@ -36,7 +36,7 @@ impl Listing for Runs {
         Some(Chore::ListRuns)
     }
 
-    fn headings(&self) -> Vec<Heading> {
+    fn headings(&self, _: &World) -> Vec<Heading> {
         vec![
             Heading::prose("What", 0),
             Heading::name("State", 0),

@@ -6,7 +6,7 @@ use crate::{
     console::{Effect, Ticket, screen::Context, world::World},
     model::{
         Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Replacement, Request,
-        Subject, Trait, Verb,
+        RunId, Subject, Trait, Verb,
     },
 };
 
@@ -16,6 +16,8 @@ pub struct Goal {
     pub verb: Verb,
     pub targets: Vec<Address>,
     pub to_version: Option<String>,
+    /// The run that a restore undoes.
+    pub run: Option<RunId>,
     pub replacement: Option<Replacement>,
     /// How many rows were marked, and how many of those a filter hid.
     pub marked: usize,
@@ -50,8 +52,10 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(goal: Goal) -> Self {
+        let run = goal.run.as_ref().map(RunId::to_string);
         let choices = Choices {
             to_version: goal.to_version.clone(),
+            run,
             replacement: goal.replacement.clone(),
             ..Choices::default()
         };
@@ -65,7 +69,7 @@ impl Draft {
             |it: &&Address| world.facts.catalog.kind_of(it).is_ok_and(|it| it.is(Trait::Networked));
         let open = self.goal.targets.iter().filter(|it| it.as_activation().is_none()).filter(has_networks);
         let open: Vec<_> = open.collect();
-        if self.goal.verb == Verb::Delete || open.is_empty() {
+        if matches!(self.goal.verb, Verb::Delete | Verb::Restore) || open.is_empty() {
             return Some(Vec::new());
         }
         let may_apply = |it: &Presence| match self.goal.verb {

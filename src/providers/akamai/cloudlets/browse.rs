@@ -72,9 +72,9 @@ fn row(policy: &Policy) -> Row {
         None if row.state.tone == Tone::Doubtful => State::new("maybe live", Tone::Doubtful),
         // A legacy record does not say whether an activation or a removal is pending.
         None if row.state.tone == Tone::Busy && policy.key.is_legacy() => State::new("pending", Tone::Busy),
-        None => return row,
+        None => row.state.clone(),
     };
-    Row { state, ..row }
+    Row { state: state.with(policy.failures()), ..row }
 }
 
 fn unread_row(policy: &Policy, live: &Live) -> Row {

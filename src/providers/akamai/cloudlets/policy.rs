@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::{SOURCE, kinds::Key};
-use crate::model::{Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Subject};
+use crate::model::{
+    Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Sign, Subject,
+};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
@@ -191,6 +193,17 @@ impl Policy {
     pub fn unfamiliar(&self, network: Network) -> Option<&Operation> {
         let matters = |operation: &Operation| !self.key.is_legacy() || self.is_last_word(operation);
         self.on(network).find(|operation| operation.is(Phase::Unfamiliar) && matters(operation))
+    }
+
+    /// On each network, the latest operation if it failed.
+    pub fn failures(&self) -> impl Iterator<Item = Sign> {
+        Network::BOTH.into_iter().filter_map(|network| {
+            let Operation { version, status, .. } =
+                newest(self.on(network)).filter(|it| it.is(Phase::Failed))?;
+            Some(Sign::Failed(
+                format!("On {network}, the latest change, for version {version}, ended as {status}").into(),
+            ))
+        })
     }
 
     /// What must end before a write to this network. A legacy policy takes one change at a time.

@@ -5,7 +5,7 @@ use super::{
     wire::{Data, RecordSet, Zone},
 };
 use crate::model::{
-    Address, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, State, Tone, Trait, Verb,
+    Address, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State, Tone, Trait, Verb,
 };
 
 pub static ZONES: Kind = Kind {
@@ -53,7 +53,7 @@ pub static RECORDS: Kind = Kind {
         Column::new("Data", Shows::Cell(2), 0),
     ],
     verbs: &[Verb::Delete, Verb::Replace],
-    traits: &[Trait::OnRequest],
+    traits: &[Trait::Aliasing],
 };
 
 /// A DNS name as it is compared and addressed: in lower case, without its final dot.
@@ -116,10 +116,18 @@ impl RecordSet {
         let shown =
             [Cell::text(&self.r#type), Cell::Number(self.ttl.into()), Cell::text(self.rdata.join(", "))];
         let apart = self.rdata.iter().filter(|_| self.rdata.len() > 1).map(Cell::text);
+        let is_apex = plain(&self.name) == plain(zone) && matches!(self.r#type.as_str(), "SOA" | "NS");
+        let alias = self
+            .target()
+            .map(|target| Sign::Alias { is_edge: self.edge_hostname().is_some(), target: target.into() });
         Row {
             address: self.address(zone),
             name: plain(&self.name).into(),
-            state: State::new("active", Tone::Good),
+            state: if is_apex {
+                State::fixed("active")
+            } else {
+                State::new("active", Tone::Good).with(alias)
+            },
             networks: None,
             cells: shown.into_iter().chain(apart).collect(),
         }

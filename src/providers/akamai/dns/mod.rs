@@ -16,6 +16,7 @@ mod restore;
 mod route;
 mod slot;
 mod task;
+mod terraform;
 mod trace;
 mod users;
 mod wire;
@@ -30,6 +31,7 @@ use self::{
 };
 pub use self::{
     kinds::{RECORDS, ZONES, record_address, zone_address},
+    terraform::{collide, fingerprint, fingerprint_of},
     wire::{Data, RecordSet},
 };
 use super::properties::Properties;

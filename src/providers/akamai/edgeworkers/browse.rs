@@ -111,7 +111,8 @@ pub fn worker_row(worker: &Worker, glimpse: Option<&Glimpse>) -> Row {
     Row {
         address: worker_address(worker.id),
         name: worker.name.as_str().into(),
-        state: state(&networks, glimpse, None),
+        state: state(&networks, glimpse, None)
+            .with(glimpse.into_iter().flat_map(|it| it.standing.failures())),
         networks: Some(Box::new(networks)),
         cells: Box::new([
             worker.id.try_into().map_or(Cell::Empty, Cell::Number),

@@ -7,7 +7,7 @@ use super::{
     kinds::worker_address,
     wire::{Operation, Phase},
 };
-use crate::model::{Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release};
+use crate::model::{Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Sign};
 
 #[derive(Clone, Debug, Default)]
 pub struct Standing {
@@ -146,6 +146,18 @@ impl Standing {
     pub fn unfamiliar(&self, matters: impl Fn(&Operation) -> bool) -> Option<Entry<'_>> {
         let listed = self.active.iter().map(|operation| (Direction::Activating, operation));
         self.entries().chain(listed).find(|(_, op)| op.status.is(Phase::Unfamiliar) && matters(op))
+    }
+
+    /// On each network, the latest operation if it failed.
+    pub fn failures(&self) -> impl Iterator<Item = Sign> {
+        Network::BOTH.into_iter().filter_map(|network| {
+            let latest =
+                self.entries().filter(|(_, op)| op.network == network).max_by_key(|(_, op)| op.order())?;
+            let status = &latest.1.status;
+            status
+                .is(Phase::Failed)
+                .then(|| Sign::Failed(format!("On {network}, {} ended as {status}", name(latest)).into()))
+        })
     }
 
     /// The activations that serve traffic, or may be about to.

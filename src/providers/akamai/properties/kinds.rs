@@ -24,7 +24,7 @@ pub static PROPERTIES: Kind = Kind {
         Column::new("Group", Shows::Cell(2), 3),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Trait::Networked, Trait::Detachable, Trait::Comparable],
+    traits: &[Trait::Networked, Trait::Detachable, Trait::Comparable, Trait::Holder, Trait::Serving],
 };
 
 pub static INCLUDES: Kind = Kind {
@@ -35,7 +35,7 @@ pub static INCLUDES: Kind = Kind {
     grammar: "include/inc_ID or include/NAME",
     canonical: |segments| canonical(segments, "inc_"),
     verbs: &[],
-    traits: &[Trait::Networked],
+    traits: &[Trait::Networked, Trait::Holder],
     parent: None,
     ..PROPERTIES
 };

@@ -11,6 +11,7 @@ mod edit;
 mod files;
 mod hostnames;
 mod kinds;
+mod outlook;
 mod patch;
 mod plan;
 mod recreate;
@@ -42,9 +43,9 @@ use self::{cache::Cache, run::Look, standing::Standing};
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing, Usages, VersionFile, Want,
-        text,
+        Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Kind, Memory,
+        Observation, Outlook, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing, Usages, VersionFile,
+        Want, text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -147,6 +148,10 @@ impl Provider for Properties {
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {
         self.users(objects).await
+    }
+
+    async fn outlook(&self, kind: &Kind) -> Outlook {
+        self.read_outlook(kind).await
     }
 
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {

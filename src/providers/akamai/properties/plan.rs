@@ -82,7 +82,7 @@ impl Properties {
                 }
                 Change::Rollback(network) => draft.roll_back(*network, choices).await?,
                 Change::Cancel(network) => draft.cancel(*network),
-                Change::Replace(_) => draft.block("cannot be replaced"),
+                Change::Replace(_) | Change::Confirm => draft.block("cannot be changed that way"),
                 Change::Detach(reference) => references.push(reference),
             }
         }

@@ -103,13 +103,22 @@ fn referents(behavior: &str, options: &Value) -> impl Iterator<Item = Address> {
     .flatten()
 }
 
-/// The JSONPath of the behaviors that may refer to an object; `None` if no tree can.
+/// The JSONPaths of the behaviors that may refer to anything.
+pub const SEARCHES: [&str; 4] = [
+    "$..behaviors[?(@.options.edgeWorkerId)]",
+    "$..behaviors[?(@.options.cloudletSharedPolicy)]",
+    "$..behaviors[?(@.options.cloudletPolicy)]",
+    "$..behaviors[?(@.name == 'include')]",
+];
+
+/// The one of those for an object; `None` if no tree can refer to it.
 pub fn search_for(object: &Address) -> Option<&'static str> {
+    let [edgeworkers, shared, legacy, includes] = SEARCHES;
     match (object.prefix(), object.segments().first().map(String::as_str)) {
-        ("edgeworker", _) => Some("$..behaviors[?(@.options.edgeWorkerId)]"),
-        ("cloudlet", Some("shared")) => Some("$..behaviors[?(@.options.cloudletSharedPolicy)]"),
-        ("cloudlet", Some("legacy")) => Some("$..behaviors[?(@.options.cloudletPolicy)]"),
-        ("include", _) => Some("$..behaviors[?(@.name == 'include')]"),
+        ("edgeworker", _) => Some(edgeworkers),
+        ("cloudlet", Some("shared")) => Some(shared),
+        ("cloudlet", Some("legacy")) => Some(legacy),
+        ("include", _) => Some(includes),
         _ => None,
     }
 }

@@ -38,13 +38,17 @@ impl Candidate {
 }
 
 /// What bulk search says of the account.
-struct Leads {
+pub(super) struct Leads {
     census: Census,
     /// The versions that have a behavior of the kinds in question.
     hits: BTreeSet<(Id, u64)>,
 }
 
 impl Leads {
+    pub(super) fn may_refer(&self, id: Id) -> bool {
+        !self.census.covers(id) || self.matched(id).next().is_some()
+    }
+
     fn matched(&self, id: Id) -> impl Iterator<Item = u64> {
         self.hits.range((id, 0)..=(id, u64::MAX)).map(|(_, version)| *version)
     }
@@ -68,7 +72,8 @@ impl Properties {
             let usage = Usage { caveats: vec![NOT_SERVED.into()], ..Usage::default() };
             return ours.iter().map(|object| (object.address.clone(), usage.clone())).collect();
         }
-        let leads = if listing.entries.is_empty() { None } else { self.leads(&ours).await.ok() };
+        let paths = ours.iter().filter_map(|object| rules::search_for(&object.address)).collect();
+        let leads = if listing.entries.is_empty() { None } else { self.leads(paths).await.ok() };
         let reads: Vec<_> = (listing.entries.iter())
             .map(|entry| async {
                 let read = self.examine_holder(entry, leads.as_ref(), &ours).await;
@@ -116,11 +121,10 @@ impl Properties {
         }
     }
 
-    async fn leads(&self, objects: &[&Subject]) -> Result<Leads, Fault> {
+    pub(super) async fn leads(&self, paths: BTreeSet<&str>) -> Result<Leads, Fault> {
         // The census must match everything, so it also shows that searches can be believed.
         let census = self.census().await?;
-        let paths: BTreeSet<_> =
-            objects.iter().filter_map(|object| rules::search_for(&object.address)).collect();
+
         let hits = try_join_all(paths.into_iter().map(|path| self.search(path))).await?;
         let hits = hits.iter().flatten().filter_map(|hit| Some((hit.id, hit.version()?))).collect();
         Ok(Leads { census, hits })

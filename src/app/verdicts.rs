@@ -1,0 +1,52 @@
+//! What the rules say of the estate.
+
+use jiff::Timestamp;
+
+use super::{App, Depth, Inventory, terraform::MAPPING};
+use crate::{
+    findings::{self, Evidence, RULES, Rule},
+    model::{Access, Error, Fault, Findings, Gap, Kind, Owners, Scope, distinct_gaps},
+};
+
+impl App {
+    /// What every rule says of what has been scanned so far.
+    pub fn findings_in(&self, inventory: &Inventory) -> Findings {
+        self.evaluate(&Vec::from_iter(RULES), inventory, &self.owners().unwrap_or_default())
+    }
+
+    /// Scans afresh for the named rules, or with none named for all.
+    pub async fn findings(&self, names: &[String]) -> Result<Findings, Error> {
+        let (rules, owners) = (findings::rules(names)?, self.owners()?);
+        self.check_connected()?;
+        let (sender, updates) = std::sync::mpsc::channel();
+        let sink = |update| drop(sender.send(update));
+        let scan = async |depth| {
+            let kinds = self
+                .kinds_in_use()
+                .into_iter()
+                .filter(|kind| findings::depth(&rules, kind, &owners) == Some(depth));
+            self.scan(&kinds.map(Scope::all).collect::<Vec<_>>(), depth, Access::View, &sink).await
+        };
+        futures::try_join!(scan(Depth::Rows), scan(Depth::Users))?;
+        let mut inventory = Inventory::new(Self::CATALOG);
+        updates.try_iter().for_each(|update| inventory.apply(update));
+        Ok(self.evaluate(&rules, &inventory, &owners))
+    }
+
+    fn evaluate(&self, rules: &[&Rule], inventory: &Inventory, owners: &Owners) -> Findings {
+        let evidence = Evidence { inventory, owners, mapping: MAPPING, now: Timestamp::now() };
+        let found = findings::evaluate(rules, &evidence, |finding| self.settings.profile.intends(finding));
+        // A vendor that is off is no gap, until a state says that it holds something.
+        let in_use = self.kinds_in_use();
+        let unseen = Self::CATALOG.0.iter().filter(|kind| {
+            !in_use.contains(kind) && owners.name(kind) && findings::depth(rules, kind, owners).is_some()
+        });
+        let off = Fault::Failed("their vendor is not set up; `unmoor doctor` says how".into());
+        let gap = |kind: &&Kind| {
+            Gap::new(kind.source, kind.name, &format!("The {} in the state are unknown", kind.title), &off)
+        };
+        let read = Self::CATALOG.0.iter().filter(|kind| findings::depth(rules, kind, owners).is_some());
+        let broken = self.broken_gaps(&read.map(|kind| Scope::all(kind)).collect::<Vec<_>>());
+        Findings { gaps: distinct_gaps(unseen.map(gap).chain(broken).chain(found.gaps)), ..found }
+    }
+}

@@ -1,0 +1,73 @@
+//! What nothing uses. A wrong verdict here leads to an outage, so any doubt withholds it.
+
+use super::{Evidence, Hit, Reads, Rule};
+use crate::{
+    inventory::{Depth, Inventory},
+    model::{Live, Network, Release, Row, Severity, Trait, Usage, Verb, text},
+};
+
+pub const ORPHANED_ACTIVATION: Rule = Rule {
+    name: "orphaned-activation",
+    severity: Severity::Warning,
+    reads: Reads::Estate(|kind| kind.is(Trait::Held) && kind.is(Trait::Networked), Depth::Users),
+    check: orphaned_activations,
+};
+
+pub const UNUSED: Rule = Rule {
+    name: "unused",
+    severity: Severity::Info,
+    reads: Reads::Estate(|kind| kind.is(Trait::Held), Depth::Users),
+    check: unused,
+};
+
+/// The objects whose state and users are all known.
+fn fully_known(inventory: &Inventory) -> impl Iterator<Item = (&Row, &Usage)> {
+    let removable = inventory.objects(|kind| kind.is(Trait::Held) && kind.verbs.contains(&Verb::Delete));
+    removable
+        .filter_map(|row| Some((row, inventory.usage(&row.address)?)))
+        .filter(|(_, usage)| usage.gaps.is_empty())
+}
+
+fn orphaned_activations(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    for (row, usage) in fully_known(inventory) {
+        for (network, presence) in row.presences() {
+            if let Some(release) = presence.release()
+                && usage.live(Some(network)).next().is_none()
+            {
+                hits.push(orphan(row, network, release, usage));
+            }
+        }
+    }
+    hits
+}
+
+fn orphan(row: &Row, network: Network, release: &Release, usage: &Usage) -> Hit {
+    let version = &release.version;
+    let mut evidence = vec![format!("Version {version} is live on {network}, where nothing live uses it")];
+    if let (Some(by), Some(since)) = (&release.by, release.since) {
+        evidence.push(format!("{by} activated it at {}", text::moment(since)));
+    }
+    let flight = row.presence(network).and_then(|presence| presence.flight.as_ref());
+    evidence.extend(flight.map(|flight| format!("In flight: {flight}")));
+    evidence.extend(usage.checked.iter().chain(&usage.caveats).cloned());
+    evidence.extend(usage.references.iter().map(|other| format!("Used elsewhere by {}", other.holder())));
+    Hit { remedy: Some(Verb::Deactivate), ..Hit::new(&row.address.on(network), &row.name, evidence) }
+}
+
+fn unused(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
+    let is_off = |row: &Row| row.presences().all(|(_, it)| it.live == Live::Inactive && it.flight.is_none());
+    let hit = |(row, usage): (&Row, &Usage)| {
+        let summary = match row.networks {
+            Some(_) => "It is live nowhere, and nothing refers to it",
+            None => "Nothing refers to it",
+        };
+        let evidence =
+            [summary.to_owned()].into_iter().chain(usage.checked.iter().chain(&usage.caveats).cloned());
+        Hit { remedy: Some(Verb::Delete), ..Hit::new(&row.address, &row.name, evidence.collect()) }
+    };
+    fully_known(inventory)
+        .filter(|(row, usage)| is_off(row) && usage.references.is_empty())
+        .map(hit)
+        .collect()
+}

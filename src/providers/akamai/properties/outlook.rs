@@ -1,0 +1,62 @@
+//! What every live property or include refers to, whether or not that exists.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, stream};
+
+use super::{PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, rules, wire::Entry};
+use crate::model::{Fault, Gap, Hold, Kind, Network, Outlook, Reference, Subject};
+
+impl Properties {
+    pub(super) async fn read_outlook(&self, kind: &Kind) -> Outlook {
+        // The scan before it has reported the listing's gaps.
+        let mut entries = self.listing(&[kind]).await.entries;
+        let mut outlook = Outlook::default();
+        if *kind == PROPERTIES {
+            let hostnames = if entries.is_empty() { Ok(Vec::new()) } else { self.active_hostnames().await };
+            match hostnames {
+                Ok(all) => {
+                    outlook.hostnames =
+                        Some(all.into_iter().map(|it| (it.hostname.name, it.network)).collect())
+                }
+                Err(fault) => {
+                    let lost = "The hostnames that are served are unknown";
+                    outlook.gaps.push(Gap::new(SOURCE, format_args!("{SOURCE}:hostnames"), lost, &fault));
+                }
+            }
+            if !entries.is_empty()
+                && let Ok(leads) = self.leads(BTreeSet::from(rules::SEARCHES)).await
+            {
+                entries.retain(|entry| leads.may_refer(entry.id));
+            }
+        }
+        let reads: Vec<_> =
+            entries.iter().map(|entry| async move { (entry, self.live_references(entry).await) }).collect();
+        for (entry, read) in stream::iter(reads).buffered(SIDE_BY_SIDE).collect::<Vec<_>>().await {
+            match read {
+                Ok(references) => outlook.references.extend(references),
+                Err(fault) => {
+                    let (holder, lost) =
+                        (entry.id.address(), format!("What {} refers to is unknown", entry.subject()));
+                    outlook.gaps.push(Gap::in_object(SOURCE, &holder, "rules", &lost, &fault));
+                }
+            }
+        }
+        outlook
+    }
+
+    async fn live_references(&self, entry: &Entry) -> Result<Vec<Reference>, Fault> {
+        let (standing, holder, mut references) =
+            (Standing::as_listed(entry.clone()), entry.subject(), Vec::new());
+        for network in Network::BOTH {
+            let Some(version) = standing.live(network) else { continue };
+            let contents = self.contents(&standing, version).await?;
+            let referents: BTreeSet<_> =
+                contents.mentions.iter().map(|it| Subject::new(it.to.clone(), "")).collect();
+            references.extend(
+                referents.iter().filter_map(|to| contents.reference(&holder, version, Hold::on(network), to)),
+            );
+        }
+        Ok(references)
+    }
+}

@@ -1,0 +1,114 @@
+//! What is read as a state or a plan, and what is refused.
+
+use std::{io::Write, process::Stdio};
+
+use super::*;
+use crate::harness::{Ran, each};
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/fixtures/terraform/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn bad_input_is_never_no_resources() {
+    let rig = Rig::with(|_| {});
+    let whole = fixture("state-v4.tfstate");
+    let deep = format!(
+        r#"{{"version":4,"resources":[],"configuration":{}"#,
+        r#"{"root_module":{"resources":[{"expressions":"#.to_owned() + &"[".repeat(200)
+    );
+    for (content, cause) in [
+        (fixture("opentofu-encrypted.tfstate"), "encrypted"),
+        (b"PK\x03\x04\x14\x00".into(), "binary plan"),
+        (fixture("plan-stream.jsonl"), "log stream"),
+        (br#"{"version":3,"backend":{"type":"s3"}}"#.into(), "backend settings"),
+        (br#"{"version":3,"modules":[]}"#.into(), "before Terraform 0.12"),
+        (br#"{"version":4,"resources":"hunter2"}"#.into(), "not laid out"),
+        (b"{}".into(), "neither"),
+        (b" \n".into(), "empty"),
+        (whole[..whole.len() / 2].into(), "truncated"),
+        ([whole.clone(), whole.clone()].concat(), "something follows"),
+        (deep.into(), "128 levels"),
+    ] {
+        rig.write("bad", content);
+        rig.run("findings --tfstate bad")
+            .exits(1)
+            .says(cause)
+            .says("terraform state pull")
+            .never_says("hunter2");
+        rig.run("check bad").exits(1).says(cause).says("terraform show -json");
+    }
+    rig.write("bad", whole);
+    rig.run("check bad").exits(1).says("a state, not a plan");
+    rig.write("bad", fixture("show-plan.json"));
+    rig.run("list edgeworkers --tfstate bad").exits(1).says("a plan, not a state");
+    rig.run("check bad").exits(0);
+    rig.write("folder/notes.txt", "");
+    rig.run("findings --tfstate folder").exits(1).says("holds no");
+
+    std::fs::File::create(rig.path("huge")).unwrap().set_len((1 << 30) + 1).unwrap();
+    rig.run("findings --tfstate huge").exits(1).says("1 GiB");
+    rig.write("empty", fixture("show-empty.json"));
+    rig.run("findings --tfstate empty").exits(0).says("empty state");
+}
+
+#[test]
+fn a_state_reads_the_same_however_it_was_saved_or_piped() {
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));
+    let attributes = json!({ "edgeworker_id": 42, "token": "hunter2" });
+    let resource = |mode| json!({ "instances": [{ "index_key": "é", "attributes": attributes }], "mode": mode, "name": "geo", "type": "akamai_edgeworker" });
+    let text = format!(
+        "\u{feff}{:#}",
+        json!({ "resources": [resource("data"), resource("managed")], "version": 4 })
+    )
+    .replace('\n', "\r\n");
+    let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+    for content in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        rig.write("state.json", &content);
+        let mut piped =
+            rig.command("show edgeworker/42 --json --tfstate -").stdin(Stdio::piped()).spawn().unwrap();
+        piped.stdin.take().unwrap().write_all(&content).unwrap();
+        for ran in [Ran::of(piped), rig.run("show edgeworker/42 --json --tfstate state.json")] {
+            assert_eq!(
+                each(&ran.exits(0).never_says("hunter2").json()["owners"], "resource"),
+                ["akamai_edgeworker.geo[\"é\"]"]
+            );
+        }
+    }
+}
+
+#[test]
+fn every_resource_type_is_matched_to_its_object() {
+    let rig = Rig::with(|_| {});
+    let wrapped = json!({ "manifest": { "value": shoot().1["manifest"], "type": [] } });
+    let resources = [
+        ("akamai_cloudlets_policy.a", json!({ "id": "1", "cloudlet_id": 9 })),
+        (
+            "akamai_cloudlets_policy_activation.a",
+            json!({ "policy_id": 2, "network": "prod", "is_shared": true }),
+        ),
+        ("akamai_dns_zone.a", json!({ "zone": "Example.com." })),
+        ("akamai_property_bootstrap.a", json!({ "id": "prp_3" })),
+        ("gardener_shoot.a", json!({ "metadata": [{ "namespace": "garden-shop", "name": "new" }] })),
+        ("kubernetes_manifest.a", wrapped),
+        (
+            "kubernetes_manifest.secret",
+            json!({ "manifest": { "kind": "Secret", "metadata": { "name": "x" } } }),
+        ),
+        ("volterra_active_service_policies.a", json!({ "namespace": "shop" })),
+    ];
+    rig.write("state.json", state(&resources));
+    let flags = unmoor::app::Flags { tfstate: vec![rig.path("state.json")], ..Default::default() };
+    let owners = rig.app(flags).owners().unwrap();
+    let objects: Vec<_> = owners.all().iter().map(|owner| owner.object.as_str()).collect();
+    let expected = [
+        "activation/cloudlet/shared/2/production",
+        "cloudlet/legacy/1",
+        "namespace-policies/shop",
+        "property/prp_3",
+        "shoot/garden-shop/new",
+        "shoot/garden-shop/old",
+        "zone/example.com",
+    ];
+    assert_eq!(objects, expected);
+}
