@@ -75,11 +75,15 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     let bears_on =
         |network: Option<_>| networks.is_empty() || network.is_none_or(|it| networks.contains(&it));
     let is_unsure = plan.cautions.iter().any(|caution| caution.id.starts_with("gap:"));
+    // A name's users are out on the internet, so nothing may claim that it, or its parent, has none.
     let is_replaceable = |it: &Subject| {
-        world.facts.catalog.kind_of(&it.address).is_ok_and(|kind| kind.verbs.contains(&Verb::Replace))
+        let catalog = world.facts.catalog;
+        let kinds = catalog.kind_of(&it.address).into_iter();
+        let mut family = kinds.flat_map(|kind| catalog.children_of(kind).chain([kind]));
+        family.any(|kind| kind.verbs.contains(&Verb::Replace))
     };
     if plan.targets.iter().any(is_replaceable) && plan.references.is_empty() {
-        page.text("Whoever looks up the name gets the new answer once the old TTL has passed.", theme::WARN);
+        page.text("Everybody who looks it up, as soon as their cached answer expires.", theme::WARN);
     } else if !plan.steps.iter().any(|step| step.removes.is_some())
         && !plan.steps.is_empty()
         && plan.verb != Verb::Delete
