@@ -159,6 +159,11 @@ impl App {
         terms
     }
 
+    /// What a command calls the run.
+    pub fn name_of(&self, run: &Prepared) -> String {
+        self.store.name_of(run.run.folder())
+    }
+
     /// Where a run in the state directory keeps its backup.
     pub fn backup_dir(&self, run: &RunId) -> PathBuf {
         self.store.folder(run).backup()

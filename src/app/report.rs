@@ -55,7 +55,8 @@ pub struct StepReport {
 impl App {
     /// It needs only the run's folder, and no credentials.
     pub fn report(&self, run: &str) -> Result<Report, Error> {
-        let progress = self.run(run)?;
+        let folder = self.store.find(run)?;
+        let (progress, name) = (folder.progress()?, self.store.name_of(&folder));
         let plan = &progress.plan;
         Ok(Report {
             format: FORMAT,
@@ -76,9 +77,7 @@ impl App {
             gone: progress.gone(),
             left_behind: progress.left_behind(),
             renewed: progress.renewed(),
-            restore: progress
-                .is_restorable()
-                .then(|| format!("unmoor restore {}", text::shell_word(&progress.id.0))),
+            restore: progress.is_restorable().then(|| format!("unmoor restore {}", text::shell_word(&name))),
             restored_by: self
                 .restores_of(&progress.id)?
                 .into_iter()

@@ -17,14 +17,14 @@ const TICK: Duration = Duration::from_millis(250);
 const LIVE_LINES: usize = 12;
 
 pub async fn run(app: &App, run: Prepared, format: Format) -> Result<Exit, Error> {
-    let interrupt = on_signal()?;
+    let (interrupt, name) = (on_signal()?, app.name_of(&run));
     let (display, backup) = (Display::new(run.progress().clone(), format), run.backup_dir());
     let (lender, hear) = (Lender::register(), |event: &Event| display.hear(event));
     let progress = tokio::select! {
         ended = run.drive(&interrupt, &hear) => ended?,
         never = display.lend(lender) => match never {},
     };
-    let summary = summary(app, &progress, &backup);
+    let summary = summary(app, &progress, &name, &backup);
     match format {
         // The run has happened, so its exit code must not depend on whether this can be printed.
         Format::Text => drop(summary.print()),
@@ -140,7 +140,7 @@ impl Display {
     }
 }
 
-fn summary(app: &App, progress: &Progress, backup: &Path) -> Text {
+fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
     let (id, steps) = (&progress.id, text::count(progress.plan.steps.len(), "step"));
     let mut out = Text::of("");
     out.line(format_args!("Run {id}: {}, {} of {steps} done.", progress.state, progress.steps_done()));
@@ -165,7 +165,7 @@ fn summary(app: &App, progress: &Progress, backup: &Path) -> Text {
     out.section("Backup", backup.exists().then(|| backup.display()));
     out.section("For Terraform", App::hand_over(progress));
     let has_changed = progress.steps().any(|(_, now)| now.stop() == Some(Stop::Changed));
-    let [resume, abandon] = ["resume", "abandon"].map(|verb| app.flags().command(verb, &id.0));
+    let [resume, abandon] = ["resume", "abandon"].map(|verb| app.flags().command(verb, name));
     let next = match progress.state {
         RunState::Done | RunState::Abandoned => vec![],
         RunState::NeedsPerson if has_changed => {

@@ -4,13 +4,19 @@ mod environment;
 mod file;
 mod protect;
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 pub use environment::Environment;
 pub use file::{AkamaiProfile, F5xcProfile, GardenerProfile, Profile};
 pub use protect::Protection;
 
 use crate::model::{Catalog, Error, Timing, text};
+
+const TEXT_LIMIT_MIB: u64 = 128;
 
 /// The flags that every command takes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -141,8 +147,22 @@ pub fn is_present(path: &Path) -> bool {
 
 /// A text file as people save it: UTF-8, or whatever its byte order mark says.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let bytes = std::fs::read(path).map_err(|why| {
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take((TEXT_LIMIT_MIB << 20) + 1).read_to_end(&mut bytes));
+    let length = read.map_err(|why| {
         Error::failed(format!("cannot read {}: {why}; check the path and its permissions", path.display()))
     })?;
+    check_length(path, length as u64)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+pub fn check_length(path: &Path, length: u64) -> Result<(), Error> {
+    if length > TEXT_LIMIT_MIB << 20 {
+        let path = path.display();
+        return Err(Error::failed(format!(
+            "{path} is over the limit of {TEXT_LIMIT_MIB} MiB; check the path"
+        )));
+    }
+    Ok(())
 }

@@ -14,6 +14,12 @@ impl Pattern {
     /// Refuses a rule that could never match, since that would look like protection and be none.
     pub(super) fn new(rule: &str, catalog: Catalog) -> Result<Self, String> {
         let rule = rule.trim();
+        if rule.contains(char::REPLACEMENT_CHARACTER) {
+            return Err("a protect rule is not UTF-8; save the file as UTF-8".into());
+        }
+        if rule.contains(text::is_unprintable) {
+            return Err("a protect rule has an invisible character; type it again".into());
+        }
         let object = rule.strip_prefix(ACTIVATION).and_then(|rest| rest.strip_prefix('/')).unwrap_or(rule);
         let head = object.split('/').next().unwrap_or_default();
         if !catalog.kinds().any(|kind| Glob::new(head).matches(kind.prefix)) {

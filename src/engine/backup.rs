@@ -2,10 +2,11 @@
 
 use std::{
     io,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::files;
 use crate::model::{Address, Archive, BackupFile, Error, FORMAT, text};
@@ -41,12 +42,17 @@ impl Backup {
                 dir.display()
             ))
         };
-        let manifest =
-            read_manifest(&dir.join(MANIFEST)).map_err(|why| damaged(format!("{MANIFEST}: {why}")))?;
+        let (path, unreadable) = (dir.join(MANIFEST), |why| damaged(format!("{MANIFEST}: {why}")));
+        let document = read_manifest(&path).map_err(unreadable)?;
+        files::refuse_newer(&path, &document)?;
+        let manifest: Manifest = files::from_versioned(&document).map_err(unreadable)?;
         if let Some(name) = saved.find(|name| !manifest.files.iter().any(|entry| entry.name == **name)) {
             return Err(damaged(format!("{MANIFEST} does not list {name}")));
         }
         for entry in &manifest.files {
+            if !Path::new(&entry.path).components().all(|part| matches!(part, Component::Normal(_))) {
+                return Err(damaged(format!("{MANIFEST} names {}, which is outside it", entry.path)));
+            }
             let content = std::fs::read(dir.join(&entry.path));
             if !content.is_ok_and(|content| text::sha256(&content) == entry.sha256) {
                 return Err(damaged(format!("{} is missing or altered", entry.path)));
@@ -93,11 +99,11 @@ impl Backup {
     }
 }
 
-fn read_manifest(path: &Path) -> Result<Manifest, String> {
+fn read_manifest(path: &Path) -> Result<Value, String> {
     match std::fs::read(path) {
-        Ok(bytes) => files::from_versioned(&serde_json::from_slice(&bytes).map_err(|why| why.to_string())?),
+        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|why| why.to_string()),
         Err(why) if why.kind() == io::ErrorKind::NotFound => {
-            Ok(Manifest { format: FORMAT, files: Vec::new() })
+            Ok(json!(Manifest { format: FORMAT, files: Vec::new() }))
         }
         Err(why) => Err(why.to_string()),
     }

@@ -58,15 +58,23 @@ pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
+/// Tells a newer release's document from a damaged one, since the cure differs.
+pub fn refuse_newer(path: &Path, document: &Value) -> Result<(), Error> {
+    match document.get("format").and_then(Value::as_u64) {
+        Some(format) if format > u64::from(FORMAT) => Err(Error::failed(format!(
+            "{} has format {format}, which is newer than the format {FORMAT} that this unmoor reads; upgrade unmoor",
+            path.display()
+        ))),
+        _ => Ok(()),
+    }
+}
+
 /// Reads a document after checking its format number.
 pub fn from_versioned<T: DeserializeOwned>(document: &Value) -> Result<T, String> {
     match document.get("format").and_then(Value::as_u64) {
         Some(format) if format == u64::from(FORMAT) => {
             T::deserialize(document).map_err(|why| why.to_string())
         }
-        Some(format) if format > u64::from(FORMAT) => Err(format!(
-            "it has format {format}, which is newer than the format {FORMAT} that this unmoor reads; upgrade unmoor"
-        )),
         _ => Err("it has no valid format number".into()),
     }
 }

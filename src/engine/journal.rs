@@ -28,9 +28,11 @@ pub fn read(path: &Path) -> Result<(Vec<Event>, usize), Error> {
     let (mut events, mut length) = (Vec::new(), 0);
     for (line, number) in bytes.split_inclusive(|byte| *byte == b'\n').zip(1..) {
         match serde_json::from_slice(line) {
-            Ok(event) => events.push(
-                files::from_versioned(&event).map_err(|why| unreadable(format!("line {number}: {why}")))?,
-            ),
+            Ok(event) => {
+                files::refuse_newer(path, &event)?;
+                let event = files::from_versioned(&event);
+                events.push(event.map_err(|why| unreadable(format!("line {number}: {why}")))?);
+            }
             Err(_) if !line.ends_with(b"\n") => break,
             Err(_) if line.trim_ascii().is_empty() => {}
             Err(_) => return Err(unreadable(format!("line {number} is damaged"))),

@@ -42,6 +42,7 @@ pub fn load_plan(path: &Path) -> Result<Plan, Error> {
     };
     let document: Value =
         serde_json::from_str(&read_text(path)?).map_err(|why| unreadable(why.to_string()))?;
+    files::refuse_newer(path, &document)?;
     let plan = files::from_versioned(&document).map_err(unreadable)?;
     if document.get("checksum").and_then(Value::as_str) != Some(&checksum(&document)) {
         return Err(Error::refused(format!("{shown} was edited after it was planned; plan again")));

@@ -92,6 +92,12 @@ impl Store {
         })
     }
 
+    /// What [`Self::find`] finds it by: its id, or the path of a folder that was handed over.
+    pub fn name_of(&self, folder: &Folder) -> String {
+        let id = folder.id();
+        if self.folder(&id).0 == folder.0 { id.0 } else { folder.0.display().to_string() }
+    }
+
     /// Locks every object that the plan writes to, so that two runs never change one together.
     pub(super) fn lock_objects(&self, plan: &Plan) -> Result<Vec<File>, Error> {
         let dir = self.root.join("locks");

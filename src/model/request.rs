@@ -155,7 +155,9 @@ pub struct Accepted(pub Vec<String>);
 
 impl Accepted {
     pub fn covers(&self, id: &str) -> bool {
-        self.0.iter().any(|pattern| Glob::new(pattern).matches(id))
+        // A person can only copy an id as it was printed.
+        let spellings = [id.into(), super::text::clean(id)];
+        self.0.iter().any(|pattern| spellings.iter().any(|id| Glob::new(pattern).matches(id)))
     }
 
     pub fn extend(&mut self, patterns: impl IntoIterator<Item = String>) {

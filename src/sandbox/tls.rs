@@ -24,7 +24,7 @@ impl Identity {
         ca.distinguished_name.push(DnType::CommonName, "unmoor sandbox CA");
         ca.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         ca.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
-        let ca = CertifiedIssuer::self_signed(ca, KeyPair::generate()?)?;
+        let ca = CertifiedIssuer::self_signed(ca, new_key()?)?;
 
         let mut leaf = CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?;
         leaf.distinguished_name.push(DnType::CommonName, "unmoor sandbox");
@@ -32,7 +32,7 @@ impl Identity {
         leaf.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         leaf.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let leaf = leaf.signed_by(&key, &ca)?;
 
         #[allow(deprecated, reason = "loopback needs no post-quantum key exchange")]
@@ -47,4 +47,9 @@ impl Identity {
             )?;
         Ok(Self { client, ca_pem: ca.pem(), config })
     }
+}
+
+/// P-256, since larger curves are slow enough in an unoptimised build to dominate the tests.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
 }

@@ -32,7 +32,9 @@ enum Miss {
 impl From<Miss> for Fault {
     fn from(miss: Miss) -> Self {
         let (Miss::Throttled(why)
-        | Miss::Lost(Lost::Hopeless(why) | Lost::InTransit(why) | Lost::SignedOut(why))) = miss;
+        | Miss::Lost(
+            Lost::Hopeless(why) | Lost::InTransit(why) | Lost::TooLarge(why) | Lost::SignedOut(why),
+        )) = miss;
         Self::Failed(why)
     }
 }
@@ -149,7 +151,7 @@ impl Api {
             }),
             Err(Miss::Throttled(reason) | Miss::Lost(Lost::SignedOut(reason))) => Sent::NotYet { reason },
             Err(Miss::Lost(Lost::Hopeless(reason))) => Sent::refused(reason),
-            Err(Miss::Lost(Lost::InTransit(reason))) => Sent::Unknown { reason },
+            Err(Miss::Lost(Lost::InTransit(reason) | Lost::TooLarge(reason))) => Sent::Unknown { reason },
         }
     }
 

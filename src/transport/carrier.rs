@@ -9,7 +9,7 @@ use url::{Position, Url};
 
 use super::{
     Reply, Request,
-    host::{Lost, REPLY_LIMIT_MIB},
+    host::{Lost, check_size},
 };
 use crate::model::Access;
 
@@ -47,16 +47,14 @@ pub(super) async fn collect(
 ) -> Result<Reply, Lost> {
     let (head, mut chunks) = response.into_parts();
     let mut body = BytesMut::new();
+    let lost = |why: &str| Lost::InTransit(format!("the reply to {to} {why}"));
     let read = async {
-        while let Some(chunk) = chunks.try_next().await.map_err(|why| format!("broke off ({why})"))? {
+        while let Some(chunk) = chunks.try_next().await.map_err(|why| lost(&format!("broke off ({why})")))? {
             body.extend_from_slice(&chunk);
-            if body.len() > REPLY_LIMIT_MIB << 20 {
-                return Err(format!("is over the limit of {REPLY_LIMIT_MIB} MiB"));
-            }
+            check_size(&to, &head.headers, body.len())?;
         }
         Ok(())
     };
-    let read = tokio::time::timeout(patience, read).await.unwrap_or_else(|_| Err("took too long".into()));
-    read.map_err(|why| Lost::InTransit(format!("the reply to {to} {why}")))?;
+    tokio::time::timeout(patience, read).await.unwrap_or_else(|_| Err(lost("took too long")))?;
     Ok(Reply { to, status: head.status, headers: head.headers, body: body.freeze() })
 }

@@ -12,7 +12,7 @@ use crate::model::{Access, Fault, Timing, text};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
-pub(super) const REPLY_LIMIT_MIB: usize = 128;
+const REPLY_LIMIT_MIB: usize = 128;
 const MESSAGE_LIMIT: usize = 600;
 
 /// What differs between vendors at this level.
@@ -50,8 +50,21 @@ pub enum Lost {
     Hopeless(String),
     /// The request may have arrived.
     InTransit(String),
+    /// The request arrived, and asking again would only bring as much again.
+    TooLarge(String),
     /// It had no effect, because a login has run out and could not be renewed.
     SignedOut(String),
+}
+
+/// Refuses a reply that has grown past the limit, or says that it will.
+pub(super) fn check_size(to: &str, headers: &http::HeaderMap, received: usize) -> Result<(), Lost> {
+    let announced = headers.get("content-length").and_then(|it| it.to_str().ok()?.parse().ok());
+    if received.max(announced.unwrap_or(0)) > REPLY_LIMIT_MIB << 20 {
+        return Err(Lost::TooLarge(format!(
+            "the reply to {to} is over the limit of {REPLY_LIMIT_MIB} MiB; check the host and any proxy"
+        )));
+    }
+    Ok(())
 }
 
 pub struct Host {
@@ -138,11 +151,7 @@ impl Host {
         let mut body = BytesMut::new();
         while let Some(chunk) = response.chunk().await.map_err(|why| self.lost(&to, &why))? {
             body.extend_from_slice(&chunk);
-            if body.len() > REPLY_LIMIT_MIB << 20 {
-                return Err(Lost::InTransit(format!(
-                    "the reply to {to} is over the limit of {REPLY_LIMIT_MIB} MiB"
-                )));
-            }
+            check_size(&to, response.headers(), body.len())?;
         }
         Ok(Reply { to, status: response.status(), headers: response.headers().clone(), body: body.freeze() })
     }

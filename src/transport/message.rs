@@ -118,6 +118,7 @@ impl Reply {
         let mut reader = serde_json::Deserializer::from_slice(json);
         let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
             match error.inner().to_string().split(" at line ").next() {
+                Some("recursion limit exceeded") => self.malformed("it nests over the limit of 128 levels"),
                 _ if !error.inner().is_data() => self.malformed("not whole JSON"),
                 Some(missing) if missing.starts_with("missing field") => self.malformed(missing),
                 _ => self.malformed(&format!("an unexpected value at `{}`", error.path())),

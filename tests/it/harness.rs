@@ -90,7 +90,11 @@ impl Rig {
 
     /// `unmoor` with the words of a shell-quoted line, and no terminal.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_unmoor"));
+        self.through(Command::new(env!("CARGO_BIN_EXE_unmoor")), line)
+    }
+
+    /// As [`Self::command`], for a command that ends by starting `unmoor`.
+    pub fn through(&self, mut command: Command, line: &str) -> Command {
         command
             .args(shlex::split(line).unwrap())
             .current_dir(self.dir.path())

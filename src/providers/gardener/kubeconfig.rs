@@ -7,7 +7,7 @@ use rustls::pki_types::{CertificateDer, pem::PemObject};
 use url::Url;
 
 use crate::{
-    config::{Environment, GardenerProfile, Settings, is_present},
+    config::{Environment, GardenerProfile, Settings, check_length, is_present},
     model::text,
 };
 
@@ -83,6 +83,7 @@ impl Source {
 
 fn read(file: &Path) -> Result<Kubeconfig, String> {
     let path = file.display();
+    check_length(file, file.metadata().map_or(0, |about| about.len())).map_err(|why| why.to_string())?;
     Kubeconfig::read_from(file).map_err(|error| match error {
         KubeconfigError::ReadConfig(why, _) => {
             format!("cannot read the kubeconfig {path}: {why}; check the path and its permissions")

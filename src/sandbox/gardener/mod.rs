@@ -77,6 +77,10 @@ impl Garden {
         self.shoots.get(&key(namespace, name))
     }
 
+    pub fn shoots(&self) -> impl Iterator<Item = &Value> {
+        self.shoots.values()
+    }
+
     /// Creates a Shoot under a new uid, and its project if that is new.
     pub fn add(&mut self, mut shoot: Value) {
         let key = key(text(&shoot, "/metadata/namespace"), text(&shoot, "/metadata/name"));

@@ -121,6 +121,10 @@ impl Zone {
         self
     }
 
+    pub fn records(&self) -> impl Iterator<Item = (&Key, &Data)> {
+        self.records.iter()
+    }
+
     pub fn get(&self, name: &str, kind: &str) -> Option<&Data> {
         self.records.get(&key(name, kind))
     }

@@ -39,7 +39,7 @@ impl Referent {
         }
     }
 
-    pub(super) fn is_in(self, behavior: &Value) -> bool {
+    pub fn is_in(self, behavior: &Value) -> bool {
         let options = &behavior["options"];
         let (found, id) = match self {
             Self::EdgeWorker(id) => (&options["edgeWorkerId"], id),

@@ -1,0 +1,74 @@
+//! The promises in `docs/runs.md`, tried over every workflow and over generated input.
+
+mod exposure;
+mod files;
+mod formats;
+mod fuzzing;
+mod handing_over;
+mod matrix;
+mod mishap;
+mod planning;
+mod replies;
+mod snapshot;
+mod trial;
+mod workflows;
+
+use std::{
+    fmt::Display,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+/// Narrows a generated test to the cases whose description contains its value.
+const ONLY: &str = "UNMOOR_TEST_ONLY";
+
+fn is_chosen(case: &impl Display) -> bool {
+    std::env::var(ONLY).map_or(true, |words| case.to_string().contains(&words))
+}
+
+/// Tries every case, several at a time, and then names all that failed.
+fn try_each<C: Display + Sync, T: Send>(cases: &[C], attempt: impl Fn(&C) -> T + Sync) -> Vec<T> {
+    assert!(!cases.is_empty(), "there is no case to try");
+    let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let work = || {
+        while let at = next.fetch_add(1, Ordering::Relaxed)
+            && let Some(case) = cases.get(at)
+        {
+            let outcome = catch_unwind(AssertUnwindSafe(|| attempt(case)));
+            outcomes.lock().unwrap().push((at, outcome.inspect_err(|_| eprintln!("^ in {case}")).ok()));
+        }
+    };
+    // A case spends about half of its time waiting.
+    let workers = 2 * std::thread::available_parallelism().unwrap().get();
+    std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
+
+    let mut outcomes = outcomes.into_inner().unwrap();
+    outcomes.sort_by_key(|(at, _)| *at);
+    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_none());
+    let failed: Vec<_> = failed.map(|(at, _)| cases[*at].to_string()).collect();
+    assert!(failed.is_empty(), "{} of {} failed; {ONLY} picks one: {failed:#?}", failed.len(), cases.len());
+    outcomes.into_iter().filter_map(|(_, outcome)| outcome).collect()
+}
+
+/// Every file under a folder.
+fn files_under(dir: &std::path::Path) -> Vec<std::path::PathBuf> {
+    let entries = walkdir::WalkDir::new(dir).sort_by_file_name().into_iter().map(Result::unwrap);
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+}
+
+fn copy_folder(from: &std::path::Path, to: &std::path::Path) {
+    for file in files_under(from) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::write(copy, std::fs::read(&file).unwrap()).unwrap();
+    }
+}
+
+/// Prints a count past the capture of a test's output.
+fn announce(count: impl Display) {
+    use std::io::Write;
+    writeln!(std::io::stderr(), "{count}").unwrap();
+}

@@ -1,0 +1,145 @@
+//! The crash matrix. Its cells come from an undisturbed run's own journal and writes, and each
+//! must end as that run did.
+
+use std::{collections::BTreeMap, fmt};
+
+use super::{
+    is_chosen,
+    mishap::{Answer, Effect, Meanwhile, Mishap, Moment, Write},
+    trial::{Cue, Outcome, Trial, assert_done},
+    try_each,
+    workflows::{self, Workflow},
+};
+
+/// How often a cell is tried in which the run never came to its point, since steps that run side
+/// by side do not always wait in the same order.
+const TRIES: usize = 5;
+
+struct Undisturbed {
+    workflow: Workflow,
+    outcome: Outcome,
+    mishaps: Vec<Mishap>,
+}
+
+impl Undisturbed {
+    fn run(workflow: &Workflow) -> Self {
+        let trial = Trial::of(workflow);
+        assert_done(trial.start(|_| Cue::GoOn));
+        let outcome = trial.outcome(false);
+        if workflow.is_restore {
+            outcome.estate.assert_equivalent(&trial.original);
+        } else {
+            assert_ne!(outcome.estate, trial.original, "the snapshot misses what the workflow changes");
+        }
+        Self { workflow: *workflow, outcome, mishaps: [at_events(&trial), at_writes(&trial)].concat() }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        self.mishaps.iter().map(|mishap| Cell { undisturbed: self, mishap })
+    }
+}
+
+fn at_events(trial: &Trial) -> Vec<Mishap> {
+    let journal = trial.journal();
+    let names: Vec<_> = journal.iter().map(Moment::name).collect();
+    let first_intent = journal.iter().position(|event| event["event"] == "write-intended").unwrap();
+    let (mut mishaps, mut length) = (vec![Mishap::Rivalled], 0);
+    for (at, (event, name)) in journal.iter().zip(&names).enumerate() {
+        let moment =
+            Moment { event: name.clone(), skip: names[..at].iter().filter(|it| *it == name).count() };
+        let killed = |meanwhile| Mishap::KilledAt(moment.clone(), meanwhile);
+        let line = event.to_string().len() + 1;
+        mishaps.push(killed(Meanwhile::Nothing));
+        match event["event"].as_str().unwrap() {
+            "write-intended" => mishaps.push(Mishap::InterruptedAt(moment.clone())),
+            "write-answered" => mishaps.push(killed(Meanwhile::VendorFinishes)),
+            _ => {}
+        }
+        if at == first_intent {
+            mishaps.extend(
+                [Meanwhile::LineIsTorn, Meanwhile::BackupIsDamaged, Meanwhile::TwoResume].map(killed),
+            );
+            mishaps.extend([length + line / 2, length + line + 40].map(Mishap::DiskFull));
+        }
+        length += line;
+    }
+    mishaps
+}
+
+fn at_writes(trial: &Trial) -> Vec<Mishap> {
+    let requests = trial.requests();
+    let mut mishaps = Vec::new();
+    for (at, seen) in
+        requests.iter().enumerate().filter(|(_, seen)| seen.is_write() && seen.status() < Some(400))
+    {
+        let (method, path) = (seen.method.to_string(), seen.path.clone());
+        let skip = requests[..at].iter().filter(|earlier| earlier.is(&method, &path)).count();
+        let write = Write { method, path, skip };
+        if mishaps.is_empty() {
+            mishaps.push(Mishap::HungUp(write.clone()));
+        }
+        let deaths = [
+            (Effect::Lost, Meanwhile::Nothing),
+            (Effect::Applied, Meanwhile::Nothing),
+            (Effect::Applied, Meanwhile::VendorFinishes),
+            (Effect::Applied, Meanwhile::ColleagueTakesOver),
+        ];
+        mishaps.extend(
+            deaths.map(|(effect, meanwhile)| Mishap::KilledWriting(write.clone(), effect, meanwhile)),
+        );
+        let answers = [
+            Answer::ServerError(Effect::Lost),
+            Answer::ServerError(Effect::Applied),
+            Answer::Dropped(Effect::Applied),
+            Answer::Throttled,
+        ];
+        mishaps.extend(answers.map(|answer| Mishap::Answered(write.clone(), answer)));
+    }
+    mishaps
+}
+
+struct Cell<'a> {
+    undisturbed: &'a Undisturbed,
+    mishap: &'a Mishap,
+}
+
+impl fmt::Display for Cell<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.undisturbed.workflow, self.mishap)
+    }
+}
+
+impl Cell<'_> {
+    fn check(&self) {
+        let has_struck = || {
+            let mut trial = Trial::of(&self.undisturbed.workflow);
+            let has_struck = self.mishap.befall(&mut trial);
+            let mut outcomes = [trial.outcome(self.mishap.applies_write()), self.undisturbed.outcome.clone()];
+            if self.mishap.changes_hands() {
+                outcomes.iter_mut().for_each(Outcome::forget_private_drafts);
+            }
+            outcomes[0].assert_equals(&outcomes[1]);
+            has_struck
+        };
+        assert!((0..TRIES).any(|_| has_struck()), "the run never came to that point");
+    }
+}
+
+#[test]
+fn every_workflow_survives_a_mishap_drawn_at_random() {
+    let runs = try_each(&workflows::all(), Undisturbed::run);
+    let mut random = fastrand::Rng::with_seed(1);
+    let cells = runs.iter().filter_map(|run| run.cells().nth(random.usize(..run.mishaps.len())));
+    try_each(&cells.collect::<Vec<_>>(), Cell::check);
+}
+
+#[test]
+#[ignore = "the whole crash matrix takes minutes"]
+fn every_workflow_survives_every_mishap() {
+    let runs = try_each(&workflows::all(), Undisturbed::run);
+    let cells: Vec<_> = runs.iter().flat_map(Undisturbed::cells).filter(is_chosen).collect();
+    let mut counts = BTreeMap::<_, usize>::new();
+    cells.iter().for_each(|cell| *counts.entry(cell.mishap.sort()).or_default() += 1);
+    super::announce(format_args!("{} workflows, {} cells: {counts:#?}", runs.len(), cells.len()));
+    try_each(&cells, Cell::check);
+}

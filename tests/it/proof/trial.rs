@@ -1,0 +1,239 @@
+//! One workflow on a sandbox of its own, run in this process so that it can die at an exact point.
+//!
+//! The vendor's operations move on only when every running step is waiting. So each is seen in
+//! flight, and a run has the same events however busy the machine is.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    path::PathBuf,
+    sync::Mutex,
+    time::Duration,
+};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use unmoor::{
+    app::{self, App, Flags, Freshness, Prepared},
+    model::{Error, Event, Happening, Progress, RunState, StepId, Terms},
+    sandbox::{Estate, Recorded},
+};
+
+use super::{snapshot::Snapshot, workflows::Workflow};
+use crate::{
+    harness::{Ran, Rig},
+    terraform,
+};
+
+pub const CONSENT: &str = "--yes --allow-production";
+pub const WARNINGS: &str = "--accept 'warning:*'";
+/// What any plan may ask for, short of accepting a gap.
+pub const CHOICES: &str =
+    "--notify oncall@example.com --accept 'warning:*' --accept 'traffic:*' --accept 'draft:*'";
+const TIME_SCALE: &str = "0.002";
+/// Only a run that is stuck waits this long.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// What a watcher wants after an event.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cue {
+    GoOn,
+    Interrupt,
+    Die,
+}
+
+struct Death;
+
+pub struct Trial {
+    pub rig: Rig,
+    /// The estate before any command.
+    pub original: Snapshot,
+    /// Cancelling it ends the run as a dead process would: no further event, request or tidy-up.
+    pub kill: CancellationToken,
+    /// How many requests came before the run under trial.
+    earlier: usize,
+    /// The run that the one under trial restores.
+    pub undone: Option<String>,
+}
+
+/// How a run left the vendor.
+#[derive(Clone)]
+pub struct Outcome {
+    pub estate: Snapshot,
+    /// How often each write was accepted.
+    accepted: BTreeMap<String, usize>,
+    refused: HashSet<String>,
+}
+
+impl Outcome {
+    /// Each user stages DNS changes in a list of their own, so a colleague has to stage them again.
+    pub fn forget_private_drafts(&mut self) {
+        self.accepted.retain(|write, _| !write.contains("/changelists") || write.ends_with("/submit"));
+    }
+
+    #[track_caller]
+    pub fn assert_equals(&self, expected: &Self) {
+        assert_eq!(self.accepted, expected.accepted, "a write was doubled or left out");
+        assert!(self.refused.is_subset(&expected.refused), "the vendor had to refuse {:?}", self.refused);
+        self.estate.assert_equals(&expected.estate);
+    }
+}
+
+impl Trial {
+    pub fn on(arrange: impl FnOnce(&mut Estate)) -> Self {
+        let mut rig = Rig::with(|estate| {
+            estate.propagation.time = Duration::ZERO;
+            estate.freeze();
+            arrange(estate);
+        });
+        rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
+        let original = rig.sandbox.edit(|estate| Snapshot::of(estate));
+        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone: None }
+    }
+
+    /// Everything up to the saved plan.
+    pub fn of(workflow: &Workflow) -> Self {
+        let mut trial = Self::on(workflow.arrange);
+        let command = trial.lead_up_to(workflow);
+        trial.plan(&command).exits(0);
+        trial
+    }
+
+    /// Runs whatever comes before the command under trial, and gives that command.
+    pub fn lead_up_to(&mut self, workflow: &Workflow) -> String {
+        self.rig.write("terraform.json", terraform::plan(&(workflow.terraform)()).to_string());
+        if !workflow.is_restore {
+            return workflow.command.into();
+        }
+        self.plan(workflow.command).exits(0);
+        self.finish_for_restore()
+    }
+
+    /// Runs the saved plan, and gives the command that restores it.
+    pub fn finish_for_restore(&mut self) -> String {
+        let undone = assert_done(self.start(|_| Cue::GoOn)).id.0;
+        self.earlier = self.rig.sandbox.requests().len();
+        format!("restore {}", self.undone.insert(undone))
+    }
+
+    /// Saves the command's plan as `plan.json`.
+    pub fn plan(&mut self, command: &str) -> Ran {
+        let ran = self.rig.run(&format!("{command} {CHOICES} --out plan.json"));
+        self.earlier = self.rig.sandbox.requests().len();
+        ran
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.finish_operations();
+        self.rig.sandbox.edit(|estate| Snapshot::of(estate))
+    }
+
+    /// `None` if it died.
+    pub fn start(&self, watch: impl Fn(&Event) -> Cue + Send + Sync) -> Option<Progress> {
+        let plan = app::load_plan(&self.rig.path("plan.json")).unwrap();
+        self.drive(async |app| app.start(&plan, terms(), Freshness::JustPlanned).await, watch, &self.kill)
+    }
+
+    pub fn resume(&self, run: &str) -> Option<Progress> {
+        self.drive(async |app| app.resume(run, terms()).await, |_| Cue::GoOn, &CancellationToken::new())
+    }
+
+    fn drive(
+        &self,
+        open: impl AsyncFnOnce(&App) -> Result<Prepared, Error>,
+        watch: impl Fn(&Event) -> Cue + Send + Sync,
+        kill: &CancellationToken,
+    ) -> Option<Progress> {
+        let (interrupt, busy) = (CancellationToken::new(), Mutex::new(HashSet::new()));
+        let listener = |event: &Event| match watch(event) {
+            Cue::GoOn => self.pace_vendor(&event.what, &mut busy.lock().unwrap()),
+            Cue::Interrupt => interrupt.cancel(),
+            // Unlike a panic, this prints nothing.
+            Cue::Die => resume_unwind(Box::new(Death)),
+        };
+        let run = async {
+            let app = self.rig.app(Flags::default());
+            let run = open(&app).await.unwrap();
+            kill.run_until_cancelled(run.drive(&interrupt, &listener)).await.map(Result::unwrap)
+        };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        match catch_unwind(AssertUnwindSafe(|| runtime.block_on(run))) {
+            Err(cause) if !cause.is::<Death>() => resume_unwind(cause),
+            ended => ended.ok().flatten(),
+        }
+    }
+
+    fn pace_vendor(&self, what: &Happening, busy: &mut HashSet<StepId>) {
+        let Some(step) = what.step() else { return };
+        match what {
+            Happening::PollDue { .. } | Happening::StepDone { .. } | Happening::StepStopped { .. } => {
+                busy.remove(step)
+            }
+            _ => busy.insert(step.clone()),
+        };
+        if what.is_disposable() && busy.is_empty() {
+            self.finish_operations();
+        }
+    }
+
+    pub fn finish_operations(&self) {
+        self.rig.sandbox.edit(Estate::release);
+        self.rig.sandbox.edit(Estate::freeze);
+    }
+
+    /// The run under trial, once it has a folder.
+    pub fn run(&self) -> Option<Progress> {
+        let (runs, gaps) = self.rig.app(Flags::default()).runs().unwrap();
+        assert!(gaps.is_empty(), "{gaps:?}");
+        runs.into_iter().find(|run| Some(&run.id.0) != self.undone.as_ref())
+    }
+
+    pub fn id(&self) -> String {
+        self.run().unwrap().id.0
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.rig.path("state/runs").join(self.id())
+    }
+
+    /// The journal's whole lines.
+    pub fn journal(&self) -> Vec<Value> {
+        let journal = std::fs::read_to_string(self.folder().join("journal.jsonl")).unwrap();
+        let whole = journal.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        whole.map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// What the run under trial has sent.
+    pub fn requests(&self) -> Vec<Recorded> {
+        self.rig.sandbox.requests().split_off(self.earlier)
+    }
+
+    /// `injected_acted` is whether a write whose reply a fault replaced took effect.
+    pub fn outcome(&self, injected_acted: bool) -> Outcome {
+        let estate = self.snapshot();
+        let mut outcome = Outcome { estate, accepted: BTreeMap::new(), refused: HashSet::new() };
+        for write in self.requests().iter().filter(|seen| seen.is_write()) {
+            let name = format!("{} {}", write.method, write.path);
+            if write.injected && !injected_acted {
+                continue;
+            } else if write.injected || write.status() < Some(400) {
+                *outcome.accepted.entry(name).or_default() += 1;
+            } else {
+                outcome.refused.insert(name);
+            }
+        }
+        outcome
+    }
+}
+
+fn terms() -> Terms {
+    Terms { timeout: PATIENCE, ..Terms::default() }
+}
+
+#[track_caller]
+pub fn assert_done(ended: Option<Progress>) -> Progress {
+    let progress = ended.expect("the run died");
+    let log: Vec<_> = progress.log.iter().map(|(_, line)| line).collect();
+    assert_eq!(progress.state, RunState::Done, "{log:#?}");
+    progress
+}
