@@ -6,8 +6,8 @@ use super::{assemble, unreadable};
 use crate::{
     config::Settings,
     model::{
-        Action, Address, Archive, Choices, Error, Expansion, Past, Plan, Progress, Providers, Restores, Step,
-        StepId, Subject, Undoing, Verb, text,
+        Action, Address, Archive, Blocker, Choices, Error, Expansion, Past, Plan, Progress, Providers,
+        Restores, Step, StepId, Subject, Undoing, Verb, text,
     },
 };
 
@@ -44,6 +44,7 @@ pub async fn restore(
                 .map_err(|why| unreadable(&source, &why))?,
         );
     }
+    leave_out_holders_of_the_lost(&mut draft, &run.plan);
     // A restore that can bring nothing back must not look like a success.
     let lost = std::mem::take(&mut draft.lost);
     if draft.steps.is_empty() {
@@ -53,6 +54,27 @@ pub async fn restore(
     }
     reverse_order(&mut draft.steps, &run.plan);
     Ok(Plan { restores: Some(restores), ..assemble(Verb::Restore, targets, draft, choices, settings) })
+}
+
+/// A holder does not go back to a network where what it refers to cannot.
+fn leave_out_holders_of_the_lost(draft: &mut Expansion, earlier: &Plan) {
+    let mut left_out = Vec::new();
+    for (object, network) in draft.lost.iter().filter_map(|lost| lost.address.as_activation()) {
+        let holding =
+            earlier.references.iter().filter(|it| it.to.address == object && it.hold.is_live(Some(network)));
+        for holder in holding.map(|reference| &reference.from) {
+            let why = format!("{holder} stays as it is on {network}, where {object} cannot come back");
+            let returns = draft.steps.iter().filter(|step| step.address == holder.address.on(network));
+            left_out.extend(returns.map(|step| (step.id.clone(), why.clone())));
+        }
+    }
+    while let Some((id, why)) = left_out.pop() {
+        for step in draft.steps.extract_if(.., |step| step.id == id) {
+            draft.lost.push(Blocker::new(&step.address, format!("`{}` is left out: {why}", step.summary)));
+        }
+        let dependants = draft.steps.iter().filter(|step| step.needs.contains(&id));
+        left_out.extend(dependants.map(|step| (step.id.clone(), why.clone())));
+    }
 }
 
 fn chosen(plan: &Plan, addresses: &[Address]) -> Result<Vec<Subject>, Error> {

@@ -11,7 +11,11 @@ use std::{
 
 use fastrand::Rng;
 use serde_json::Value;
-use unmoor::{app, model::Undo, sandbox::Fault};
+use unmoor::{
+    app,
+    model::Undo,
+    sandbox::{Fault, Network::Staging},
+};
 
 use super::{
     is_chosen,
@@ -120,11 +124,15 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
         );
     }
     let can_come_back = after != before && plan.steps.iter().all(|step| step.undo != Undo::Permanent);
-    if can_come_back {
-        trial.plan(&restore).exits(0);
+    let planned = trial.plan(&restore);
+    if planned.code == Some(0) {
         assert_done(trial.start(|_| Cue::GoOn));
+    }
+    if can_come_back {
+        planned.exits(0);
         trial.snapshot().assert_equivalent(&before);
     }
+    dangling.lock().unwrap().extend(trial.rig.sandbox.edit(|estate| estate::dangling(estate)));
     assert_eq!(*dangling.lock().unwrap(), BTreeSet::new(), "a live holder was left pointing at nothing");
     if can_come_back { "run and restored" } else { "run" }
 }
@@ -153,6 +161,21 @@ fn hide(trial: Trial, random: &mut Rng) -> &'static str {
 #[test]
 fn a_run_keeps_to_its_plan_and_its_restore_undoes_it() {
     assert!(try_seeds(0..4, change_and_restore).contains_key("run and restored"));
+}
+
+#[test]
+fn a_parent_that_loses_its_child_is_called_permanent_and_its_holder_is_not_attached_again() {
+    let mut trial = Trial::on(|estate| {
+        estate.add_edgeworker(1, "child").live(Staging, "1");
+        estate.add_edgeworker(2, "parent").importing("1", &[1]).live(Staging, "1");
+        estate.property(11, "www").version(&[2]).live(Staging);
+    });
+    let planned = trial.plan("delete edgeworker/1 edgeworker/2 --detach");
+    planned.exits(0).says("permanent").says("parent imports edgeworker/1");
+    let restore = trial.finish_for_restore();
+    trial.plan(&restore).exits(0).says("www (property/prp_11) stays as it is on staging");
+    assert_done(trial.start(|_| Cue::GoOn));
+    assert_eq!(trial.rig.sandbox.edit(|estate| estate.properties[&11].live_on(Staging)), Some(2));
 }
 
 #[test]

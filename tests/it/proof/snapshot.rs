@@ -128,10 +128,7 @@ fn property(estate: &Estate, property: &Property) -> Thing {
             "group": property.group,
             "live": Network::BOTH.map(|network| property.serving(network).map(content)),
         }),
-        traces: json!([
-            versions.collect::<Vec<_>>(),
-            Network::BOTH.map(history)
-        ]),
+        traces: json!([versions.collect::<Vec<_>>(), Network::BOTH.map(history)]),
     }
 }
 

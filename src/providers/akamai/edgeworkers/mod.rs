@@ -139,7 +139,7 @@ impl Provider for EdgeWorkers {
     }
 
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
-        Ok(plan::expand(&self.client, wants, choices).await)
+        Ok(plan::expand(self, wants, choices).await)
     }
 
     async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<Expansion, Fault> {

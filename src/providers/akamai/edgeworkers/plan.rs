@@ -6,8 +6,8 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::{
-    SOURCE,
-    client::Client,
+    EdgeWorkers, SOURCE,
+    imports::{self, Import},
     kinds::{select, version_address, worker_address},
     rollback,
     standing::{self, Standing},
@@ -22,8 +22,8 @@ use crate::{
     transport::Request,
 };
 
-pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expansion {
-    let mut expansion = Expansion::default();
+pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -> Expansion {
+    let (client, mut expansion) = (&provider.client, Expansion::default());
     let mut by_worker = BTreeMap::<_, Vec<_>>::new();
     for want in wants {
         match select(&want.object.address) {
@@ -35,7 +35,10 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expan
         expansion.notices.push(format!("The rights in each group could not be checked: {fault}"));
         Vec::new()
     });
-    let parts = by_worker.iter().map(|(id, changes)| expand_one(client, *id, changes, &groups, choices));
+    let deleted = by_worker.iter().filter(|(_, changes)| changes.contains(&(None, Change::Delete)));
+    let deleted: Vec<_> = deleted.map(|(id, _)| *id).collect();
+    let parts =
+        by_worker.iter().map(|(id, changes)| expand_one(provider, *id, changes, &deleted, &groups, choices));
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
         let address = worker_address(*id);
         match part {
@@ -47,12 +50,14 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expan
 }
 
 async fn expand_one(
-    client: &Client,
+    provider: &EdgeWorkers,
     id: u64,
     changes: &[(Option<String>, Change)],
+    deleted: &[u64],
     groups: &[Group],
     choices: &Choices,
 ) -> Result<Expansion, Fault> {
+    let client = &provider.client;
     let (worker, standing, versions) =
         futures::try_join!(client.worker(id), client.standing(id), client.versions(id))?;
     let (worker, standing) = worker.zip(standing).ok_or(Fault::Failed("it has just been deleted".into()))?;
@@ -74,6 +79,11 @@ async fn expand_one(
                 (None, _) => draft.block("cannot be edited here"),
             }
         }
+    }
+    if deleted.iter().any(|other| *other != id) {
+        // Imports that cannot be read are a gap in the children's users already.
+        let imports = imports::of(provider, id, &standing).await.unwrap_or_default();
+        imports.iter().filter(|import| deleted.contains(&import.child)).for_each(|it| draft.lose_child(it));
     }
     Ok(draft.finish())
 }
@@ -181,6 +191,16 @@ impl<'a> Draft<'a> {
         if let Some(entry) = self.standing.unfamiliar(matters) {
             let what = standing::describe_unfamiliar(entry);
             self.block(&format!("may be in use: {what}. Look at it in Control Center, or upgrade unmoor"));
+        }
+    }
+
+    /// A bundle names its child by an id that will not come back.
+    fn lose_child(&mut self, import: &Import) {
+        let (network, child) = (import.by.network, worker_address(import.child));
+        let deactivation = StepId::new(Action::Deactivate, &self.address().on(network));
+        if let Some(step) = self.out.steps.iter_mut().find(|step| step.id == deactivation) {
+            step.undo = Undo::Permanent;
+            self.notice(&format!("imports {child}, so it cannot return to {network} without a new bundle"));
         }
     }
 
