@@ -36,12 +36,7 @@ struct Entry {
 impl Backup {
     /// Opens the backup, and checks that it still has every file that the journal says was saved.
     pub fn open<'a>(dir: PathBuf, mut saved: impl Iterator<Item = &'a String>) -> Result<Self, Error> {
-        let damaged = |why: String| {
-            Error::refused(format!(
-                "the backup in {} is damaged: {why}. Put back a good copy, or abandon the run and plan again",
-                dir.display()
-            ))
-        };
+        let damaged = |why: String| damaged(&dir, &why);
         let (path, unreadable) = (dir.join(MANIFEST), |why| damaged(format!("{MANIFEST}: {why}")));
         let document = read_manifest(&path).map_err(unreadable)?;
         files::refuse_newer(&path, &document)?;
@@ -59,6 +54,14 @@ impl Backup {
             }
         }
         Ok(Self { dir, manifest })
+    }
+
+    /// A restore's copy, which has had its manifest from the start.
+    pub fn open_source(dir: PathBuf) -> Result<Self, Error> {
+        if !dir.join(MANIFEST).exists() {
+            return Err(damaged(&dir, &format!("{MANIFEST} is missing")));
+        }
+        Self::open(dir, [].iter())
     }
 
     /// Everything in it, for a restore.
@@ -97,6 +100,13 @@ impl Backup {
         }
         files::write(&self.dir.join(MANIFEST), &serde_json::to_vec_pretty(&self.manifest)?)
     }
+}
+
+fn damaged(dir: &Path, why: &str) -> Error {
+    Error::refused(format!(
+        "the backup in {} is damaged: {why}. Put back a good copy, or abandon the run and plan again",
+        dir.display()
+    ))
 }
 
 fn read_manifest(path: &Path) -> Result<Value, String> {

@@ -65,7 +65,10 @@ impl Run {
         listener: Listener<'_>,
     ) -> Result<Progress, Error> {
         let backup = self.folder.open_backup(&self.progress)?;
-        let source = Backup::open(self.folder.source(), [].iter())?.archive()?;
+        let source = match self.progress.plan.restores {
+            Some(_) => Backup::open_source(self.folder.source())?.archive()?,
+            None => Archive::default(),
+        };
         let Self { progress, journal, _locks, .. } = self;
         let mut session = Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
         session.source = source;

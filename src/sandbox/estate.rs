@@ -15,7 +15,7 @@ use super::gardener::{self, Garden};
 use super::{Clock, Propagation, Reply, Request, f5xc};
 
 /// The default is an account with one group and nothing in it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Estate {
     pub clock: Clock,
     pub propagation: Propagation,

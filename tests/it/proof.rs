@@ -16,6 +16,7 @@ mod workflows;
 use std::{
     fmt::Display,
     panic::{AssertUnwindSafe, catch_unwind},
+    path::{Path, PathBuf},
     sync::{
         Mutex,
         atomic::{AtomicUsize, Ordering},
@@ -54,16 +55,22 @@ fn try_each<C: Display + Sync, T: Send>(cases: &[C], attempt: impl Fn(&C) -> T +
 }
 
 /// Every file under a folder.
-fn files_under(dir: &std::path::Path) -> Vec<std::path::PathBuf> {
+fn files_under(dir: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(dir).sort_by_file_name().into_iter().map(Result::unwrap);
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
 
-fn copy_folder(from: &std::path::Path, to: &std::path::Path) {
+fn copy_folder(from: &Path, to: &Path) {
     for file in files_under(from) {
         let copy = to.join(file.strip_prefix(from).unwrap());
         std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
         std::fs::write(copy, std::fs::read(&file).unwrap()).unwrap();
+    }
+}
+
+fn replace_in_plans(dir: &Path, old: &str, new: &str) {
+    for plan in files_under(dir).iter().filter(|file| file.ends_with("plan.json")) {
+        std::fs::write(plan, std::fs::read_to_string(plan).unwrap().replace(old, new)).unwrap();
     }
 }
 

@@ -80,6 +80,7 @@ impl Client {
     }
 }
 
+#[derive(Clone)]
 pub struct Gateway {
     pub operator: Client,
     pub colleague: Client,

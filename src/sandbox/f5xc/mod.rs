@@ -104,6 +104,7 @@ impl Default for Quirks {
 }
 
 /// The default has the namespaces `shared` and `system`, and nothing in them.
+#[derive(Clone)]
 pub struct Tenant {
     pub id: String,
     pub token: String,

@@ -10,6 +10,7 @@ use crate::sandbox::{Reply, Request};
 /// read Shoots everywhere, and `member` may do anything in their own projects only.
 pub const USERS: [&str; 4] = ["admin", "colleague", "viewer", "member"];
 
+#[derive(Clone)]
 pub struct Secret(String);
 
 impl Default for Secret {

@@ -30,7 +30,7 @@ const HISTORY: usize = 1_000;
 /// A namespace and a name.
 type Key = (String, String);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Garden {
     /// By namespace.
     pub projects: BTreeMap<String, Project>,
@@ -57,6 +57,7 @@ pub struct Project {
     pub dual_approval: bool,
 }
 
+#[derive(Clone)]
 struct Change {
     revision: u64,
     namespace: String,

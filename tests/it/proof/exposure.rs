@@ -166,7 +166,7 @@ fn tour(workflow: &Workflow) {
     objects.dedup();
     for object in objects {
         both_ways(&format!("show {object}"));
-        run(rig, &format!("trace {object}"));
+        _ = run(rig, &format!("trace {object}"));
         let kind = App::CATALOG.kind_of(&object.parse().unwrap()).unwrap();
         both_ways(&format!("list {}", kind.name));
         browse(rig, object);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use unmoor::{model::RunState, sandbox::Estate};
 
 use super::{
-    copy_folder, files_under,
+    copy_folder, replace_in_plans,
     trial::{CHOICES, CONSENT, Cue, Trial, assert_done},
     try_each,
     workflows::{self, Workflow},
@@ -31,12 +31,6 @@ fn kept() -> [Workflow; KEPT.len()] {
 fn fixtures(workflow: &Workflow) -> PathBuf {
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     dir.join(workflow.name.replace(' ', "-"))
-}
-
-fn replace_in_plans(dir: &Path, old: &str, new: &str) {
-    for plan in files_under(dir).iter().filter(|file| file.ends_with("plan.json")) {
-        std::fs::write(plan, std::fs::read_to_string(plan).unwrap().replace(old, new)).unwrap();
-    }
 }
 
 /// A trial whose vendor has got as far as a hold.

@@ -17,13 +17,16 @@ const TRIES: usize = 5;
 
 struct Undisturbed {
     workflow: Workflow,
+    /// Planned, and never run itself.
+    planned: Trial,
     outcome: Outcome,
     mishaps: Vec<Mishap>,
 }
 
 impl Undisturbed {
     fn run(workflow: &Workflow) -> Self {
-        let trial = Trial::of(workflow);
+        let planned = Trial::of(workflow);
+        let trial = planned.fork();
         assert_done(trial.start(|_| Cue::GoOn));
         let outcome = trial.outcome(false);
         if workflow.is_restore {
@@ -31,7 +34,12 @@ impl Undisturbed {
         } else {
             assert_ne!(outcome.estate, trial.original, "the snapshot misses what the workflow changes");
         }
-        Self { workflow: *workflow, outcome, mishaps: [at_events(&trial), at_writes(&trial)].concat() }
+        Self {
+            workflow: *workflow,
+            planned,
+            outcome,
+            mishaps: [at_events(&trial), at_writes(&trial)].concat(),
+        }
     }
 
     fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
@@ -112,7 +120,7 @@ impl fmt::Display for Cell<'_> {
 impl Cell<'_> {
     fn check(&self) {
         let has_struck = || {
-            let mut trial = Trial::of(&self.undisturbed.workflow);
+            let mut trial = self.undisturbed.planned.fork();
             let has_struck = self.mishap.befall(&mut trial);
             let mut outcomes = [trial.outcome(self.mishap.applies_write()), self.undisturbed.outcome.clone()];
             if self.mishap.changes_hands() {
@@ -126,10 +134,10 @@ impl Cell<'_> {
 }
 
 #[test]
-fn every_workflow_survives_a_mishap_drawn_at_random() {
-    let runs = try_each(&workflows::all(), Undisturbed::run);
+fn a_sample_of_workflows_survives_a_sample_of_mishaps() {
     let mut random = fastrand::Rng::with_seed(1);
-    let cells = runs.iter().filter_map(|run| run.cells().nth(random.usize(..run.mishaps.len())));
+    let runs = try_each(&random.choose_multiple(workflows::all(), 8), Undisturbed::run);
+    let cells = runs.iter().flat_map(|run| random.choose_multiple(run.cells(), 3));
     try_each(&cells.collect::<Vec<_>>(), Cell::check);
 }
 

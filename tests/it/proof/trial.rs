@@ -16,10 +16,10 @@ use tokio_util::sync::CancellationToken;
 use unmoor::{
     app::{self, App, Flags, Freshness, Prepared},
     model::{Error, Event, Happening, Progress, RunState, StepId, Terms},
-    sandbox::{Estate, Recorded},
+    sandbox::{Estate, Recorded, Sandbox},
 };
 
-use super::{snapshot::Snapshot, workflows::Workflow};
+use super::{copy_folder, replace_in_plans, snapshot::Snapshot, workflows::Workflow};
 use crate::{
     harness::{Ran, Rig},
     terraform,
@@ -97,6 +97,19 @@ impl Trial {
         let command = trial.lead_up_to(workflow);
         trial.plan(&command).exits(0);
         trial
+    }
+
+    /// The same estate, plan and earlier runs on another sandbox, which is quicker than making them again.
+    pub fn fork(&self) -> Self {
+        let mut rig = Rig::on(Sandbox::start(self.rig.sandbox.edit(|estate| estate.clone())).unwrap());
+        rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
+        std::fs::copy(self.rig.path("plan.json"), rig.path("plan.json")).unwrap();
+        if self.undone.is_some() {
+            copy_folder(&self.rig.path("state/runs"), &rig.path("state/runs"));
+        }
+        replace_in_plans(&rig.path(""), &self.rig.sandbox.host(), &rig.sandbox.host());
+        let (original, undone) = (self.original.clone(), self.undone.clone());
+        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone }
     }
 
     /// Runs whatever comes before the command under trial, and gives that command.

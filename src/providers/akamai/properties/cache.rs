@@ -59,7 +59,7 @@ fn load(file: &Path) -> Option<Contents> {
 }
 
 fn save(file: &Path, contents: &Contents) -> io::Result<()> {
-    let (dir, json) = (file.parent().unwrap_or(file), serde_json::to_string(contents)?);
+    let (dir, json) = (file.parent().unwrap_or(file), text::clean_json(&serde_json::to_string(contents)?));
     DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
     let mut new = tempfile::NamedTempFile::new_in(dir)?;
     write!(new, "{}\n{json}", checksum(file, &json))?;

@@ -18,7 +18,7 @@ pub(in crate::sandbox) use seed::seed;
 
 use crate::sandbox::{Estate, Propagation};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cloudlets {
     pub quirks: Quirks,
     pub policies: BTreeMap<(Family, u64), Policy>,

@@ -13,6 +13,7 @@ use crate::sandbox::message::Answer;
 use crate::sandbox::time::{Pace, stamp};
 use crate::sandbox::{Estate, Propagation, Reply};
 
+#[derive(Clone)]
 pub(super) struct Deletion {
     id: String,
     zones: Vec<String>,

@@ -15,7 +15,7 @@ pub use zone::{ChangeList, Data, Key, Zone, ZoneType};
 
 use crate::sandbox::{Estate, Propagation};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Dns {
     pub quirks: Quirks,
     pub zones: BTreeMap<String, Zone>,

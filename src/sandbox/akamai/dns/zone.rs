@@ -31,6 +31,7 @@ pub enum ZoneType {
     Alias { target: String },
 }
 
+#[derive(Clone)]
 pub(super) struct Version {
     pub id: Uuid,
     pub by: String,
@@ -48,6 +49,7 @@ pub struct ChangeList {
     pub(super) at: Timestamp,
 }
 
+#[derive(Clone)]
 pub struct Zone {
     pub name: String,
     pub kind: ZoneType,

@@ -21,7 +21,7 @@ pub use quirks::{ActiveDuringOperation, Cancellation, PlainRevisions, PropertyVe
 pub(in crate::sandbox) use seed::seed;
 pub use worker::{Version, Worker};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct EdgeWorkers {
     pub quirks: Quirks,
     /// Writes are not limited unless this is set.

@@ -20,7 +20,7 @@ use super::Network;
 use crate::sandbox::Estate;
 
 /// What the API holds besides properties and includes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PropertyManager {
     pub quirks: Quirks,
     /// Groups that are listed, and whose properties and includes are refused.
