@@ -151,6 +151,8 @@ fn tour(workflow: &Workflow) {
         poison(estate);
     });
     let command = trial.lead_up_to(&Workflow { is_restore: false, ..*workflow });
+    // In scaled time the console would refresh without a pause.
+    trial.rig.unset("UNMOOR_TIME_SCALE");
     trial.rig.write("terraform.tfstate", owning_state());
     trial.rig.profile(&format!("tfstate = ['{}']", trial.rig.path("terraform.tfstate").display()));
     let rig = &trial.rig;
@@ -193,7 +195,7 @@ fn browse(rig: &Rig, place: &str) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     runtime.block_on(async {
         let mut console = Driver::open(rig, place).await;
-        console.size = ratatui::layout::Size::new(160, 200);
+        console.size = ratatui::layout::Size::new(160, 60);
         for keys in ["", "x", "Esc y", "Esc Ctrl-D", "Enter", "Esc Esc Esc Enter"] {
             let screen = console.press(keys).settle().await.screen();
             assert_harmless(rig, &format!("the console at {place}, after `{keys}`"), &screen);

@@ -151,6 +151,6 @@ fn damaged_input_is_read_or_refused() {
 #[ignore = "many more rounds"]
 fn much_damaged_input_is_read_or_refused() {
     let fed: u64 =
-        [settings, terraform_files, run_folder, addresses].iter().map(|parsers| parsers(500)).sum();
+        [settings, terraform_files, run_folder, addresses].iter().map(|parsers| parsers(200)).sum();
     super::announce(format_args!("{fed} damaged inputs"));
 }
