@@ -52,6 +52,38 @@ fn each_network_starts_from_its_own_version_and_a_draft_is_left_alone() {
     assert_eq!(rules(&rig, 3), draft);
 }
 
+/// Version 2 is on its way to staging, and a detach has run out of time waiting for it.
+fn awaiting() -> Rig {
+    let rig = Rig::with(|estate| {
+        holding(estate);
+        estate.freeze();
+        www(estate).version(&[42, 50]).activating(Staging, 2);
+    });
+    go(&rig, &format!("{DETACH} --timeout 1s")).exits(4).says("it is waited out");
+    rig.assert_untouched();
+    rig
+}
+
+#[test]
+fn a_version_on_its_way_is_waited_out_and_edited_and_a_restore_goes_back_to_it() {
+    let rig = awaiting();
+    rig.sandbox.edit(Estate::release);
+    rig.resume("--allow-production").exits(0);
+    assert_eq!(submitted(&rig), ["ACTIVATE STAGING 3", "ACTIVATE PRODUCTION 4"]);
+    let using = |id| property(&rig, 7).versions_using(Referent::EdgeWorker(id));
+    assert_eq!([using(42), using(50)], [vec![1, 2], vec![2, 3]]);
+    let restoring = plan(&rig, &format!("restore {}", rig.last_run().0), 0).to_string();
+    assert!(restoring.contains("www version 2 on staging"), "{restoring}");
+}
+
+#[test]
+fn a_version_that_never_arrives_is_not_released_by_its_copy() {
+    let rig = awaiting();
+    rig.sandbox.edit(|estate| _ = www(estate).finish(Staging, Status::Failed));
+    rig.resume("--allow-production").exits(7).says("did not get version 2 live on staging");
+    rig.assert_untouched();
+}
+
 #[test]
 fn production_waits_for_every_holder_on_staging() {
     let rig = Rig::with(|estate| {
@@ -147,7 +179,7 @@ fn a_holder_that_cannot_be_edited_is_a_blocker_that_names_it() {
         let mut locked = WORKER.behavior();
         locked["locked"] = true.into();
         estate.property(8, "locked").rule(json!({"name": "theirs", "behaviors": [locked]})).live(Staging);
-        estate.property(9, "busy").version(&[42]).activating(Staging, 1);
+        estate.property(9, "busy").version(&[42]).live(Staging).version(&[]).activating(Staging, 2);
         estate.include(3, "shared-rules").version(&[42]).live(Staging);
         estate.add_edgeworker(1, "parent").importing("1", &[42]).live(Staging, "1");
     });

@@ -38,14 +38,11 @@ impl Draft<'_> {
         for network in Network::BOTH {
             let held = references.iter().filter(|reference| reference.hold.is_live(Some(network)));
             let remove: BTreeSet<_> = held.map(|reference| reference.to.address.clone()).collect();
-            match (self.standing.flight(network), self.standing.live(network)) {
-                _ if remove.is_empty() => {}
-                (Some(flight), _) => self.block(&format!(
-                    "has {} in flight on {network}, so what to edit is not settled; wait for it, then plan again",
-                    flight.name()
-                )),
-                (None, Some(base)) => Recipe::file(&mut recipes, base, remove, network),
-                (None, None) => {}
+            if remove.is_empty() {
+                continue;
+            }
+            if let Some(base) = self.base_on(network, &remove).await? {
+                Recipe::file(&mut recipes, base, remove, network);
             }
         }
         for recipe in &recipes {
@@ -55,10 +52,29 @@ impl Draft<'_> {
                 .filter(|to| recipe.remove.contains(&to.address));
             self.detach_by(recipe, &named.collect()).await?;
         }
-        if !recipes.is_empty() {
+        let latest = self.standing.entry.latest_version;
+        if !recipes.is_empty() && recipes.iter().all(|recipe| recipe.base != latest) {
             self.mind_the_draft().await;
         }
         Ok(())
+    }
+
+    /// The version to edit: the live one, or the one on its way if that has all there is to remove.
+    async fn base_on(&mut self, network: Network, remove: &BTreeSet<Address>) -> Result<Option<u64>, Fault> {
+        let standing = self.standing;
+        let Some(flight) = standing.flight(network) else { return Ok(standing.live(network)) };
+        if flight.activates() {
+            let coming = self.api.contents(standing, flight.version).await?;
+            if remove.iter().all(|object| coming.holds(object)) {
+                self.mention_flight(network);
+                return Ok(Some(flight.version));
+            }
+        }
+        self.block(&format!(
+            "has {} in flight on {network}, which changes what it holds; wait for it, then plan again",
+            flight.name()
+        ));
+        Ok(None)
     }
 
     async fn detach_by(&mut self, recipe: &Recipe, targets: &BTreeSet<&Subject>) -> Result<(), Fault> {
@@ -85,15 +101,19 @@ impl Draft<'_> {
             ));
         }
         let names = text::list(targets.iter().map(|target| &target.name));
+        let mut awaited = networks.clone();
+        awaited.retain(|network| self.standing.flight(*network).is_some());
+        let summary = format!("Copy {} version {base} without {names}", self.name());
         let edit = self.add(Step {
             diff: going.iter().map(|mention| diff_line('-', mention)).collect(),
             targets: Vec::from_iter(remove.clone()),
-            ..self.edit_step(recipe, format!("Copy {} version {base} without {names}", self.name()))
+            ..self.edit_step(recipe, awaited.clone(), summary)
         });
         let warnings = self.warn(tree.warnings.as_deref());
         for &network in networks {
             let mut task = self.activation(network, Wanted::MadeBy(edit.clone()));
             task.warnings = warnings.clone();
+            task.replaces = awaited.contains(&network).then_some(*base);
             let free = |held: &Address| Freeing {
                 holder: self.address(),
                 held: Some(held.clone()),
@@ -111,9 +131,9 @@ impl Draft<'_> {
     }
 
     /// A property's edits go one after the other, so that each can recognise its own new version.
-    pub fn edit_step(&self, recipe: &Recipe, summary: String) -> Step {
+    pub fn edit_step(&self, recipe: &Recipe, awaited: Vec<Network>, summary: String) -> Step {
         let seen = Seen::new(self.standing, recipe.networks.clone());
-        let task = Task::Edit(Edit { base: recipe.base, remove: recipe.remove.clone(), seen });
+        let task = Task::Edit(Edit { base: recipe.base, remove: recipe.remove.clone(), awaited, seen });
         let first =
             recipe.networks.first().map_or_else(|| self.address(), |network| self.address().on(*network));
         let earlier = self.out.steps.iter().filter(|step| step.action == Action::Edit);

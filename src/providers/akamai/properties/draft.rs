@@ -112,6 +112,7 @@ impl Draft<'_> {
             notify: self.notify.into(),
             warnings: <_>::default(),
             claims: <_>::default(),
+            replaces: None,
             seen,
         }
     }

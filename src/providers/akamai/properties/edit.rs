@@ -6,7 +6,7 @@ use super::{
     Standing,
     client::Validation,
     patch::{digest, patch},
-    run::{Look, ready, refusal_of, write_of},
+    run::{Look, ready, refusal_of, waiting, write_of},
     task::{Edit, Made, Refusal, Write},
     wire::Tree,
 };
@@ -19,6 +19,15 @@ impl Look<'_> {
         };
         if let Some(changed) = self.drift(&standing, &task.seen, None).await {
             return Ok(changed);
+        }
+        for &network in &task.awaited {
+            if let Some(flight) = standing.flight(network) {
+                return Ok(waiting(flight));
+            }
+            // A copy would release what has failed or been cancelled.
+            if standing.live(network) != Some(task.base) {
+                return Ok(self.changed(&format!("did not get version {} live on {network}", task.base)));
+            }
         }
         let base = self.api.tree(self.at, task.base, Validation::Skip).await?;
         let version = match self.copies(&standing, &base).await?.as_slice() {

@@ -34,7 +34,12 @@ impl<'a> Change<'a> {
     /// `None` if the step changed no network, or somebody else did it first.
     fn of(past: &'a Past, saved: &Saved<'_>) -> Option<Self> {
         let Write::Submit(sent) = write_of(past.effective().next_back()?)? else { return None };
-        let before = if sent.activates { saved.context.live[sent.network]? } else { sent.version };
+        let replaced = match past.step.operation() {
+            Ok(Operation { task: Task::Activate(task), .. }) => task.replaces,
+            _ => None,
+        };
+        let before =
+            if sent.activates { replaced.or(saved.context.live[sent.network])? } else { sent.version };
         let detached = past.step.frees.iter().filter_map(|freeing| freeing.held.clone()).collect();
         Some(Self {
             past,
@@ -200,7 +205,7 @@ impl Restoring<'_> {
                 mentions.iter().filter(|m| first.detached.contains(&m.to) && !recipe.remove.contains(&m.to));
             let summary =
                 format!("Copy {} version {}, following the new ids", self.draft.name(), recipe.base);
-            let step = self.undoing_of(first, self.draft.edit_step(recipe, summary));
+            let step = self.undoing_of(first, self.draft.edit_step(recipe, Vec::new(), summary));
             let edit =
                 self.draft.add(Step { diff: back.map(|mention| diff_line('+', mention)).collect(), ..step });
             for change in served {

@@ -42,6 +42,9 @@ pub enum Task {
 pub struct Edit {
     pub base: u64,
     pub remove: BTreeSet<Address>,
+    /// The networks to which `base` was still on its way. It must be live there first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaited: Vec<Network>,
     pub seen: Seen,
 }
 
@@ -61,6 +64,9 @@ pub struct Activate {
     pub warnings: BTreeSet<String>,
     /// The hostnames that no other property may have by then.
     pub claims: BTreeSet<String>,
+    /// The version that it takes the place of, where the backup may be older than its arrival.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<u64>,
     pub seen: Seen,
 }
 
