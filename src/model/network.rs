@@ -107,7 +107,8 @@ impl fmt::Display for Direction {
 /// An operation that the vendor has taken and not finished.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Flight {
-    pub direction: Direction,
+    /// `None` where the vendor does not say.
+    pub direction: Option<Direction>,
     pub version: String,
     /// The vendor's own word.
     pub status: String,
@@ -117,7 +118,10 @@ pub struct Flight {
 
 impl fmt::Display for Flight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} ({})", self.direction, self.version, self.status)
+        match self.direction {
+            Some(direction) => write!(f, "{direction} {} ({})", self.version, self.status),
+            None => write!(f, "activating or removing {} ({})", self.version, self.status),
+        }
     }
 }
 
@@ -141,7 +145,7 @@ impl Presence {
     }
 }
 
-/// The short form for a table: `2`, `2 → 3`, `2 → off`, `-` or `unknown`.
+/// The short form for a table: `2`, `2 → 3`, `2 → off`, `2 → ?`, `-` or `unknown`.
 impl fmt::Display for Presence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match &self.live {
@@ -150,10 +154,11 @@ impl fmt::Display for Presence {
             Live::Inactive => "-",
             Live::Active(release) => &release.version,
         })?;
-        match &self.flight {
-            Some(Flight { direction: Direction::Activating, version, .. }) => write!(f, " → {version}"),
-            Some(Flight { direction: Direction::Deactivating, .. }) => f.write_str(" → off"),
-            None => Ok(()),
+        let Some(flight) = &self.flight else { return Ok(()) };
+        match flight.direction {
+            Some(Direction::Activating) => write!(f, " → {}", flight.version),
+            Some(Direction::Deactivating) => f.write_str(" → off"),
+            None => f.write_str(" → ?"),
         }
     }
 }

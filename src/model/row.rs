@@ -58,7 +58,10 @@ impl State {
         let presences: Vec<_> = presences.into_iter().collect();
         let any = |live: Live| presences.iter().any(|presence| presence.live == live);
         if let Some(flight) = presences.iter().rev().find_map(|presence| presence.flight.as_ref()) {
-            Self::new(flight.direction.to_string(), Tone::Busy)
+            Self::new(
+                flight.direction.map_or_else(|| "pending".to_owned(), |way| way.to_string()),
+                Tone::Busy,
+            )
         } else if presences.iter().any(|presence| presence.release().is_some()) {
             Self::new("active", Tone::Good)
         } else if any(Live::Unknown) {

@@ -99,6 +99,7 @@ fn case_32_the_networks_go_one_after_the_other() {
     assert_eq!(deactivations(&rig, LEGACY), ["staging 1"]);
     rig.sandbox.edit(|estate| estate.cloudlets.quirks.during_removal = DuringRemoval::PendingRecord);
     assert_eq!(rig.run("list cloudlets --json").exits(0).json()["items"][0]["state"], "pending");
+    rig.run("list activations").exits(0).says("pending").says("→ ?").never_says("activating");
     rig.sandbox.edit(Estate::release);
     rig.resume("").exits(0);
     assert_eq!(deactivations(&rig, LEGACY), ["prod 1", "staging 1"]);

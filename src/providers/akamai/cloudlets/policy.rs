@@ -237,7 +237,9 @@ impl Policy {
                 None => Live::Inactive,
             },
             flight: self.flight(network).map(|operation| Flight {
-                direction: operation.direction,
+                // A legacy removal may look just like an activation.
+                direction: Some(operation.direction)
+                    .filter(|way| !self.key.is_legacy() || *way == Direction::Deactivating),
                 version: operation.version.to_string(),
                 status: operation.status.clone(),
                 by: operation.made.by.clone(),

@@ -181,7 +181,7 @@ impl Standing {
         Presence {
             live: self.live(network).map_or(Live::Inactive, |operation| Live::Active(release(operation))),
             flight: self.flight(network).map(|(direction, operation)| Flight {
-                direction,
+                direction: Some(direction),
                 version: operation.version.clone(),
                 status: operation.status.to_string(),
                 by: operation.created_by.clone(),

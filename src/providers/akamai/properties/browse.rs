@@ -84,7 +84,13 @@ impl Properties {
 fn flight(version: u64, status: &str) -> Flight {
     let direction =
         if status == "PENDING_DEACTIVATION" { Direction::Deactivating } else { Direction::Activating };
-    Flight { direction, version: version.to_string(), status: status.into(), by: None, since: None }
+    Flight {
+        direction: Some(direction),
+        version: version.to_string(),
+        status: status.into(),
+        by: None,
+        since: None,
+    }
 }
 
 pub fn unknown() -> PerNetwork<Presence> {

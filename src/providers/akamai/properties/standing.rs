@@ -120,7 +120,7 @@ impl Standing {
         Presence {
             live: self.live(network).map_or(Live::Inactive, release),
             flight: flight.map(|row| Flight {
-                direction: row.direction(),
+                direction: Some(row.direction()),
                 version: row.version.to_string(),
                 status: row.status.clone(),
                 by: None,
