@@ -64,3 +64,18 @@ async fn a_rule_tree_is_compared_without_its_keys() {
     let comparison = compare(&rig, "property/prp_1", None).await.unwrap();
     assert!(changed_lines(&comparison).contains(&r#""secretKey": "[masked]""#), "{comparison:#?}");
 }
+
+#[tokio::test]
+async fn the_screen_shows_a_hostname_that_is_the_only_difference_and_swaps_the_sides() {
+    let rig = Rig::with(|estate| {
+        let property = estate.property(1, "www.example.com");
+        property.version(&[]).live(Network::Production);
+        property.version(&[]).hostname("new.example.com", "new.edgekey.net").live(Network::Staging);
+    });
+    let mut console = crate::console::driver::Driver::open(&rig, "properties").await;
+    console.press("D").sees("1 of 2 files changed").await.shows("- version 1, live on production");
+    console.shows("+ new.example.com → new.edgekey.net");
+    console.press("S").sees("- version 2, live on staging").await.shows("- new.example.com");
+    console.press("v").shows("Compare which version");
+    rig.assert_untouched();
+}

@@ -1,8 +1,8 @@
-//! A version's rule tree, made fit for a screen. Options hold signing keys and origin credentials.
+//! A version's rule tree and hostnames, made fit for a screen. Options hold keys and credentials.
 
 use serde_json::Value;
 
-use super::{Id, Properties, client::Validation};
+use super::{Id, Properties, client::Validation, hostnames::Hostname};
 use crate::model::{Address, Fault, FileText, VersionFile};
 
 /// Parts of the names of options whose text may be a secret. Opaque XML may hold anything.
@@ -35,13 +35,28 @@ impl Properties {
     ) -> Result<Vec<VersionFile>, Fault> {
         let number =
             version.parse().map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
-        let request = super::At::from(Id::exact(address)?).rules(number, Validation::Skip);
+        let id = Id::exact(address)?;
+        let request = super::At::from(id).rules(number, Validation::Skip);
         let mut rules: Value = self.raw(request).await?.member("rules")?;
         rules.sort_all_objects();
         let original = rules.to_string();
         mask(&mut rules, false);
-        Ok(vec![VersionFile::new("rules.json", original.as_bytes(), FileText::Text(format!("{rules:#}\n")))])
+        let shown = FileText::Text(format!("{rules:#}\n"));
+        let mut files = vec![VersionFile::new("rules.json", original.as_bytes(), shown)];
+        if matches!(id, Id::Property(_))
+            && let Some(entry) = self.entry(id.into()).await?
+        {
+            let hostnames = self.version_hostnames(&entry, number).await?;
+            let lines: Vec<_> = hostnames.iter().map(hostname_line).collect();
+            let listed = lines.concat();
+            files.push(VersionFile::new("hostnames", listed.as_bytes(), FileText::Text(listed.clone())));
+        }
+        Ok(files)
     }
+}
+
+fn hostname_line(hostname: &Hostname) -> String {
+    format!("{} → {}\n", hostname.name, hostname.edge.as_deref().unwrap_or("-"))
 }
 
 fn mask(value: &mut Value, is_secret: bool) {
