@@ -59,6 +59,26 @@ fn case_34_every_owner_of_a_record_is_shown_and_every_value_that_goes() {
         .says("rm 'akamai_dns_record.two'");
 }
 
+fn managed_zone() -> Rig {
+    let rig = Rig::with(|estate| {
+        let zone = estate.zone("example.com");
+        zone.set("www.example.com", "A", 60, &["192.0.2.1"]);
+        zone.set("www.example.com", "AAAA", 60, &["2001:db8::1"]);
+    });
+    let zone = ("akamai_dns_zone.main", json!({ "zone": "example.com" }));
+    rig.write("state.json", state(&[zone, record("akamai_dns_record.www", "A", "192.0.2.1")]));
+    rig
+}
+
+#[test]
+fn deleting_several_records_leaves_their_zone_in_the_state() {
+    let rig = managed_zone();
+    rig.run(&format!("delete {WWW}/A {WWW}/AAAA --tfstate state.json --yes --allow-production"))
+        .exits(0)
+        .says("rm 'akamai_dns_record.www'")
+        .never_says("akamai_dns_zone");
+}
+
 #[test]
 fn a_delete_voids_the_activations_too_and_a_restore_offers_import_blocks() {
     let rig = Rig::with(orphan);

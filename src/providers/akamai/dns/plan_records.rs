@@ -214,7 +214,8 @@ pub async fn change_list(
         }
         _ => (Action::Replace, format!("Change {} of {name} at once", text::count(sets.len(), "record set"))),
     };
-    let address = if let [only] = targets { only } else { &object };
+    // Never the zone, or the step would read as its deletion.
+    let address = targets.first().unwrap_or(&object);
     let edit =
         Edit { sets: sets.clone(), stale_draft: list.filter(|list| list.stale).map(|list| list.change_tag) };
     let saved = format!("Back up {} of {name}", text::count(targets.len(), "record set"));
