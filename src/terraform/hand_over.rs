@@ -57,6 +57,12 @@ fn affected(step: &Step) -> Vec<Address> {
     addresses
 }
 
+/// What goes with an object that is deleted whole.
+fn parts_deleted(step: &Step) -> impl Iterator<Item = &Address> {
+    let is_whole = step.action == Action::Delete && step.address == step.object && step.removes.is_some();
+    step.touches.iter().filter(move |part| is_whole && part.prefix() != step.object.prefix())
+}
+
 /// Records in the plan who owns what it touches, and says so: the next apply may undo it.
 pub fn annotate(plan: &mut Plan, owners: &Owners) {
     let addresses: BTreeSet<_> =
@@ -78,6 +84,7 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
         touched.extend(affected(step));
         if matches!(step.action, Action::Deactivate | Action::Delete) {
             void.insert(step.address.clone());
+            void.extend(parts_deleted(step).cloned());
         }
     }
     let is_void = |owner: &&Owner| void.contains(&owner.object) || void.contains(&owner.object.object());

@@ -80,6 +80,16 @@ fn deleting_several_records_leaves_their_zone_in_the_state() {
 }
 
 #[test]
+fn deleting_a_zone_takes_its_records_out_of_the_state_too() {
+    let rig = managed_zone();
+    rig.run("delete zone/example.com --tfstate state.json --yes --allow-production")
+        .exits(0)
+        .says("rm 'akamai_dns_zone.main'")
+        .says("rm 'akamai_dns_record.www'")
+        .never_says("Make the same change");
+}
+
+#[test]
 fn a_delete_voids_the_activations_too_and_a_restore_offers_import_blocks() {
     let rig = Rig::with(orphan);
     rig.write("state.json", state(&[edgeworker(), edgeworker_activation("STAGING", "3")]));
