@@ -59,6 +59,16 @@ fn case_18_akamaicdn_counts_as_a_reference() {
 }
 
 #[test]
+fn an_apex_alias_that_leads_to_the_edge_holds_it_too() {
+    let rig = serving("example.com", |estate| {
+        zone(estate).set(WWW, "CNAME", 60, &[EDGE]);
+        zone(estate).set("example.com", "AKAMAITLC", 60, &["A www.example.com."]);
+    });
+    assert_eq!(holders(&rig), ["record/example.com/example.com/AKAMAITLC"]);
+    deactivate(&rig, "production").exits(3).says("AKAMAITLC");
+}
+
+#[test]
 fn chains_aliases_and_wildcards_hold_it_too() {
     for (hostname, name, target, holds) in [
         (WWW, WWW, "hop.example.com.", true),

@@ -108,12 +108,15 @@ impl RecordSet {
         Data { ttl: self.ttl, rdata: self.rdata.clone() }
     }
 
-    /// The name that a CNAME or an AKAMAICDN record sends its own to.
+    /// The name that a CNAME, or one of Akamai's own kinds of alias, sends its own to.
     pub fn target(&self) -> Option<String> {
-        self.rdata
-            .first()
-            .filter(|_| matches!(self.r#type.as_str(), "CNAME" | "AKAMAICDN"))
-            .map(|to| plain(to))
+        let value = self.rdata.first()?;
+        match self.r#type.as_str() {
+            "CNAME" | "AKAMAICDN" => Some(plain(value)),
+            // The type of the answer comes first.
+            "AKAMAITLC" => value.split_whitespace().next_back().map(plain),
+            _ => None,
+        }
     }
 
     /// Its target, if that is one of Akamai's edge hostnames.
