@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Protection;
 use crate::model::{
-    Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Reference, Step, StepId,
-    Subject, Trait, Usages, Verb, Want, text,
+    Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Lack, Reference, Step,
+    StepId, Subject, Trait, Usages, Verb, Want, text,
 };
 
 /// A want for each live reference whose holder may be edited and is not going away itself.
@@ -71,7 +71,9 @@ pub fn settle(
     for ((target, holder), references) in unfreed {
         // A holder with a blocker of its own has no steps, and that blocker says why.
         if !draft.blockers.iter().any(|blocker| {
-            blocker.address == holder.address && blocker.holder.is_none() && blocker.lacks.is_none()
+            blocker.address == holder.address
+                && blocker.holder.is_none()
+                && blocker.lacks != Some(Lack::Notify)
         }) {
             draft.blockers.push(blocker(target, holder, &references, verb, catalog, protection));
         }

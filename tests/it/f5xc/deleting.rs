@@ -69,7 +69,11 @@ fn case_10_the_last_policy_needs_a_choice() {
         [("none", "no_service_policies"), ("namespace", "service_policies_from_namespace")]
     {
         let rig = shop(|tenant| _ = tenant.add_load_balancer("udp", "shop/logs", &["old"]));
-        delete_old(&rig, "--accept '*'").exits(3).says("--when-empty").says("which is shared/block, open");
+        delete_old(&rig, "--accept '*'")
+            .exits(3)
+            .says("--when-empty")
+            .says("which is shared/block, open")
+            .never_says("(--detach)");
         rig.assert_untouched();
         delete_old(&rig, &format!("--when-empty {choice}")).exits(0);
         assert_eq!(
