@@ -19,7 +19,8 @@ use crate::{
     app::{Inventory, Update},
     model::{
         ACTIVATION, Action, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity,
-        Network, Origin, Presence, Progress, Row, RunState, Scope, Trace, Trait, distinct_gaps, text,
+        Network, Origin, Presence, Progress, Row, RunState, Scope, Subject, Trace, Trait, distinct_gaps,
+        text,
     },
 };
 
@@ -242,7 +243,22 @@ impl World {
         self.chores.ask(Chore::Reread(step.object));
     }
 
+    /// A restore's steps name the old addresses, under which nothing is to be found.
+    fn read_restored(&mut self, run: &Progress) {
+        let renewed = run.renewed();
+        for target in &run.plan.targets {
+            let object = renewed.current(&target.address.object()).clone();
+            if self.facts.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Trait::Held)) {
+                self.chores.ask(Chore::AskUsers(Subject::new(object.clone(), &target.name)));
+            }
+            self.chores.ask(Chore::Reread(object));
+        }
+    }
+
     fn conclude(&mut self, run: &Progress) {
+        if run.plan.restores.is_some() {
+            self.read_restored(run);
+        }
         let news = format!("{}: {}", words::sentence(run.plan.title()), theme::run_state(run.state).1);
         match run.state {
             RunState::NeedsPerson => self.alert = Some(format!("{news}; Runs says why")),

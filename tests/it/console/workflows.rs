@@ -38,6 +38,15 @@ async fn the_detail_of_a_deleted_object_says_that_it_is_gone() {
 }
 
 #[tokio::test]
+async fn a_restored_object_is_back_in_its_table_at_once() {
+    let rig = orphan();
+    let mut console = Driver::open(&rig, "edgeworkers").await;
+    console.press("Ctrl-D").confirm("alpha").await.sees("Verified gone edgeworker/1").await;
+    console.settle().await.press("U").confirm("alpha").await.sees("edgeworker/1 is now").await;
+    console.settle().await.press("Esc Esc").settle().await.shows("EdgeWorkers [1]").shows("alpha");
+}
+
+#[tokio::test]
 async fn one_version_can_be_rolled_back_to_and_another_deleted() {
     let rig = orphan();
     let mut console = Driver::open(&rig, "edgeworkers").await;
