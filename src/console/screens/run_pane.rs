@@ -4,6 +4,7 @@ use ratatui::text::Span;
 
 use super::{reader::Reader, run_text};
 use crate::{
+    app::App,
     console::{
         Chore,
         actions::Focus,
@@ -13,7 +14,7 @@ use crate::{
         widgets::{Canvas, Heading, Page, Room, Scroll, Sheet},
         world::{Run, World},
     },
-    model::{RunId, RunState, StepId, StepState},
+    model::{RunId, RunState, StepId, StepState, text},
 };
 
 pub struct RunPane {
@@ -27,6 +28,12 @@ pub struct RunPane {
 impl RunPane {
     pub fn new(id: RunId) -> Self {
         Self { id, steps: Sheet::default(), main: Room::default(), panes: Vec::new() }
+    }
+
+    /// For the clipboard, since the screen wraps a long command and may lack room for the last.
+    fn hand_over(&self, world: &World) -> String {
+        let lines = world.runs.get(&self.id).map(|run| App::hand_over(&run.progress)).unwrap_or_default();
+        lines.iter().map(|line| text::clean(line)).collect::<Vec<_>>().join("\n")
     }
 
     fn lay_out_steps(&mut self, world: &World, run: &Run) {
@@ -102,11 +109,19 @@ impl Screen for RunPane {
         Some(Focus::Run(self.id.clone()))
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
-        vec![Command::Open.called("full report").ranked(7)]
+    fn offers(&self, world: &World) -> Vec<Offer> {
+        let mut offers = vec![Command::Open.called("full report").ranked(7)];
+        if !self.hand_over(world).is_empty() {
+            offers.push(Command::Copy.called("copy for Terraform").ranked(5));
+        }
+        offers
     }
 
-    fn handle(&mut self, _: Command, cx: &mut Context) {
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        if command == Command::Copy {
+            let lines = self.hand_over(cx.world);
+            return cx.copy("the lines for Terraform", lines);
+        }
         let id = self.id.clone();
         cx.open(Reader::new("Report", self.needs(), move |page, world| {
             let Some(run) = world.runs.get(&id) else { return };

@@ -6,6 +6,7 @@ pub mod driver;
 mod script;
 mod shoots;
 mod snapshots;
+mod terraform;
 mod workflows;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
