@@ -35,7 +35,7 @@ impl Evidence<'_> {
     fn unowned(&self, summary: String, object: &Subject) -> Hit {
         let import = (self.mapping.import)(object).map(|(resource_type, id)| {
             format!(
-                "Terraform can import it as {resource_type} with the id {id}; `unmoor show` prints the block"
+                "Terraform can import it as {resource_type} with the id {id}; `unmoor show` and the detail view have the block"
             )
         });
         let caution = "That does not make it safe to remove".to_owned();

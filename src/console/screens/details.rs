@@ -62,7 +62,11 @@ impl Details {
             page.blank();
             describe::finding(page, finding, usize::MAX);
         }
-        if world.row(&address.object()).is_some() {
+        if let Some(row) = world.row(&address.object()) {
+            if let Some(block) = (world.facts.import_block)(&Subject::new(address.clone(), &*row.name)) {
+                page.heading("No state owns it; to import it");
+                block.iter().for_each(|line| page.text(line, theme::PLAIN));
+            }
             describe::users(page, world, &address);
         }
         describe::uses(page, world, detail.iter().flat_map(|detail| &detail.uses));

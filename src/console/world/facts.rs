@@ -5,8 +5,10 @@ use std::sync::Arc;
 use crate::{
     app::{App, Inventory},
     console::view::View,
-    model::{Access, Catalog, Error, Findings, Kind, Link, Owners, Scope, Timing, Trait},
+    model::{Access, Catalog, Error, Findings, Kind, Link, Owners, Scope, Subject, Timing, Trait},
 };
+
+type ImportBlock = Box<dyn Fn(&Subject) -> Option<[String; 4]>>;
 
 pub struct Facts {
     pub catalog: Catalog,
@@ -21,6 +23,8 @@ pub struct Facts {
     pub timing: Timing,
     /// `None` unless Terraform states were given.
     pub owners: Option<Arc<Owners>>,
+    /// For an object that no state owns.
+    pub import_block: ImportBlock,
     pub judge: Box<dyn Fn(&Inventory) -> Findings>,
 }
 
@@ -45,6 +49,7 @@ impl Facts {
             is_demo: false,
             timing: Timing::default(),
             owners: None,
+            import_block: Box::new(|_| None),
             judge: Box::new(|_| Findings::default()),
         }
     }
@@ -61,7 +66,7 @@ impl Facts {
                 Link::Broken(error) => VendorFacts { error: Some(error.clone()), ..off },
             }
         });
-        let judge = app.clone();
+        let (judge, importer) = (app.clone(), app.clone());
         Self {
             catalog: App::CATALOG,
             kinds: app.kinds(),
@@ -72,6 +77,7 @@ impl Facts {
             is_demo,
             timing: app.timing(),
             owners: app.owners().ok().filter(|_| app.has_states()),
+            import_block: Box::new(move |object| importer.import_block(object)),
             judge: Box::new(move |inventory| judge.findings_in(inventory)),
         }
     }

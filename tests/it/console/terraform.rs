@@ -2,7 +2,7 @@
 
 use unmoor::app::Flags;
 
-use super::driver::Driver;
+use super::{LARGE, driver::Driver};
 use crate::{
     harness::Rig,
     terraform::{edgeworker, state},
@@ -30,4 +30,13 @@ async fn a_hand_over_that_is_wider_than_the_screen_is_copied_whole() {
     let copied = console.session.take_copied().unwrap();
     let commands: Vec<_> = copied.lines().filter(|line| !line.starts_with('#')).collect();
     assert_eq!(commands, [format!("terraform state rm '{LONG}'")]);
+}
+
+#[tokio::test]
+async fn only_the_detail_of_an_unmanaged_object_has_an_import_block() {
+    let (rig, flags) = half_managed();
+    let mut console = Driver::with(&rig, flags, "edgeworker/43").await;
+    console.size = LARGE;
+    console.shows("to = akamai_edgeworker.stray").shows("id = \"43\"");
+    console.press(": edgeworker/42 Enter").sees("storefront_and_checkout").await.lacks("import {");
 }
