@@ -73,8 +73,11 @@ impl App {
             |owner: &&Owner| !stated.of(&owner.object).iter().any(|other| other.resource == owner.resource);
         owners.add(planned.deletions().filter(is_new).chain(stated.all()).cloned().collect());
         hand_over::annotate(&mut plan, &owners);
-        afterwards.push("# Then plan again, since the estate has changed, and apply:".into());
-        afterwards.push("terraform plan -out=tfplan && terraform apply tfplan".into());
+        // Applying a saved plan asks nothing, and the hazards that were only reported are still in it.
+        afterwards
+            .push("# Then plan again, since the estate has changed, and check before you apply:".into());
+        afterwards.push("terraform plan -out=tfplan && terraform show -json tfplan > plan.json".into());
+        afterwards.push("# If `unmoor check plan.json` finds nothing: terraform apply tfplan".into());
         self.bind(Plan { afterwards, ..plan }, &[]).await
     }
 

@@ -79,7 +79,7 @@ fn still_active_is_cleared_by_deactivating_only_what_terraform_would_not() {
     assert_eq!(hazards(&rig, &forgetful), ["still-active edgeworker/42"]);
     assert_withheld(&rig, CHECK, "*/42/activations");
 
-    rig.run(PREPARE).exits(0).says("terraform plan");
+    rig.run(PREPARE).exits(0).says("terraform plan").says("unmoor check").never_says("&& terraform apply");
     assert_eq!(rig.writes(), [DEACTIVATED]);
     assert_eq!(rig.sandbox.writes()[0].json()["network"], "PRODUCTION");
     assert!(exists(&rig, 42));
