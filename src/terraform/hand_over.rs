@@ -80,7 +80,9 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
         return after_restore(progress, mapping);
     }
     let (mut touched, mut void) = (BTreeSet::new(), BTreeSet::from_iter(progress.gone()));
-    for (step, _) in progress.steps().filter(|(step, now)| step.action.writes() && now.is_done()) {
+    // A confirmation has no place in the configuration of something that is about to go.
+    let matters = |step: &Step| step.action.writes() && step.action != Action::Confirm;
+    for (step, _) in progress.steps().filter(|(step, now)| matters(step) && now.is_done()) {
         touched.extend(affected(step));
         if matches!(step.action, Action::Deactivate | Action::Delete) {
             void.insert(step.address.clone());

@@ -142,7 +142,7 @@ fn an_unconfirmed_shoot_is_confirmed_and_not_deleted() {
     let destroying = plan(&[destroy(shoot())]);
     assert_eq!(hazards(&rig, &destroying), ["unconfirmed-shoot shoot/garden-shop/old"]);
     assert_withheld(&rig, CHECK, "*/shoots/old");
-    rig.run(PREPARE).exits(0);
+    rig.run(PREPARE).exits(0).never_says("Make the same change");
     assert_eq!(hazards(&rig, &destroying), [""; 0]);
     let shoot = rig.sandbox.edit(|estate| estate.garden.get("garden-shop", "old").cloned()).unwrap();
     assert!(shoot["metadata"]["deletionTimestamp"].is_null());
