@@ -92,6 +92,7 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
     let is_void = |owner: &&Owner| void.contains(&owner.object) || void.contains(&owner.object.object());
     let owners = progress.plan.owners.iter().filter(|owner| touched.contains(&owner.object));
     let (removed, edited): (Vec<_>, Vec<_>) = owners.partition(is_void);
+    let (deposed, removed): (Vec<&Owner>, Vec<&Owner>) = removed.into_iter().partition(|owner| owner.deposed);
 
     let mut lines = Vec::new();
     for file in removed.iter().map(|owner| &owner.file).collect::<BTreeSet<_>>() {
@@ -103,6 +104,14 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
     // A preparation follows the configuration, which has changed already.
     if !removed.is_empty() && progress.plan.verb != Verb::Prepare {
         lines.push("# The configuration must change too, or the next apply creates these again.".into());
+    }
+    // A deposed object shares its address with the current one, which may be another object.
+    for owner in deposed {
+        if !removed.iter().any(|it| it.resource == owner.resource && it.file == owner.file) {
+            lines.push(format!(
+                "# Leave {owner} to the next apply; `state rm` would forget its successor too."
+            ));
+        }
     }
     lines.extend(
         edited.iter().map(|owner| format!("# Make the same change in the configuration of {owner}.")),

@@ -104,6 +104,22 @@ fn a_delete_voids_the_activations_too_and_a_restore_offers_import_blocks() {
         .says(&format!("id = \"{id}:STAGING\""));
 }
 
+#[test]
+fn deleting_a_deposed_object_never_has_its_successor_forgotten() {
+    let rig = Rig::with(orphan);
+    let instances = json!([
+        { "attributes": { "edgeworker_id": 43 } },
+        { "deposed": "0a1b2c3d", "attributes": { "edgeworker_id": 42 } },
+    ]);
+    let resource =
+        json!({ "mode": "managed", "type": "akamai_edgeworker", "name": "geo", "instances": instances });
+    rig.write("state.json", json!({ "version": 4, "resources": [resource] }).to_string());
+    rig.run(&format!("{DELETE} --tfstate state.json"))
+        .exits(0)
+        .says("Leave akamai_edgeworker.geo (deposed)")
+        .never_says("terraform state rm");
+}
+
 /// Every key that Terraform itself put in a state is removed by the command that we print for it.
 #[test]
 #[ignore = "needs OpenTofu on PATH"]
