@@ -8,7 +8,12 @@ use super::Text;
 use crate::model::{Plan, Reference, Step, text};
 
 pub fn render(plan: &Plan) -> Text {
-    let mut out = Text::of(format_args!("Plan: {}, in {}", plan.title(), text::list(&plan.identities)));
+    let place = if plan.identities.is_empty() {
+        String::new()
+    } else {
+        format!(", in {}", text::list(&plan.identities))
+    };
+    let mut out = Text::of(format_args!("Plan: {}{place}", plan.title()));
     if let Some(reason) = &plan.reason {
         out.line(format_args!("Reason: {reason}"));
     }

@@ -165,7 +165,7 @@ fn case_29_replacing_a_production_activation_in_either_order_deactivates_it() {
             ["deactivates-production activation/edgeworker/42/production"]
         );
     }
-    rig.run(PREPARE).exits(0).says("Left to you");
+    rig.run(PREPARE).exits(0).says("Left to you").never_says("targets, in");
     // The plan alone shows this one, so a gap goes beside it and does not withhold it.
     rig.sandbox.inject(Fault::on("GET", "*/ids/42").status(403));
     rig.run(CHECK).exits(6).says("gap:denied:edgeworker/42");
