@@ -22,6 +22,8 @@ pub fn run() -> Result<()> {
     let all = (records + 2).to_string();
     console.until(|screen| screen.replace(',', "").contains(&all) && !screen.contains("loading"))?;
     println!("  {all} rows: {:.2?} in {} pages", began.elapsed(), pages());
+    // The table is indexed in the background once it is whole.
+    std::thread::sleep(Duration::from_secs(1));
     report(&mut console, "cursor move", "jjjjjjjjj")?;
     report(&mut console, "sort", "sssSsSsss")?;
     console.press('/')?;

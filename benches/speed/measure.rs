@@ -104,11 +104,6 @@ impl Drop for Console {
     }
 }
 
-fn peak_memory(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
-}
-
 /// The median of five runs.
 pub fn median<T: Ord>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
     let mut results = (0..5).map(|_| measure()).collect::<Result<Vec<_>>>()?;

@@ -134,7 +134,7 @@ impl Folder {
 
     /// A restore's copy of the backup that it restores from, so that its folder can be handed over alone.
     pub(super) fn source(&self) -> PathBuf {
-        self.0.join("source")
+        self.backup().join("source")
     }
 
     pub(super) fn open_backup(&self, progress: &Progress) -> Result<Backup, Error> {

@@ -231,9 +231,12 @@ impl<'a> Assessor<'a> {
         };
         let is_known_off = self.looks.rows.get(object).is_some_and(|row| row.as_ref().is_none_or(is_off));
         let (rule, severity, line) = if is_known_off && (self.mapping.hangs_when_off)(&owner.object) {
-            let command = hand_over::state_rm(&owner.resource);
+            let cure = match owner.deposed {
+                true => "`state rm` would forget its successor too; import that again afterwards".into(),
+                false => format!("Run: {}", hand_over::state_rm(&owner.resource)),
+            };
             let line = format!(
-                "It is no longer live, so Terraform would retry for an hour, holding the state lock. Run: {command}"
+                "It is no longer live, so Terraform would retry for an hour, holding the state lock. {cure}"
             );
             ("already-inactive", Severity::Warning, line)
         } else if network == Network::Production && !is_known_off && !self.deleted.contains(object) {

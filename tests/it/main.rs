@@ -10,6 +10,7 @@ mod edgeworkers;
 mod f5xc;
 mod gardener;
 mod harness;
+mod manual;
 mod proof;
 mod properties;
 #[cfg(unix)]

@@ -19,11 +19,12 @@ use super::{
 use crate::model::{Fault, Gap};
 
 type Listing = Arc<Partial<Object>>;
+type Reading = Shared<BoxFuture<'static, Listing>>;
 
 pub struct Lists {
     pub client: Client,
     namespaces: OnceCell<Partial<String>>,
-    read: Mutex<HashMap<(String, Class), Shared<BoxFuture<'static, Listing>>>>,
+    read: Mutex<HashMap<(String, Class), Reading>>,
 }
 
 /// Some lists of one namespace.
@@ -70,7 +71,7 @@ impl Lists {
         Contents { listings, gaps }
     }
 
-    fn list(&self, namespace: &str, class: &Class) -> Shared<BoxFuture<'static, Listing>> {
+    fn list(&self, namespace: &str, class: &Class) -> Reading {
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         let begin = |(namespace, class): &(String, Class)| {
             let (client, namespace, class) = (self.client.clone(), namespace.clone(), class.clone());

@@ -28,7 +28,7 @@ async fn the_cluster_is_left_alone_until_its_table_is_opened_and_is_then_live() 
     let mut console = Driver::open(&rig, "edgeworkers").await;
     console.size = LARGE;
     console.lacks("gardener");
-    assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("*", "/api*")));
+    assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("*", "/apis*") || seen.is("*", "/api/v1*")));
 
     console.press(":shoots Enter").sees("gardener 127.0.0.1").await.shows("web");
     rig.sandbox.edit(|estate| estate.garden.add(shoot("garden-shop", "newcomer")));

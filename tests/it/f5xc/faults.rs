@@ -106,7 +106,8 @@ fn f5_refuses_for_a_user_that_comes_at_the_last_moment() {
 
 #[test]
 fn a_saved_plan_is_stale_after_real_drift_only() {
-    let drifts: [(fn(&mut Tenant), i32); 5] = [
+    type Drift = fn(&mut Tenant);
+    let drifts: [(Drift, i32); 5] = [
         (|tenant| _ = tenant.add(POLICY, "shop/old", allow_some()), 3),
         (|tenant| tenant.edit(POLICY, "shop/old", |old| old.spec = json!({"deny_all_requests": {}})), 3),
         (|tenant| _ = tenant.add_load_balancer("udp", "shop/new", &["old"]), 3),

@@ -206,7 +206,9 @@ fn a_holder_that_is_a_target_on_one_network_is_detached_on_the_other() {
 
 #[tokio::test]
 async fn the_wizard_asks_whom_to_notify_and_shows_the_diff() {
-    let rig = Rig::with(holding);
+    let mut rig = Rig::with(holding);
+    // With one account to name, the header has room for the budget.
+    rig.variables.retain(|(name, _)| !name.starts_with("F5XC_") && !name.starts_with("VOLT_"));
     let mut console = crate::console::driver::Driver::open(&rig, "edgeworkers").await;
     console.shows("PAPI").press("Ctrl-D").sees("Blocked").await.press("Enter").shows("[ ] Detach from www");
     console.press("Space").sees("needs an address").await.press("Enter").shows("Notify: ");

@@ -1,6 +1,7 @@
 //! The one table. A [`Listing`] says what its rows are.
 
 mod findings;
+mod index;
 mod objects;
 mod rows;
 mod runs;
@@ -38,6 +39,9 @@ pub trait Listing: 'static {
 
     /// The column that it is first sorted by; `None` keeps the order of [`Self::items`].
     const SORT: Option<usize>;
+
+    /// Whether every column sorts by its cells, so that a vast table can be indexed ahead of need.
+    const SORTS_BY_CELLS: bool = false;
 
     fn title(&self) -> &'static str;
 

@@ -25,6 +25,7 @@ impl Listing for Objects {
     type Key = Address;
 
     const SORT: Option<usize> = Some(0);
+    const SORTS_BY_CELLS: bool = true;
 
     fn title(&self) -> &'static str {
         self.0.kind.title
@@ -49,7 +50,9 @@ impl Listing for Objects {
             .as_ref()
             .filter(|owners| owners.name(self.0.kind) || *self.0.kind == ACTIVATIONS);
         let own = self.0.kind.columns.iter().map(|column| Heading::name(column.title, column.rank));
-        own.chain(owner.map(|_| Heading::name("Owner", 2))).collect()
+        // An address seldom has room, so a narrow column says whether there is an owner at all.
+        own.chain(owner.into_iter().flat_map(|_| [Heading::name("TF", 1), Heading::name("Owner", 4)]))
+            .collect()
     }
 
     fn revision(&self, world: &World) -> u64 {
@@ -65,8 +68,12 @@ impl Listing for Objects {
     }
 
     fn cell(&self, row: &Arc<Row>, column: usize, world: &World) -> Cell {
-        let Some(column) = self.0.kind.columns.get(column) else {
-            return world.facts.owners.as_ref().map_or(Cell::Empty, |owners| owners.cell(&row.address));
+        let columns = self.0.kind.columns;
+        let Some(column) = columns.get(column) else {
+            return match world.facts.owners.as_ref().map_or(Cell::Empty, |owners| owners.cell(&row.address)) {
+                Cell::Text(_) if column == columns.len() => Cell::text("yes"),
+                owners => owners,
+            };
         };
         column
             .value(row, (column.shows == Shows::Users).then(|| world.inventory.usage(&row.address)).flatten())

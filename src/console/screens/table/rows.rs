@@ -1,19 +1,28 @@
 //! A table's rows in the order shown. The cursor and the marks follow keys, never positions.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
+
+use jiff::Timestamp;
 
 use ratatui::layout::{Position, Rect};
 
-use super::Listing;
+use super::{
+    Listing,
+    index::{self, Index},
+};
 use crate::console::{
     actions::Target,
     keys::Motion,
     widgets::{Scroll, words},
     world::World,
 };
+use crate::model::{Cell, text};
 
 /// How many rows are measured for the widths of the columns.
 const SAMPLE: usize = 1_000;
+/// From this many rows on, a table is indexed in the background, and takes in new rows less often.
+const VAST: usize = 20_000;
+const VAST_RELOAD: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sort {
@@ -26,6 +35,8 @@ pub struct Rows<L: Listing> {
     items: Vec<L::Item>,
     /// Each item's cells in lower case; made when a filter first needs them.
     haystacks: Vec<String>,
+    index: Option<index::Coming>,
+    loaded_at: Timestamp,
     sorted: Vec<usize>,
     shown: Vec<usize>,
     /// The revision, sort and filter that those were made for.
@@ -44,6 +55,8 @@ impl<L: Listing> Rows<L> {
         Self {
             items: Vec::new(),
             haystacks: Vec::new(),
+            index: None,
+            loaded_at: Timestamp::MIN,
             sorted: Vec::new(),
             shown: Vec::new(),
             made_for: None,
@@ -79,7 +92,14 @@ impl<L: Listing> Rows<L> {
 
     /// Redoes only what has changed since the last call.
     pub fn arrange(&mut self, listing: &L, world: &World, sort: Sort, filter: &str) {
-        let (revision, filter) = (listing.revision(world), filter.to_lowercase());
+        let is_streaming = self.items.len() >= VAST && listing.is_loading(world);
+        let revision = match &self.made_for {
+            Some((old, _, _)) if is_streaming && text::elapsed(self.loaded_at, world.now) < VAST_RELOAD => {
+                *old
+            }
+            _ => listing.revision(world),
+        };
+        let filter = filter.to_lowercase();
         let old = self.made_for.replace((revision, sort, filter.clone()));
         let is_new = old.as_ref().is_none_or(|(old, _, _)| *old != revision);
         let is_resorted = old.as_ref().is_none_or(|(_, old, _)| *old != sort);
@@ -89,15 +109,21 @@ impl<L: Listing> Rows<L> {
         }
         // While the first rows stream in, a cursor that nobody has moved stays on top.
         let follows = self.is_touched || !(is_resorted || is_refiltered || listing.is_loading(world));
-        let key = self.current().filter(|_| follows).map(L::key);
+        let mut followed = self.shown.get(self.cursor).copied().filter(|_| follows);
         if is_new {
+            let key = self.current().filter(|_| follows).map(L::key);
             self.load(listing, world);
+            followed = key.and_then(|key| self.items.iter().position(|item| L::key(item) == key));
         }
         if is_new || is_resorted {
             self.sort(listing, world, sort);
         }
+        if is_new && L::SORTS_BY_CELLS && self.items.len() >= VAST && !listing.is_loading(world) {
+            let cells = self.items.iter().flat_map(|item| self.cells(item, listing, world)).collect();
+            self.index = Some(Index::begin(cells, self.widths.len(), world.now));
+        }
         self.filter(listing, world, &filter);
-        let same = key.and_then(|key| self.iter().position(|item| L::key(item) == key));
+        let same = followed.and_then(|followed| self.shown.iter().position(|at| *at == followed));
         self.cursor = same.unwrap_or(if is_refiltered || !follows { 0 } else { self.cursor });
         self.reveal();
     }
@@ -105,6 +131,7 @@ impl<L: Listing> Rows<L> {
     fn load(&mut self, listing: &L, world: &World) {
         self.items = listing.items(world);
         self.haystacks.clear();
+        (self.index, self.loaded_at) = (None, world.now);
         self.widths.resize(listing.headings(world).len(), 0);
         let sample = self.items.iter().step_by(self.items.len() / SAMPLE + 1);
         sample.for_each(|item| Self::widen(&mut self.widths, item, listing, world));
@@ -112,6 +139,10 @@ impl<L: Listing> Rows<L> {
             let marked = self.items.iter().filter(|item| self.marks.contains_key(&L::key(item)));
             self.marks = marked.filter_map(Self::mark_of).collect();
         }
+    }
+
+    fn cells(&self, item: &L::Item, listing: &L, world: &World) -> Vec<Cell> {
+        (0..self.widths.len()).map(|column| listing.cell(item, column, world)).collect()
     }
 
     /// Makes room for the rows in sight, which the sample may have missed.
@@ -131,7 +162,9 @@ impl<L: Listing> Rows<L> {
 
     fn sort(&mut self, listing: &L, world: &World, sort: Sort) {
         self.sorted = (0..self.items.len()).collect();
-        if let Some(column) = sort.column {
+        if let Some(order) = sort.column.and_then(|column| self.index.as_ref()?.orders.get(column)) {
+            self.sorted.clone_from(order);
+        } else if let Some(column) = sort.column {
             let key = |at: &usize| Some(listing.sort_key(self.items.get(*at)?, column, world));
             self.sorted.sort_by_cached_key(key);
         }
@@ -146,13 +179,14 @@ impl<L: Listing> Rows<L> {
         if filter.is_empty() {
             return;
         }
-        if self.haystacks.is_empty() {
-            let cells = |item| (0..self.widths.len()).map(move |column| listing.cell(item, column, world));
-            let text =
-                |item| cells(item).map(|cell| words::cell(&cell, world.now) + "\n").collect::<String>();
-            self.haystacks = self.items.iter().map(|item| text(item).to_lowercase()).collect();
+        if self.index.is_none() && self.haystacks.is_empty() {
+            let haystack = |item| index::haystack(&self.cells(item, listing, world), world.now);
+            self.haystacks = self.items.iter().map(haystack).collect();
         }
-        self.shown.retain(|at| self.haystacks.get(*at).is_some_and(|text| text.contains(filter)));
+        let haystacks = self.index.as_ref().map_or(&self.haystacks, |index| &index.haystacks);
+        // In the order in which they lie in memory, which is several times quicker.
+        let matches: Vec<_> = haystacks.iter().map(|text| text.contains(filter)).collect();
+        self.shown.retain(|at| matches.get(*at) == Some(&true));
         if !self.marks.is_empty() {
             let visible = self.iter().filter(|item| self.marks.contains_key(&L::key(item))).count();
             self.hidden_marks = self.marks.len().saturating_sub(visible);

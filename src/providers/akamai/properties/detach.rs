@@ -82,9 +82,10 @@ impl Draft<'_> {
         let tree = self.api.tree(self.standing.entry.at(), *base, Validation::Full).await?;
         let contents = Contents::of(&tree.rules);
         if let Some(unseen) = targets.iter().find(|target| !contents.holds(&target.address)) {
-            return Ok(self.block(&format!(
+            self.block(&format!(
                 "is reported to use {unseen}, but version {base} has no behavior to remove; plan again"
-            )));
+            ));
+            return Ok(());
         }
         let going: Vec<_> = contents.mentions.iter().filter(|mention| remove.contains(&mention.to)).collect();
         for Mention { to, behavior, path, is_locked, is_disabled, .. } in &going {

@@ -153,10 +153,14 @@ impl Draft<'_> {
         let (standing, entry) = (self.standing, &self.standing.entry);
         let version = match self.rollback_version(network, choices) {
             Ok(version) => version,
-            Err(why) => return Ok(self.block(&why)),
+            Err(why) => {
+                self.block(&why);
+                return Ok(());
+            }
         };
         if standing.live(network) == Some(version) && standing.flight(network).is_none() {
-            return Ok(self.notice(&format!("has version {version} on {network} already")));
+            self.notice(&format!("has version {version} on {network} already"));
+            return Ok(());
         }
         let tree = self.api.tree(entry.at(), version, Validation::Full).await?;
         if let Some(errors) = tree.faults() {

@@ -114,10 +114,11 @@ impl Restoring<'_> {
         let (draft, saved) = (&mut self.draft, self.saved);
         let listing = draft.api.listing(&[&PROPERTIES]).await;
         if let Some(namesake) = listing.entries.iter().find(|entry| entry.name == saved.entry.name) {
-            return Ok(draft.block(&format!(
+            draft.block(&format!(
                 "has been recreated since, as {}, which is left as it is",
                 namesake.id.address()
-            )));
+            ));
+            return Ok(());
         }
         saved.creation()?;
         let numbers =

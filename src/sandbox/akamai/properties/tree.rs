@@ -48,7 +48,7 @@ impl Referent {
             Self::Include(id) if behavior["name"] == "include" => (&options["id"], id),
             Self::Include(_) => return false,
         };
-        *found == id || *found == id.to_string() || *found == format!("inc_{id}")
+        *found == id || found.as_str().is_some_and(|text| text.trim_start_matches("inc_").parse() == Ok(id))
     }
 }
 
