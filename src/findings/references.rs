@@ -92,7 +92,19 @@ fn dangling_records(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
         }
     }
     suspects.retain(|(row, _, _)| !on_the_way.contains(&*row.name));
-    suspects.into_iter().filter_map(|(row, edge, _)| dangling(row, edge, &served)).collect()
+    let mut hits: Vec<_> =
+        suspects.into_iter().filter_map(|(row, edge, _)| dangling(row, edge, &served)).collect();
+    // A property that no list names shows only as a hidden user of something else.
+    let usages =
+        inventory.objects(|kind| kind.is(Trait::Networked)).filter_map(|row| inventory.usage(&row.address));
+    if let Some(hidden) = usages.flat_map(|usage| &usage.gaps).find(|gap| gap.is_denial()) {
+        for hit in &mut hits {
+            hit.remedy = None;
+            hit.evidence
+                .push(format!("A property that these credentials cannot see may serve it: {}", hidden.id));
+        }
+    }
+    hits
 }
 
 fn dangling(row: &Row, edge: &str, served: &Served<'_>) -> Option<Hit> {
@@ -104,7 +116,7 @@ fn dangling(row: &Row, edge: &str, served: &Served<'_>) -> Option<Hit> {
     }
     let evidence = vec![
         format!("It points at {edge}, and no live property serves {name}"),
-        "A property of another account, or an alias in DNS hosted elsewhere, would not show here".into(),
+        "A property of another account or in an unlisted group, or an alias in DNS hosted elsewhere, would not show here".into(),
     ];
     Some(Hit { remedy: Some(Verb::Delete), ..Hit::new(&row.address, name, evidence) })
 }

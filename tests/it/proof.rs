@@ -23,11 +23,19 @@ use std::{
     },
 };
 
-/// Narrows a generated test to the cases whose description contains its value.
+/// Narrows a generated test to the cases whose description contains its value, or a part between `|`.
 const ONLY: &str = "UNMOOR_TEST_ONLY";
 
 fn is_chosen(case: &impl Display) -> bool {
-    std::env::var(ONLY).map_or(true, |words| case.to_string().contains(&words))
+    std::env::var(ONLY).map_or(true, |only| only.split('|').any(|words| case.to_string().contains(words)))
+}
+
+/// Every third case, where this variable says from which to begin. Without it, all of them.
+fn share<C>(cases: Vec<C>) -> Vec<C> {
+    match std::env::var("UNMOOR_TEST_THIRD") {
+        Ok(third) => cases.into_iter().skip(third.parse::<usize>().unwrap() % 3).step_by(3).collect(),
+        Err(_) => cases,
+    }
 }
 
 /// Tries every case, several at a time, and then names all that failed.

@@ -174,7 +174,7 @@ fn tour(workflow: &Workflow) {
         browse(rig, object);
     }
     both_ways("findings");
-    rig.sandbox.edit(Estate::release);
+    trial.unleash_vendor();
     run(
         rig,
         &format!("apply plan.json {CONSENT} {WARNINGS} --reason {}", shlex::try_quote(HOSTILE).unwrap()),

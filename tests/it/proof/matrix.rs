@@ -145,7 +145,7 @@ fn a_sample_of_workflows_survives_a_sample_of_mishaps() {
 #[ignore = "the whole crash matrix takes minutes"]
 fn every_workflow_survives_every_mishap() {
     let runs = try_each(&workflows::all(), Undisturbed::run);
-    let cells: Vec<_> = runs.iter().flat_map(Undisturbed::cells).filter(is_chosen).collect();
+    let cells = super::share(runs.iter().flat_map(Undisturbed::cells).filter(is_chosen).collect());
     let mut counts = BTreeMap::<_, usize>::new();
     cells.iter().for_each(|cell| *counts.entry(cell.mishap.sort()).or_default() += 1);
     super::announce(format_args!("{} workflows, {} cells: {counts:#?}", runs.len(), cells.len()));

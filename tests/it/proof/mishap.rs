@@ -225,7 +225,7 @@ fn damage_backup(trial: &Trial) {
 
 /// One does the work. The other is refused, or comes late and finds nothing to do.
 fn at_once(trial: &Trial, line: &str) {
-    trial.rig.sandbox.edit(Estate::release);
+    trial.unleash_vendor();
     let ran = [(); 2].map(|()| trial.rig.spawn(line)).map(Ran::of);
     let mut codes = ran.each_ref().map(|it| it.code);
     codes.sort();
@@ -236,7 +236,7 @@ fn at_once(trial: &Trial, line: &str) {
 /// journal's share at once, so that the limit falls in the journal and not in a backup.
 fn fill_disk(trial: &mut Trial, room: usize) -> bool {
     const BLOCKS: usize = 192;
-    trial.rig.sandbox.edit(Estate::release);
+    trial.unleash_vendor();
     trial.rig.set("USER", "u".repeat(BLOCKS * 512 - room + "operator".len()));
     let mut shell = Command::new("/bin/sh");
     let script = format!("trap '' XFSZ; ulimit -f {BLOCKS}; exec \"$0\" \"$@\"");
@@ -253,8 +253,8 @@ fn fill_disk(trial: &mut Trial, room: usize) -> bool {
 }
 
 fn hang_up(trial: &mut Trial, write: &Write) -> bool {
-    trial.rig.sandbox.edit(Estate::release);
     trial.rig.sandbox.inject(write.fault(Effect::Applied).disconnect().after(Estate::freeze));
+    trial.unleash_vendor();
     // At full length the run cannot get past the lost reply before the signal comes.
     let mut shell = Command::new("/usr/bin/env");
     shell.args(["UNMOOR_TIME_SCALE=1", env!("CARGO_BIN_EXE_unmoor")]);

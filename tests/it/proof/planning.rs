@@ -5,7 +5,6 @@ mod estate;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
-    ops::Range,
     sync::{Arc, Mutex},
 };
 
@@ -14,7 +13,10 @@ use serde_json::Value;
 use unmoor::{
     app,
     model::Undo,
-    sandbox::{Fault, Network::Staging},
+    sandbox::{
+        Fault,
+        Network::{Production, Staging},
+    },
 };
 
 use super::{
@@ -35,8 +37,11 @@ impl fmt::Display for Seed {
 }
 
 /// How often each ending came about.
-fn try_seeds(seeds: Range<u64>, check: fn(Trial, &mut Rng) -> &'static str) -> BTreeMap<&'static str, usize> {
-    let endings = try_each(&seeds.map(Seed).filter(is_chosen).collect::<Vec<_>>(), |seed| {
+fn try_seeds(
+    seeds: impl IntoIterator<Item = u64>,
+    check: fn(Trial, &mut Rng) -> &'static str,
+) -> BTreeMap<&'static str, usize> {
+    let endings = try_each(&seeds.into_iter().map(Seed).filter(is_chosen).collect::<Vec<_>>(), |seed| {
         let random = &mut Rng::with_seed(seed.0);
         check(Trial::on(|estate| estate::fill(estate, random)), random)
     });
@@ -142,7 +147,17 @@ fn orphans(trial: &Trial) -> BTreeSet<String> {
     let ran = trial.rig.run("findings --json");
     assert!(matches!(ran.code, Some(0 | 5)), "{ran}");
     let remedy = |finding: &Value| Some(finding["remedy"]["address"].as_str()?.to_owned());
-    ran.json()["findings"].as_array().unwrap().iter().filter_map(remedy).collect()
+    let mut orphans: BTreeSet<_> =
+        ran.json()["findings"].as_array().unwrap().iter().filter_map(remedy).collect();
+    if ran.code == Some(0) {
+        // No reply tells a property that is hidden without a trace from one that was deleted.
+        let hidden = trial
+            .rig
+            .sandbox
+            .edit(|estate| Vec::from_iter(estate.properties.values().filter(|it| it.hidden).map(|it| it.id)));
+        orphans.retain(|address| !hidden.iter().any(|id| address.contains(&estate::hostname(*id))));
+    }
+    orphans
 }
 
 fn hide(trial: Trial, random: &mut Rng) -> &'static str {
@@ -179,6 +194,22 @@ fn a_parent_that_loses_its_child_is_called_permanent_and_its_holder_is_not_attac
 }
 
 #[test]
+fn a_record_is_not_offered_for_deletion_while_a_property_is_known_to_be_hidden() {
+    let trial = Trial::on(|estate| {
+        estate.add_edgeworker(1, "geo").live(Production, "1");
+        estate
+            .property(11, "www")
+            .version(&[1])
+            .hostname("www.example.com", "www.edgekey.net")
+            .live(Production)
+            .hidden();
+        estate.zone("example.com").set("www.example.com", "CNAME", 60, &["www.edgekey.net."]);
+    });
+    assert_eq!(orphans(&trial), BTreeSet::new());
+    trial.rig.run("findings").exits(5).says("these credentials cannot see may serve it");
+}
+
+#[test]
 fn hiding_part_of_the_estate_makes_nothing_look_unused() {
     assert!(try_seeds(0..3, hide).contains_key("findings withheld"));
 }
@@ -186,6 +217,9 @@ fn hiding_part_of_the_estate_makes_nothing_look_unused() {
 #[test]
 #[ignore = "many more estates"]
 fn the_same_holds_of_many_estates() {
-    super::announce(format_args!("random changes: {:?}", try_seeds(4..104, change_and_restore)));
-    super::announce(format_args!("random hiding: {:?}", try_seeds(3..63, hide)));
+    super::announce(format_args!(
+        "random changes: {:?}",
+        try_seeds(super::share((4..104).collect()), change_and_restore)
+    ));
+    super::announce(format_args!("random hiding: {:?}", try_seeds(super::share((3..63).collect()), hide)));
 }

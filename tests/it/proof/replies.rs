@@ -3,7 +3,7 @@
 use std::{collections::HashSet, fmt};
 
 use serde_json::json;
-use unmoor::sandbox::{Estate, Fault, Recorded, Reply};
+use unmoor::sandbox::{Fault, Recorded, Reply};
 
 use super::{
     exposure::{self, HOSTILE},
@@ -37,7 +37,6 @@ impl fmt::Display for Case {
 fn ready(workflow: &Workflow) -> (Trial, String) {
     let mut trial = Trial::on(workflow.arrange);
     let command = format!("{} {CHOICES} {CONSENT}", trial.lead_up_to(workflow));
-    trial.rig.sandbox.edit(Estate::release);
     (trial, command)
 }
 
@@ -45,6 +44,7 @@ fn ready(workflow: &Workflow) -> (Trial, String) {
 fn calls(workflows: &[Workflow]) -> Vec<(Workflow, Recorded)> {
     let made = try_each(workflows, |workflow| {
         let (trial, command) = ready(workflow);
+        trial.unleash_vendor();
         trial.rig.run(&command).exits(0);
         trial.requests().into_iter().map(|call| (*workflow, call)).collect::<Vec<_>>()
     });
@@ -75,6 +75,7 @@ impl Case {
             .rig
             .sandbox
             .inject(Fault::on(self.call.method.as_str(), &self.call.path).answer(reply).always());
+        trial.unleash_vendor();
         _ = exposure::run(&trial.rig, &format!("{command} --timeout 200ms"));
         exposure::inspect_files(&trial.rig);
     }
@@ -82,9 +83,11 @@ impl Case {
     fn echo(&self, trial: &Trial, status: u16) -> Reply {
         let credentials = exposure::credentials(&trial.rig);
         // A vendor can only echo what it knows.
-        let own = credentials
-            .iter()
-            .filter(|it| self.call.header("authorization").is_some_and(|sent| sent.contains(&it[..5])));
+        let own = credentials.iter().filter(|it| {
+            self.call
+                .header("authorization")
+                .is_some_and(|sent| sent.split([' ', '=']).any(|word| word.starts_with(&it[..5])))
+        });
         let body = String::from_utf8_lossy(&self.call.body);
         let secrets = body.match_indices(exposure::PLANTED).filter_map(|(at, _)| {
             Some(format!("{}{}", body[..at].rsplit('"').next()?, body[at..].split('"').next()?))
@@ -124,12 +127,8 @@ fn no_reply_crashes_or_betrays_the_delete_of_a_shoot() {
 #[ignore = "it answers every call of every workflow in several ways"]
 fn no_reply_crashes_or_betrays_any_workflow() {
     let answers = [Answer::Echo(400), Answer::Echo(500), Answer::Mangled(0), Answer::Mangled(1)];
-    let cases = cases(&workflows::all(), &answers);
-    super::announce(format_args!(
-        "{} calls, each with {} bad replies",
-        cases.len() / answers.len(),
-        answers.len()
-    ));
+    let cases = super::share(cases(&workflows::all(), &answers));
+    super::announce(format_args!("{} bad replies", cases.len()));
     try_each(&cases, Case::check);
 }
 

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use unmoor::{
     app::{self, App, Flags, Freshness, Prepared},
     model::{Error, Event, Happening, Progress, RunState, StepId, Terms},
-    sandbox::{Estate, Recorded, Sandbox},
+    sandbox::{Estate, Fault, Recorded, Sandbox},
 };
 
 use super::{copy_folder, replace_in_plans, snapshot::Snapshot, workflows::Workflow};
@@ -54,6 +54,7 @@ pub struct Trial {
     earlier: usize,
     /// The run that the one under trial restores.
     pub undone: Option<String>,
+    cancels: bool,
 }
 
 /// How a run left the vendor.
@@ -88,7 +89,7 @@ impl Trial {
         });
         rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
         let original = rig.sandbox.edit(|estate| Snapshot::of(estate));
-        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone: None }
+        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone: None, cancels: false }
     }
 
     /// Everything up to the saved plan.
@@ -109,11 +110,12 @@ impl Trial {
         }
         replace_in_plans(&rig.path(""), &self.rig.sandbox.host(), &rig.sandbox.host());
         let (original, undone) = (self.original.clone(), self.undone.clone());
-        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone }
+        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone, cancels: self.cancels }
     }
 
     /// Runs whatever comes before the command under trial, and gives that command.
     pub fn lead_up_to(&mut self, workflow: &Workflow) -> String {
+        self.cancels = workflow.command.starts_with("cancel");
         self.rig.write("terraform.json", terraform::plan(&(workflow.terraform)()).to_string());
         if !workflow.is_restore {
             return workflow.command.into();
@@ -184,8 +186,25 @@ impl Trial {
             }
             _ => busy.insert(step.clone()),
         };
-        if what.is_disposable() && busy.is_empty() {
+        if what.is_disposable() && busy.is_empty() && !self.awaits_cancel() {
             self.finish_operations();
+        }
+    }
+
+    /// An activation that ended first would leave nothing to cancel.
+    fn awaits_cancel(&self) -> bool {
+        self.cancels
+            && self.rig.sandbox.writes().iter().all(|write| write.injected)
+            && self.rig.sandbox.edit(|estate| Snapshot::of(estate)) == self.original
+    }
+
+    /// For a run in another process, whose events cannot pace the vendor.
+    pub fn unleash_vendor(&self) {
+        if self.cancels {
+            // Until then there must be something to cancel.
+            self.rig.sandbox.inject(Fault::on("DELETE", "*").after(Estate::release));
+        } else {
+            self.rig.sandbox.edit(Estate::release);
         }
     }
 

@@ -74,7 +74,7 @@ pub fn fill(estate: &mut Estate, random: &mut Rng) {
     fill_tenant(&mut estate.f5xc, random);
 }
 
-fn hostname(property: u64) -> String {
+pub fn hostname(property: u64) -> String {
     format!("site-{property}.example.com")
 }
 
