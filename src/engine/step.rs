@@ -59,6 +59,9 @@ struct Driver<'a> {
     /// When the last write was put off, if no pause has followed yet.
     put_off: Option<String>,
     unanswered: usize,
+    /// Since when the effect of an unanswered write has been looked for in vain. The journal's
+    /// times will not do, since they may be of another machine's clock.
+    looking_since: Option<Instant>,
 }
 
 impl<'a> Driver<'a> {
@@ -72,6 +75,7 @@ impl<'a> Driver<'a> {
             awaited: None,
             put_off: None,
             unanswered: 0,
+            looking_since: None,
         })
     }
 
@@ -128,7 +132,7 @@ impl<'a> Driver<'a> {
             Some(Sent::Accepted { .. }) => Ok(Some(Wait::new(request, "accepted, and no read shows it yet"))),
             Some(Sent::Refused { reason, .. }) => Err(Stopped(Stop::Refused, reason.clone())),
             Some(Sent::NotYet { .. }) => Ok(put_off.map(|reason| Wait::new(request, reason))),
-            _ if last.age() < self.session.operator.timing.settle() => {
+            _ if self.must_keep_looking() => {
                 Ok(Some(Wait::new(request, "unanswered; looking for its effect before sending it again")))
             }
             Some(Sent::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => {
@@ -136,6 +140,12 @@ impl<'a> Driver<'a> {
             }
             Some(Sent::Unknown { .. }) | None => Ok(None),
         }
+    }
+
+    fn must_keep_looking(&mut self) -> bool {
+        let is_first_look = self.looking_since.is_none();
+        let since = self.looking_since.get_or_insert_with(Instant::now);
+        is_first_look || since.elapsed() < self.session.operator.timing.settle()
     }
 
     async fn check_referrers(&self, memory: &Memory) -> Result<Option<Wait>, Stopped> {
@@ -169,6 +179,7 @@ impl<'a> Driver<'a> {
             sent = self.provider.act(step, &intent, memory) => sent,
             () = given_up => Sent::Unknown { reason: "interrupted before the reply".into() },
         };
+        self.looking_since = None;
         match &sent {
             Sent::NotYet { reason } => self.put_off = Some(reason.clone()),
             Sent::Unknown { .. } => self.unanswered += 1,

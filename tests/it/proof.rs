@@ -85,5 +85,5 @@ fn replace_in_plans(dir: &Path, old: &str, new: &str) {
 /// Prints a count past the capture of a test's output.
 fn announce(count: impl Display) {
     use std::io::Write;
-    writeln!(std::io::stderr(), "{count}").unwrap();
+    std::io::stderr().write_all(format!("{count}\n").as_bytes()).unwrap();
 }

@@ -132,7 +132,9 @@ impl Provider for Dns {
             Task::BackUpRecords(edit) => backup::records(client, &zone, &edit, memory).await,
             Task::BackUpZone { version } => backup::zone(client, &zone, &version, memory).await,
             Task::Edit(edit) => edit::observe(self, &zone, &edit, memory).await,
-            Task::DeleteZone { version } => removal::observe(client, &zone, &version, memory).await,
+            Task::DeleteZone { version } => {
+                removal::observe(client, &zone, &version, memory, self.timing).await
+            }
             Task::CreateZone { .. } => recreate::observe_zone(client, &zone, memory).await,
             Task::FillZone => recreate::observe_records(client, &zone, memory).await,
             Task::OutwaitCaches { ttl } => Ok(task::outwait(ttl, memory)),

@@ -7,13 +7,17 @@ use super::{
     task::{Write, served_from_now},
     wire::{DeletionResult, DeletionStatus, Zone},
 };
-use crate::model::{Attempt, Fault, Memory, Observation, Wait};
+use crate::model::{Attempt, Fault, Memory, Observation, Timing, Wait};
+
+/// A request whose id was lost cannot be looked up, and the zone shows nothing until it is complete.
+const LOST_REQUEST_SECONDS: u64 = 120;
 
 pub async fn observe(
     client: &Client,
     name: &str,
     version: &str,
     memory: &Memory,
+    timing: Timing,
 ) -> Result<Observation, Fault> {
     let Some(zone) = client.zone(name).await? else {
         return Ok(served_from_now("the zone is gone", vec![zone_address(name)]));
@@ -26,6 +30,15 @@ pub async fn observe(
     }
     if let Some(drift) = drift(&zone, version) {
         return Ok(drift);
+    }
+    if memory
+        .last()
+        .is_some_and(|last| last.is_unanswered() && last.age() < timing.seconds(LOST_REQUEST_SECONDS))
+    {
+        return Ok(Observation::Waiting(Wait::new(
+            "a delete request whose reply was lost",
+            "the zone still shows",
+        )));
     }
     Ok(match client.draft(&zone).await?.filter(|list| !list.stale) {
         Some(list) => Observation::Changed(slot::occupied(name, &list)),
