@@ -35,7 +35,7 @@ fn the_shared_examples_parse_to_the_right_values() {
         (&shown["live"]["production"]["version"], &shown["live"]["staging"]["status"]),
         (&json!("1"), &json!("inactive"))
     );
-    assert_eq!(each(&shown["used_by"], "address"), ["property/prp_1233", "property/prp_1234"]);
+    assert_eq!(each(&shown["used_by"], "address"), ["property/prp_1234", "property/prp_1233"]);
     rig.run("show cloudlet/shared/1001").exits(5).says("redirectURL /static/images/*");
     assert_eq!(
         each(&rig.run("list cloudlets --json").exits(5).json()["items"], "address"),

@@ -27,8 +27,8 @@ fn the_specs_examples_parse_to_the_right_values() {
     assert_eq!(shown["name"], spec.example("GET", "/ids/{edgeWorkerId}")["name"]);
     assert_eq!(shown["live"]["production"]["version"], "2");
     assert_eq!(each(&shown["sections"]["activations"], "status"), ["COMPLETE", "PENDING", "IN_PROGRESS"]);
-    assert_eq!(each(&shown["used_by"], "address"), ["property/prp_4567", "property/prp_6789"]);
-    assert_eq!(shown["used_by"][0]["places"], json!([{ "hold": "staging", "via": "version 147" }]));
+    assert_eq!(each(&shown["used_by"], "address"), ["property/prp_6789", "property/prp_4567"]);
+    assert_eq!(shown["used_by"][1]["places"], json!([{ "hold": "staging", "via": "version 147" }]));
     assert!(shown["sections"]["versions"].as_array().unwrap().len() > 1);
     assert!(!shown["sections"]["deactivations"].as_array().unwrap().is_empty());
 
