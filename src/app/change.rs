@@ -104,11 +104,13 @@ impl App {
     /// Makes a run of a plan that the operator has confirmed.
     pub async fn start(&self, plan: &Plan, terms: Terms, freshness: Freshness) -> Result<Prepared, Error> {
         self.admit(plan)?;
+        // Before the check, so that no other run can come and go between it and ours.
+        let locks = self.store.lock_objects(plan)?;
         if freshness == Freshness::Aged {
             self.recheck(plan, &terms).await?;
         }
         let operator = self.operator(self.with_standing(terms, plan), self.providers(Access::Run)?);
-        Ok(Prepared { run: Run::create(&self.store, plan, &self.archive_for(plan)?)?, operator })
+        Ok(Prepared { run: Run::create(&self.store, plan, &self.archive_for(plan)?, locks)?, operator })
     }
 
     pub async fn resume(&self, run: &str, terms: Terms) -> Result<Prepared, Error> {

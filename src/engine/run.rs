@@ -27,8 +27,8 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn create(store: &Store, plan: &Plan, source: &Archive) -> Result<Self, Error> {
-        let locks = store.lock_objects(plan)?;
+    /// `locks` are those of [`Store::lock_objects`].
+    pub fn create(store: &Store, plan: &Plan, source: &Archive, locks: Vec<File>) -> Result<Self, Error> {
         let folder = store.create(plan, source)?;
         let lock = folder.lock()?;
         Self::locked(folder, lock, locks)

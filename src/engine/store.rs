@@ -99,7 +99,7 @@ impl Store {
     }
 
     /// Locks every object that the plan writes to, so that two runs never change one together.
-    pub(super) fn lock_objects(&self, plan: &Plan) -> Result<Vec<File>, Error> {
+    pub fn lock_objects(&self, plan: &Plan) -> Result<Vec<File>, Error> {
         let dir = self.root.join("locks");
         files::create_dir(&dir).map_err(|why| files::cannot_write(&dir, &why))?;
         let objects: BTreeSet<_> = plan.steps.iter().map(|step| &step.object).collect();
