@@ -4,6 +4,7 @@
 //! line, described in `docs/reference.md`.
 
 pub mod app;
+pub mod cache;
 pub mod cli;
 pub mod config;
 pub mod console;

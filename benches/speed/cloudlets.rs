@@ -20,7 +20,7 @@ pub fn run() -> Result<()> {
         }
     }
     let bench = Bench::new(estate, Duration::from_millis(100))?;
-    let (took, requests) = median(|| bench.command(&["list", "cloudlets", "--json"]))?;
-    println!("  live state of all: {took:.2?} in {requests} requests");
+    let cost = median(|| bench.cost(&["list", "cloudlets", "--json"]))?;
+    println!("  live state of all: {cost}");
     Ok(())
 }

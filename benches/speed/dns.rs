@@ -5,7 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use unmoor::sandbox::Estate;
 
-use crate::measure::{Bench, Console};
+use crate::{
+    console::{self, Console, report_keys},
+    measure::Bench,
+};
 
 pub fn run() -> Result<()> {
     let records = std::env::var("RECORDS").map_or(Ok(100_000), |count| count.parse())?;
@@ -23,34 +26,23 @@ pub fn run() -> Result<()> {
     console.until(|screen| screen.replace(',', "").contains(&all) && !screen.contains("loading"))?;
     println!("  {all} rows: {:.2?} in {} pages", began.elapsed(), pages());
     // The table is indexed in the background once it is whole.
-    std::thread::sleep(Duration::from_secs(1));
-    report(&mut console, "cursor move", "jjjjjjjjj")?;
-    report(&mut console, "sort", "sssSsSsss")?;
-    console.press('/')?;
-    report(&mut console, "filter key", "host-0001")?;
-    console.peak_mib().inspect(|peak| println!("  peak memory: {peak} MiB (target 150 MiB)"));
+    console.rest(Duration::from_secs(2));
+    report(&mut console, "cursor move", "jjjjjjjjj", console::cursor)?;
+    report(&mut console, "sort", "sssSsSsss", str::to_owned)?;
+    console.press('/', console::filter)?;
+    report(&mut console, "filter key", "host-0001", console::filter)?;
+    println!("  peak memory: {} MiB (target 150 MiB)", console.peak_mib());
     drop(console);
 
     let swap = "replace record/example.com/host-000007.example.com/A --type CNAME --rdata www.example.com \
                 --yes --allow-production";
     let before = pages();
-    let (took, requests) = bench.command(&Vec::from_iter(swap.split(' ')))?;
-    println!(
-        "  replace: {took:.2?} in {requests} requests, {} of them for pages (target 0)",
-        pages() - before
-    );
+    let cost = bench.cost(&Vec::from_iter(swap.split(' ')))?;
+    println!("  replace: {cost}, and {} pages (target 0)", pages() - before);
     Ok(())
 }
 
-fn report(console: &mut Console, what: &str, keys: &str) -> Result<()> {
-    let mut times = Vec::new();
-    for key in keys.chars() {
-        // As fast as a person types, and no faster than frames are drawn.
-        std::thread::sleep(Duration::from_millis(100));
-        times.push(console.press(key)?);
-    }
-    times.sort();
-    let (median, worst) = (times[times.len() / 2], times[times.len() - 1]);
-    println!("  {what}: median {median:.1?}, worst {worst:.1?} (target 16 ms)");
+fn report<T: PartialEq>(console: &mut Console, what: &str, keys: &str, look: fn(&str) -> T) -> Result<()> {
+    report_keys(what, keys.chars().map(|key| console.press(key, look)).collect::<Result<_>>()?);
     Ok(())
 }

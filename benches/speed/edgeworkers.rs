@@ -11,7 +11,7 @@ pub fn run() -> Result<()> {
     let bench = Bench::new(Estate::with_edgeworkers(200), Duration::from_millis(100))?;
     let frame = median(|| bench.console_shows(&[], "Overview"))?;
     println!("  first frame: {frame:.1?} (target 100 ms)");
-    let (took, requests) = median(|| bench.command(&["list", "edgeworkers", "--json"]))?;
-    println!("  live state of all: {took:.2?} in {requests} requests (target 5 s)");
+    let cost = median(|| bench.cost(&["list", "edgeworkers", "--json"]))?;
+    println!("  live state of all: {cost} (target 5 s)");
     Ok(())
 }

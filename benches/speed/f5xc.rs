@@ -16,8 +16,8 @@ pub fn run() -> Result<()> {
         ("1,000 load balancers", ["list", "load-balancers"]),
         ("every user of a shared policy", ["show", "service-policy/shared/allow-all"]),
     ] {
-        let (took, requests) = median(|| bench.command(&words))?;
-        println!("  {what}: {took:.2?} in {requests} requests");
+        let cost = median(|| bench.cost(&words))?;
+        println!("  {what}: {cost}");
     }
     Ok(())
 }

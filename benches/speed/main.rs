@@ -1,12 +1,13 @@
 //! Speed and memory against the sandbox. `cargo bench -- NAME` runs those whose name contains NAME.
 
 mod cloudlets;
+mod console;
 mod dns;
 mod edgeworkers;
 mod f5xc;
 mod measure;
 mod properties;
-mod shoots;
+mod scale;
 mod terraform;
 
 use anyhow::Result;
@@ -18,7 +19,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("dns", dns::run),
     ("edgeworkers", edgeworkers::run),
     ("properties", properties::run),
-    ("shoots", shoots::run),
+    ("scale", scale::run),
     ("terraform", terraform::run),
     ("f5xc", f5xc::run),
 ];

@@ -1,15 +1,17 @@
 //! Runs the real binary against a sandbox, and times it.
 
 use std::{
-    io::{Read, Write},
-    process::Command,
+    fmt,
+    process::{Command, Stdio},
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, bail, ensure};
-use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
+use anyhow::{Result, ensure};
+use portable_pty::CommandBuilder;
 use tempfile::TempDir;
 use unmoor::sandbox::{Estate, Sandbox};
+
+use crate::console::Console;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_unmoor");
 
@@ -25,17 +27,31 @@ impl Bench {
         sandbox.set_latency(latency);
         let mut variables = sandbox.environment(dir.path())?;
         variables.push(("HOME".into(), dir.path().display().to_string()));
+        variables.push(("UNMOOR_STATE_DIR".into(), dir.path().join("state").display().to_string()));
         variables.push(("TERM".into(), "xterm-256color".into()));
         Ok(Self { sandbox, variables, dir })
     }
 
-    /// How long a command takes, and how many requests it makes.
-    pub fn command(&self, words: &[&str]) -> Result<(Duration, usize)> {
+    pub fn clear_cache(&self) -> Result<()> {
+        let cache = self.dir.path().join("state/cache");
+        if cache.exists() {
+            std::fs::remove_dir_all(cache)?;
+        }
+        Ok(())
+    }
+
+    pub fn cost(&self, words: &[&str]) -> Result<Cost> {
         let (before, began) = (self.sandbox.requests().len(), Instant::now());
-        let output = Command::new(BINARY).args(words).env_clear().envs(self.variables.clone()).output()?;
+        let mut command = Command::new(BINARY);
+        command.args(words).env_clear().envs(self.variables.clone()).stdout(Stdio::null());
+        let (mut child, mut mib) = (command.spawn()?, 0);
+        while child.try_wait()?.is_none() {
+            mib = peak_mib(child.id()).unwrap_or(mib);
+            std::thread::sleep(Duration::from_millis(2));
+        }
         let took = began.elapsed();
-        ensure!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok((took, self.sandbox.requests().len() - before))
+        ensure!(child.wait()?.success(), "{words:?} failed");
+        Ok(Cost { took, requests: self.sandbox.requests().len() - before, mib })
     }
 
     /// How long after its start the console first shows this text, at 80x24.
@@ -43,65 +59,41 @@ impl Bench {
         Ok(self.console_takes(words, text)?.0)
     }
 
-    /// The same, with its peak memory by then in KiB, or 0 where there is no `/proc` to say.
+    /// The same, with its peak memory by then in MiB.
     pub fn console_takes(&self, words: &[&str], text: &str) -> Result<(Duration, u64)> {
         let began = Instant::now();
         let mut console = self.console(words)?;
         console.until(|screen| screen.contains(text))?;
-        Ok((began.elapsed(), console.peak_mib().unwrap_or_default() * 1024))
+        Ok((began.elapsed(), console.peak_mib()))
     }
 
     pub fn console(&self, words: &[&str]) -> Result<Console> {
-        let pty = native_pty_system().openpty(PtySize::default())?;
         let mut command = CommandBuilder::new(BINARY);
         command.args(words);
         command.env_clear();
         self.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let (reader, writer) = (pty.master.try_clone_reader()?, pty.master.take_writer()?);
-        Ok(Console { child: pty.slave.spawn_command(command)?, reader, writer, parser: <_>::default() })
+        Console::start(command)
     }
 }
 
-/// The console on a terminal of 80x24. Dropping it ends it.
-pub struct Console {
-    child: Box<dyn Child + Send + Sync>,
-    reader: Box<dyn Read + Send>,
-    writer: Box<dyn Write + Send>,
-    parser: vt100::Parser,
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cost {
+    took: Duration,
+    requests: usize,
+    mib: u64,
 }
 
-impl Console {
-    pub fn until(&mut self, is_done: impl Fn(&str) -> bool) -> Result<()> {
-        let mut buffer = [0; 16_384];
-        while !is_done(&self.parser.screen().contents()) {
-            match self.reader.read(&mut buffer)? {
-                0 => bail!("the console ended on:\n{}", self.parser.screen().contents()),
-                length => self.parser.process(&buffer[..length]),
-            }
-        }
-        Ok(())
-    }
-
-    /// How long after a key the screen changes.
-    pub fn press(&mut self, key: char) -> Result<Duration> {
-        let (before, began) = (self.parser.screen().contents(), Instant::now());
-        write!(self.writer, "{key}")?;
-        self.until(|screen| screen != before)?;
-        Ok(began.elapsed())
-    }
-
-    /// Its peak resident memory, where the system says.
-    pub fn peak_mib(&self) -> Option<u64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.process_id()?)).ok()?;
-        let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
-        Some(kib / 1024)
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.2?}, {} requests, {} MiB", self.took, self.requests, self.mib)
     }
 }
 
-impl Drop for Console {
-    fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
-    }
+/// A process's peak resident memory, where there is a `/proc` to say.
+pub fn peak_mib(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kib: u64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kib / 1024)
 }
 
 /// The median of five runs.

@@ -44,8 +44,8 @@ pub fn run() -> Result<()> {
     write_state(&state)?;
     let megabytes = state.metadata()?.len() / 1_000_000;
     // The console reads its states before its first frame.
-    let (took, kib) = median(|| bench.console_takes(&["--tfstate", &state.to_string_lossy()], "Overview"))?;
-    let memory = kib / 1024;
+    let (took, memory) =
+        median(|| bench.console_takes(&["--tfstate", &state.to_string_lossy()], "Overview"))?;
     println!("  a state of {megabytes} MB: {took:.2?}, {memory} MiB (targets 2 s, 100 MiB)");
 
     let flags =

@@ -9,6 +9,7 @@ mod restore;
 mod stage;
 mod terraform;
 mod verdicts;
+mod warm;
 
 use std::{
     sync::{Arc, OnceLock},
@@ -22,6 +23,7 @@ pub use report::{Report, StepReport};
 pub use stage::Stage;
 
 use crate::{
+    cache::Shelf,
     config::Settings,
     engine::Store,
     model::{
@@ -41,6 +43,7 @@ pub struct App {
     settings: Settings,
     connections: Vec<Connection>,
     store: Store,
+    last_rows: Shelf,
     owners: OnceLock<Result<Arc<Owners>, Error>>,
 }
 
@@ -52,6 +55,7 @@ impl App {
         Ok(Self {
             connections: providers::connect(&settings),
             store: Store::new(&settings.state_dir),
+            last_rows: Shelf::new(&settings.state_dir, warm::SHELF),
             owners: OnceLock::new(),
             settings,
         })

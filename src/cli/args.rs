@@ -52,6 +52,13 @@ pub enum Command {
     /// Print a completion script for a shell
     #[command(after_help = example("unmoor completions bash > ~/.local/share/bash-completion/completions/unmoor"))]
     Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = example("unmoor man | man -l -\n  unmoor man --dir ~/.local/share/man/man1"))]
+    Man {
+        /// Write it there instead, with a page for each command
+        #[arg(long)]
+        dir: Option<PathBuf>,
+    },
 }
 
 #[derive(Subcommand)]

@@ -13,7 +13,7 @@ mod report;
 mod runs;
 mod trace;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{io::IsTerminal, path::Path, process::ExitCode};
 
 pub use args::Cli;
 use args::{Command, Operation};
@@ -93,12 +93,27 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
         Some(Command::Operation(operation)) => {
             operate(&App::open(flags, Environment::of_process())?, operation, format).await
         }
+        Some(Command::Man { dir }) => manual(dir.as_deref()).map(|()| Exit::Done),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "unmoor", &mut script);
             output::write(&script).map(|()| Exit::Done)
         }
     }
+}
+
+fn manual(dir: Option<&Path>) -> Result<(), Error> {
+    let Some(dir) = dir else {
+        let mut page = Vec::new();
+        clap_mangen::Man::new(Cli::command())
+            .render(&mut page)
+            .map_err(|why| Error::failed(why.to_string()))?;
+        return output::write(&page);
+    };
+    let written = std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(Cli::command(), dir));
+    written.map_err(|why| {
+        Error::failed(format!("cannot write to {}: {why}; name another folder", dir.display()))
+    })
 }
 
 /// `None` if the operator took up the offer of the demo.

@@ -30,6 +30,15 @@ impl Worker {
         self.tell(Message::Done(chore));
     }
 
+    /// Shows the rows that were last known, and then does the first scan.
+    pub async fn recall_before(self, scope: Scope, scan: impl Future<Output = ()>) {
+        let app = self.app.clone();
+        if let Ok(Some(rows)) = tokio::task::spawn_blocking(move || app.recall(&scope)).await {
+            self.tell(Message::Inventory(rows));
+        }
+        scan.await;
+    }
+
     /// The scan counts as done once the rows are listed, and the changes go on arriving.
     pub async fn watch(self, scope: Scope) {
         let done = || self.tell(Message::Done(Chore::Scan(scope.clone())));

@@ -66,6 +66,11 @@ pub trait Screen {
     /// Sees each message that is not input, before the world does.
     fn hear(&mut self, _message: &Message, _cx: &mut Context) {}
 
+    /// Whether work of its own will change it, so that it wants another frame without any message.
+    fn is_behind(&self) -> bool {
+        false
+    }
+
     /// Works out what to show, so that drawing only reads.
     fn lay_out(&mut self, world: &World, room: Room);
 

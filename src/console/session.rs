@@ -3,6 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use anyhow::Context;
+use futures::FutureExt;
 use jiff::Timestamp;
 use tokio::{
     sync::mpsc::{self, UnboundedReceiver},
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::{
     app::App,
-    model::{Error, Progress, Scope, Trait},
+    model::{Access, Error, Progress, Scope, Trait},
 };
 
 pub struct Session {
@@ -26,8 +27,10 @@ pub struct Session {
     /// Dropped on closing, where runs are paused and waited for.
     reads: JoinSet<()>,
     runs: JoinSet<()>,
+    saves: JoinSet<()>,
     pauses: HashMap<Ticket, CancellationToken>,
-    watches: HashMap<Scope, CancellationToken>,
+    /// The latest scan of each scope. A watch goes on until the next one replaces it.
+    scans: HashMap<Scope, CancellationToken>,
     copied: Option<String>,
     exit: Option<Exit>,
 }
@@ -51,16 +54,19 @@ impl Session {
             inbox,
             reads,
             runs,
+            saves: JoinSet::new(),
             pauses: HashMap::new(),
-            watches: HashMap::new(),
+            scans: HashMap::new(),
             copied: None,
             exit: None,
         })
     }
 
     pub fn send(&mut self, message: Message) {
-        if let Message::RunOver(ticket, _) = &message {
-            self.pauses.remove(ticket);
+        match &message {
+            Message::RunOver(ticket, _) => drop(self.pauses.remove(ticket)),
+            Message::Done(Chore::Scan(scope)) => self.remember(scope),
+            _ => {}
         }
         for effect in update(&mut self.state, message) {
             self.perform(effect);
@@ -80,6 +86,7 @@ impl Session {
                 Some(message) = self.inbox.recv() => return Ok(message),
                 Some(ended) = self.reads.join_next() => ended,
                 Some(ended) = self.runs.join_next() => ended,
+                Some(ended) = self.saves.join_next() => ended,
                 else => std::future::pending().await,
             };
             ended.context("unmoor has a bug; `unmoor runs` shows where each run stands")?;
@@ -92,13 +99,7 @@ impl Session {
             (Effect::Exit(exit), _) => self.exit = Some(exit),
             (Effect::Pause(ticket), _) => self.pause_of(ticket).cancel(),
             (_, None) => {}
-            (Effect::Do(Chore::Scan(scope), _), Some(worker)) if scope.kind.is(Trait::Watched) => {
-                let replaced = CancellationToken::new();
-                self.watches.insert(scope.clone(), replaced.clone()).inspect(CancellationToken::cancel);
-                self.reads.spawn(async move {
-                    replaced.run_until_cancelled(worker.watch(scope)).await;
-                });
-            }
+            (Effect::Do(Chore::Scan(scope), access), Some(worker)) => self.scan(scope, access, worker),
             (Effect::Do(chore, access), Some(worker)) => drop(self.reads.spawn(worker.chore(chore, access))),
             (Effect::Compare(ticket, object, versions), Some(worker)) => {
                 self.reads.spawn(worker.compare(ticket, object, versions));
@@ -120,6 +121,29 @@ impl Session {
         }
     }
 
+    fn scan(&mut self, scope: Scope, access: Access, worker: Worker) {
+        let replaced = CancellationToken::new();
+        let earlier = self.scans.insert(scope.clone(), replaced.clone());
+        let scan = match scope.kind.is(Trait::Watched) {
+            true => {
+                earlier.as_ref().inspect(|watch| watch.cancel());
+                replaced.run_until_cancelled_owned(worker.clone().watch(scope.clone())).map(drop).boxed()
+            }
+            false => worker.clone().chore(Chore::Scan(scope.clone()), access).boxed(),
+        };
+        match earlier {
+            None => self.reads.spawn(worker.recall_before(scope, scan)),
+            Some(_) => self.reads.spawn(scan),
+        };
+    }
+
+    fn remember(&mut self, scope: &Scope) {
+        let inventory = &self.state.world.inventory;
+        if let Some(save) = self.worker.as_ref().and_then(|worker| worker.app.remember(inventory, scope)) {
+            self.saves.spawn_blocking(save);
+        }
+    }
+
     fn pause_of(&mut self, ticket: Ticket) -> CancellationToken {
         self.pauses.entry(ticket).or_default().clone()
     }
@@ -137,7 +161,7 @@ impl Session {
         self.state.world.runs.is_driving()
     }
 
-    /// Pauses every run and waits until each has ended.
+    /// Pauses every run, waits until each has ended, and saves the rows for the next start.
     pub async fn close(&mut self) {
         self.reads.abort_all();
         self.pauses.values().for_each(CancellationToken::cancel);
@@ -145,6 +169,10 @@ impl Session {
         while let Ok(message) = self.inbox.try_recv() {
             update(&mut self.state, message);
         }
+        // Runs and watches have changed rows since their scans, and the later save must win.
+        while self.saves.join_next().await.is_some() {}
+        self.scans.keys().cloned().collect::<Vec<_>>().iter().for_each(|scope| self.remember(scope));
+        while self.saves.join_next().await.is_some() {}
     }
 
     /// The runs that this console worked on and did not finish.

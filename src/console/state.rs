@@ -66,14 +66,18 @@ impl State {
         self.is_dirty
     }
 
-    /// Whether no read and no run is under way.
+    /// Whether no read, run or indexing is under way.
     pub fn is_idle(&self) -> bool {
-        self.world.chores.is_idle() && !self.world.runs.is_driving()
+        self.world.chores.is_idle() && !self.world.runs.is_driving() && !self.is_behind()
+    }
+
+    fn is_behind(&self) -> bool {
+        self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
     }
 
     pub fn prepare_frame(&mut self) {
         self.lay_out();
-        self.is_dirty = false;
+        self.is_dirty = self.is_behind();
     }
 
     /// Done for a frame or a key, and not for each piece of news: a key acts on what was shown.

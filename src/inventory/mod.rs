@@ -1,16 +1,15 @@
 //! What scans have learned so far.
 
 mod scan;
+mod table;
 mod trace;
 mod watch;
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use jiff::Timestamp;
 pub use scan::{Depth, refresh, scan};
+pub use table::{Snapshot, Table};
 pub use trace::trace;
 pub use watch::watch;
 
@@ -22,6 +21,8 @@ use crate::model::{
 /// One piece of news from a scan.
 #[derive(Debug)]
 pub enum Update {
+    /// What an earlier start had read. It comes before the first scan, if at all.
+    Recalled(Scope, Snapshot),
     Began(Scope),
     Rows(Scope, Vec<Row>),
     Gap(Scope, Gap),
@@ -31,76 +32,6 @@ pub enum Update {
     Outlook(Scope, Outlook),
     /// One object, read again by itself; `None` if it is gone.
     Reread(Address, Option<Row>),
-}
-
-#[derive(Debug, Default)]
-pub struct Table {
-    rows: BTreeMap<Address, Arc<Row>>,
-    gaps: Vec<Gap>,
-    /// The rows that the latest scan has not confirmed, so far or at all.
-    unconfirmed: BTreeSet<Address>,
-    /// The gaps of the scan under way.
-    new_gaps: Option<Vec<Gap>>,
-    read_at: Option<Timestamp>,
-    outlook: Option<Outlook>,
-}
-
-impl Table {
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = &Arc<Row>> {
-        self.rows.values()
-    }
-
-    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
-        self.gaps.iter().chain(self.new_gaps.iter().flatten())
-    }
-
-    pub fn outlook(&self) -> Option<&Outlook> {
-        self.outlook.as_ref()
-    }
-
-    /// Whether it has been read, with no gap that could hide a row.
-    pub fn is_whole(&self) -> bool {
-        self.read_at.is_some() && self.gaps().all(|gap| gap.about.is_some())
-    }
-
-    pub fn is_loading(&self) -> bool {
-        self.new_gaps.is_some()
-    }
-
-    /// When a scan last read the rows that it holds.
-    pub fn read_at(&self) -> Option<Timestamp> {
-        self.read_at
-    }
-
-    /// Whether the row is left over from an earlier scan, because the latest one could not say.
-    pub fn is_stale(&self, address: &Address) -> bool {
-        !self.is_loading() && self.unconfirmed.contains(address)
-    }
-
-    /// Whether the row is stale or has a gap of its own, so that no verdict may rest on it.
-    pub fn is_in_doubt(&self, address: &Address) -> bool {
-        self.is_stale(address) || self.gaps().any(|gap| gap.about.as_ref() == Some(address))
-    }
-
-    fn add(&mut self, row: Row) {
-        self.unconfirmed.remove(&row.address);
-        // A refresh lists an object before it reads its networks; keep what is known meanwhile.
-        if !(row.is_partial() && self.rows.contains_key(&row.address)) {
-            self.rows.insert(row.address.clone(), Arc::new(row));
-        }
-    }
-
-    fn end(&mut self, at: Timestamp) {
-        self.gaps = distinct_gaps(self.new_gaps.take().unwrap_or_default());
-        // Only a scan that covered its whole scope proves that a row is gone.
-        if self.gaps.iter().all(|gap| gap.about.is_some()) {
-            let gone = std::mem::take(&mut self.unconfirmed);
-            self.rows.retain(|address, _| !gone.contains(address));
-        }
-        if self.unconfirmed.is_empty() {
-            self.read_at = Some(at);
-        }
-    }
 }
 
 pub enum Lookup<'a> {
@@ -113,36 +44,31 @@ pub enum Lookup<'a> {
 pub struct Inventory {
     catalog: Catalog,
     tables: HashMap<Scope, Table>,
-    usages: Usages,
+    usages: Arc<Usages>,
 }
 
 impl Inventory {
     pub fn new(catalog: Catalog) -> Self {
-        Self { catalog, tables: HashMap::new(), usages: Usages::new() }
+        Self { catalog, tables: HashMap::new(), usages: Arc::default() }
     }
 
     pub fn apply(&mut self, update: Update) {
         match update {
-            Update::Began(scope) => {
-                let table = self.tables.entry(scope).or_default();
-                table.unconfirmed = table.rows.keys().cloned().collect();
-                table.new_gaps = Some(Vec::new());
-            }
+            Update::Recalled(scope, snapshot) => self.tables.entry(scope).or_default().recall(snapshot),
+            Update::Began(scope) => self.tables.entry(scope).or_default().begin(),
             Update::Rows(scope, rows) => {
                 let table = self.tables.entry(scope).or_default();
                 rows.into_iter().for_each(|row| table.add(row));
             }
-            Update::Gap(scope, gap) => {
-                self.tables.entry(scope).or_default().new_gaps.get_or_insert_default().push(gap);
-            }
+            Update::Gap(scope, gap) => self.tables.entry(scope).or_default().add_gap(gap),
             Update::Ended(scope, at) => self.tables.entry(scope).or_default().end(at),
-            Update::Usages(usages) => self.usages.extend(usages),
+            Update::Usages(usages) => Arc::make_mut(&mut self.usages).extend(usages),
             Update::Outlook(scope, outlook) => self.tables.entry(scope).or_default().outlook = Some(outlook),
             Update::Reread(address, row) => {
                 for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address)) {
                     match &row {
                         Some(row) => table.add(row.clone()),
-                        None => drop(table.rows.remove(&address)),
+                        None => table.remove(&address),
                     }
                 }
             }
@@ -158,8 +84,9 @@ impl Inventory {
         self.catalog.scopes_behind(scope).into_iter().filter_map(|scope| self.tables.get(&scope))
     }
 
+    /// For showing, so with any that were recalled.
     pub fn rows(&self, scope: &Scope) -> Vec<Arc<Row>> {
-        let rows = self.tables(scope).flat_map(Table::rows);
+        let rows = self.tables(scope).flat_map(Table::shown);
         if *scope.kind != ACTIVATIONS {
             return rows.cloned().collect();
         }
@@ -170,14 +97,14 @@ impl Inventory {
             .collect()
     }
 
-    /// The row of an object, from whichever table has it.
+    /// The row to show for an object, from whichever table has it.
     pub fn row(&self, address: &Address) -> Option<&Arc<Row>> {
-        self.tables.values().find_map(|table| table.rows.get(address))
+        self.tables.values().find_map(|table| table.get_shown(address))
     }
 
     /// Every row of every table; one that two tables hold comes twice.
     pub fn all_rows(&self) -> impl Iterator<Item = &Arc<Row>> {
-        self.tables.values().flat_map(Table::rows)
+        self.tables.values().flat_map(Table::shown)
     }
 
     /// What an object is known to use, among the things whose users have been asked for.
@@ -207,11 +134,15 @@ impl Inventory {
     pub fn look_up(&self, address: &Address) -> Lookup<'_> {
         let table = self.scanned(|kind| kind.prefix == address.prefix()).next();
         let Some(table) = table.filter(|table| !table.is_in_doubt(address)) else { return Lookup::Unknown };
-        match table.rows.get(address) {
+        match table.get(address) {
             Some(row) => Lookup::Present(row),
             None if table.is_whole() => Lookup::Absent,
             None => Lookup::Unknown,
         }
+    }
+
+    pub fn usages(&self) -> &Arc<Usages> {
+        &self.usages
     }
 
     /// Who uses an object, or an activation's object; `None` until that has been asked.
@@ -222,8 +153,10 @@ impl Inventory {
     /// What is unknown about a scope's rows, and about who uses them.
     pub fn gaps(&self, scope: &Scope) -> Vec<Gap> {
         let of_tables = self.tables(scope).flat_map(Table::gaps);
-        let rows = self.tables(scope).flat_map(Table::rows);
-        let of_usages = rows.filter_map(|row| self.usages.get(&row.address)).flat_map(|u| &u.gaps);
+        let is_listed = |address| self.tables(scope).any(|table| table.get(address).is_some());
+        let usages =
+            self.usages.iter().filter(|(address, usage)| !usage.gaps.is_empty() && is_listed(address));
+        let of_usages = usages.flat_map(|(_, usage)| &usage.gaps);
         let of_outlooks = self.tables(scope).filter_map(Table::outlook).flat_map(|outlook| &outlook.gaps);
         distinct_gaps(of_tables.chain(of_usages).chain(of_outlooks).cloned())
     }

@@ -69,7 +69,7 @@ impl<T> Index<Network> for PerNetwork<T> {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Live {
     /// A scan that is under way has not come to it yet.
     #[default]
@@ -81,14 +81,14 @@ pub enum Live {
 }
 
 /// The version that a network serves.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Release {
     pub version: String,
     pub by: Option<String>,
     pub since: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
     Activating,
@@ -105,7 +105,7 @@ impl fmt::Display for Direction {
 }
 
 /// An operation that the vendor has taken and not finished.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flight {
     /// `None` where the vendor does not say.
     pub direction: Option<Direction>,
@@ -126,7 +126,7 @@ impl fmt::Display for Flight {
 }
 
 /// An object on one network.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Presence {
     pub live: Live,
     pub flight: Option<Flight>,

@@ -39,6 +39,11 @@ pub trait Vendor: Send + Sync {
     /// Where the credentials came from, and where they lead.
     fn origin(&self) -> String;
 
+    /// Differs between any two set-ups that may see different objects. It needs no request.
+    fn vantage(&self) -> String {
+        self.origin()
+    }
+
     async fn identity(&self) -> Result<Identity, Fault>;
 
     /// Tries each of its APIs once.

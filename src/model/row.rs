@@ -3,11 +3,12 @@
 use std::{borrow::Cow, fmt};
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::{Address, Live, Network, PerNetwork, Presence, Subject, text};
 
 /// How a state should strike the eye. Front ends pair it with a word or a symbol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Tone {
     Quiet,
     Good,
@@ -31,11 +32,13 @@ pub enum Sign {
     Alias { target: Box<str>, is_edge: bool },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
     pub label: Cow<'static, str>,
     pub tone: Tone,
     is_fixed: bool,
+    /// Not saved: no rule reads a saved row, and a vendor's error text may quote anything.
+    #[serde(skip)]
     signs: Box<[Sign]>,
 }
 
@@ -75,7 +78,7 @@ impl State {
 }
 
 /// A value that knows how to sort.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Cell {
     Empty,
     Number(i64),
@@ -108,7 +111,7 @@ impl fmt::Display for Cell {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
     pub address: Address,
     pub name: Box<str>,

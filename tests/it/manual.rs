@@ -1,10 +1,17 @@
 //! The manual against the product that it describes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use clap::CommandFactory;
+use clap::{CommandFactory, Parser};
 use regex::Regex;
-use unmoor::{app::App, cli::Cli, findings::RULES};
+use unmoor::{
+    app::App,
+    cli::Cli,
+    findings::RULES,
+    sandbox::{Estate, Sandbox},
+};
+
+use crate::harness::Rig;
 
 #[test]
 fn the_reference_has_every_command_flag_and_kind() {
@@ -48,5 +55,51 @@ fn no_module_uses_a_layer_that_the_architecture_denies_it() {
             }
         }
     }
-    assert_eq!((allowed.len(), trespasses), (13, Vec::new()));
+    assert_eq!((allowed.len(), trespasses), (14, Vec::new()));
+}
+
+/// Each guide opens with a block of examples, and the README and `--help` have more.
+#[test]
+fn the_examples_run_against_the_demo() {
+    let mut pages = vec![include_str!("../../README.md").to_owned()];
+    for page in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap() {
+        pages.push(std::fs::read_to_string(page.unwrap().path()).unwrap());
+    }
+    let blocks =
+        pages.iter().flat_map(|page| page.split("```sh\n").skip(1)).filter_map(|it| it.split("```").next());
+    let cli = Cli::command();
+    let helps: Vec<_> =
+        cli.get_subcommands().filter_map(|it| Some(it.get_after_help()?.to_string())).collect();
+    let lines = blocks.chain(helps.iter().map(String::as_str)).flat_map(str::lines);
+    let commands = lines.filter_map(|line| line.trim().strip_prefix("unmoor "));
+    let commands: BTreeSet<_> =
+        commands.map(|it| it.split(['#', '>', '|', '&']).next().unwrap().trim()).collect();
+
+    let (rig, mut ran) = (Rig::on(Sandbox::start(Estate::demo().unwrap()).unwrap()), 0);
+    for line in commands {
+        let words = shlex::split(&format!("unmoor {line}")).unwrap();
+        assert!(Cli::try_parse_from(&words).is_ok(), "{line}");
+        let line = line.trim_start_matches("demo ");
+        let only_looks =
+            ["doctor", "list", "show", "trace", "findings", "runs"].iter().any(|it| line.starts_with(it));
+        let needs_own_files = [".json", "--tfstate", "restore"].iter().any(|it| line.contains(it));
+        if (only_looks || line.contains("--dry-run")) && !needs_own_files {
+            rig.run(line).exits(0);
+            ran += 1;
+        }
+    }
+    assert!(ran >= 25, "only {ran} examples were found");
+    rig.assert_untouched();
+}
+
+#[test]
+fn every_command_has_a_man_page_and_is_completed() {
+    let rig = Rig::with(|_| {});
+    rig.run("man").exits(0).says(".TH unmoor 1");
+    rig.run("man --dir pages").exits(0);
+    let completions = rig.run("completions bash");
+    for name in Cli::command().get_subcommands().map(clap::Command::get_name) {
+        assert!(rig.path(&format!("pages/unmoor-{name}.1")).is_file(), "{name}");
+        completions.says(name);
+    }
 }

@@ -101,6 +101,9 @@ fn freshness(world: &World) -> Span<'static> {
             let (word, tone) = health.describe();
             Span::styled(format!("{word} · {read}"), theme::tone(tone))
         }
+        (Health::Loading, Some(read)) if world.facts.estate().any(|scope| world.cached(&scope).is_some()) => {
+            Span::styled(format!("loading… · {read}"), theme::WARN)
+        }
         (health, _) => Span::styled(health.describe().0, theme::tone(health.describe().1)),
     }
 }

@@ -87,12 +87,13 @@ fn estate(page: &mut Page<Entry>, world: &World) {
             Span::from(tally.map_or("-".into(), |tally| count(tally).to_string()))
         };
         let (health, tone) = world.health(&scope).describe();
+        let cached = world.cached(&scope).map(|cached| format!(" · {cached}")).unwrap_or_default();
         let cells = vec![
             kind.title.into(),
             count(true, |tally| tally.rows),
             count(kind.is(Trait::Networked), |tally| tally.live),
             count(kind.is(Trait::Networked), |tally| tally.in_flight.len()),
-            Span::styled(health, theme::tone(tone)),
+            Span::styled(format!("{health}{cached}"), theme::tone(tone)),
         ];
         Some((Some(Entry::View(view)), cells))
     });

@@ -182,7 +182,8 @@ impl World {
         }
         self.revision += 1;
         let prefixes = match &update {
-            Update::Began(scope)
+            Update::Recalled(scope, _)
+            | Update::Began(scope)
             | Update::Rows(scope, _)
             | Update::Gap(scope, _)
             | Update::Outlook(scope, _)

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use super::World;
 use crate::{
     app::{Inventory, Table},
-    console::Chore,
-    model::{Address, Gap, Kind, Scope, Tone, Trait},
+    console::{Chore, widgets::words},
+    model::{ACTIVATIONS, Address, Gap, Kind, Scope, Tone, Trait},
 };
 
 #[derive(Default)]
@@ -18,22 +18,29 @@ pub struct Tally {
     pub gaps: Vec<Gap>,
     /// When its oldest part was read.
     pub read_at: Option<Timestamp>,
+    /// When the rows that come from the cache were read, while any is shown.
+    pub recalled_from: Option<Timestamp>,
     has_stale_rows: bool,
 }
 
 impl Tally {
     pub(super) fn of(inventory: &Inventory, scope: &Scope, revision: u64) -> Self {
-        let rows = inventory.rows(scope);
-        let is_stale = |table: &Table| table.rows().any(|row| table.is_stale(&row.address));
+        let tables = || inventory.tables(scope);
         let mut tally = Self {
             revision,
-            rows: rows.len(),
+            rows: tables().map(Table::count_shown).sum(),
             gaps: inventory.gaps(scope),
-            read_at: inventory.tables(scope).filter_map(Table::read_at).min(),
-            has_stale_rows: inventory.tables(scope).any(is_stale),
+            read_at: tables().filter_map(Table::read_at).min(),
+            recalled_from: tables().filter_map(Table::recalled_from).min(),
+            has_stale_rows: tables().any(Table::has_stale_rows),
             ..Self::default()
         };
-        for row in rows.iter().filter(|row| row.networks.is_some()) {
+        if !scope.kind.is(Trait::Networked) && *scope.kind != ACTIVATIONS {
+            return tally;
+        }
+        let rows = inventory.rows(scope);
+        tally.rows = rows.len();
+        for row in &rows {
             let only = row.address.as_activation().map(|(_, network)| network);
             let here = || row.presences().filter(|(network, _)| only.is_none_or(|only| only == *network));
             tally.live += usize::from(here().any(|(_, presence)| presence.release().is_some()));
@@ -91,6 +98,11 @@ impl World {
             None if scans.iter().any(|scan| self.chores.has_ended(scan)) => Health::Current,
             None => Health::Unread,
         }
+    }
+
+    /// `cached 3h ago`, while any row of the scope comes from the cache.
+    pub fn cached(&self, scope: &Scope) -> Option<String> {
+        Some(format!("cached {}", words::ago(self.tallies.get(scope)?.recalled_from?, self.now)))
     }
 
     /// Whether part of the estate has yet to be read for the first time.

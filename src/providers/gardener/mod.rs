@@ -88,6 +88,10 @@ impl Vendor for Gardener {
         }
     }
 
+    fn vantage(&self) -> String {
+        self.garden.iter().map(|garden| format!("{} {:?}", garden.origin, garden.namespaces)).collect()
+    }
+
     async fn identity(&self) -> Result<Identity, Fault> {
         Ok(Identity { vendor: VENDOR.into(), account: None, endpoint: self.garden.clone()?.endpoint.clone() })
     }

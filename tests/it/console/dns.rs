@@ -1,7 +1,10 @@
 //! Records and traces in the console.
 
 use super::driver::Driver;
-use crate::dns::{live, rig, tracing::chain};
+use crate::{
+    dns::{live, rig, tracing::chain},
+    harness::Rig,
+};
 
 #[tokio::test]
 async fn the_form_shows_the_diff_and_swaps_the_record() {
@@ -33,4 +36,16 @@ async fn a_hostname_opens_its_chain_and_each_node_its_detail() {
         .sees("- www.example.com 300 CNAME hop.example.com.")
         .await;
     console.press("Esc j j Enter").sees("property/prp_1").await;
+}
+
+#[tokio::test]
+async fn a_vast_table_sorts_and_filters_and_its_cursor_stays_on_its_row() {
+    let rig = Rig::with(|estate| _ = estate.zone("example.com").fill(3_000));
+    let mut console = Driver::open(&rig, "records").await;
+    console.shows("[3002]").press("S").shows("›  host-002999").press("j");
+    rig.sandbox
+        .edit(|estate| _ = estate.zone("example.com").set("zebra.example.com", "A", 60, &["192.0.2.9"]));
+    console.press("r").settle().await.shows("zebra").shows("›  host-002998");
+    console.press("/ host-0012 Enter").shows("[100 of 3003]").press("s").settle().await;
+    console.press("g").shows("›  host-001200");
 }

@@ -7,6 +7,7 @@ mod script;
 mod shoots;
 mod snapshots;
 mod terraform;
+mod warm;
 mod workflows;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};

@@ -34,14 +34,11 @@ use crate::{
 const GUTTER: u16 = 3;
 
 pub trait Listing: 'static {
-    type Item;
+    type Item: Clone + Send;
     type Key: Ord;
 
     /// The column that it is first sorted by; `None` keeps the order of [`Self::items`].
     const SORT: Option<usize>;
-
-    /// Whether every column sorts by its cells, so that a vast table can be indexed ahead of need.
-    const SORTS_BY_CELLS: bool = false;
 
     fn title(&self) -> &'static str;
 
@@ -65,6 +62,11 @@ pub trait Listing: 'static {
 
     fn cell(&self, item: &Self::Item, column: usize, world: &World) -> Cell;
 
+    /// [`Self::cell`] for another thread, which lets a vast table be indexed there.
+    fn reader(&self, _world: &World) -> Option<index::Reader<Self::Item>> {
+        None
+    }
+
     fn sort_key(&self, item: &Self::Item, column: usize, world: &World) -> Cell {
         words::sort_key(self.cell(item, column, world))
     }
@@ -79,6 +81,11 @@ pub trait Listing: 'static {
     }
 
     fn is_loading(&self, world: &World) -> bool;
+
+    /// Whether more changes are to be expected at any moment.
+    fn is_changing(&self, world: &World) -> bool {
+        self.is_loading(world)
+    }
 
     fn is_stale(&self, _item: &Self::Item, _world: &World) -> bool {
         false
@@ -260,6 +267,10 @@ impl<L: Listing> Screen for Table<L> {
             column if column == self.sort.column => self.sort.is_reversed ^= true,
             column => self.sort = Sort { column, is_reversed: false },
         }
+    }
+
+    fn is_behind(&self) -> bool {
+        self.rows.is_behind()
     }
 
     fn lay_out(&mut self, world: &World, room: Room) {

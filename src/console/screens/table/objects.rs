@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ratatui::{style::Style, text::Span};
 
-use super::Listing;
+use super::{Listing, index::Reader};
 use crate::{
     console::{
         Chore,
@@ -15,17 +15,27 @@ use crate::{
         widgets::{Heading, Page},
         world::{Health, World},
     },
-    model::{ACTIVATIONS, Address, Cell, Row, Scope, Shows, State},
+    model::{ACTIVATIONS, Address, Cell, Kind, Owners, Row, Scope, Shows, State, Trait, Usages},
 };
 
 pub struct Objects(pub Scope);
+
+/// The kind's own columns, and then the two about its owners.
+fn cell(kind: &Kind, row: &Row, at: usize, owners: Option<&Owners>, usages: &Usages) -> Cell {
+    let Some(column) = kind.columns.get(at) else {
+        return match owners.map_or(Cell::Empty, |owners| owners.cell(&row.address)) {
+            Cell::Text(_) if at == kind.columns.len() => Cell::text("yes"),
+            owners => owners,
+        };
+    };
+    column.value(row, (column.shows == Shows::Users).then(|| usages.get(&row.address.object())).flatten())
+}
 
 impl Listing for Objects {
     type Item = Arc<Row>;
     type Key = Address;
 
     const SORT: Option<usize> = Some(0);
-    const SORTS_BY_CELLS: bool = true;
 
     fn title(&self) -> &'static str {
         self.0.kind.title
@@ -68,15 +78,13 @@ impl Listing for Objects {
     }
 
     fn cell(&self, row: &Arc<Row>, column: usize, world: &World) -> Cell {
-        let columns = self.0.kind.columns;
-        let Some(column) = columns.get(column) else {
-            return match world.facts.owners.as_ref().map_or(Cell::Empty, |owners| owners.cell(&row.address)) {
-                Cell::Text(_) if column == columns.len() => Cell::text("yes"),
-                owners => owners,
-            };
-        };
-        column
-            .value(row, (column.shows == Shows::Users).then(|| world.inventory.usage(&row.address)).flatten())
+        cell(self.0.kind, row, column, world.facts.owners.as_deref(), world.inventory.usages())
+    }
+
+    fn reader(&self, world: &World) -> Option<Reader<Arc<Row>>> {
+        let (kind, owners, usages) =
+            (self.0.kind, world.facts.owners.clone(), world.inventory.usages().clone());
+        Some(Box::new(move |row, column| cell(kind, row, column, owners.as_deref(), &usages)))
     }
 
     fn style(&self, row: &Arc<Row>, column: usize, world: &World) -> Style {
@@ -101,13 +109,19 @@ impl Listing for Objects {
         matches!(world.health(&self.0), Health::Unread | Health::Loading)
     }
 
+    fn is_changing(&self, world: &World) -> bool {
+        self.0.kind.is(Trait::Watched) || world.inventory.tables(&self.0).any(|table| table.is_loading())
+    }
+
     fn is_stale(&self, row: &Arc<Row>, world: &World) -> bool {
         let object = row.address.object();
         world.is_cooling(&self.0) || world.inventory.tables(&self.0).any(|table| table.is_stale(&object))
     }
 
     fn notes(&self, world: &World) -> Vec<Span<'static>> {
-        describe::notes(world.health(&self.0), world.gaps_behind(self.needs()).len())
+        let cached = world.cached(&self.0).map(|cached| Span::styled(format!("~ {cached} · "), theme::WARN));
+        let notes = describe::notes(world.health(&self.0), world.gaps_behind(self.needs()).len());
+        cached.into_iter().chain(notes).collect()
     }
 
     fn explain_emptiness(&self, world: &World, page: &mut Page) {

@@ -1,14 +1,12 @@
 //! A table's rows in the order shown. The cursor and the marks follow keys, never positions.
 
-use std::{collections::BTreeMap, time::Duration};
-
-use jiff::Timestamp;
+use std::{collections::BTreeMap, mem::replace};
 
 use ratatui::layout::{Position, Rect};
 
 use super::{
     Listing,
-    index::{self, Index},
+    index::{self, Haystacks, Index, Indexer},
 };
 use crate::console::{
     actions::Target,
@@ -16,13 +14,18 @@ use crate::console::{
     widgets::{Scroll, words},
     world::World,
 };
-use crate::model::{Cell, text};
 
 /// How many rows are measured for the widths of the columns.
-const SAMPLE: usize = 1_000;
-/// From this many rows on, a table is indexed in the background, and takes in new rows less often.
-const VAST: usize = 20_000;
-const VAST_RELOAD: Duration = Duration::from_secs(1);
+const SAMPLE: usize = 300;
+/// From this many rows on, a table is indexed in the background.
+const VAST: usize = 2_500;
+
+enum News<T> {
+    Plain(Vec<T>),
+    /// A vast table's first items, so that it never looks empty.
+    Unsorted(Vec<T>),
+    Indexed(Index<T>),
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sort {
@@ -33,14 +36,20 @@ pub struct Sort {
 
 pub struct Rows<L: Listing> {
     items: Vec<L::Item>,
-    /// Each item's cells in lower case; made when a filter first needs them.
-    haystacks: Vec<String>,
-    index: Option<index::Coming>,
-    loaded_at: Timestamp,
+    /// Unless an index brings them, made when a filter first needs them.
+    haystacks: Option<Haystacks>,
+    /// Empty unless the table is vast.
+    orders: Vec<Option<Vec<usize>>>,
+    indexer: Indexer<L::Item>,
+    /// Of the items, or of those being indexed.
+    revision: Option<u64>,
+    is_outdated: bool,
+    /// Whether the next index replaces an order that was never meant to stay.
+    is_provisional: bool,
     sorted: Vec<usize>,
     shown: Vec<usize>,
-    /// The revision, sort and filter that those were made for.
-    made_for: Option<(u64, Sort, String)>,
+    /// The sort and filter that those were made for.
+    made_for: Option<(Sort, String)>,
     pub widths: Vec<usize>,
     pub marks: BTreeMap<L::Key, Target>,
     pub hidden_marks: usize,
@@ -54,9 +63,12 @@ impl<L: Listing> Rows<L> {
     pub fn new() -> Self {
         Self {
             items: Vec::new(),
-            haystacks: Vec::new(),
-            index: None,
-            loaded_at: Timestamp::MIN,
+            haystacks: None,
+            orders: Vec::new(),
+            indexer: Indexer::new(),
+            revision: None,
+            is_outdated: false,
+            is_provisional: false,
             sorted: Vec::new(),
             shown: Vec::new(),
             made_for: None,
@@ -90,59 +102,93 @@ impl<L: Listing> Rows<L> {
         self.shown.iter().filter_map(|at| self.items.get(*at))
     }
 
+    /// Whether an index is still to come.
+    pub fn is_behind(&self) -> bool {
+        self.indexer.is_busy() || self.is_outdated
+    }
+
     /// Redoes only what has changed since the last call.
     pub fn arrange(&mut self, listing: &L, world: &World, sort: Sort, filter: &str) {
-        let is_streaming = self.items.len() >= VAST && listing.is_loading(world);
-        let revision = match &self.made_for {
-            Some((old, _, _)) if is_streaming && text::elapsed(self.loaded_at, world.now) < VAST_RELOAD => {
-                *old
-            }
-            _ => listing.revision(world),
-        };
         let filter = filter.to_lowercase();
-        let old = self.made_for.replace((revision, sort, filter.clone()));
-        let is_new = old.as_ref().is_none_or(|(old, _, _)| *old != revision);
-        let is_resorted = old.as_ref().is_none_or(|(_, old, _)| *old != sort);
-        let is_refiltered = old.as_ref().is_none_or(|(_, _, old)| *old != filter);
-        if !(is_new || is_resorted || is_refiltered) {
+        let old = self.made_for.replace((sort, filter.clone()));
+        let is_resorted = old.as_ref().is_none_or(|(old, _)| *old != sort);
+        let is_refiltered = old.as_ref().is_none_or(|(_, old)| *old != filter);
+        let news = self.news(listing, world, sort);
+        if !(news.is_some() || is_resorted || is_refiltered) {
             return self.reveal();
         }
         // While the first rows stream in, a cursor that nobody has moved stays on top.
-        let follows = self.is_touched || !(is_resorted || is_refiltered || listing.is_loading(world));
+        let is_unsettled = is_resorted || is_refiltered || self.is_provisional || listing.is_loading(world);
+        let follows = self.is_touched || !is_unsettled;
         let mut followed = self.shown.get(self.cursor).copied().filter(|_| follows);
-        if is_new {
+        let is_new = news.is_some();
+        if let Some(news) = news {
             let key = self.current().filter(|_| follows).map(L::key);
-            self.load(listing, world);
+            self.load(news, listing, world);
             followed = key.and_then(|key| self.items.iter().position(|item| L::key(item) == key));
         }
         if is_new || is_resorted {
             self.sort(listing, world, sort);
         }
-        if is_new && L::SORTS_BY_CELLS && self.items.len() >= VAST && !listing.is_loading(world) {
-            let cells = self.items.iter().flat_map(|item| self.cells(item, listing, world)).collect();
-            self.index = Some(Index::begin(cells, self.widths.len(), world.now));
-        }
+        self.is_provisional = self.is_behind() && (is_unsettled || !self.has_order(sort));
         self.filter(listing, world, &filter);
         let same = followed.and_then(|followed| self.shown.iter().position(|at| *at == followed));
         self.cursor = same.unwrap_or(if is_refiltered || !follows { 0 } else { self.cursor });
         self.reveal();
     }
 
-    fn load(&mut self, listing: &L, world: &World) {
-        self.items = listing.items(world);
-        self.haystacks.clear();
-        (self.index, self.loaded_at) = (None, world.now);
-        self.widths.resize(listing.headings(world).len(), 0);
+    /// The items to show from now on, if they have changed. A vast table's come when they are indexed.
+    fn news(&mut self, listing: &L, world: &World, sort: Sort) -> Option<News<L::Item>> {
+        let revision = Some(listing.revision(world));
+        if let Some(index) = self.indexer.take() {
+            self.is_outdated = true;
+            return Some(News::Indexed(index));
+        }
+        let lacks_order = !self.orders.is_empty() && !self.has_order(sort);
+        let lacks_orders = self.orders.iter().any(Option::is_none) && !listing.is_changing(world);
+        self.is_outdated = self.revision != revision || lacks_order || lacks_orders;
+        let may_wait = self.indexer.is_resting() && !lacks_order && listing.is_changing(world);
+        if !self.is_outdated || self.indexer.is_busy() || may_wait {
+            return None;
+        }
+        let is_first = replace(&mut self.revision, revision).is_none();
+        self.is_outdated = false;
+        let items = listing.items(world);
+        let Some(reader) = (items.len() >= VAST).then(|| listing.reader(world)).flatten() else {
+            return Some(News::Plain(items));
+        };
+        // The order that is in use comes first and by itself, since the others take as long again each.
+        let wants_all = lacks_orders && !lacks_order;
+        let wanted = (0..listing.headings(world).len()).map(|it| wants_all || sort.column == Some(it));
+        let meanwhile = (is_first || self.items.is_empty()).then(|| News::Unsorted(items.clone()));
+        self.indexer.begin(items, reader, wanted.collect(), world.now);
+        meanwhile
+    }
+
+    fn has_order(&self, sort: Sort) -> bool {
+        sort.column.and_then(|column| self.orders.get(column)).is_none_or(Option::is_some)
+    }
+
+    fn load(&mut self, news: News<L::Item>, listing: &L, world: &World) {
+        let columns = listing.headings(world).len();
+        let (items, orders, haystacks) = match news {
+            News::Plain(items) => (items, Vec::new(), None),
+            News::Unsorted(items) => (items, vec![None; columns], None),
+            News::Indexed(index) => (index.items, index.orders, Some(index.haystacks)),
+        };
+        let old = (replace(&mut self.items, items), replace(&mut self.haystacks, haystacks));
+        if old.0.len() >= VAST {
+            index::in_background(|| drop(old));
+        }
+        self.orders = orders;
+        self.sorted = (0..self.items.len()).collect();
+        self.widths.resize(columns, 0);
         let sample = self.items.iter().step_by(self.items.len() / SAMPLE + 1);
         sample.for_each(|item| Self::widen(&mut self.widths, item, listing, world));
         if !self.marks.is_empty() {
             let marked = self.items.iter().filter(|item| self.marks.contains_key(&L::key(item)));
             self.marks = marked.filter_map(Self::mark_of).collect();
         }
-    }
-
-    fn cells(&self, item: &L::Item, listing: &L, world: &World) -> Vec<Cell> {
-        (0..self.widths.len()).map(|column| listing.cell(item, column, world)).collect()
     }
 
     /// Makes room for the rows in sight, which the sample may have missed.
@@ -161,12 +207,16 @@ impl<L: Listing> Rows<L> {
     }
 
     fn sort(&mut self, listing: &L, world: &World, sort: Sort) {
-        self.sorted = (0..self.items.len()).collect();
-        if let Some(order) = sort.column.and_then(|column| self.index.as_ref()?.orders.get(column)) {
-            self.sorted.clone_from(order);
-        } else if let Some(column) = sort.column {
-            let key = |at: &usize| Some(listing.sort_key(self.items.get(*at)?, column, world));
-            self.sorted.sort_by_cached_key(key);
+        match sort.column.map(|column| (column, self.orders.get(column))) {
+            Some((_, Some(Some(order)))) => self.sorted.clone_from(order),
+            // An index will bring it.
+            Some((_, Some(None))) => return,
+            Some((column, None)) => {
+                self.sorted = (0..self.items.len()).collect();
+                let key = |at: &usize| Some(listing.sort_key(self.items.get(*at)?, column, world));
+                self.sorted.sort_by_cached_key(key);
+            }
+            None => self.sorted = (0..self.items.len()).collect(),
         }
         if sort.is_reversed {
             self.sorted.reverse();
@@ -179,13 +229,9 @@ impl<L: Listing> Rows<L> {
         if filter.is_empty() {
             return;
         }
-        if self.index.is_none() && self.haystacks.is_empty() {
-            let haystack = |item| index::haystack(&self.cells(item, listing, world), world.now);
-            self.haystacks = self.items.iter().map(haystack).collect();
-        }
-        let haystacks = self.index.as_ref().map_or(&self.haystacks, |index| &index.haystacks);
-        // In the order in which they lie in memory, which is several times quicker.
-        let matches: Vec<_> = haystacks.iter().map(|text| text.contains(filter)).collect();
+        let cell = |item: &L::Item, column| listing.cell(item, column, world);
+        let make = || Haystacks::of(&self.items, self.widths.len(), cell, world.now);
+        let matches = self.haystacks.get_or_insert_with(make).search(filter);
         self.shown.retain(|at| matches.get(*at) == Some(&true));
         if !self.marks.is_empty() {
             let visible = self.iter().filter(|item| self.marks.contains_key(&L::key(item))).count();

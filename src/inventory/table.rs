@@ -1,0 +1,168 @@
+//! The rows of one scope, and how far each can be believed.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Address, Gap, Outlook, Row, distinct_gaps};
+
+/// A table's rows as they were, for the next start.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub read_at: Timestamp,
+    pub rows: Vec<Arc<Row>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Table {
+    rows: BTreeMap<Address, Arc<Row>>,
+    /// A snapshot's rows that nothing has replaced yet. They are kept apart, so that they can be
+    /// shown and no verdict can rest on them.
+    recalled: BTreeMap<Address, Arc<Row>>,
+    recalled_from: Option<Timestamp>,
+    /// Partial rows that would say less than the recalled ones.
+    held_back: Vec<Row>,
+    gaps: Vec<Gap>,
+    /// The rows that the latest scan has not confirmed, so far or at all.
+    unconfirmed: HashSet<Address>,
+    /// The gaps of the scan under way.
+    new_gaps: Option<Vec<Gap>>,
+    read_at: Option<Timestamp>,
+    pub(super) outlook: Option<Outlook>,
+}
+
+impl Table {
+    /// The rows that this process has read.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &Arc<Row>> {
+        self.rows.values()
+    }
+
+    pub fn get(&self, address: &Address) -> Option<&Arc<Row>> {
+        self.rows.get(address)
+    }
+
+    /// Those, and the recalled ones.
+    pub fn shown(&self) -> impl Iterator<Item = &Arc<Row>> {
+        self.rows.values().chain(self.recalled.values())
+    }
+
+    pub fn get_shown(&self, address: &Address) -> Option<&Arc<Row>> {
+        self.rows.get(address).or_else(|| self.recalled.get(address))
+    }
+
+    pub fn count_shown(&self) -> usize {
+        self.rows.len() + self.recalled.len()
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps.iter().chain(self.new_gaps.iter().flatten())
+    }
+
+    pub fn outlook(&self) -> Option<&Outlook> {
+        self.outlook.as_ref()
+    }
+
+    /// Whether it has been read, with no gap that could hide a row.
+    pub fn is_whole(&self) -> bool {
+        self.read_at.is_some() && self.gaps().all(|gap| gap.about.is_some())
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.new_gaps.is_some()
+    }
+
+    /// When the oldest of the rows shown was read.
+    pub fn read_at(&self) -> Option<Timestamp> {
+        self.recalled_from().or(self.read_at)
+    }
+
+    /// When the recalled rows were read, while any is left.
+    pub fn recalled_from(&self) -> Option<Timestamp> {
+        self.recalled_from.filter(|_| !self.recalled.is_empty())
+    }
+
+    /// Whether the row is left over from earlier, and the latest scan has not said or could not say.
+    pub fn is_stale(&self, address: &Address) -> bool {
+        self.recalled.contains_key(address) || (!self.is_loading() && self.unconfirmed.contains(address))
+    }
+
+    /// Whether the latest scan has ended and left such rows.
+    pub fn has_stale_rows(&self) -> bool {
+        !self.is_loading() && !(self.unconfirmed.is_empty() && self.recalled.is_empty())
+    }
+
+    /// Whether the row is stale or has a gap of its own, so that no verdict may rest on it.
+    pub fn is_in_doubt(&self, address: &Address) -> bool {
+        self.is_stale(address) || self.gaps().any(|gap| gap.about.as_ref() == Some(address))
+    }
+
+    /// `None` while the snapshot on disk may be the better one.
+    pub fn snapshot(&self, most_rows: usize) -> Option<Snapshot> {
+        let read_at = self.read_at.filter(|_| self.recalled.is_empty() && self.has_settled())?;
+        Some(Snapshot { read_at, rows: self.rows().take(most_rows).cloned().collect() })
+    }
+
+    /// Whether the last scan found all that these credentials will ever see.
+    fn has_settled(&self) -> bool {
+        self.gaps.iter().all(|gap| gap.about.is_some() || gap.is_denial())
+    }
+
+    pub(super) fn recall(&mut self, Snapshot { read_at, rows }: Snapshot) {
+        self.recalled = rows.into_iter().map(|row| (row.address.clone(), row)).collect();
+        self.recalled.retain(|address, _| !self.rows.contains_key(address));
+        self.recalled_from = Some(read_at);
+    }
+
+    pub(super) fn begin(&mut self) {
+        self.unconfirmed = self.rows.keys().cloned().collect();
+        self.new_gaps = Some(Vec::new());
+    }
+
+    pub(super) fn add(&mut self, row: Row) {
+        self.unconfirmed.remove(&row.address);
+        match self.rows.get(&row.address) {
+            // A scan lists an object before it reads its networks; keep what is known meanwhile.
+            Some(known) if row.is_partial() || **known == row => {}
+            None if row.is_partial() && self.recalled.contains_key(&row.address) => self.held_back.push(row),
+            _ => self.put(row),
+        }
+    }
+
+    fn put(&mut self, row: Row) {
+        self.recalled.remove(&row.address);
+        self.rows.insert(row.address.clone(), Arc::new(row));
+    }
+
+    pub(super) fn add_gap(&mut self, gap: Gap) {
+        self.new_gaps.get_or_insert_default().push(gap);
+    }
+
+    pub(super) fn remove(&mut self, address: &Address) {
+        self.rows.remove(address);
+        self.recalled.remove(address);
+        self.unconfirmed.remove(address);
+    }
+
+    pub(super) fn end(&mut self, at: Timestamp) {
+        self.gaps = distinct_gaps(self.new_gaps.take().unwrap_or_default());
+        for row in std::mem::take(&mut self.held_back) {
+            if self.recalled.contains_key(&row.address) {
+                self.put(row);
+            }
+        }
+        // Only a scan that covered its whole scope proves that a row is gone.
+        if self.gaps.iter().all(|gap| gap.about.is_some()) {
+            std::mem::take(&mut self.unconfirmed).iter().for_each(|gone| drop(self.rows.remove(gone)));
+        }
+        if self.has_settled() {
+            self.recalled.clear();
+        }
+        if self.unconfirmed.is_empty() {
+            self.read_at = Some(at);
+        }
+    }
+}
