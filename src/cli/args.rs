@@ -153,7 +153,7 @@ pub enum Operation {
         planning: Planning,
     },
     /// Swap the records at one name for a new one, in a single change
-    #[command(after_help = example("unmoor replace record/example.com/www.example.com/A --type CNAME --rdata www.example.com.edgekey.net --dry-run"))]
+    #[command(after_help = example("unmoor replace record/example.com/stores.example.com/A --type CNAME --rdata stores.example.com.edgekey.net --dry-run"))]
     Replace {
         #[arg(value_name = "RECORD-ADDRESS", required = true)]
         addresses: Vec<String>,

@@ -84,7 +84,9 @@ fn the_examples_run_against_the_demo() {
             ["doctor", "list", "show", "trace", "findings", "runs"].iter().any(|it| line.starts_with(it));
         let needs_own_files = [".json", "--tfstate", "restore"].iter().any(|it| line.contains(it));
         if (only_looks || line.contains("--dry-run")) && !needs_own_files {
-            rig.run(line).exits(0);
+            // The demo has one gap on purpose, which its lists report.
+            let outcome = rig.run(line);
+            assert!(matches!(outcome.code, Some(0 | 5)), "{line}: {outcome}");
             ran += 1;
         }
     }
