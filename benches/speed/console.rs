@@ -12,7 +12,7 @@ use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 
 use crate::measure::peak_mib;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 /// As fast as a person types.
 const BETWEEN_KEYS: Duration = Duration::from_millis(70);
 
@@ -86,12 +86,12 @@ impl Drop for Console {
 
 /// The line that the cursor is on.
 pub fn cursor(screen: &str) -> Option<usize> {
-    screen.lines().position(|line| line.starts_with("│›"))
+    screen.lines().position(|line| line.starts_with('›'))
 }
 
 /// What has been typed into the filter.
 pub fn filter(screen: &str) -> Option<String> {
-    let (_, typed) = screen.lines().rev().nth(1)?.split_once('/')?;
+    let (_, typed) = screen.lines().nth(2)?.split_once('/')?;
     Some(typed.chars().take_while(char::is_ascii_graphic).collect())
 }
 
