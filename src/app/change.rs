@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{App, Listener};
 use crate::{
-    engine::{self, Operator, Run},
+    engine::{self, Folder, Operator, Run},
     model::{
         Access, Address, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState, Step,
         Terms, Vendor,
@@ -116,6 +116,7 @@ impl App {
     pub async fn resume(&self, run: &str, terms: Terms) -> Result<Prepared, Error> {
         let run = Run::open(&self.store, self.store.find(run)?)?;
         let progress = run.progress();
+        check_journal(run.folder(), progress)?;
         if progress.state == RunState::Abandoned {
             return Err(Error::refused(format!("run {} was abandoned; plan again", progress.id)));
         }
@@ -207,6 +208,18 @@ impl App {
         }
         Ok(())
     }
+}
+
+/// A run journals its start before it backs anything up, so a backup shows that an empty journal
+/// has lost its events, as in a copy that failed.
+pub(super) fn check_journal(folder: &Folder, progress: &Progress) -> Result<(), Error> {
+    if progress.started.is_none() && !folder.archive(progress)?.0.is_empty() {
+        return Err(Error::failed(format!(
+            "the journal in {} is empty, though the run made a backup. Put back a good copy, or plan again",
+            folder.path().display()
+        )));
+    }
+    Ok(())
 }
 
 async fn identify(vendor: &dyn Vendor) -> Result<Identity, Error> {

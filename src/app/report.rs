@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::App;
+use super::{App, change::check_journal};
 use crate::model::{
     Accepted, Action, Address, Caution, Error, FORMAT, Identity, Progress, Renewed, RunId, RunState, Step,
     StepId, StepProgress, StepState, Subject, Undo, Verb, text,
@@ -57,6 +57,7 @@ impl App {
     pub fn report(&self, run: &str) -> Result<Report, Error> {
         let folder = self.store.find(run)?;
         let (progress, name) = (folder.progress()?, self.store.name_of(&folder));
+        check_journal(&folder, &progress)?;
         let plan = &progress.plan;
         Ok(Report {
             format: FORMAT,

@@ -1,6 +1,6 @@
 //! Planning the undoing of a run.
 
-use super::App;
+use super::{App, change::check_journal};
 use crate::{
     model::{Access, Address, Archive, Choices, Error, Plan, Progress, Renewed, Restores, RunId, RunState},
     planner,
@@ -16,6 +16,7 @@ impl App {
     ) -> Result<Plan, Error> {
         let folder = self.store.find(run)?;
         let run = folder.progress()?;
+        check_journal(&folder, &run)?;
         let id = &run.id;
         if run.state == RunState::Running {
             return Err(Error::refused(format!(

@@ -232,6 +232,21 @@ fn a_torn_last_line_is_dropped_and_a_damaged_one_is_not_guessed_at() {
 }
 
 #[test]
+fn an_emptied_journal_does_not_pass_for_a_run_that_did_nothing() {
+    let rig = paused();
+    let (id, _) = rig.last_run();
+    rig.write(&format!("state/runs/{id}/journal.jsonl"), "");
+    for command in ["resume", "restore --yes", "report"] {
+        rig.run(&format!("{command} {id}")).exits(1).says("is empty, though the run made a backup");
+    }
+    assert_eq!(rig.writes(), [DEACTIVATED]);
+
+    // As a run is that died before its first event.
+    std::fs::remove_dir_all(rig.path(&format!("state/runs/{id}/backup"))).unwrap();
+    rig.run(&format!("report {id}")).exits(0).says("not started");
+}
+
+#[test]
 fn a_damaged_backup_stops_the_run_from_going_on() {
     let rig = paused();
     let backup = rig.path(&format!("state/runs/{}/backup", rig.last_run().0));

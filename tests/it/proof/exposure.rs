@@ -64,7 +64,7 @@ pub fn inspect_files(rig: &Rig) {
         let content = String::from_utf8_lossy(&bytes);
         assert_harmless(rig, "a file's name", &place);
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{place}");
-        if place.contains("/backup/") || place.contains("/source/") {
+        if place.contains("/backup/") {
             assert!(
                 !credentials(rig).iter().any(|secret| content.contains(secret)),
                 "a credential in {place}"

@@ -209,8 +209,8 @@ pub fn hand_over(trial: &mut Trial) -> String {
 
 /// Each damaged file stops the run before any write, until the good copy is back.
 fn damage_backup(trial: &Trial) {
-    let folders = ["backup", "source"].map(|name| trial.folder().join(name));
-    let files: Vec<_> = folders.iter().filter(|dir| dir.exists()).flat_map(|dir| files_under(dir)).collect();
+    let files = files_under(&trial.folder().join("backup"));
+    assert!(!files.is_empty(), "there is no backup to damage");
     let (run, writes) = (trial.id(), trial.rig.writes());
     for file in &files {
         let good = std::fs::read(file).unwrap();

@@ -150,3 +150,35 @@ fn a_reply_past_a_limit_is_refused_at_once_and_named() {
         );
     }
 }
+
+#[test]
+fn a_list_that_would_never_end_is_a_gap_at_once() {
+    let record = json!({ "name": "example.com", "type": "A", "ttl": 60, "rdata": ["192.0.2.1"] });
+    let cases = [
+        (
+            "list shoots",
+            "/apis/*/shoots",
+            json!({ "metadata": { "continue": "again" }, "items": [] }),
+            "repeats itself",
+        ),
+        (
+            "list records zone/example.com",
+            "/config-dns/v2/zones/example.com/recordsets",
+            json!({ "metadata": { "totalElements": 1_000_000 }, "recordsets": [record] }),
+            "over the limit of 100000 pages",
+        ),
+        (
+            "list cloudlets",
+            "/cloudlets/v3/policies",
+            json!({ "page": { "totalPages": 1_000_000 }, "content": [] }),
+            "fewer entries than they count",
+        ),
+    ];
+    for (command, path, page, words) in cases {
+        let mut rig = Trial::on(|estate| _ = estate.zone("example.com")).rig;
+        rig.replies_beyond_spec = true;
+        rig.sandbox.inject(Fault::on("GET", path).answer(Reply::of_json(200, &page)).always());
+        rig.run(command).exits(5).says(words);
+        assert!(rig.sandbox.requests().iter().filter(|seen| seen.injected).count() <= 2, "{command} read on");
+    }
+}
