@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result};
 use portable_pty::{Child, CommandBuilder, PtySize, native_pty_system};
 
-use crate::measure::peak_mib;
+use crate::measure::{cpu_time, peak_mib};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// As fast as a person types.
@@ -71,6 +71,10 @@ impl Console {
         write!(self.keys, "{key}")?;
         self.until(|screen| look(screen) != before)?;
         Ok(began.elapsed())
+    }
+
+    pub fn cpu_time(&self) -> Duration {
+        self.child.process_id().and_then(cpu_time).unwrap_or_default()
     }
 
     pub fn peak_mib(&self) -> u64 {

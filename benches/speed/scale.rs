@@ -71,7 +71,8 @@ fn scan(bench: &Bench) -> Result<()> {
         times.extend(browse(&mut console)?);
     }
     let (took, requests) = (began.elapsed(), bench.sandbox.requests().len());
-    println!("  full scan in the console: {took:.1?}, {requests} requests, {} MiB", console.peak_mib());
+    let (cpu, mib) = (console.cpu_time(), console.peak_mib());
+    println!("  full scan in the console: {took:.1?} ({cpu:.1?} of CPU), {requests} requests, {mib} MiB");
     report_keys("keys during it", times);
 
     console.rest(Duration::from_secs(2));

@@ -7,7 +7,7 @@ use crate::{model::Scope, providers};
 
 pub const SHELF: &str = concat!("rows-", env!("CARGO_PKG_VERSION"));
 /// More would delay the start that they are to speed up.
-const MOST_ROWS: usize = 20_000;
+const MOST_ROWS: usize = 10_000;
 
 impl App {
     fn account_of(&self, scope: &Scope) -> Option<String> {

@@ -4,6 +4,7 @@
 //! a [`Session`] carries out away from the UI task. [`draw`] only reads.
 
 mod actions;
+mod background;
 mod chrome;
 mod effects;
 pub mod keys;

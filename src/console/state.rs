@@ -66,13 +66,13 @@ impl State {
         self.is_dirty
     }
 
-    /// Whether no read, run or indexing is under way.
+    /// Whether no read, run or work in the background is under way.
     pub fn is_idle(&self) -> bool {
         self.world.chores.is_idle() && !self.world.runs.is_driving() && !self.is_behind()
     }
 
     fn is_behind(&self) -> bool {
-        self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
+        self.world.is_judging() || self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
     }
 
     pub fn prepare_frame(&mut self) {

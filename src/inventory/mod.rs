@@ -7,6 +7,7 @@ mod watch;
 
 use std::{collections::HashMap, sync::Arc};
 
+use imbl::OrdMap;
 use jiff::Timestamp;
 pub use scan::{Depth, refresh, scan};
 pub use table::{Snapshot, Table};
@@ -41,15 +42,17 @@ pub enum Lookup<'a> {
     Unknown,
 }
 
+/// A clone costs next to nothing, so slow work can take one to another thread.
+#[derive(Clone)]
 pub struct Inventory {
     catalog: Catalog,
     tables: HashMap<Scope, Table>,
-    usages: Arc<Usages>,
+    usages: OrdMap<Address, Arc<Usage>>,
 }
 
 impl Inventory {
     pub fn new(catalog: Catalog) -> Self {
-        Self { catalog, tables: HashMap::new(), usages: Arc::default() }
+        Self { catalog, tables: HashMap::new(), usages: OrdMap::new() }
     }
 
     pub fn apply(&mut self, update: Update) {
@@ -62,8 +65,12 @@ impl Inventory {
             }
             Update::Gap(scope, gap) => self.tables.entry(scope).or_default().add_gap(gap),
             Update::Ended(scope, at) => self.tables.entry(scope).or_default().end(at),
-            Update::Usages(usages) => Arc::make_mut(&mut self.usages).extend(usages),
-            Update::Outlook(scope, outlook) => self.tables.entry(scope).or_default().outlook = Some(outlook),
+            Update::Usages(usages) => {
+                self.usages.extend(usages.into_iter().map(|(object, usage)| (object, Arc::new(usage))));
+            }
+            Update::Outlook(scope, outlook) => {
+                self.tables.entry(scope).or_default().outlook = Some(Arc::new(outlook))
+            }
             Update::Reread(address, row) => {
                 for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address)) {
                     match &row {
@@ -86,15 +93,23 @@ impl Inventory {
 
     /// For showing, so with any that were recalled.
     pub fn rows(&self, scope: &Scope) -> Vec<Arc<Row>> {
-        let rows = self.tables(scope).flat_map(Table::shown);
-        if *scope.kind != ACTIVATIONS {
-            return rows.cloned().collect();
+        match *scope.kind == ACTIVATIONS {
+            true => self.activations(scope).map(|(row, on, it)| Arc::new(activation(row, on, it))).collect(),
+            false => self.tables(scope).flat_map(Table::shown).cloned().collect(),
         }
-        rows.filter(|row| scope.parent.as_ref().is_none_or(|parent| *parent == row.address))
+    }
+
+    /// What is live or in flight among those.
+    pub fn activations(&self, scope: &Scope) -> impl Iterator<Item = (&Row, Network, &Presence)> {
+        let rows = self.tables(scope).flat_map(Table::shown).map(AsRef::as_ref);
+        rows.filter(|row: &&Row| scope.parent.as_ref().is_none_or(|parent| *parent == row.address))
             .flat_map(|row| row.presences().map(move |(network, presence)| (row, network, presence)))
             .filter(|(_, _, presence)| presence.is_live_or_in_flight())
-            .map(|(row, network, presence)| Arc::new(activation(row, network, presence)))
-            .collect()
+    }
+
+    /// How many rows there are to show, in all tables.
+    pub fn count(&self) -> usize {
+        self.tables.values().map(Table::count_shown).sum()
     }
 
     /// The row to show for an object, from whichever table has it.
@@ -141,13 +156,9 @@ impl Inventory {
         }
     }
 
-    pub fn usages(&self) -> &Arc<Usages> {
-        &self.usages
-    }
-
     /// Who uses an object, or an activation's object; `None` until that has been asked.
     pub fn usage(&self, address: &Address) -> Option<&Usage> {
-        self.usages.get(&address.object())
+        self.usages.get(&address.object()).map(AsRef::as_ref)
     }
 
     /// What is unknown about a scope's rows, and about who uses them.

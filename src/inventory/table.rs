@@ -1,14 +1,14 @@
 //! The rows of one scope, and how far each can be believed.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::Arc,
-};
+use std::sync::Arc;
 
+use imbl::OrdMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Address, Gap, Outlook, Row, distinct_gaps};
+
+type Rows = OrdMap<Address, Arc<Row>>;
 
 /// A table's rows as they were, for the next start.
 #[derive(Debug, Serialize, Deserialize)]
@@ -17,22 +17,22 @@ pub struct Snapshot {
     pub rows: Vec<Arc<Row>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Table {
-    rows: BTreeMap<Address, Arc<Row>>,
+    rows: Rows,
     /// A snapshot's rows that nothing has replaced yet. They are kept apart, so that they can be
     /// shown and no verdict can rest on them.
-    recalled: BTreeMap<Address, Arc<Row>>,
+    recalled: Rows,
     recalled_from: Option<Timestamp>,
     /// Partial rows that would say less than the recalled ones.
-    held_back: Vec<Row>,
+    held_back: Rows,
     gaps: Vec<Gap>,
     /// The rows that the latest scan has not confirmed, so far or at all.
-    unconfirmed: HashSet<Address>,
+    unconfirmed: Rows,
     /// The gaps of the scan under way.
     new_gaps: Option<Vec<Gap>>,
     read_at: Option<Timestamp>,
-    pub(super) outlook: Option<Outlook>,
+    pub(super) outlook: Option<Arc<Outlook>>,
 }
 
 impl Table {
@@ -63,7 +63,7 @@ impl Table {
     }
 
     pub fn outlook(&self) -> Option<&Outlook> {
-        self.outlook.as_ref()
+        self.outlook.as_deref()
     }
 
     /// Whether it has been read, with no gap that could hide a row.
@@ -87,12 +87,12 @@ impl Table {
 
     /// Whether the row is left over from earlier, and the latest scan has not said or could not say.
     pub fn is_stale(&self, address: &Address) -> bool {
-        self.recalled.contains_key(address) || (!self.is_loading() && self.unconfirmed.contains(address))
+        self.recalled.contains_key(address) || (!self.is_loading() && self.unconfirmed.contains_key(address))
     }
 
     /// Whether the latest scan has ended and left such rows.
     pub fn has_stale_rows(&self) -> bool {
-        !self.is_loading() && !(self.unconfirmed.is_empty() && self.recalled.is_empty())
+        !self.is_loading() && self.unconfirmed.len() + self.recalled.len() > 0
     }
 
     /// Whether the row is stale or has a gap of its own, so that no verdict may rest on it.
@@ -112,13 +112,13 @@ impl Table {
     }
 
     pub(super) fn recall(&mut self, Snapshot { read_at, rows }: Snapshot) {
-        self.recalled = rows.into_iter().map(|row| (row.address.clone(), row)).collect();
-        self.recalled.retain(|address, _| !self.rows.contains_key(address));
+        let unread = rows.into_iter().filter(|row| !self.rows.contains_key(&row.address));
+        self.recalled = unread.map(|row| (row.address.clone(), row)).collect();
         self.recalled_from = Some(read_at);
     }
 
     pub(super) fn begin(&mut self) {
-        self.unconfirmed = self.rows.keys().cloned().collect();
+        self.unconfirmed = self.rows.clone();
         self.new_gaps = Some(Vec::new());
     }
 
@@ -127,14 +127,16 @@ impl Table {
         match self.rows.get(&row.address) {
             // A scan lists an object before it reads its networks; keep what is known meanwhile.
             Some(known) if row.is_partial() || **known == row => {}
-            None if row.is_partial() && self.recalled.contains_key(&row.address) => self.held_back.push(row),
-            _ => self.put(row),
+            None if row.is_partial() && self.recalled.contains_key(&row.address) => {
+                self.held_back.insert(row.address.clone(), Arc::new(row));
+            }
+            _ => self.put(Arc::new(row)),
         }
     }
 
-    fn put(&mut self, row: Row) {
+    fn put(&mut self, row: Arc<Row>) {
         self.recalled.remove(&row.address);
-        self.rows.insert(row.address.clone(), Arc::new(row));
+        self.rows.insert(row.address.clone(), row);
     }
 
     pub(super) fn add_gap(&mut self, gap: Gap) {
@@ -149,14 +151,14 @@ impl Table {
 
     pub(super) fn end(&mut self, at: Timestamp) {
         self.gaps = distinct_gaps(self.new_gaps.take().unwrap_or_default());
-        for row in std::mem::take(&mut self.held_back) {
-            if self.recalled.contains_key(&row.address) {
+        for (address, row) in std::mem::take(&mut self.held_back) {
+            if self.recalled.contains_key(&address) {
                 self.put(row);
             }
         }
         // Only a scan that covered its whole scope proves that a row is gone.
         if self.gaps.iter().all(|gap| gap.about.is_some()) {
-            std::mem::take(&mut self.unconfirmed).iter().for_each(|gone| drop(self.rows.remove(gone)));
+            std::mem::take(&mut self.unconfirmed).keys().for_each(|gone| drop(self.rows.remove(gone)));
         }
         if self.has_settled() {
             self.recalled.clear();

@@ -84,7 +84,7 @@ pub fn finding<T>(page: &mut Page<T>, finding: &Finding, most_evidence: usize) {
 }
 
 pub fn no_findings<T>(page: &mut Page<T>, world: &World) {
-    if world.is_first_scan() {
+    if world.is_first_scan() || world.is_judging() {
         page.text("Looking…", theme::ACCENT);
     } else if world.gaps_behind(None).is_empty() {
         page.text("Nothing is wrong.", theme::GOOD);

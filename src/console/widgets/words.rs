@@ -102,7 +102,7 @@ pub fn sort_key(cell: Cell) -> Cell {
     while !rest.is_empty() {
         let (words, tail) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
         let (digits, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
-        key.extend(words.chars().flat_map(char::to_lowercase));
+        key.push_str(&words.to_lowercase());
         if !digits.is_empty() {
             // A longer number is a larger one, so its length goes first.
             let digits = digits.trim_start_matches('0');

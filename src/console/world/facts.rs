@@ -25,7 +25,7 @@ pub struct Facts {
     pub owners: Option<Arc<Owners>>,
     /// For an object that no state owns.
     pub import_block: ImportBlock,
-    pub judge: Box<dyn Fn(&Inventory) -> Findings>,
+    pub judge: Arc<dyn Fn(&Inventory) -> Findings + Send + Sync>,
 }
 
 pub struct VendorFacts {
@@ -50,7 +50,7 @@ impl Facts {
             timing: Timing::default(),
             owners: None,
             import_block: Box::new(|_| None),
-            judge: Box::new(|_| Findings::default()),
+            judge: Arc::new(|_| Findings::default()),
         }
     }
 
@@ -78,7 +78,7 @@ impl Facts {
             timing: app.timing(),
             owners: app.owners().ok().filter(|_| app.has_states()),
             import_block: Box::new(move |object| importer.import_block(object)),
-            judge: Box::new(move |inventory| judge.findings_in(inventory)),
+            judge: Arc::new(move |inventory| judge.findings_in(inventory)),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod chores;
 mod facts;
+mod judge;
 mod runs;
 mod tally;
 
@@ -10,6 +11,7 @@ use std::{collections::HashMap, time::Duration};
 use chores::Chores;
 pub use facts::{Facts, VendorFacts};
 use jiff::Timestamp;
+use judge::Judge;
 pub use runs::Run;
 use runs::RunBook;
 pub use tally::{Health, Tally};
@@ -34,6 +36,7 @@ pub struct World {
     pub identities: Vec<(&'static str, Result<Identity, Fault>)>,
     pub inventory: Inventory,
     pub findings: Findings,
+    pub judge: Judge,
     pub tallies: HashMap<Scope, Tally>,
     /// What the open screens have looked up.
     pub details: HashMap<Address, Result<Box<Detail>, Error>>,
@@ -64,6 +67,7 @@ impl World {
             budgets: Vec::new(),
             identities: Vec::new(),
             findings: Findings::default(),
+            judge: Judge::new(),
             tallies: HashMap::new(),
             details: HashMap::new(),
             traces: HashMap::new(),
@@ -269,11 +273,11 @@ impl World {
 
     /// Brings the findings and the tallies up to date with the inventory.
     pub fn digest(&mut self) {
+        self.judge();
         if self.digested == self.revision {
             return;
         }
         self.digested = self.revision;
-        self.findings = (self.facts.judge)(&self.inventory);
         let scanned = self.chores.known().filter_map(|chore| match chore {
             Chore::Scan(scope) => Some(scope.clone()),
             _ => None,

@@ -35,17 +35,18 @@ impl Tally {
             has_stale_rows: tables().any(Table::has_stale_rows),
             ..Self::default()
         };
-        if !scope.kind.is(Trait::Networked) && *scope.kind != ACTIVATIONS {
-            return tally;
-        }
-        let rows = inventory.rows(scope);
-        tally.rows = rows.len();
-        for row in &rows {
-            let only = row.address.as_activation().map(|(_, network)| network);
-            let here = || row.presences().filter(|(network, _)| only.is_none_or(|only| only == *network));
-            tally.live += usize::from(here().any(|(_, presence)| presence.release().is_some()));
-            if here().any(|(_, presence)| presence.flight.is_some()) {
-                tally.in_flight.push(row.address.clone());
+        if *scope.kind == ACTIVATIONS {
+            tally.rows = 0;
+            for (row, network, presence) in inventory.activations(scope) {
+                tally.rows += 1;
+                tally.live += usize::from(presence.release().is_some());
+                tally.in_flight.extend(presence.flight.as_ref().map(|_| row.address.on(network)));
+            }
+        } else if scope.kind.is(Trait::Networked) {
+            for row in tables().flat_map(Table::shown) {
+                tally.live += usize::from(row.presences().any(|(_, it)| it.release().is_some()));
+                let flight = row.presences().find(|(_, it)| it.flight.is_some());
+                tally.in_flight.extend(flight.map(|_| row.address.clone()));
             }
         }
         tally

@@ -61,7 +61,7 @@ pub fn facts() -> Facts {
         kinds: vec![&ACTIVATIONS, &WORKERS],
         vendors: vec![VendorFacts { name: "acme", sources: vec!["compute"], advice: None, error: None }],
         profile: Some("prod".into()),
-        judge: Box::new(judge),
+        judge: Arc::new(judge),
         ..Facts::none()
     }
 }

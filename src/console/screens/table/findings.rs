@@ -48,7 +48,7 @@ impl Listing for Findings {
     }
 
     fn revision(&self, world: &World) -> u64 {
-        world.revision
+        world.judge.verdicts
     }
 
     fn items(&self, world: &World) -> Vec<Finding> {

@@ -34,7 +34,7 @@ use crate::{
 const GUTTER: u16 = 3;
 
 pub trait Listing: 'static {
-    type Item: Clone + Send;
+    type Item: Send;
     type Key: Ord;
 
     /// The column that it is first sorted by; `None` keeps the order of [`Self::items`].
@@ -62,8 +62,8 @@ pub trait Listing: 'static {
 
     fn cell(&self, item: &Self::Item, column: usize, world: &World) -> Cell;
 
-    /// [`Self::cell`] for another thread, which lets a vast table be indexed there.
-    fn reader(&self, _world: &World) -> Option<index::Reader<Self::Item>> {
+    /// Only if it is vast, and so to be indexed on another thread.
+    fn detach(&self, _world: &World) -> Option<index::Detached<Self::Item>> {
         None
     }
 

@@ -4,31 +4,33 @@ use std::sync::Arc;
 
 use ratatui::{style::Style, text::Span};
 
-use super::{Listing, index::Reader};
+use super::{Listing, index::Detached};
 use crate::{
+    app::Inventory,
     console::{
         Chore,
         actions::Target,
+        background::VAST,
         screens::describe,
         theme,
         view::View,
         widgets::{Heading, Page},
         world::{Health, World},
     },
-    model::{ACTIVATIONS, Address, Cell, Kind, Owners, Row, Scope, Shows, State, Trait, Usages},
+    model::{ACTIVATIONS, Address, Cell, Kind, Owners, Row, Scope, Shows, State, Trait},
 };
 
 pub struct Objects(pub Scope);
 
 /// The kind's own columns, and then the two about its owners.
-fn cell(kind: &Kind, row: &Row, at: usize, owners: Option<&Owners>, usages: &Usages) -> Cell {
+fn cell(kind: &Kind, row: &Row, at: usize, owners: Option<&Owners>, inventory: &Inventory) -> Cell {
     let Some(column) = kind.columns.get(at) else {
         return match owners.map_or(Cell::Empty, |owners| owners.cell(&row.address)) {
             Cell::Text(_) if at == kind.columns.len() => Cell::text("yes"),
             owners => owners,
         };
     };
-    column.value(row, (column.shows == Shows::Users).then(|| usages.get(&row.address.object())).flatten())
+    column.value(row, (column.shows == Shows::Users).then(|| inventory.usage(&row.address)).flatten())
 }
 
 impl Listing for Objects {
@@ -78,13 +80,17 @@ impl Listing for Objects {
     }
 
     fn cell(&self, row: &Arc<Row>, column: usize, world: &World) -> Cell {
-        cell(self.0.kind, row, column, world.facts.owners.as_deref(), world.inventory.usages())
+        cell(self.0.kind, row, column, world.facts.owners.as_deref(), &world.inventory)
     }
 
-    fn reader(&self, world: &World) -> Option<Reader<Arc<Row>>> {
-        let (kind, owners, usages) =
-            (self.0.kind, world.facts.owners.clone(), world.inventory.usages().clone());
-        Some(Box::new(move |row, column| cell(kind, row, column, owners.as_deref(), &usages)))
+    fn detach(&self, world: &World) -> Option<Detached<Arc<Row>>> {
+        world.tallies.get(&self.0).filter(|tally| tally.rows >= VAST)?;
+        let (scope, kind, owners) = (self.0.clone(), self.0.kind, world.facts.owners.clone());
+        let (listed, read) = (world.inventory.clone(), world.inventory.clone());
+        Some(Detached {
+            items: Box::new(move || listed.rows(&scope)),
+            cell: Box::new(move |row, column| cell(kind, row, column, owners.as_deref(), &read)),
+        })
     }
 
     fn style(&self, row: &Arc<Row>, column: usize, world: &World) -> Style {

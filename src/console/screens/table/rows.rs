@@ -6,10 +6,11 @@ use ratatui::layout::{Position, Rect};
 
 use super::{
     Listing,
-    index::{self, Haystacks, Index, Indexer},
+    index::{Haystacks, Index},
 };
 use crate::console::{
     actions::Target,
+    background::{self, Background, VAST},
     keys::Motion,
     widgets::{Scroll, words},
     world::World,
@@ -17,8 +18,6 @@ use crate::console::{
 
 /// How many rows are measured for the widths of the columns.
 const SAMPLE: usize = 300;
-/// From this many rows on, a table is indexed in the background.
-const VAST: usize = 2_500;
 
 enum News<T> {
     Plain(Vec<T>),
@@ -40,7 +39,7 @@ pub struct Rows<L: Listing> {
     haystacks: Option<Haystacks>,
     /// Empty unless the table is vast.
     orders: Vec<Option<Vec<usize>>>,
-    indexer: Indexer<L::Item>,
+    indexer: Background<Index<L::Item>>,
     /// Of the items, or of those being indexed.
     revision: Option<u64>,
     is_outdated: bool,
@@ -65,7 +64,7 @@ impl<L: Listing> Rows<L> {
             items: Vec::new(),
             haystacks: None,
             orders: Vec::new(),
-            indexer: Indexer::new(),
+            indexer: Background::new(),
             revision: None,
             is_outdated: false,
             is_provisional: false,
@@ -151,18 +150,14 @@ impl<L: Listing> Rows<L> {
         if !self.is_outdated || self.indexer.is_busy() || may_wait {
             return None;
         }
-        let is_first = replace(&mut self.revision, revision).is_none();
-        self.is_outdated = false;
-        let items = listing.items(world);
-        let Some(reader) = (items.len() >= VAST).then(|| listing.reader(world)).flatten() else {
-            return Some(News::Plain(items));
-        };
+        (self.revision, self.is_outdated) = (revision, false);
+        let Some(detached) = listing.detach(world) else { return Some(News::Plain(listing.items(world))) };
         // The order that is in use comes first and by itself, since the others take as long again each.
         let wants_all = lacks_orders && !lacks_order;
         let wanted = (0..listing.headings(world).len()).map(|it| wants_all || sort.column == Some(it));
-        let meanwhile = (is_first || self.items.is_empty()).then(|| News::Unsorted(items.clone()));
-        self.indexer.begin(items, reader, wanted.collect(), world.now);
-        meanwhile
+        let (wanted, now) = (Vec::from_iter(wanted), world.now);
+        self.indexer.begin(move || Index::of(detached, &wanted, now));
+        self.items.is_empty().then(|| News::Unsorted(listing.items(world)))
     }
 
     fn has_order(&self, sort: Sort) -> bool {
@@ -178,7 +173,7 @@ impl<L: Listing> Rows<L> {
         };
         let old = (replace(&mut self.items, items), replace(&mut self.haystacks, haystacks));
         if old.0.len() >= VAST {
-            index::in_background(|| drop(old));
+            background::discard(old);
         }
         self.orders = orders;
         self.sorted = (0..self.items.len()).collect();
