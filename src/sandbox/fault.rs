@@ -31,7 +31,6 @@ pub struct Fault {
     substitute: Option<Substitute>,
     before: Option<Change>,
     after: Option<Change>,
-    pub(super) delay: Duration,
 }
 
 impl Fault {
@@ -47,7 +46,6 @@ impl Fault {
             substitute: None,
             before: None,
             after: None,
-            delay: Duration::ZERO,
         }
     }
 
@@ -72,11 +70,6 @@ impl Fault {
     /// The request takes effect, whatever the client then sees.
     pub fn after_acting(self) -> Self {
         Self { acts: true, ..self }
-    }
-
-    /// The request takes effect at once, and its reply is late.
-    pub fn delay(self, delay: Duration) -> Self {
-        Self { delay, ..self }
     }
 
     /// Somebody else changes the estate just before the request is handled.

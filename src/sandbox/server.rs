@@ -58,16 +58,16 @@ impl World {
     /// Returns how the exchange ends, and after how long.
     fn receive(&mut self, request: Request) -> (Ending, Duration) {
         self.estate.settle();
-        let (ending, injected, delay) = match Fault::due(&mut self.faults, &request) {
-            Some(fault) => (fault.strike(&mut self.estate, &request), fault.replaces_reply(), fault.delay),
-            None => (Ending::Answer(self.estate.route(&request)), false, Duration::ZERO),
+        let (ending, injected) = match Fault::due(&mut self.faults, &request) {
+            Some(fault) => (fault.strike(&mut self.estate, &request), fault.replaces_reply()),
+            None => (Ending::Answer(self.estate.route(&request)), false),
         };
         let reply = match &ending {
             Ending::Answer(reply) => Some(reply.clone()),
             Ending::Disconnect | Ending::Hang => None,
         };
         self.log.push(Recorded { request, reply, injected });
-        (ending, self.latency + delay)
+        (ending, self.latency)
     }
 }
 

@@ -45,12 +45,6 @@ impl Hostname {
     pub(super) fn of_version(row: &HostnameRow) -> Self {
         Self::new(&row.cname_from, row.cname_to.as_deref())
     }
-
-    /// Whether a request for this name reaches it. A wildcard stands for one label.
-    pub fn answers(&self, name: &str) -> bool {
-        let name = plain(name);
-        self.name == name || wildcard_over(&name).is_some_and(|wildcard| wildcard == self.name)
-    }
 }
 
 fn wildcard_over(name: &str) -> Option<String> {

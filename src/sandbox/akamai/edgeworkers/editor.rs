@@ -72,11 +72,6 @@ impl Editor<'_> {
         )
     }
 
-    /// Uploads a version that imports a fixed revision. A child's first activation makes `1-1`.
-    pub fn importing_revision(self, version: &str, child: u64, revision: &str) -> Self {
-        self.upload(version, vec![Import { edgeworker: child, revision: Some(revision.into()) }])
-    }
-
     pub fn live(self, network: Network, version: &str) -> Self {
         self.activation(network, version, Status::Complete)
     }
