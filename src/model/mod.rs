@@ -1,6 +1,7 @@
 //! The words that every other module shares. Nothing here does I/O or knows a vendor.
 
 mod address;
+mod catalog;
 mod comparison;
 mod detail;
 mod error;
@@ -8,7 +9,9 @@ mod event;
 mod finding;
 mod gap;
 mod kind;
+mod memory;
 mod network;
+mod observation;
 mod ownership;
 mod plan;
 mod progress;
@@ -24,6 +27,7 @@ mod timing;
 mod trace;
 
 pub use address::*;
+pub use catalog::*;
 pub use comparison::*;
 pub use detail::*;
 pub use error::*;
@@ -31,7 +35,9 @@ pub use event::*;
 pub use finding::*;
 pub use gap::*;
 pub use kind::*;
+pub use memory::*;
 pub use network::*;
+pub use observation::*;
 pub use ownership::*;
 pub use plan::*;
 pub use progress::*;

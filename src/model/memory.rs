@@ -1,0 +1,67 @@
+//! What the engine tells a provider of a step's past.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Accepted, Archive, Intent, Renewed, Sent, StepId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    pub intent: Intent,
+    /// `None` if the process died before the reply was journalled.
+    pub sent: Option<Sent>,
+    /// When it was answered, or else intended.
+    pub at: Timestamp,
+}
+
+impl Attempt {
+    pub fn is_accepted(&self) -> bool {
+        matches!(self.sent, Some(Sent::Accepted { .. }))
+    }
+
+    pub fn is_unanswered(&self) -> bool {
+        matches!(self.sent, None | Some(Sent::Unknown { .. }))
+    }
+
+    pub fn operation(&self) -> Option<&str> {
+        match &self.sent {
+            Some(Sent::Accepted { operation }) => operation.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn age(&self) -> Duration {
+        super::text::elapsed(self.at, Timestamp::now())
+    }
+}
+
+/// What the journal remembers for one step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Memory {
+    /// Its writes, oldest first, since it last failed or was tidied up.
+    pub attempts: Vec<Attempt>,
+    /// Its writes before that. Their effects may still exist.
+    pub earlier: Vec<Attempt>,
+    /// The names of the files that it has backed up.
+    pub saved: BTreeSet<String>,
+    /// The outputs of the finished steps that it needs.
+    pub inputs: BTreeMap<StepId, Value>,
+    pub accepted: Accepted,
+    /// The operator's reason, for the vendor's note.
+    pub reason: Option<String>,
+    /// In a restore, the backup to restore from.
+    pub archive: Archive,
+    /// In a restore, the new ids so far.
+    pub renewed: Renewed,
+}
+
+impl Memory {
+    pub fn last(&self) -> Option<&Attempt> {
+        self.attempts.last()
+    }
+}

@@ -1,0 +1,119 @@
+//! What a provider tells the engine of a step: what a read shows, and how a write was answered.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Address, Renewed};
+
+/// What a fresh read says about a step.
+#[derive(Debug)]
+pub enum Observation {
+    /// Keep these files in the backup, then look again.
+    Save(Vec<BackupFile>),
+    /// This write is due.
+    Ready(Intent),
+    /// Also the answer for whatever the plan's earlier steps have yet to do.
+    Waiting(Wait),
+    Done(Outcome),
+    /// The object is no longer as the plan saw it.
+    Changed(String),
+    /// The vendor tried and failed.
+    Failed(String),
+    /// Somebody has to act, and no tidy-up may run meanwhile.
+    NeedsPerson(String),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct BackupFile {
+    pub object: Address,
+    /// Unique within the object, and any text: the engine makes a safe file name of it.
+    pub name: String,
+    pub content: Vec<u8>,
+}
+
+impl fmt::Debug for BackupFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", self.name, self.object)
+    }
+}
+
+/// One write, journalled before it is sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    /// What is asked of the vendor: `deactivate version 3 on staging`.
+    pub summary: String,
+    /// Selectors for the write, and the baseline by which its effect can be recognised.
+    pub data: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wait {
+    /// What is awaited, naming the vendor's operation: `deactivation 7`.
+    pub subject: String,
+    /// The vendor's own status.
+    pub status: String,
+}
+
+impl Wait {
+    pub fn new(subject: impl Into<String>, status: impl Into<String>) -> Self {
+        Self { subject: subject.into(), status: status.into() }
+    }
+}
+
+impl fmt::Display for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.subject, self.status)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    /// What the last read showed.
+    pub note: String,
+    /// What later steps may use, such as a new version number.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub outputs: Value,
+    /// What a read showed to be gone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gone: Vec<Address>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_behind: Vec<String>,
+    /// What came back under a new id.
+    #[serde(skip_serializing_if = "Renewed::is_empty")]
+    pub renewed: Renewed,
+}
+
+impl Outcome {
+    pub fn noting(note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..Self::default() }
+    }
+}
+
+/// How the vendor answered one write. A reply is not an outcome: the engine looks again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "reply", rename_all = "kebab-case")]
+pub enum Sent {
+    Accepted {
+        /// The vendor's id for the operation that it began.
+        operation: Option<String>,
+    },
+    /// It had no effect, and may be sent again.
+    NotYet { reason: String },
+    Refused {
+        reason: String,
+        /// What the provider wants to remember of the refusal.
+        #[serde(default, skip_serializing_if = "Value::is_null")]
+        data: Value,
+    },
+    /// It may or may not have had its effect.
+    Unknown { reason: String },
+}
+
+impl Sent {
+    pub fn refused(reason: impl Into<String>) -> Self {
+        Self::Refused { reason: reason.into(), data: Value::Null }
+    }
+}
