@@ -28,6 +28,11 @@ impl Attempt {
         matches!(self.sent, None | Some(Sent::Unknown { .. }))
     }
 
+    /// Whether the vendor did not turn it away.
+    pub fn may_have_acted(&self) -> bool {
+        self.is_accepted() || self.is_unanswered()
+    }
+
     pub fn operation(&self) -> Option<&str> {
         match &self.sent {
             Some(Sent::Accepted { operation }) => operation.as_deref(),
@@ -63,5 +68,10 @@ pub struct Memory {
 impl Memory {
     pub fn last(&self) -> Option<&Attempt> {
         self.attempts.last()
+    }
+
+    /// Every write, oldest first, those before a failure or a tidy-up too.
+    pub fn writes(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
+        self.earlier.iter().chain(&self.attempts)
     }
 }

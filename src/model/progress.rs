@@ -79,7 +79,7 @@ impl StepProgress {
 
     /// The vendor's ids for what its writes began.
     pub fn operations(&self) -> impl Iterator<Item = &str> {
-        self.memory.earlier.iter().chain(&self.memory.attempts).filter_map(Attempt::operation)
+        self.memory.writes().filter_map(Attempt::operation)
     }
 
     pub fn saved(&self) -> impl Iterator<Item = &String> {
@@ -248,7 +248,7 @@ impl Progress {
     pub fn pasts(&self) -> impl Iterator<Item = Past> {
         self.steps().filter(|(_, now)| now.is_done() || now.writes() > 0).map(|(step, now)| Past {
             step: step.clone(),
-            attempts: now.memory.earlier.iter().chain(&now.memory.attempts).cloned().collect(),
+            attempts: now.memory.writes().cloned().collect(),
             outcome: now.outcome().cloned(),
         })
     }

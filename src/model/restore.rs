@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Address, Attempt, BackupFile, Fault, Outcome, RunId, Sent, Step};
+use super::{Address, Attempt, BackupFile, Fault, Outcome, RunId, Step};
 
 /// The new address of each object that came back under a new id, by its old one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,8 +79,7 @@ pub struct Past {
 impl Past {
     /// Its writes that the vendor did not turn away.
     pub fn effective(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
-        let was_turned_away = |sent: &Sent| matches!(sent, Sent::Refused { .. } | Sent::NotYet { .. });
-        self.attempts.iter().filter(move |attempt| !attempt.sent.as_ref().is_some_and(was_turned_away))
+        self.attempts.iter().filter(|attempt| attempt.may_have_acted())
     }
 }
 

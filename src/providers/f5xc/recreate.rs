@@ -20,8 +20,7 @@ pub async fn observe_create(
 ) -> Result<Observation, Fault> {
     let address = key.address();
     let Some((policy, reply)) = client.get(key).await? else { return Ok(ready(format!("create {address}"))) };
-    let mut attempts = memory.earlier.iter().chain(&memory.attempts);
-    if !attempts.any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply)) {
+    if !memory.writes().any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply)) {
         return Ok(Observation::Changed(format!("somebody else has created {address}")));
     }
     let note = format!("it exists again, with the uid {}", policy.uid.as_deref().unwrap_or("unknown"));

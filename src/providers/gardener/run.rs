@@ -35,7 +35,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     if shoot.metadata.uid != uid {
         let was_going = match work {
             Work::Retry { .. } | Work::Follow => true,
-            Work::Delete { .. } => writes(memory).any(may_have_acted),
+            Work::Delete { .. } => memory.writes().any(Attempt::may_have_acted),
             Work::Backup | Work::Confirm | Work::Withdraw(_) => false,
         };
         return Ok(if was_going {
@@ -57,7 +57,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         (Work::Delete { .. } | Work::Follow, Some(deletion)) => follow(step, &shoot, &deletion),
         (Work::Retry { generation }, Some(Deletion::Failed(_)))
             if shoot.metadata.generation == generation
-                && !(shoot.is_retry_asked() && memory.attempts.iter().any(may_have_acted)) =>
+                && !(shoot.is_retry_asked() && memory.attempts.iter().any(Attempt::may_have_acted)) =>
         {
             Observation::Ready(annotate("retry the deletion", &shoot, Annotate::retry()))
         }
@@ -88,10 +88,6 @@ fn gone(step: &Step, work: &Work, note: &str) -> Observation {
     })
 }
 
-fn may_have_acted(attempt: &Attempt) -> bool {
-    attempt.is_accepted() || attempt.is_unanswered()
-}
-
 fn withdrawn(step: &Step) -> Observation {
     Observation::Changed(format!("somebody took back the confirmation of {}", step.object))
 }
@@ -99,10 +95,6 @@ fn withdrawn(step: &Step) -> Observation {
 fn annotate(summary: &str, shoot: &Shoot, change: Annotate) -> Intent {
     let resource_version = Some(shoot.metadata.resource_version.clone());
     Intent { summary: summary.into(), data: json!(Annotate { resource_version, ..change }) }
-}
-
-fn writes(memory: &Memory) -> impl DoubleEndedIterator<Item = &Attempt> {
-    memory.earlier.iter().chain(&memory.attempts)
 }
 
 /// The write among these that is the Shoot's present confirmation, if any is.
@@ -125,7 +117,7 @@ fn take_back(shoot: &Shoot, ours: Annotate) -> Intent {
 
 async fn confirm(client: &Client, step: &Step, shoot: &Shoot, memory: &Memory) -> Result<Observation, Fault> {
     if shoot.is_confirmed() {
-        let outputs = json!(own_confirmation(shoot, writes(memory)).and_then(|ours| ours.by));
+        let outputs = json!(own_confirmation(shoot, memory.writes()).and_then(|ours| ours.by));
         return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
     }
     if memory.last().is_some_and(|last| last.is_accepted() && last.intent.summary == CONFIRM) {
@@ -238,5 +230,5 @@ pub async fn tidy(client: &Client, step: &Step, memory: &Memory) -> Result<Optio
     let Task { uid, work } = step.operation()?;
     let shoot = client.shoot(&step.object).await?;
     let shoot = shoot.filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());
-    Ok(shoot.and_then(|shoot| Some(take_back(&shoot, own_confirmation(&shoot, writes(memory))?))))
+    Ok(shoot.and_then(|shoot| Some(take_back(&shoot, own_confirmation(&shoot, memory.writes())?))))
 }

@@ -14,7 +14,7 @@ use super::{
     run::{done, waiting},
     task::Dissociation,
 };
-use crate::model::{Attempt, Intent, Memory, Network, Observation, Sent, Wait};
+use crate::model::{Intent, Memory, Network, Observation, Sent, Wait};
 
 pub fn observe(
     policy: &Policy,
@@ -30,7 +30,7 @@ pub fn observe(
         })
     };
     if let Some(open) = policy.flight(network).or(policy.unfamiliar(network)) {
-        let is_ours = request_for(open).is_some_and(|(attempt, _)| may_have_worked(attempt));
+        let is_ours = request_for(open).is_some_and(|(attempt, _)| attempt.may_have_acted());
         return if is_ours { removal_pending(open) } else { waiting(open) };
     }
     let is_removed = |operation: &Operation| {
@@ -76,10 +76,6 @@ pub fn observe(
             last_failure
         }),
     })
-}
-
-fn may_have_worked(attempt: &Attempt) -> bool {
-    attempt.is_accepted() || attempt.is_unanswered()
 }
 
 fn is_new_failure(operation: &Operation, live: &Operation, last_failure: Option<jiff::Timestamp>) -> bool {

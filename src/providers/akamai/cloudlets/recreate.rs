@@ -17,7 +17,7 @@ pub async fn observe_create(client: &Client, old: Key, memory: &Memory) -> Resul
     };
     let is_ours = memory.last().is_some_and(|last| match last.operation() {
         Some(id) => id == new.id.to_string(),
-        None => last.is_accepted() || last.is_unanswered(),
+        None => last.may_have_acted(),
     });
     Ok(if is_ours {
         let renewed = Renewed::one(old.address(), new.address());
@@ -50,10 +50,10 @@ pub async fn observe_upload(
         let (ours, theirs) =
             (saved.version(number)?, client.version(new, &last.number.to_string()).await?.value());
         let is_same = rules::of(&ours) == rules::of(&theirs);
-        let was_sent = memory.attempts.iter().any(|attempt| {
-            attempt.intent.data.get(0) == Some(&json!(number))
-                && (attempt.is_accepted() || attempt.is_unanswered())
-        });
+        let was_sent = memory
+            .attempts
+            .iter()
+            .any(|attempt| attempt.intent.data.get(0) == Some(&json!(number)) && attempt.may_have_acted());
         // A new legacy policy is born with an empty version 1, which is filled in.
         let is_blank = new.is_legacy() && present.len() == 1 && rules::of(&theirs).is_empty();
         if is_blank && !(is_same && (was_sent || description(&ours) == description(&theirs))) {

@@ -79,7 +79,7 @@ pub async fn shown(client: &Client, zone: &Zone, sets: &[RecordSet]) -> Result<S
 }
 
 pub async fn observe_zone(client: &Client, name: &str, memory: &Memory) -> Result<Observation, Fault> {
-    let is_ours = memory.attempts.iter().any(|attempt| attempt.is_accepted() || attempt.is_unanswered());
+    let is_ours = memory.attempts.iter().any(|attempt| attempt.may_have_acted());
     Ok(match client.zone(name).await? {
         None => Observation::Ready(Write::CreateZone.intent("create the zone")),
         Some(_) if is_ours => Observation::Done(Outcome::noting("the zone exists")),

@@ -24,8 +24,7 @@ pub struct Round<'a>(Vec<(Write, &'a Attempt)>);
 
 impl<'a> Round<'a> {
     pub fn of(memory: &'a Memory) -> Self {
-        let all = memory.earlier.iter().chain(&memory.attempts);
-        let effective = all.filter(|attempt| attempt.is_accepted() || attempt.is_unanswered());
+        let effective = memory.writes().filter(|attempt| attempt.may_have_acted());
         let mut writes: Vec<_> = effective.filter_map(|it| Some((Write::of(&it.intent)?, it))).collect();
         let opened = writes.iter().rposition(|(write, _)| matches!(write, Write::Open { .. }));
         Self(writes.split_off(opened.unwrap_or(writes.len())))

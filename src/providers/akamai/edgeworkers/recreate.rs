@@ -12,7 +12,7 @@ pub async fn observe_create(client: &Client, old: u64, memory: &Memory) -> Resul
     let receipt = memory.last().and_then(|last| last.operation()?.parse().ok());
     let mut new: Vec<_> = saved.new_namesakes(&workers).map(|worker| worker.id).collect();
     new.retain(|id| receipt.is_none_or(|ours: u64| ours == *id));
-    let has_written = memory.last().is_some_and(|last| last.is_accepted() || last.is_unanswered());
+    let has_written = memory.last().is_some_and(|last| last.may_have_acted());
     let (name, found) = (&saved.worker.name, text::list(new.iter().map(|id| worker_address(*id))));
     Ok(match new.as_slice() {
         [] => Observation::Ready(Intent { summary: format!("create {name}"), data: Value::Null }),

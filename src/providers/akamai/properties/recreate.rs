@@ -81,7 +81,7 @@ impl Look<'_> {
     /// The vendor may add members of its own to a tree that it has taken, such as a `uuid`.
     fn has_rules(&self, version: u64, now: &Tree, saved: &Tree) -> bool {
         let wanted = patch(&saved.rules, &<_>::default(), &self.memory.renewed).rules;
-        let was_taken = self.attempts().filter(|attempt| attempt.is_accepted()).filter_map(write_of).any(|write| {
+        let was_taken = self.memory.writes().filter(|attempt| attempt.is_accepted()).filter_map(write_of).any(|write| {
             matches!(write, Write::PutRules { version: put, etag, .. } if put == version && Some(&etag) != now.etag.as_ref())
         });
         now.digest() == digest(&wanted)

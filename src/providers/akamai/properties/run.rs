@@ -66,14 +66,9 @@ impl<'a> Look<'a> {
         }
     }
 
-    /// Every write of this step, oldest first, those before a failure too.
-    pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &'a Attempt> + use<'a> {
-        self.memory.earlier.iter().chain(&self.memory.attempts)
-    }
-
-    /// Those that the vendor did not turn away.
+    /// The writes of this step that the vendor did not turn away, oldest first.
     pub fn effective(&self) -> impl Iterator<Item = &'a Attempt> + use<'a> {
-        self.attempts().filter(|attempt| attempt.is_accepted() || attempt.is_unanswered())
+        self.memory.writes().filter(|attempt| attempt.may_have_acted())
     }
 
     pub fn changed(&self, what: &str) -> Observation {

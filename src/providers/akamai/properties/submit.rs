@@ -151,7 +151,7 @@ impl Look<'_> {
         let is_offered = standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
         let submission = Submission {
             acknowledge: task.warnings.clone(),
-            fast_fallback: is_offered && !self.attempts().any(is_refused_fallback),
+            fast_fallback: is_offered && !self.memory.writes().any(is_refused_fallback),
             ..Submission::new(true, network, version, &task.notify)
         };
         Ok(self.submit(submission, &standing))
@@ -160,7 +160,7 @@ impl Look<'_> {
     /// Acknowledges by id, and only what the operator has accepted.
     fn submit(&self, mut submission: Submission, standing: &Standing) -> Observation {
         let mut raised = BTreeMap::new();
-        for refusal in self.attempts().filter_map(refusal_of) {
+        for refusal in self.memory.writes().filter_map(refusal_of) {
             if let Refusal::Warnings(warnings) = refusal {
                 raised.extend(warnings);
             }
