@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Address, Renewed};
+use super::{Address, Memory, Renewed, text};
 
 /// What a fresh read says about a step.
 #[derive(Debug)]
@@ -23,6 +23,26 @@ pub enum Observation {
     Failed(String),
     /// Somebody has to act, and no tidy-up may run meanwhile.
     NeedsPerson(String),
+}
+
+impl Observation {
+    /// A write whose intent needs no data.
+    pub fn ready(summary: impl Into<String>) -> Self {
+        Self::Ready(Intent { summary: summary.into(), data: Value::Null })
+    }
+
+    pub fn waiting(subject: impl Into<String>, status: impl Into<String>) -> Self {
+        Self::Waiting(Wait::new(subject, status))
+    }
+
+    pub fn done(note: impl Into<String>) -> Self {
+        Self::Done(Outcome::noting(note))
+    }
+
+    /// The end of a backup step.
+    pub fn backed_up(memory: &Memory) -> Self {
+        Self::done(format!("{} saved", text::count(memory.saved.len(), "file")))
+    }
 }
 
 #[derive(Clone, PartialEq)]

@@ -7,7 +7,7 @@ use super::{
     form::{Attachments, Form},
     kinds,
     object::Key,
-    run::{Edit, FORM_FILE, form_file, ready},
+    run::{Edit, FORM_FILE, form_file},
     task::{Attachment, Seen, recreated},
 };
 use crate::model::{Fault, Memory, Observation, Outcome, Renewed, Sent};
@@ -19,7 +19,9 @@ pub async fn observe_create(
     memory: &Memory,
 ) -> Result<Observation, Fault> {
     let address = key.address();
-    let Some((policy, reply)) = client.get(key).await? else { return Ok(ready(format!("create {address}"))) };
+    let Some((policy, reply)) = client.get(key).await? else {
+        return Ok(Observation::ready(format!("create {address}")));
+    };
     if !memory.writes().any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply)) {
         return Ok(Observation::Changed(format!("somebody else has created {address}")));
     }
@@ -47,7 +49,7 @@ pub async fn attach(client: &Client, key: &Key, task: &Attachment, memory: &Memo
         return changed(recreated(&address));
     } else if Attachments::of(&now) == task.after {
         let note = format!("its policies are now {}", now.list_text());
-        return Ok(Edit::NotDue(Observation::Done(Outcome::noting(note))));
+        return Ok(Edit::NotDue(Observation::done(note)));
     } else if Attachments::of(&now) != task.before {
         return changed(format!(
             "somebody changed the policies of {address}; its list is now {}",
@@ -57,7 +59,7 @@ pub async fn attach(client: &Client, key: &Key, task: &Attachment, memory: &Memo
         return changed(why);
     } else if memory.inputs.is_empty() {
         // Before a run there is no backup at hand, and the policies are still to come.
-        return Ok(Edit::NotDue(ready(format!("replace {address}"))));
+        return Ok(Edit::NotDue(Observation::ready(format!("replace {address}"))));
     }
     for policy in task.after.list.iter().chain(&task.after.ddos).filter(|policy| !task.before.has(policy)) {
         if client.get(&kinds::key(policy)?).await?.is_none() {

@@ -13,7 +13,7 @@ use super::{
     recreate,
     task::{Deletion, Detachment, Left, Task, recreated},
 };
-use crate::model::{BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, Wait, text};
+use crate::model::{BackupFile, Fault, Memory, Observation, Outcome, Sent, Step, text};
 
 const CONFLICT: &str = "somebody else edited it meanwhile; reading it again";
 /// After this many, a 409 is taken to mean something other than a stale version.
@@ -33,7 +33,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         Task::Attach(task) => recreate::attach(client, &key, &task, memory).await?,
     };
     Ok(match edit {
-        Edit::Due(_) => ready(format!("replace {}", step.object)),
+        Edit::Due(_) => Observation::ready(format!("replace {}", step.object)),
         Edit::NotDue(observation) => observation,
     })
 }
@@ -59,14 +59,9 @@ pub fn form_file(holder: &Key) -> &'static str {
     if holder.class == Class::NamespaceList { LIST_FILE } else { FORM_FILE }
 }
 
-pub fn ready(summary: String) -> Observation {
-    Observation::Ready(Intent { summary, data: Value::Null })
-}
-
 async fn back_up(client: &Client, key: &Key, memory: &Memory) -> Result<Observation, Fault> {
     if !memory.saved.is_empty() {
-        let note = format!("{} saved", text::count(memory.saved.len(), "file"));
-        return Ok(Observation::Done(Outcome::noting(note)));
+        return Ok(Observation::backed_up(memory));
     }
     let wanted: &[_] = match key.class {
         Class::NamespaceList => &[(LIST_FILE, Format::Default)],
@@ -75,7 +70,7 @@ async fn back_up(client: &Client, key: &Key, memory: &Memory) -> Result<Observat
     let mut files = Vec::new();
     for (name, format) in wanted {
         let Some(reply) = client.raw(key, *format).await? else {
-            return Ok(Observation::Done(Outcome::noting("it is already gone")));
+            return Ok(Observation::done("it is already gone"));
         };
         files.push(BackupFile {
             object: key.address(),
@@ -154,9 +149,9 @@ async fn observe_delete(
     if policy.is_deleting {
         let finalizers = items(&reply, "/system_metadata/finalizers").filter_map(Value::as_str);
         let status = format!("under way, with the finalizers [{}]", text::list(finalizers));
-        return Ok(Observation::Waiting(Wait::new(format!("the deletion of {}", key.name), status)));
+        return Ok(Observation::waiting(format!("the deletion of {}", key.name), status));
     }
-    Ok(hindrance.unwrap_or_else(|| ready(format!("delete {address}"))))
+    Ok(hindrance.unwrap_or_else(|| Observation::ready(format!("delete {address}"))))
 }
 
 /// Tells what lags behind the plan's edits, which passes, from a user that has come since.
@@ -198,7 +193,6 @@ async fn hindrance(
         }
     }
     let lagging = text::list(referrers.iter().map(|referrer| &referrer.name));
-    Ok((!referrers.is_empty()).then(|| {
-        Observation::Waiting(Wait::new("F5 to catch up with the edits", format!("still used by {lagging}")))
-    }))
+    Ok((!referrers.is_empty())
+        .then(|| Observation::waiting("F5 to catch up with the edits", format!("still used by {lagging}"))))
 }

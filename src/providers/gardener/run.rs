@@ -14,9 +14,7 @@ use super::{
     shoot::{Deletion, Operation, Shoot},
     task::{Annotate, Task, Work},
 };
-use crate::model::{
-    Attempt, BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, Wait, text,
-};
+use crate::model::{Attempt, BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, text};
 
 const MANIFEST: &str = "shoot.json";
 const CONFIRM: &str = "confirm the deletion";
@@ -28,7 +26,7 @@ const RATE_LIMITED: &str = "ERR_INFRA_RATE_LIMITS_EXCEEDED";
 pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
     let (Task { uid, work }, address) = (step.operation()?, &step.object);
     if work == Work::Backup && memory.saved.contains(MANIFEST) {
-        return Ok(done("the manifest is saved"));
+        return Ok(Observation::done("the manifest is saved"));
     }
     let Some(manifest) = client.manifest(address).await? else { return Ok(gone(step, &work, "it is gone")) };
     let shoot: Shoot = manifest.json()?;
@@ -49,11 +47,11 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
             let content = manifest.body.to_vec();
             Observation::Save(vec![BackupFile { object: address.clone(), name: MANIFEST.into(), content }])
         }
-        (Work::Withdraw(_), None) if !shoot.is_confirmed() => done("it is no longer confirmed"),
+        (Work::Withdraw(_), None) if !shoot.is_confirmed() => Observation::done("it is no longer confirmed"),
         (Work::Withdraw(ours), None) if ours.stands_on(&shoot) => Observation::Ready(take_back(&shoot, ours)),
         (Work::Withdraw(_), None) => Observation::Changed(format!("somebody else has confirmed {address}")),
         (Work::Withdraw(_), Some(_)) => Observation::Changed(format!("{address} is now being deleted")),
-        (Work::Confirm, Some(_)) => done("it is already being deleted"),
+        (Work::Confirm, Some(_)) => Observation::done("it is already being deleted"),
         (Work::Delete { .. } | Work::Follow, Some(deletion)) => follow(step, &shoot, &deletion),
         (Work::Retry { generation }, Some(Deletion::Failed(_)))
             if shoot.metadata.generation == generation
@@ -61,7 +59,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         {
             Observation::Ready(annotate("retry the deletion", &shoot, Annotate::retry()))
         }
-        (Work::Retry { .. }, Some(_)) => done("Gardener has the request to try again"),
+        (Work::Retry { .. }, Some(_)) => Observation::done("Gardener has the request to try again"),
         (Work::Retry { .. } | Work::Follow, None) => {
             Observation::Changed(format!("{address} is not being deleted"))
         }
@@ -71,10 +69,6 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         (Work::Confirm, None) => confirm(client, step, &shoot, memory).await?,
         (Work::Delete { confirmed }, None) => delete(client, step, &shoot, confirmed, memory).await?,
     })
-}
-
-fn done(note: &str) -> Observation {
-    Observation::Done(Outcome::noting(note))
 }
 
 fn gone(step: &Step, work: &Work, note: &str) -> Observation {
@@ -136,7 +130,7 @@ async fn delete(
 ) -> Result<Observation, Fault> {
     if !shoot.is_confirmed() {
         let is_due = was_confirmed || step.needs.iter().all(|need| memory.inputs.contains_key(need));
-        let wait = || Observation::Waiting(Wait::new("the confirmation", "not written yet"));
+        let wait = || Observation::waiting("the confirmation", "not written yet");
         return Ok(if is_due { withdrawn(step) } else { wait() });
     }
     let was_told =
@@ -153,7 +147,7 @@ async fn delete(
             approval::hand_over(&step.object)
         )));
     }
-    Ok(Observation::Ready(Intent { summary: "delete the Shoot".into(), data: Value::Null }))
+    Ok(Observation::ready("delete the Shoot"))
 }
 
 fn follow(step: &Step, shoot: &Shoot, deletion: &Deletion<'_>) -> Observation {
@@ -189,7 +183,7 @@ fn follow(step: &Step, shoot: &Shoot, deletion: &Deletion<'_>) -> Observation {
     if shoot.is_ignored() {
         status += " (it is annotated to be ignored)";
     }
-    Observation::Waiting(Wait::new("the deletion", status))
+    Observation::waiting("the deletion", status)
 }
 
 /// In whole minutes, since every change of a status is a line of the journal.

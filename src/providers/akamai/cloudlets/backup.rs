@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{client::Client, kinds::Key, policy::Policy, v2, v3};
-use crate::model::{Archive, BackupFile, Fault, Memory, Network, Observation, Outcome, PerNetwork, text};
+use crate::model::{Archive, BackupFile, Fault, Memory, Network, Observation, PerNetwork};
 
 const RECORD: &str = "policy.json";
 const LIVE: &str = "live.json";
@@ -14,7 +14,7 @@ const BATCH: usize = 16;
 
 pub async fn observe(client: &Client, key: Key, memory: &Memory) -> Result<Observation, Fault> {
     let Some(policy) = client.policy(key).await? else {
-        return Ok(Observation::Done(Outcome::noting("it is already gone")));
+        return Ok(Observation::done("it is already gone"));
     };
     if !memory.saved.contains(RECORD) {
         return records(client, &policy).await.map(Observation::Save);
@@ -27,8 +27,7 @@ pub async fn observe(client: &Client, key: Key, memory: &Memory) -> Result<Obser
     let batch: Vec<_> =
         named.filter(|(_, name)| !memory.saved.contains(name)).take(BATCH).map(download).collect();
     if batch.is_empty() {
-        let saved = text::count(memory.saved.len(), "file");
-        return Ok(Observation::Done(Outcome::noting(format!("{saved} saved"))));
+        return Ok(Observation::backed_up(memory));
     }
     try_join_all(batch).await.map(Observation::Save)
 }

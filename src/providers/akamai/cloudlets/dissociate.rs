@@ -11,10 +11,10 @@ use serde_json::json;
 use super::{
     client::NOT_ASSOCIATED,
     policy::{Operation, Phase, Policy},
-    run::{done, waiting},
+    run::waiting,
     task::Dissociation,
 };
-use crate::model::{Intent, Memory, Network, Observation, Sent, Wait};
+use crate::model::{Intent, Memory, Network, Observation, Sent};
 
 pub fn observe(
     policy: &Policy,
@@ -42,7 +42,7 @@ pub fn observe(
     };
     let Some(next) = policy.deployed(network).filter(|op| !is_removed(op)).min_by_key(|op| &op.property)
     else {
-        return done(format!("no property has it active on {network}"));
+        return Observation::done(format!("no property has it active on {network}"));
     };
     let name = next.property.as_deref().unwrap_or("an unnamed property");
     let Some(property) = id_of(next) else {
@@ -85,5 +85,5 @@ fn is_new_failure(operation: &Operation, live: &Operation, last_failure: Option<
 fn removal_pending(operation: &Operation) -> Observation {
     let property = operation.property.as_deref().unwrap_or("a property");
     let subject = format!("the removal from {property} on {}", operation.network);
-    Observation::Waiting(Wait::new(subject, "pending; a removal can take an hour"))
+    Observation::waiting(subject, "pending; a removal can take an hour")
 }

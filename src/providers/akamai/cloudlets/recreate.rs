@@ -6,14 +6,14 @@
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{backup::Saved, client::Client, kinds::Key, rules, run::done};
+use super::{backup::Saved, client::Client, kinds::Key, rules};
 use crate::model::{Fault, Intent, Memory, Observation, Outcome, Renewed, Sent, text};
 
 /// Names are unique in each API, so a namesake after our write is ours, and before it is not.
 pub async fn observe_create(client: &Client, old: Key, memory: &Memory) -> Result<Observation, Fault> {
     let name = Saved::new(&memory.archive, old).policy()?.name;
     let Some(new) = client.named(old.family, &name).await?.pop().map(|policy| policy.key) else {
-        return Ok(Observation::Ready(Intent { summary: format!("create {name}"), data: Value::Null }));
+        return Ok(Observation::ready(format!("create {name}")));
     };
     let is_ours = memory.last().is_some_and(|last| match last.operation() {
         Some(id) => id == new.id.to_string(),
@@ -72,7 +72,7 @@ pub async fn observe_upload(
         renumbered.map(|(old, new)| format!("; version {old} is now {}", new.number)).collect();
     Ok(match wanted.get(present.len()) {
         Some(next) => upload(*next, None),
-        None => done(format!("it has {}{renumbered}", text::count(present.len(), "version"))),
+        None => Observation::done(format!("it has {}{renumbered}", text::count(present.len(), "version"))),
     })
 }
 

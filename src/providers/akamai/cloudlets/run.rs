@@ -1,7 +1,7 @@
 //! What each step looks for, and the one write that it makes.
 
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     backup,
@@ -14,13 +14,13 @@ use super::{
 };
 use crate::model::{
     Direction::{self, Activating, Deactivating},
-    Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, Wait, text,
+    Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, text,
 };
 
 pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
     let (old, key) = keys(step, memory)?;
     let mut task = step.operation()?;
-    let unmade = || Ok(Observation::Waiting(Wait::new("the policy to be created", "not yet")));
+    let unmade = || Ok(Observation::waiting("the policy to be created", "not yet"));
     match &mut task {
         Task::Backup => return backup::observe(client, key, memory).await,
         Task::Create => return recreate::observe_create(client, old, memory).await,
@@ -51,7 +51,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
                 gone: vec![step.object.clone()],
                 ..Outcome::noting("a read shows that it is gone")
             }),
-            _ => done("the policy is gone".into()),
+            _ => Observation::done("the policy is gone"),
         });
     };
     let look = Look { policy: &policy, memory, receipted };
@@ -118,11 +118,7 @@ fn keys(step: &Step, memory: &Memory) -> Result<(Key, Key), Fault> {
 pub fn waiting(operation: &Operation) -> Observation {
     let subject = format!("{} on {} by {}", operation.name(), operation.network, operation.made.author());
     let outlook = if operation.id.is_none() { "; it can take an hour" } else { "" };
-    Observation::Waiting(Wait::new(subject, format!("{}{outlook}", operation.status)))
-}
-
-pub fn done(note: String) -> Observation {
-    Observation::Done(Outcome::noting(note))
+    Observation::waiting(subject, format!("{}{outlook}", operation.status))
 }
 
 fn intrusion(policy: &Policy, new: &Operation) -> Observation {
@@ -180,11 +176,13 @@ impl Look<'_> {
             return waiting(open);
         }
         match (self.policy.live(network), self.ours(Deactivating, network)) {
-            (None, Some(ours)) if ours.is(Phase::Past) => done(format!("{} is {}", ours.name(), ours.status)),
-            (None, _) => done(format!("nothing is live on {network}")),
+            (None, Some(ours)) if ours.is(Phase::Past) => {
+                Observation::done(format!("{} is {}", ours.name(), ours.status))
+            }
+            (None, _) => Observation::done(format!("nothing is live on {network}")),
             (Some(_), Some(ours)) if ours.is(Phase::Failed) => failed(ours),
             (Some(_), Some(ours)) => {
-                Observation::Waiting(Wait::new(format!("{} to take effect", ours.name()), &ours.status))
+                Observation::waiting(format!("{} to take effect", ours.name()), &ours.status)
             }
             (Some(live), None) => self.submit("deactivate", network, live.version),
         }
@@ -199,13 +197,15 @@ impl Look<'_> {
             return waiting(flight);
         }
         if policy.serves(network, version, properties) {
-            return done(format!("version {version} is live on {network}"));
+            return Observation::done(format!("version {version} is live on {network}"));
         }
         match self.ours(Activating, network) {
             Some(ours) if ours.is(Phase::Failed) => failed(ours),
-            Some(ours) if ours.is(Phase::MaybeLive) => {
-                done(format!("{} is {}, as it is when no live property uses it", ours.name(), ours.status))
-            }
+            Some(ours) if ours.is(Phase::MaybeLive) => Observation::done(format!(
+                "{} is {}, as it is when no live property uses it",
+                ours.name(),
+                ours.status
+            )),
             Some(ours) => waiting(ours),
             None if self.memory.attempts.is_empty()
                 && seen.was_settled_on(network)
@@ -231,8 +231,8 @@ impl Look<'_> {
         }
         let live = text::list(Network::BOTH.into_iter().filter(|network| policy.live(*network).is_some()));
         if !live.is_empty() {
-            return Observation::Waiting(Wait::new(format!("it to leave {live}"), "still live"));
+            return Observation::waiting(format!("it to leave {live}"), "still live");
         }
-        Observation::Ready(Intent { summary: format!("delete {}", policy.key.address()), data: Value::Null })
+        Observation::ready(format!("delete {}", policy.key.address()))
     }
 }

@@ -10,7 +10,7 @@ use super::{
     task::Edit,
     wire::{RecordSet, Zone},
 };
-use crate::model::{BackupFile, Fault, Memory, Observation, Outcome};
+use crate::model::{BackupFile, Fault, Memory, Observation};
 
 pub const SETTINGS: &str = "zone.json";
 pub const SET: &str = "recordset.json";
@@ -23,10 +23,6 @@ fn file(zone: &str, name: impl Into<String>, content: Bytes) -> BackupFile {
     BackupFile { object: zone_address(zone), name: name.into(), content: content.into() }
 }
 
-fn done(note: &str) -> Result<Observation, Fault> {
-    Ok(Observation::Done(Outcome::noting(note)))
-}
-
 /// `zone.json`, `recordset.json` for each set that exists, and the stale draft that will go.
 pub async fn records(
     client: &Client,
@@ -35,10 +31,10 @@ pub async fn records(
     memory: &Memory,
 ) -> Result<Observation, Fault> {
     if memory.saved.contains(SETTINGS) {
-        return done("saved");
+        return Ok(Observation::done("saved"));
     }
     let Some(settings) = client.raw(get(&["zones", zone])).await? else {
-        return done("the zone is already gone");
+        return Ok(Observation::done("the zone is already gone"));
     };
     let mut files = vec![file(zone, SETTINGS, settings.body)];
     let reads: Vec<_> =
@@ -56,16 +52,18 @@ pub async fn records(
 /// `zone.json`, `recordsets-N.json`, `zone-file.txt` and any draft. The zone file alone would not
 /// do, since it has AKAMAICDN and AKAMAITLC records only as comments.
 pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -> Result<Observation, Fault> {
-    let Some(settings) = client.raw(get(&["zones", name])).await? else { return done("it is already gone") };
+    let Some(settings) = client.raw(get(&["zones", name])).await? else {
+        return Ok(Observation::done("it is already gone"));
+    };
     let zone: Zone = settings.json()?;
     if zone.activation_state == "DELETED" {
-        return done("it is already being deleted");
+        return Ok(Observation::done("it is already being deleted"));
     }
     if let Some(drift) = removal::drift(&zone, version) {
         return Ok(drift);
     }
     if memory.saved.contains(SETTINGS) {
-        return done("saved");
+        return Ok(Observation::done("saved"));
     }
     let mut files = vec![file(name, SETTINGS, settings.body)];
     client.sets(&zone, |page| files.push(file(name, page_name(files.len()), page.raw))).await?;

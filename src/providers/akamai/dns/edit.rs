@@ -13,7 +13,7 @@ use super::{
     task::{Edit, Write, served_from_now},
     wire::{ChangeList, RecordSet, Zone},
 };
-use crate::model::{Address, Attempt, Fault, Intent, Memory, Observation, Sent, Wait, text};
+use crate::model::{Address, Attempt, Fault, Intent, Memory, Observation, Sent, text};
 
 /// How many lists may go stale before the zone counts as too busy.
 const ROUND_LIMIT: usize = 20;
@@ -37,7 +37,7 @@ pub async fn observe(dns: &Dns, name: &str, edit: &Edit, memory: &Memory) -> Res
     };
     let Some(zone) = client.zone(name).await? else {
         return Ok(match due.is_empty() {
-            true if edit.sets.is_empty() => Observation::Waiting(Wait::new("the zone", "not created yet")),
+            true if edit.sets.is_empty() => Observation::waiting("the zone", "not created yet"),
             true => served_from_now("the whole zone is gone", gone(name, edit)),
             false => Observation::Changed(format!("the zone {name} is gone")),
         });
@@ -53,7 +53,7 @@ pub async fn observe(dns: &Dns, name: &str, edit: &Edit, memory: &Memory) -> Res
     if let Some(sent) = round.submission()
         && (sent.is_accepted() || is_recent(sent))
     {
-        return Ok(Observation::Waiting(Wait::new("the submitted change list", "no read shows it yet")));
+        return Ok(Observation::waiting("the submitted change list", "no read shows it yet"));
     }
     Ok(match slot {
         Slot::Empty => open(due, memory, is_recent),
@@ -120,7 +120,7 @@ fn open(entries: Vec<usize>, memory: &Memory, is_recent: impl Fn(&Attempt) -> bo
     let is_opening = |attempt: &&Attempt| matches!(Write::of(&attempt.intent), Some(Write::Open { .. }));
     let opened = memory.attempts.iter().filter(is_opening).filter(|attempt| attempt.is_accepted()).count();
     if memory.last().filter(is_opening).is_some_and(|last| last.is_accepted() && is_recent(last)) {
-        return Observation::Waiting(Wait::new("our change list", "no read shows it yet"));
+        return Observation::waiting("our change list", "no read shows it yet");
     }
     Observation::Ready(Write::Open { entries }.intent(match opened {
         0 => "open a change list".into(),
@@ -151,7 +151,7 @@ fn gone(zone: &str, edit: &Edit) -> Vec<Address> {
 
 fn propagation(zone: &Zone, edit: &Edit) -> Observation {
     match zone.activation_state.as_str() {
-        "PENDING" => Observation::Waiting(Wait::new("the zone to propagate", "PENDING")),
+        "PENDING" => Observation::waiting("the zone to propagate", "PENDING"),
         "ERROR" => Observation::Failed(format!(
             "the change is saved, but {} is in state ERROR and does not serve it; correct the zone in \
              Control Center, then resume",

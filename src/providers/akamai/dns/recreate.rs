@@ -13,7 +13,7 @@ use super::{
     task::Write,
     wire::{RecordSet, Zone},
 };
-use crate::model::{Archive, Fault, Memory, Observation, Outcome, Sent, Wait, text};
+use crate::model::{Archive, Fault, Memory, Observation, Sent, text};
 
 /// The members of a zone that its owner sets.
 const SETTINGS: [&str; 10] = [
@@ -82,21 +82,19 @@ pub async fn observe_zone(client: &Client, name: &str, memory: &Memory) -> Resul
     let is_ours = memory.attempts.iter().any(|attempt| attempt.may_have_acted());
     Ok(match client.zone(name).await? {
         None => Observation::Ready(Write::CreateZone.intent("create the zone")),
-        Some(_) if is_ours => Observation::Done(Outcome::noting("the zone exists")),
+        Some(_) if is_ours => Observation::done("the zone exists"),
         Some(zone) => Observation::Changed(format!("{name} was created again, by {}", zone.last_change())),
     })
 }
 
 pub async fn observe_records(client: &Client, name: &str, memory: &Memory) -> Result<Observation, Fault> {
     let Some(zone) = client.zone(name).await?.filter(|_| !memory.inputs.is_empty()) else {
-        return Ok(Observation::Waiting(Wait::new("the zone", "not created yet")));
+        return Ok(Observation::waiting("the zone", "not created yet"));
     };
     let sets = saved_sets(name, &memory.archive)?;
     let all = text::count(sets.len(), "record set");
     Ok(match shown(client, &zone, &sets).await? {
-        Shown { same, .. } if same == sets.len() => {
-            Observation::Done(Outcome::noting(format!("{all} are back")))
-        }
+        Shown { same, .. } if same == sets.len() => Observation::done(format!("{all} are back")),
         Shown { same: 0, different: 0 } => Observation::Ready(Write::FillZone.intent(format!("add {all}"))),
         _ => Observation::Changed(format!("somebody has begun to fill {name}: {}", zone.last_change())),
     })

@@ -7,7 +7,7 @@ use super::{
     task::{Write, served_from_now},
     wire::{DeletionResult, DeletionStatus, Zone},
 };
-use crate::model::{Attempt, Fault, Memory, Observation, Timing, Wait};
+use crate::model::{Attempt, Fault, Memory, Observation, Timing};
 
 /// A request whose id was lost cannot be looked up, and the zone shows nothing until it is complete.
 const LOST_REQUEST_SECONDS: u64 = 120;
@@ -23,7 +23,7 @@ pub async fn observe(
         return Ok(served_from_now("the zone is gone", vec![zone_address(name)]));
     };
     if zone.activation_state == "DELETED" {
-        return Ok(Observation::Waiting(Wait::new("the zone to disappear", "DELETED")));
+        return Ok(Observation::waiting("the zone to disappear", "DELETED"));
     }
     if let Some(request) = memory.last().and_then(Attempt::operation) {
         return follow(client, name, request).await;
@@ -35,10 +35,7 @@ pub async fn observe(
         .last()
         .is_some_and(|last| last.is_unanswered() && last.age() < timing.seconds(LOST_REQUEST_SECONDS))
     {
-        return Ok(Observation::Waiting(Wait::new(
-            "a delete request whose reply was lost",
-            "the zone still shows",
-        )));
+        return Ok(Observation::waiting("a delete request whose reply was lost", "the zone still shows"));
     }
     Ok(match client.draft(&zone).await?.filter(|list| !list.stale) {
         Some(list) => Observation::Changed(slot::occupied(name, &list)),
@@ -54,7 +51,7 @@ pub fn drift(zone: &Zone, version: &str) -> Option<Observation> {
 
 /// A refusal arrives inside a successful reply.
 async fn follow(client: &Client, zone: &str, request: &str) -> Result<Observation, Fault> {
-    let waiting = |status| Ok(Observation::Waiting(Wait::new(format!("delete request {request}"), status)));
+    let waiting = |status| Ok(Observation::waiting(format!("delete request {request}"), status));
     let status: Option<DeletionStatus> = client.0.find(get(&["zones", "delete-requests", request])).await?;
     if status.is_some_and(|status| !status.is_complete) {
         return waiting("in progress");

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::wire::{Data, Difference};
-use crate::model::{Address, Intent, Memory, Observation, Outcome, Wait, text};
+use crate::model::{Address, Intent, Memory, Observation, Outcome, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "kebab-case")]
@@ -124,10 +124,10 @@ pub fn outwait(ttl: u32, memory: &Memory) -> Observation {
         memory.inputs.values().filter_map(|outputs| Served::deserialize(outputs).ok()).map(|it| it.since);
     let subject = format!("the TTL of {} to pass", text::span(ttl));
     match since.max().map(|since| since.checked_add(ttl).unwrap_or(Timestamp::MAX)) {
-        None => Observation::Waiting(Wait::new(subject, "the record is still there")),
+        None => Observation::waiting(subject, "the record is still there"),
         Some(end) if end > Timestamp::now() => {
-            Observation::Waiting(Wait::new(subject, format!("until {}", end.strftime("%H:%M:%S UTC"))))
+            Observation::waiting(subject, format!("until {}", end.strftime("%H:%M:%S UTC")))
         }
-        Some(_) => Observation::Done(Outcome::noting("resolvers have forgotten it")),
+        Some(_) => Observation::done("resolvers have forgotten it"),
     }
 }

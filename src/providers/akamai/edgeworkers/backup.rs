@@ -15,7 +15,7 @@ use super::{
     wire::{Version, Worker},
 };
 use crate::{
-    model::{Archive, BackupFile, Fault, Memory, Network, Observation, Outcome, PerNetwork, text},
+    model::{Archive, BackupFile, Fault, Memory, Network, Observation, PerNetwork, text},
     transport::Reply,
 };
 
@@ -32,7 +32,7 @@ pub async fn observe(
     memory: &Memory,
 ) -> Result<Observation, Fault> {
     let Some(worker) = client.worker(id).await? else {
-        return Ok(Observation::Done(Outcome::noting("it is already gone")));
+        return Ok(Observation::done("it is already gone"));
     };
     if !memory.saved.contains(RECORD) {
         let (mut files, context) = futures::try_join!(records(client, id), context(client, &worker))?;
@@ -46,10 +46,7 @@ pub async fn observe(
     let unsaved = versions.iter().filter(|version| !memory.saved.contains(&bundle_name(&version.version)));
     let batch: Vec<_> = unsaved.take(BATCH).map(|version| download(client, id, version)).collect();
     if batch.is_empty() {
-        return Ok(Observation::Done(Outcome::noting(format!(
-            "{} saved",
-            text::count(memory.saved.len(), "file")
-        ))));
+        return Ok(Observation::backed_up(memory));
     }
     try_join_all(batch).await.map(Observation::Save)
 }

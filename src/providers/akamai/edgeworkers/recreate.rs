@@ -1,6 +1,6 @@
 //! The steps that bring a deleted EdgeWorker back from its backup.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{backup::Saved, client::Client, kinds::worker_address};
 use crate::model::{Fault, Intent, Memory, Observation, Outcome, Renewed, Sent, text};
@@ -15,7 +15,7 @@ pub async fn observe_create(client: &Client, old: u64, memory: &Memory) -> Resul
     let has_written = memory.last().is_some_and(|last| last.may_have_acted());
     let (name, found) = (&saved.worker.name, text::list(new.iter().map(|id| worker_address(*id))));
     Ok(match new.as_slice() {
-        [] => Observation::Ready(Intent { summary: format!("create {name}"), data: Value::Null }),
+        [] => Observation::ready(format!("create {name}")),
         _ if !has_written => Observation::Changed(format!("{name} has been recreated since, as {found}")),
         [id] => Observation::Done(Outcome {
             renewed: Renewed::one(worker_address(old), worker_address(*id)),
@@ -42,9 +42,7 @@ pub async fn observe_upload(
         Some(next) => {
             Observation::Ready(Intent { summary: format!("upload version {next}"), data: json!(next) })
         }
-        None => {
-            Observation::Done(Outcome::noting(format!("it has {}", text::count(present.len(), "version"))))
-        }
+        None => Observation::done(format!("it has {}", text::count(present.len(), "version"))),
     })
 }
 

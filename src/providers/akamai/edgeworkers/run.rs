@@ -1,7 +1,7 @@
 //! What each step looks for, and the one write that it makes.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     EdgeWorkers, backup,
@@ -25,7 +25,7 @@ pub async fn observe(provider: &EdgeWorkers, step: &Step, memory: &Memory) -> Re
     let awaits_creation = step.needs.contains(&StepId::new(Action::Create, &step.object)) && id == old;
     match step.operation()? {
         Task::Create => recreate::observe_create(look.client, old, memory).await,
-        _ if awaits_creation => Ok(Observation::Waiting(Wait::new("its new id", "not created yet"))),
+        _ if awaits_creation => Ok(Observation::waiting("its new id", "not created yet")),
         Task::Upload => recreate::observe_upload(look.client, (old, id), memory).await,
         Task::Backup { bundles } => backup::observe(look.client, look.id, &bundles, memory).await,
         Task::Deactivate { network, seen } => look.deactivate(network, &seen).await,
@@ -63,15 +63,7 @@ fn ids(step: &Step, memory: &Memory) -> Result<(u64, u64), Fault> {
 
 fn waiting(entry: Entry<'_>) -> Observation {
     let subject = format!("{} by {}", standing::name(entry), entry.1.author());
-    Observation::Waiting(Wait::new(subject, entry.1.status.to_string()))
-}
-
-fn done(note: String) -> Observation {
-    Observation::Done(Outcome::noting(note))
-}
-
-fn ready(summary: String) -> Observation {
-    Observation::Ready(Intent { summary, data: Value::Null })
+    Observation::waiting(subject, entry.1.status.to_string())
 }
 
 fn submit(summary: String, direction: Direction, version: &str, standing: &Standing) -> Observation {
@@ -151,7 +143,7 @@ impl Look<'_> {
             return Ok(waiting((Deactivating, open)));
         }
         let Some(standing) = self.client.standing(self.id).await? else {
-            return Ok(done("the EdgeWorker is gone".into()));
+            return Ok(Observation::done("the EdgeWorker is gone"));
         };
         let ours = receipted.or_else(|| self.adopted(&standing, Deactivating, network));
         let is_off = standing.live(network).is_none() && standing.flight(network).is_none();
@@ -167,12 +159,12 @@ impl Look<'_> {
             |ours| Wait::new(format!("{} to take effect", standing::name((Deactivating, ours))), "COMPLETE");
         Ok(match (standing.live(network), &ours) {
             (None, None) if self.may_be_unlisted() => {
-                Observation::Waiting(Wait::new("the deactivation to be listed", "not in the history yet"))
+                Observation::waiting("the deactivation to be listed", "not in the history yet")
             }
             (None, Some(ours)) => {
-                done(format!("{} is {}", standing::name((Deactivating, ours)), ours.status))
+                Observation::done(format!("{} is {}", standing::name((Deactivating, ours)), ours.status))
             }
-            (None, None) => done(format!("nothing is live on {network}")),
+            (None, None) => Observation::done(format!("nothing is live on {network}")),
             (Some(_), Some(ours)) if ours.status.came_to_nothing() => {
                 let name = standing::name((Deactivating, ours));
                 Observation::Failed(format!(
@@ -225,7 +217,7 @@ impl Look<'_> {
             return Ok(waiting(flight));
         }
         if let Some(live) = standing.live(network).filter(|live| live.version == version) {
-            return Ok(done(format!("{} is live", standing::name((Activating, live)))));
+            return Ok(Observation::done(format!("{} is live", standing::name((Activating, live)))));
         }
         Ok(match receipted.or_else(|| self.adopted(&standing, Activating, network)) {
             Some(ours) if ours.status.came_to_nothing() => Observation::Failed(format!(
@@ -246,7 +238,7 @@ impl Look<'_> {
         };
         let (name, network, status) = (standing::name((Activating, &found)), found.network, &found.status);
         Ok(match status.phase() {
-            Phase::Cancelled | Phase::Failed => done(format!("{name} is {status}")),
+            Phase::Cancelled | Phase::Failed => Observation::done(format!("{name} is {status}")),
             Phase::Complete => Observation::NeedsPerson(format!(
                 "the cancel lost the race: {name} is COMPLETE and live on {network}. Nothing was deactivated; \
                  `unmoor rollback {0}` goes back to an earlier version, and `unmoor deactivate {0}` takes it off",
@@ -255,7 +247,7 @@ impl Look<'_> {
             Phase::InFlight
                 if status.0 != "CANCELLING" && !self.memory.last().is_some_and(|last| last.is_accepted()) =>
             {
-                ready(format!("cancel activation {activation}"))
+                Observation::ready(format!("cancel activation {activation}"))
             }
             Phase::InFlight | Phase::Unfamiliar => waiting((Activating, &found)),
         })
@@ -285,9 +277,9 @@ impl Look<'_> {
         }
         let live = text::list(Network::BOTH.into_iter().filter(|network| standing.live(*network).is_some()));
         if !live.is_empty() {
-            return Ok(Observation::Waiting(Wait::new(format!("it to leave {live}"), "still live")));
+            return Ok(Observation::waiting(format!("it to leave {live}"), "still live"));
         }
-        Ok(ready(format!("delete {}", self.step.address)))
+        Ok(Observation::ready(format!("delete {}", self.step.address)))
     }
 
     async fn delete_version(&self, version: &str) -> Result<Observation, Fault> {
@@ -302,6 +294,6 @@ impl Look<'_> {
             return Ok(Observation::Changed(format!("{} must stay: {why}", self.step.address)));
         }
         let flight = standing.entries().find(|(_, op)| op.version == version && op.status.is_open());
-        Ok(flight.map_or_else(|| ready(format!("delete {}", self.step.address)), waiting))
+        Ok(flight.map_or_else(|| Observation::ready(format!("delete {}", self.step.address)), waiting))
     }
 }

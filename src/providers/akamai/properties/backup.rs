@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use super::{
     client::Validation,
     hostnames::Hostname,
-    run::{Look, done},
+    run::Look,
     wire::{Entry, HostnameRow, Items, Tree},
 };
-use crate::model::{Address, Archive, BackupFile, Fault, Observation, PerNetwork, text};
+use crate::model::{Address, Archive, BackupFile, Fault, Observation, PerNetwork};
 
 const RECORD: &str = "property.json";
 const VERSIONS: &str = "versions.json";
@@ -34,9 +34,11 @@ pub struct Context {
 impl Look<'_> {
     pub async fn back_up(&self) -> Result<Observation, Fault> {
         if self.memory.saved.contains(CONTEXT) {
-            return Ok(done(format!("{} saved", text::count(self.memory.saved.len(), "file"))));
+            return Ok(Observation::backed_up(self.memory));
         }
-        let Some(standing) = self.api.standing(self.at).await? else { return Ok(done("it is already gone")) };
+        let Some(standing) = self.api.standing(self.at).await? else {
+            return Ok(Observation::done("it is already gone"));
+        };
         let (at, is_bucket) = (self.at, standing.entry.is_bucket());
         let context = Context {
             live: PerNetwork::from_fn(|n| standing.live(n)),

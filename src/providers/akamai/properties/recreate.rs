@@ -6,11 +6,11 @@ use super::{
     client::Validation,
     patch::{digest, patch},
     rules::Contents,
-    run::{Look, done, ready, write_of},
+    run::{Look, ready, write_of},
     task::Write,
     wire::{HostnameRow, Tree},
 };
-use crate::model::{Fault, Observation, Outcome, Renewed, Wait, text};
+use crate::model::{Fault, Observation, Outcome, Renewed, text};
 
 impl Look<'_> {
     /// Names are unique in an account, so a namesake after our own request is ours.
@@ -32,7 +32,7 @@ impl Look<'_> {
 
     pub async fn upload(&self) -> Result<Observation, Fault> {
         if !self.memory.renewed.has(&self.step.object) {
-            return Ok(Observation::Waiting(Wait::new("the new property", "not created yet")));
+            return Ok(Observation::waiting("the new property", "not created yet"));
         }
         let backup = Saved::read(&self.memory.archive, &self.step.object)?;
         let Some(entry) = self.api.entry(self.at).await? else { return Ok(self.changed("was deleted")) };
@@ -71,7 +71,7 @@ impl Look<'_> {
                 return Ok(Observation::Failed(format!("version {version} was saved with errors: {errors}")));
             }
         }
-        Ok(done(format!("{} saved", text::count(backup.context.versions.len(), "version"))))
+        Ok(Observation::done(format!("{} saved", text::count(backup.context.versions.len(), "version"))))
     }
 
     fn has_sent(&self, is_it: impl Fn(Write) -> bool) -> bool {

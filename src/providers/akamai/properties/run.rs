@@ -11,7 +11,7 @@ use super::{
     task::{Operation, Refusal, Seen, Task, Write},
     wire::{Activation, Phase},
 };
-use crate::model::{Attempt, Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, Wait, text};
+use crate::model::{Attempt, Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, text};
 
 pub struct Look<'a> {
     pub api: &'a Properties,
@@ -22,11 +22,7 @@ pub struct Look<'a> {
 }
 
 pub fn waiting(row: &Activation) -> Observation {
-    Observation::Waiting(Wait::new(row.name(), &row.status))
-}
-
-pub fn done(note: impl Into<String>) -> Observation {
-    Observation::Done(Outcome::noting(note))
+    Observation::waiting(row.name(), &row.status)
 }
 
 pub fn ready(summary: String, write: &Write) -> Observation {
@@ -106,7 +102,7 @@ impl<'a> Look<'a> {
         let is_asked =
             found.status == "PENDING_CANCELLATION" || self.memory.last().is_some_and(Attempt::is_accepted);
         Ok(match found.phase() {
-            Phase::CameToNothing => done(format!("{} is {}", found.name(), found.status)),
+            Phase::CameToNothing => Observation::done(format!("{} is {}", found.name(), found.status)),
             Phase::Finished | Phase::Superseded => Observation::NeedsPerson(format!(
                 "the cancel lost the race: {} went live on {}. Nothing was deactivated; `unmoor rollback {}` goes back",
                 found.name(),
@@ -139,7 +135,7 @@ impl<'a> Look<'a> {
         }
         let live = text::list(Network::BOTH.into_iter().filter(|network| standing.is_surely_live(*network)));
         if !live.is_empty() {
-            return Ok(Observation::Waiting(Wait::new(format!("it to leave {live}"), "still live")));
+            return Ok(Observation::waiting(format!("it to leave {live}"), "still live"));
         }
         Ok(ready(format!("delete {}", self.step.address), &Write::Delete))
     }

@@ -8,11 +8,11 @@ use super::{
     Standing,
     client::Validation,
     draft::{taken, warning_id},
-    run::{Look, done, ready, refusal_of, waiting, write_of},
+    run::{Look, ready, refusal_of, waiting, write_of},
     task::{Activate, Made, Refusal, Seen, Submission, Wanted, Write},
     wire::{Activation, Phase},
 };
-use crate::model::{Attempt, Fault, Network, Observation, Sent, Wait, text};
+use crate::model::{Attempt, Fault, Network, Observation, Sent, text};
 
 impl Submission {
     fn new(activates: bool, network: Network, version: u64, notify: &[String]) -> Self {
@@ -80,7 +80,7 @@ impl Look<'_> {
             return Ok(waiting(open));
         }
         let Some(standing) = self.api.standing(self.at).await? else {
-            return Ok(done("the property is gone"));
+            return Ok(Observation::done("the property is gone"));
         };
         let ours = receipted.or_else(|| self.adopted(&standing));
         // A property whose hostnames went to another is off, whatever its history says.
@@ -94,8 +94,8 @@ impl Look<'_> {
         }
         Ok(match (standing.flight(network), live, ours) {
             (Some(flight), ..) => waiting(flight),
-            (None, None, Some(ours)) => done(format!("{} has finished", ours.name())),
-            (None, None, None) => done(format!("nothing is live on {network}")),
+            (None, None, Some(ours)) => Observation::done(format!("{} has finished", ours.name())),
+            (None, None, None) => Observation::done(format!("nothing is live on {network}")),
             (None, Some(_), Some(ours)) => without_effect(&ours),
             (None, Some(live), None) => self.submit(Submission::new(false, network, live, notify), &standing),
         })
@@ -106,7 +106,7 @@ impl Look<'_> {
         if let Some(open) = receipted.as_ref().filter(|row| row.phase().is_open()) {
             return Ok(waiting(open));
         }
-        let earlier_steps = || Observation::Waiting(Wait::new("the version to activate", "not made yet"));
+        let earlier_steps = || Observation::waiting("the version to activate", "not made yet");
         let (version, made) = match &task.version {
             Wanted::Uploaded(_) if !self.memory.renewed.has(&self.step.object) => return Ok(earlier_steps()),
             Wanted::Existing(version) | Wanted::Uploaded(version) => (Some(*version), None),
@@ -137,7 +137,7 @@ impl Look<'_> {
             )));
         }
         if standing.live(network) == Some(version) {
-            return Ok(done(format!("version {version} is live on {network}")));
+            return Ok(Observation::done(format!("version {version} is live on {network}")));
         }
         if let Some(ours) = receipted.or_else(|| self.adopted(&standing)) {
             return Ok(without_effect(&ours));
