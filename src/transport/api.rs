@@ -50,14 +50,24 @@ impl Api {
 
     /// The body of a successful read.
     pub async fn get<T: DeserializeOwned>(&self, request: Request) -> Result<T, Fault> {
-        self.success(self.read(request).await?)?.json()
+        self.raw(request).await?.json()
     }
 
     /// As [`Self::get`], with `None` for a 404.
     pub async fn find<T: DeserializeOwned>(&self, request: Request) -> Result<Option<T>, Fault> {
+        self.find_raw(request).await?.map(|reply| reply.json()).transpose()
+    }
+
+    /// The reply to a successful read, exactly as it came.
+    pub async fn raw(&self, request: Request) -> Result<Reply, Fault> {
+        self.success(self.read(request).await?)
+    }
+
+    /// As [`Self::raw`], with `None` for a 404.
+    pub async fn find_raw(&self, request: Request) -> Result<Option<Reply>, Fault> {
         match self.read(request).await? {
             reply if reply.status == StatusCode::NOT_FOUND => Ok(None),
-            reply => self.success(reply)?.json().map(Some),
+            reply => self.success(reply).map(Some),
         }
     }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Fault, Sent, text},
-    transport::{Api, Reply, Request},
+    transport::{Api, Request},
 };
 
 const CONFIG: &str = "/api/config/namespaces";
@@ -134,7 +134,9 @@ impl Client {
     /// A list that was never set answers 404.
     async fn namespace_list(&self, namespace: &str) -> Result<Value, Fault> {
         let request = Request::get(CONFIG, &[namespace, &Class::NamespaceList.collection()]);
-        let Some(reply) = self.reply(request).await? else { return Ok(json!({ "service_policies": [] })) };
+        let Some(reply) = self.api.find_raw(request).await? else {
+            return Ok(json!({ "service_policies": [] }));
+        };
         #[derive(Deserialize)]
         struct List {
             #[serde(rename = "service_policies")]
@@ -142,11 +144,6 @@ impl Client {
         }
         reply.json::<List>()?;
         reply.json::<Map<_, _>>().map(Value::Object)
-    }
-
-    async fn reply(&self, request: Request) -> Result<Option<Reply>, Fault> {
-        let reply = self.api.read(request).await?;
-        (reply.status != StatusCode::NOT_FOUND).then(|| self.api.success(reply)).transpose()
     }
 
     /// The reply as it came, secrets and all.
@@ -159,7 +156,8 @@ impl Client {
             Format::ForReplace => ("GET_RSP_FORMAT_FOR_REPLACE", Some("replace_form")),
             Format::ReferringObjects => ("GET_RSP_FORMAT_REFERRING_OBJECTS", None),
         };
-        let Some(reply) = self.reply(request(Method::GET, key).query("response_format", name)).await? else {
+        let Some(reply) = self.api.find_raw(request(Method::GET, key).query("response_format", name)).await?
+        else {
             return Ok(None);
         };
         needed.map(|member| reply.member::<Map<_, _>>(member)).transpose()?;

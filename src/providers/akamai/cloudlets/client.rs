@@ -150,7 +150,7 @@ impl Client {
 
     /// A reply exactly as it came.
     pub async fn raw(&self, key: Key, rest: &[&str]) -> Result<Reply, Fault> {
-        self.0.success(self.0.read(get(key, rest)).await?)
+        self.0.raw(get(key, rest)).await
     }
 
     pub async fn operation(&self, key: Key, id: &str) -> Result<Option<Operation>, Fault> {

@@ -69,7 +69,7 @@ impl Listing {
         let mut offset = 0;
         for _ in 0..PAGE_LIMIT {
             let paged = request.clone().query("offset", offset).query("pageSize", PAGE_SIZE);
-            let reply = api.success(api.read(paged).await?)?;
+            let reply = api.raw(paged).await?;
             let page: Vec<Value> = reply.json()?;
             let links = reply.headers.get_all("link").into_iter().filter_map(|link| link.to_str().ok());
             let names_next = links.into_iter().any(|link| link.replace('"', "").contains("rel=next"));

@@ -33,12 +33,12 @@ pub async fn records(
     if memory.saved.contains(SETTINGS) {
         return Ok(Observation::done("saved"));
     }
-    let Some(settings) = client.raw(get(&["zones", zone])).await? else {
+    let Some(settings) = client.0.find_raw(get(&["zones", zone])).await? else {
         return Ok(Observation::done("the zone is already gone"));
     };
     let mut files = vec![file(zone, SETTINGS, settings.body)];
     let reads: Vec<_> =
-        edit.sets.iter().map(|set| client.raw(set_request(zone, &set.name, &set.r#type))).collect();
+        edit.sets.iter().map(|set| client.0.find_raw(set_request(zone, &set.name, &set.r#type))).collect();
     for reply in try_join_all(reads).await?.into_iter().flatten() {
         let object = reply.json::<RecordSet>()?.address(zone);
         files.push(BackupFile { object, name: SET.into(), content: reply.body.into() });
@@ -52,7 +52,7 @@ pub async fn records(
 /// `zone.json`, `recordsets-N.json`, `zone-file.txt` and any draft. The zone file alone would not
 /// do, since it has AKAMAICDN and AKAMAITLC records only as comments.
 pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -> Result<Observation, Fault> {
-    let Some(settings) = client.raw(get(&["zones", name])).await? else {
+    let Some(settings) = client.0.find_raw(get(&["zones", name])).await? else {
         return Ok(Observation::done("it is already gone"));
     };
     let zone: Zone = settings.json()?;
@@ -69,7 +69,7 @@ pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -
     client.sets(&zone, |page| files.push(file(name, page_name(files.len()), page.raw))).await?;
     if zone.has_records() {
         let request = get(&["zones", name, "zone-file"]).header("accept", "text/dns");
-        files.push(file(name, "zone-file.txt", client.0.success(client.0.read(request).await?)?.body));
+        files.push(file(name, "zone-file.txt", client.0.raw(request).await?.body));
     }
     if !zone.is_alias() {
         files.extend(draft(client, name).await?);
@@ -78,7 +78,7 @@ pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -
 }
 
 async fn draft(client: &Client, zone: &str) -> Result<Vec<BackupFile>, Fault> {
-    let Some(list) = client.raw(get(&["changelists", zone])).await? else { return Ok(Vec::new()) };
+    let Some(list) = client.0.find_raw(get(&["changelists", zone])).await? else { return Ok(Vec::new()) };
     let missing =
         || Fault::Failed(format!("the change list of {zone} has no diff to back up; resume to try again"));
     let (_, replies) = client.diff(zone).await?.ok_or_else(missing)?;

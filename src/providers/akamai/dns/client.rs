@@ -42,17 +42,9 @@ pub fn sets_request(zone: &str) -> Request {
 }
 
 impl Client {
-    /// A successful reply as it came, or `None` for a 404.
-    pub async fn raw(&self, request: Request) -> Result<Option<Reply>, Fault> {
-        match self.0.read(request).await? {
-            reply if reply.status == StatusCode::NOT_FOUND => Ok(None),
-            reply => self.0.success(reply).map(Some),
-        }
-    }
-
     /// A list of words that is empty where its owner does not exist.
     async fn words(&self, request: Request, member: &str) -> Result<Vec<String>, Fault> {
-        self.raw(request).await?.map_or(Ok(Vec::new()), |reply| reply.member(member))
+        self.0.find_raw(request).await?.map_or(Ok(Vec::new()), |reply| reply.member(member))
     }
 
     /// How many zones there are.

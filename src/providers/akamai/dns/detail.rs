@@ -13,7 +13,7 @@ use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Section, text};
 
 pub async fn read(dns: &Dns, address: &Address) -> Result<Option<Detail>, Fault> {
     let (zone, record) = select(address)?;
-    let Some(reply) = dns.client.raw(get(&["zones", &zone])).await? else { return Ok(None) };
+    let Some(reply) = dns.client.0.find_raw(get(&["zones", &zone])).await? else { return Ok(None) };
     let (zone, mut raw): (Zone, _) = (reply.json()?, reply.value());
     wire::redact(&mut raw);
     match record {
@@ -79,7 +79,9 @@ async fn of_zone(client: &Client, zone: &Zone, raw: serde_json::Value) -> Detail
 
 async fn of_record(dns: &Dns, zone: &Zone, name: &str, kind: &str) -> Result<Option<Detail>, Fault> {
     browse::refuse_alias(Some(zone))?;
-    let Some(reply) = dns.client.raw(set_request(&zone.zone, name, kind)).await? else { return Ok(None) };
+    let Some(reply) = dns.client.0.find_raw(set_request(&zone.zone, name, kind)).await? else {
+        return Ok(None);
+    };
     let set: RecordSet = reply.json()?;
     let (row, mut gaps) = (set.row(&zone.zone), Vec::new());
     let owners = owners(&dns.client, &zone.zone, &set).await;

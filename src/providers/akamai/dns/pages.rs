@@ -44,7 +44,7 @@ impl Client {
         number: usize,
     ) -> Result<Page<T>, Fault> {
         let request = list.clone().query("page", number).query("pageSize", PAGE_SIZE);
-        let reply = self.0.success(self.0.read(request).await?)?;
+        let reply = self.0.raw(request).await?;
         let total = reply.member::<Metadata>("metadata").ok().and_then(|metadata| metadata.total_elements);
         Ok(Page { items: reply.member(member)?, total, raw: reply.body })
     }

@@ -55,7 +55,8 @@ pub struct Group {
 
 /// A zone does not say which group it was in, so it is the first in which it may be added.
 pub async fn group_for(client: &Client, zone: &Zone) -> Option<Group> {
-    let groups: Vec<Group> = client.raw(get(&["data", "groups"])).await.ok()??.member("groups").ok()?;
+    let groups: Vec<Group> =
+        client.0.find_raw(get(&["data", "groups"])).await.ok()??.member("groups").ok()?;
     let contract = zone.contract_id.as_ref()?;
     groups.into_iter().find(|it| it.contract_ids.contains(contract) && it.permissions.contains(&"ADD".into()))
 }

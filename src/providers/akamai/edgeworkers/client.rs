@@ -36,7 +36,7 @@ fn history(direction: Direction) -> &'static str {
 
 impl Client {
     async fn list<T: DeserializeOwned>(&self, request: Request, member: &str) -> Result<Vec<T>, Fault> {
-        self.0.success(self.0.read(request).await?)?.member(member)
+        self.0.raw(request).await?.member(member)
     }
 
     /// For a list that some accounts or EdgeWorkers do not have, where the API does not say how
@@ -99,7 +99,7 @@ impl Client {
     pub async fn bundle(&self, id: u64, version: &str) -> Result<Bytes, Fault> {
         let request = get(id, &["versions", version, "content"]).header("accept", "application/gzip");
         // A bundle is itself gzip, and must arrive byte for byte.
-        Ok(self.0.success(self.0.read(request.header("accept-encoding", "identity")).await?)?.body)
+        Ok(self.0.raw(request.header("accept-encoding", "identity")).await?.body)
     }
 
     pub async fn history(&self, id: u64, direction: Direction) -> Result<Vec<Operation>, Fault> {
@@ -141,7 +141,7 @@ impl Client {
 
     /// A reply exactly as it came.
     pub async fn raw(&self, id: u64, rest: &[&str]) -> Result<Reply, Fault> {
-        self.0.success(self.0.read(get(id, rest)).await?)
+        self.0.raw(get(id, rest)).await
     }
 
     pub async fn submit(&self, id: u64, order: Order<'_>) -> Sent {

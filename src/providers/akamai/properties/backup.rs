@@ -61,7 +61,7 @@ impl Look<'_> {
         }
         let file = |name, content| BackupFile { object: self.step.object.clone(), name, content };
         let reads = reads.into_iter().map(|(name, request, member)| async move {
-            let reply = self.api.raw(request).await?;
+            let reply = self.api.api.raw(request).await?;
             reply.member::<Map<String, Value>>(member)?;
             Ok::<_, Fault>(file(name, reply.body.into()))
         });

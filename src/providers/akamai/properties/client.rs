@@ -71,17 +71,12 @@ fn items<T: DeserializeOwned>(reply: &Reply, member: &str) -> Result<Vec<T>, Fau
 }
 
 impl Properties {
-    /// A reply exactly as it came.
-    pub(super) async fn raw(&self, request: Request) -> Result<Reply, Fault> {
-        self.api.success(self.api.read(request).await?)
-    }
-
     pub(super) async fn list<T: DeserializeOwned>(
         &self,
         request: Request,
         member: &str,
     ) -> Result<Vec<T>, Fault> {
-        items(&self.raw(request).await?, member)
+        items(&self.api.raw(request).await?, member)
     }
 
     pub(super) async fn groups(&self) -> Result<Groups, Fault> {

@@ -47,7 +47,7 @@ impl Properties {
 
     /// Rule trees stay out of it, since their options can hold secrets.
     async fn add_raw(&self, standing: &Standing, detail: &mut Detail) {
-        let reply = self.raw(standing.entry.at().get(&[])).await;
+        let reply = self.api.raw(standing.entry.at().get(&[])).await;
         detail.raw = kept(reply, "raw", detail).map(|reply| reply.value()).unwrap_or_default();
     }
 

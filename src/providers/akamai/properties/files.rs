@@ -37,7 +37,7 @@ impl Properties {
             version.parse().map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
         let id = Id::exact(address)?;
         let request = super::At::from(id).rules(number, Validation::Skip);
-        let mut rules: Value = self.raw(request).await?.member("rules")?;
+        let mut rules: Value = self.api.raw(request).await?.member("rules")?;
         rules.sort_all_objects();
         let original = rules.to_string();
         mask(&mut rules, false);

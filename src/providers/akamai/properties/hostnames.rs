@@ -143,7 +143,7 @@ impl Properties {
         let (mut rows, mut pages) = (Vec::new(), Vec::new());
         let (mut offset, mut limit) = (0, PAGE_SIZE);
         while pages.len() < PAGE_LIMIT {
-            let reply = self.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
+            let reply = self.api.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
             let page: Items<HostnameRow> = reply.member("hostnames")?;
             pages.push(reply.body.into());
             let is_past_the_end = page.items.is_empty();

@@ -273,7 +273,7 @@ impl Properties {
     /// A look-up may have meant one of the tree's includes. The sweep reads those that it can.
     async fn check_includes_are_readable(&self, contents: &Contents) -> Result<(), Fault> {
         for include in contents.includes().collect::<HashSet<_>>() {
-            self.raw(At::from(include).get(&[])).await?;
+            self.api.raw(At::from(include).get(&[])).await?;
         }
         Ok(())
     }
