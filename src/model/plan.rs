@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Accepted, Address, Error, Gap, HoldPoint, Owner, Reference, Restores, Step, Subject, Undo, Verb, text,
+    Accepted, Address, Error, Fault, Gap, HoldPoint, Owner, Reference, Restores, Step, Subject, Undo, Verb,
+    text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,9 +144,15 @@ pub struct Caution {
     pub accepted: bool,
 }
 
+impl Caution {
+    pub fn new(id: String, reason: String) -> Self {
+        Self { id, reason, accepted: false }
+    }
+}
+
 impl From<Gap> for Caution {
     fn from(gap: Gap) -> Self {
-        Self { id: gap.id, reason: gap.reason, accepted: false }
+        Self::new(gap.id, gap.reason)
     }
 }
 
@@ -190,6 +197,33 @@ pub struct Expansion {
 impl Expansion {
     pub fn block(&mut self, address: &Address, reason: impl Into<String>) {
         self.blockers.push(Blocker::new(address, reason));
+    }
+
+    pub fn block_once(&mut self, address: &Address, reason: String) {
+        let blocker = Blocker::new(address, reason);
+        if !self.blockers.contains(&blocker) {
+            self.blockers.push(blocker);
+        }
+    }
+
+    pub fn notice_once(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    /// `why` goes on from the address.
+    pub fn lose(&mut self, address: &Address, why: &str) {
+        self.lost.push(Blocker::new(address, format!("{address} {why}")));
+    }
+
+    /// Takes one object's part of the plan. If that could not be made, the object is blocked, and
+    /// `failure` goes on from its address: `cannot be restored`.
+    pub fn merge_or_block(&mut self, address: &Address, part: Result<Self, Fault>, failure: &str) {
+        match part {
+            Ok(part) => self.merge(part),
+            Err(fault) => self.block(address, format!("{address} {failure}: {fault}")),
+        }
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -80,9 +80,7 @@ pub fn settle(
     }
     for (_, usage) in usages.iter().filter(|(object, _)| bearing.contains(object)) {
         for caveat in &usage.caveats {
-            if !draft.notices.contains(caveat) {
-                draft.notices.push(caveat.clone());
-            }
+            draft.notice_once(caveat.clone());
         }
         let stays = |r: &&Reference| !targets.iter().any(|target| target.address == r.from.address);
         for reference in usage.references.iter().filter(|r| r.hold == Hold::Dormant).filter(stays) {

@@ -13,7 +13,7 @@ use super::{
     run::OBJECT_FILE,
     task::{Attachment, Detachment, Left, Seen, Task},
 };
-use crate::model::{Action, Address, Blocker, Expansion, Fault, Past, Step, StepId, Undoing, text};
+use crate::model::{Action, Address, Expansion, Fault, Past, Step, StepId, Undoing, text};
 
 pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
     let mut draft = Expansion::default();
@@ -22,9 +22,7 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
         match past.step.operation()? {
             Task::Delete(task) => recreate(client, past, &task.policy, undoing, &mut draft).await?,
             Task::Detach(task) => detached.push((past, task)),
-            _ => {
-                lose(&mut draft, &past.step.object, "was restored; `delete --detach` removes a policy again")
-            }
+            _ => draft.lose(&past.step.object, "was restored; `delete --detach` removes a policy again"),
         }
     }
     let creates: Vec<_> = draft.steps.iter().map(|step| step.id.clone()).collect();
@@ -33,10 +31,6 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
         reattach(client, past, &task, undoing, &mut draft).await?;
     }
     Ok(draft)
-}
-
-fn lose(draft: &mut Expansion, address: &Address, why: &str) {
-    draft.lost.push(Blocker::new(address, format!("{address} {why}")));
 }
 
 fn block(draft: &mut Expansion, address: &Address, why: &str) {
@@ -61,15 +55,14 @@ async fn recreate(
         Some(_) => block(draft, address, "has been created again or edited since, and is left as it is"),
         None if was_restored => block(draft, address, "was restored, and deleted again since"),
         None if undoing.archive.find(address, OBJECT_FILE).is_none() => {
-            lose(draft, address, "went before its backup")
+            draft.lose(address, "went before its backup")
         }
         None => {
             let saved: Value = undoing.archive.json(address, OBJECT_FILE)?;
             let policy = Object::new(key, &saved, saved.get("spec").unwrap_or(&Value::Null));
             let jumps: Vec<_> = policy.holds.iter().map(|(_, other)| other.address()).collect();
             if !policy.rules.can_be_created() {
-                lose(
-                    draft,
+                draft.lose(
                     address,
                     "has a legacy rule list, which F5 no longer creates; its rules are in the backup",
                 );
@@ -107,7 +100,7 @@ async fn reattach(
     }
     let (Some((holder, _)), Some(form)) = futures::try_join!(client.get(&key), Form::read(client, &key))?
     else {
-        lose(draft, address, "no longer exists");
+        draft.lose(address, "no longer exists");
         return Ok(());
     };
     let now = Attachments::of(&form.object());

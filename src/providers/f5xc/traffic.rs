@@ -39,7 +39,7 @@ pub fn cautions(before: &Object, after: &Object, rules: impl Fn(&Key) -> Rules) 
         let reason = format!("{holder} loses {} ({}): {effect}.", policy.name, rules(policy));
         match cautions.iter_mut().find(|caution| caution.id == id) {
             Some(same) => same.reason += &format!(" Also, {effect}."),
-            None => cautions.push(Caution { id, reason, accepted: false }),
+            None => cautions.push(Caution::new(id, reason)),
         }
     }
     cautions

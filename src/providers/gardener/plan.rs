@@ -148,13 +148,14 @@ impl Draft<'_> {
 
     fn warn_if_ignored(&mut self) {
         let address = self.address;
-        self.part.cautions.extend(self.shoot.is_ignored().then(|| Caution {
-            id: format!("warning:{address}:ignored"),
-            reason: format!(
-                "{address} has the annotation shoot.gardener.cloud/ignore, so its deletion may never \
+        self.part.cautions.extend(self.shoot.is_ignored().then(|| {
+            Caution::new(
+                format!("warning:{address}:ignored"),
+                format!(
+                    "{address} has the annotation shoot.gardener.cloud/ignore, so its deletion may never \
                  progress, and cannot be called off"
-            ),
-            accepted: false,
+                ),
+            )
         }));
     }
 

@@ -14,8 +14,7 @@ use super::{
     v2::Group,
 };
 use crate::model::{
-    Action, Address, Blocker, Change, Choices, Expansion, Fault, Network, Removal, Step, StepId, Undo, Want,
-    text,
+    Action, Address, Change, Choices, Expansion, Fault, Network, Removal, Step, StepId, Undo, Want, text,
 };
 
 pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expansion {
@@ -38,12 +37,7 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expan
     }
     let parts = by_policy.iter().map(|(key, changes)| expand_one(client, *key, changes, &groups, choices));
     for (key, part) in by_policy.keys().zip(join_all(parts).await) {
-        match part {
-            Ok(part) => expansion.merge(part),
-            Err(fault) => {
-                expansion.block(&key.address(), format!("{} cannot be read in full: {fault}", key.address()))
-            }
-        }
+        expansion.merge_or_block(&key.address(), part, "cannot be read in full");
     }
     expansion
 }
@@ -98,17 +92,11 @@ impl Draft<'_> {
 
     /// `why` goes on from the policy's name.
     pub fn block(&mut self, why: &str) {
-        let blocker = Blocker::new(&self.address(), format!("{} {why}", self.policy.subject()));
-        if !self.out.blockers.contains(&blocker) {
-            self.out.blockers.push(blocker);
-        }
+        self.out.block_once(&self.address(), format!("{} {why}", self.policy.subject()));
     }
 
     pub fn notice(&mut self, what: &str) {
-        let notice = format!("{} {what}", self.policy.name);
-        if !self.out.notices.contains(&notice) {
-            self.out.notices.push(notice);
-        }
+        self.out.notice_once(format!("{} {what}", self.policy.name));
     }
 
     pub fn require(&mut self, right: &str) {
@@ -140,13 +128,12 @@ impl Draft<'_> {
                 flight.status
             ));
         }
-        let mut step = self.step(action, self.address().on(network), summary, task);
-        step.touches.extend(self.policy.subject().spellings().iter().map(|spelling| spelling.on(network)));
+        let mut step = self.step(action, self.address().on(network), summary, task).on(network);
         if self.policy.key.is_legacy() {
             // Akamai takes one change to a legacy policy at a time.
             step.needs.extend(self.out.steps.iter().map(|earlier| earlier.id.clone()));
         }
-        Step { production: network == Network::Production, ..step }
+        step
     }
 
     /// Says whether there is anything to take off.

@@ -15,9 +15,7 @@ use super::{
     task::{Dissociation, Seen, Submission, Task},
 };
 use crate::{
-    model::{
-        Action, Blocker, Direction, Expansion, Fault, Memory, Network, Observation, Past, Step, Undoing, text,
-    },
+    model::{Action, Direction, Expansion, Fault, Memory, Network, Observation, Past, Step, Undoing, text},
     providers::akamai::properties::Id,
 };
 
@@ -29,12 +27,7 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
     let parts = by_policy.iter().map(|(key, pasts)| plan_one(client, *key, pasts, undoing));
     let mut expansion = Expansion::default();
     for (key, part) in by_policy.keys().zip(join_all(parts).await) {
-        match part {
-            Ok(part) => expansion.merge(part),
-            Err(fault) => {
-                expansion.block(&key.address(), format!("{} cannot be restored: {fault}", key.address()))
-            }
-        }
+        expansion.merge_or_block(&key.address(), part, "cannot be restored");
     }
     Ok(expansion)
 }
@@ -161,9 +154,7 @@ impl Reversal {
     /// `current` gives the number that a version of the backup has now.
     fn plan(self, draft: &mut Draft<'_>, past: &Past, recreated: bool, current: impl Fn(u64) -> Option<u64>) {
         let (Self { network, before, left, properties }, policy) = (self, draft.policy);
-        let mut lose = |why: &str| {
-            draft.out.lost.push(Blocker::new(&past.step.address, format!("{} {why}", past.step.address)));
-        };
+        let mut lose = |why: &str| draft.out.lose(&past.step.address, why);
         let Some(version) = before else {
             return lose("had nothing live before; `deactivate` takes it off again");
         };

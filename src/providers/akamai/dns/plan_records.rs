@@ -178,13 +178,13 @@ pub async fn change_list(
     let (list, aliases) = futures::try_join!(client.change_list(name), client.aliases(name))?;
     match &list {
         Some(list) if !list.stale => draft.block(&object, slot::occupied(name, list)),
-        Some(_) => draft.cautions.push(Caution {
-            id: format!("draft:{object}"),
-            reason: format!(
-                "{name} has somebody's stale change list, which can no longer be submitted; it is backed up and then discarded"
+        Some(_) => draft.cautions.push(Caution::new(
+            format!("draft:{object}"),
+            format!(
+                "{name} has somebody's stale change list, which can no longer be submitted; \
+                 it is backed up and then discarded"
             ),
-            accepted: false,
-        }),
+        )),
         None => {}
     }
     match zone.activation_state.as_str() {

@@ -66,7 +66,7 @@ async fn of_hostname(resolver: &Resolver<'_>, hostname: &Hostname, property: &Su
         usage.references.extend(route.hops().iter().filter_map(|hop| pointer(hop, property)));
         match unchecked(&route) {
             Some(reason) => {
-                let caution = Caution { id: format!("traffic:dns:{name}"), reason, accepted: false };
+                let caution = Caution::new(format!("traffic:dns:{name}"), reason);
                 usage.risks.push((Hold::Production, caution));
             }
             None => usage.checked.push(format!("the records of {name}")),

@@ -16,8 +16,8 @@ use super::{
 };
 use crate::{
     model::{
-        Action, Address, Blocker, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Past,
-        Removal, Step, StepId, Undo, Want, text,
+        Action, Address, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Past, Removal, Step,
+        StepId, Undo, Want, text,
     },
     transport::Request,
 };
@@ -40,11 +40,7 @@ pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -
     let parts =
         by_worker.iter().map(|(id, changes)| expand_one(provider, *id, changes, &deleted, &groups, choices));
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
-        let address = worker_address(*id);
-        match part {
-            Ok(part) => expansion.merge(part),
-            Err(fault) => expansion.block(&address, format!("{address} cannot be read in full: {fault}")),
-        }
+        expansion.merge_or_block(&worker_address(*id), part, "cannot be read in full");
     }
     expansion
 }
@@ -114,10 +110,7 @@ impl<'a> Draft<'a> {
 
     /// `why` goes on from the EdgeWorker's name.
     pub fn block(&mut self, why: &str) {
-        let blocker = Blocker::new(&self.address(), format!("{} {why}", self.worker.subject()));
-        if !self.out.blockers.contains(&blocker) {
-            self.out.blockers.push(blocker);
-        }
+        self.out.block_once(&self.address(), format!("{} {why}", self.worker.subject()));
     }
 
     pub fn notice(&mut self, what: &str) {
@@ -159,9 +152,7 @@ impl<'a> Draft<'a> {
     /// A step that changes what a network serves.
     pub fn network_step(&mut self, action: Action, network: Network, summary: String, task: &Task) -> Step {
         self.require(&[wire::ACTIVATE]);
-        let mut step = self.step(action, self.address().on(network), summary, task);
-        step.touches.extend(self.worker.subject().spellings().iter().map(|spelling| spelling.on(network)));
-        Step { production: network == Network::Production, ..step }
+        self.step(action, self.address().on(network), summary, task).on(network)
     }
 
     fn version_spellings(&self, version: &str) -> [Address; 2] {

@@ -15,7 +15,7 @@ use super::{
     task::{Seen, Submission, Task},
     wire::{self, Group, Worker},
 };
-use crate::model::{Action, Blocker, Direction, Expansion, Fault, Network, Past, Step, Undoing, text};
+use crate::model::{Action, Direction, Expansion, Fault, Network, Past, Step, Undoing, text};
 
 pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
     let mut by_worker = BTreeMap::<_, Vec<_>>::new();
@@ -27,11 +27,7 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
         by_worker.iter().map(|(id, pasts)| plan_one(client, *id, pasts, undoing, (&workers, &groups)));
     let mut expansion = Expansion::default();
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
-        let address = worker_address(*id);
-        match part {
-            Ok(part) => expansion.merge(part),
-            Err(fault) => expansion.block(&address, format!("{address} cannot be restored: {fault}")),
-        }
+        expansion.merge_or_block(&worker_address(*id), part, "cannot be restored");
     }
     Ok(expansion)
 }
@@ -76,23 +72,19 @@ async fn plan_one(
                 reactivate(&mut draft, &saved, past, network, uploaded.as_ref(), undoing);
             }
             Task::DeleteVersion { version } if !versions.iter().any(|listed| listed.version == version) => {
-                lose(
-                    &mut draft,
-                    &past.step,
-                    "cannot come back, since Akamai never reuses a version's name; repack the bundle in the backup",
+                draft.out.lose(
+                    &past.step.address,
+                    "cannot come back, since Akamai never reuses a version's name; \
+                     repack the bundle in the backup",
                 )
             }
             Task::Cancel { .. } => {
-                lose(&mut draft, &past.step, "was only cancelled; `rollback --to` activates a version")
+                draft.out.lose(&past.step.address, "was only cancelled; `rollback --to` activates a version")
             }
             _ => {}
         }
     }
     Ok(draft.out)
-}
-
-fn lose(draft: &mut Draft<'_>, step: &Step, why: &str) {
-    draft.out.lost.push(Blocker::new(&step.address, format!("{} {why}", step.address)));
 }
 
 fn create(draft: &mut Draft<'_>, saved: &Saved, workers: &[Worker], deletion: &Past) {
@@ -145,7 +137,9 @@ fn reactivate(
         _ => (Some(sent), saved.live[network].clone()),
     };
     let Some(version) = before else {
-        return lose(draft, &past.step, "had nothing live before; `deactivate` takes it off again");
+        return draft
+            .out
+            .lose(&past.step.address, "had nothing live before; `deactivate` takes it off again");
     };
     let standing = draft.standing;
     match heading(standing, network) {
@@ -174,7 +168,7 @@ fn reactivate(
         let why = format!(
             "cannot come back, since version {version} imports {child}, whose id is gone; upload a bundle with the new id"
         );
-        return lose(draft, &past.step, &why);
+        return draft.out.lose(&past.step.address, &why);
     }
     draft.doubt(network);
     draft.mention_flights(network);

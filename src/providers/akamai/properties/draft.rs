@@ -10,9 +10,7 @@ use super::{
     task::{Activate, Operation, Seen, Task, Wanted},
     wire::Remark,
 };
-use crate::model::{
-    Action, Address, Blocker, Caution, Expansion, Fault, Network, Step, StepId, Subject, text,
-};
+use crate::model::{Action, Address, Caution, Expansion, Fault, Network, Step, StepId, Subject, text};
 
 pub struct Draft<'a> {
     pub api: &'a Properties,
@@ -54,21 +52,15 @@ impl Draft<'_> {
 
     /// `why` goes on from the property's name.
     pub fn block(&mut self, why: &str) {
-        let blocker = Blocker::new(&self.address(), format!("{} {why}", self.subject()));
-        if !self.out.blockers.contains(&blocker) {
-            self.out.blockers.push(blocker);
-        }
+        self.out.block_once(&self.address(), format!("{} {why}", self.subject()));
     }
 
     pub fn notice(&mut self, what: &str) {
-        let notice = format!("{} {what}", self.name());
-        if !self.out.notices.contains(&notice) {
-            self.out.notices.push(notice);
-        }
+        self.out.notice_once(format!("{} {what}", self.name()));
     }
 
     pub fn caution(&mut self, id: String, what: &str) {
-        self.out.cautions.push(Caution { id, reason: format!("{} {what}", self.subject()), accepted: false });
+        self.out.cautions.push(Caution::new(id, format!("{} {what}", self.subject())));
     }
 
     pub fn step(&self, action: Action, address: Address, summary: String, task: Task) -> Step {
@@ -81,9 +73,7 @@ impl Draft<'_> {
 
     /// A step that changes what a network serves.
     pub fn network_step(&self, action: Action, network: Network, summary: String, task: Task) -> Step {
-        let mut step = self.step(action, self.address().on(network), summary, task);
-        step.touches.extend(self.subject().spellings().iter().map(|spelling| spelling.on(network)));
-        Step { production: network == Network::Production, ..step }
+        self.step(action, self.address().on(network), summary, task).on(network)
     }
 
     pub fn add(&mut self, step: Step) -> StepId {

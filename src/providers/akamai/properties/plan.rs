@@ -28,10 +28,7 @@ impl Properties {
         let parts = by_property.iter().map(|(address, changes)| self.plan_one(address, changes, choices));
         let mut expansion = Expansion::default();
         for (address, part) in by_property.keys().zip(join_all(parts).await) {
-            match part {
-                Ok(part) => expansion.merge(part),
-                Err(fault) => expansion.block(address, format!("{address} cannot be read in full: {fault}")),
-            }
+            expansion.merge_or_block(address, part, "cannot be read in full");
         }
         detach::order(&mut expansion.steps);
         self.require_notify(&mut expansion, choices);

@@ -59,10 +59,8 @@ impl Properties {
         }
         let mut expansion = Expansion::default();
         for (address, pasts) in by_property {
-            match self.restore_one(address, &pasts, undoing, choices).await {
-                Ok(part) => expansion.merge(part),
-                Err(fault) => expansion.block(address, format!("{address} cannot be restored: {fault}")),
-            }
+            let part = self.restore_one(address, &pasts, undoing, choices).await;
+            expansion.merge_or_block(address, part, "cannot be restored");
         }
         self.require_notify(&mut expansion, choices);
         expansion
@@ -95,9 +93,7 @@ impl Properties {
         }
         let mut out = restoring.draft.out;
         for past in pasts.iter().filter(|past| past.step.action == Action::Cancel) {
-            let why =
-                format!("{} was only cancelled; `rollback --to` activates a version", past.step.address);
-            out.lost.push(Blocker::new(&past.step.address, why));
+            out.lose(&past.step.address, "was only cancelled; `rollback --to` activates a version");
         }
         Ok(out)
     }
