@@ -63,6 +63,11 @@ impl Address {
     }
 }
 
+/// Digits always mean an id, so that a script never hits a namesake of an id that is gone.
+pub fn as_id(segment: &str) -> Option<u64> {
+    segment.parse().ok().filter(|_| segment.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 fn encode(segment: &str) -> String {
     let mut encoded = String::with_capacity(segment.len());
     for c in segment.chars() {

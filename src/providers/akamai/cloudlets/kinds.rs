@@ -3,10 +3,7 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::{
-    model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb},
-    providers::akamai::edgeworkers::as_id,
-};
+use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb, as_id};
 
 pub static CLOUDLETS: Kind = Kind {
     name: "cloudlets",

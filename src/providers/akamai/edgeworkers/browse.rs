@@ -5,12 +5,13 @@ use futures::{StreamExt, stream};
 use super::{
     SIDE_BY_SIDE, SOURCE,
     client::Client,
-    kinds::{EDGEWORKERS, VERSIONS, as_id, select, version_address, worker_address},
+    kinds::{EDGEWORKERS, VERSIONS, select, version_address, worker_address},
     standing::Glimpse,
     wire::{self, Group, Version, Worker},
 };
 use crate::model::{
     Address, Cell, Fault, Found, Gap, Live, PerNetwork, Presence, Row, Scope, Sink, State, Subject, Tone,
+    as_id,
 };
 
 pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {

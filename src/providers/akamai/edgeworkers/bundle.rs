@@ -10,7 +10,7 @@ use flate2::read::GzDecoder;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::kinds::as_id;
+use crate::model::as_id;
 
 /// Far above what Akamai accepts, and low enough that a hostile archive cannot stall a scan.
 const UNPACKED_LIMIT: u64 = 64 << 20;

@@ -1,7 +1,7 @@
 //! Addresses and columns.
 
 use super::SOURCE;
-use crate::model::{Address, Column, Fault, Kind, Network, Parent, Shows, Trait, Verb};
+use crate::model::{Address, Column, Fault, Kind, Network, Parent, Shows, Trait, Verb, as_id};
 
 pub static EDGEWORKERS: Kind = Kind {
     name: "edgeworkers",
@@ -56,11 +56,6 @@ pub static VERSIONS: Kind = Kind {
     verbs: &[Verb::Delete],
     traits: &[Trait::OnRequest, Trait::Version],
 };
-
-/// Digits always mean an id, so that a script never hits a namesake of an id that is gone.
-pub fn as_id(segment: &str) -> Option<u64> {
-    segment.parse().ok().filter(|_| segment.bytes().all(|byte| byte.is_ascii_digit()))
-}
 
 fn canonical(worker: &str) -> String {
     as_id(worker).map_or_else(|| worker.to_owned(), |id| id.to_string())

@@ -23,7 +23,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use self::{client::Client, imports::KnownPlain};
-pub(super) use kinds::as_id;
 pub use kinds::{EDGEWORKERS, VERSIONS};
 
 use crate::{

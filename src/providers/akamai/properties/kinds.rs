@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb};
+use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb, as_id};
 
 pub static PROPERTIES: Kind = Kind {
     name: "properties",
@@ -47,8 +47,7 @@ fn canonical(segments: &[String], prefix: &str) -> Option<Vec<String>> {
 
 /// Digits always mean an id, with or without their prefix.
 pub fn number(text: &str, prefix: &str) -> Option<u64> {
-    let digits = text.strip_prefix(prefix).unwrap_or(text);
-    digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))
+    as_id(text.strip_prefix(prefix).unwrap_or(text))
 }
 
 /// Something that has versions of a rule tree.
