@@ -5,6 +5,7 @@ mod browse;
 mod client;
 mod detail;
 mod dissociate;
+mod draft;
 mod kinds;
 mod paging;
 mod plan;

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::{
     backup::Saved,
     client::Client,
+    draft::Draft,
     kinds::Key,
-    plan::Draft,
     policy::Policy,
     recreate,
     task::{Dissociation, Seen, Submission, Task},

@@ -5,6 +5,7 @@ mod browse;
 mod bundle;
 mod client;
 mod detail;
+mod draft;
 mod files;
 mod imports;
 mod kinds;

@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
-use serde_json::json;
 
 use super::{
-    EdgeWorkers, SOURCE,
+    EdgeWorkers,
+    draft::Draft,
     imports::{self, Import},
     kinds::{select, version_address, worker_address},
-    rollback,
-    standing::{self, Standing},
+    rollback, standing,
     task::{Bundles, Seen, Task},
-    wire::{self, Group, Operation, Version, Worker},
+    wire::{self, Group, Operation},
 };
 use crate::{
     model::{
-        Action, Address, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Past, Removal, Step,
+        Action, Address, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Removal, Step,
         StepId, Undo, Want, text,
     },
     transport::Request,
@@ -84,98 +83,9 @@ async fn expand_one(
     Ok(draft.finish())
 }
 
-/// One EdgeWorker as it was just read, and its part of the plan.
-pub struct Draft<'a> {
-    pub worker: &'a Worker,
-    pub standing: &'a Standing,
-    pub versions: &'a [Version],
-    group: Option<&'a Group>,
-    pub out: Expansion,
-}
-
-impl<'a> Draft<'a> {
-    pub fn new(
-        worker: &'a Worker,
-        standing: &'a Standing,
-        versions: &'a [Version],
-        groups: &'a [Group],
-    ) -> Self {
-        let group = groups.iter().find(|group| Some(group.group_id) == worker.group_id);
-        Self { worker, standing, versions, group, out: Expansion::default() }
-    }
-
-    fn address(&self) -> Address {
-        worker_address(self.worker.id)
-    }
-
-    /// `why` goes on from the EdgeWorker's name.
-    pub fn block(&mut self, why: &str) {
-        self.out.block_once(&self.address(), format!("{} {why}", self.worker.subject()));
-    }
-
-    pub fn notice(&mut self, what: &str) {
-        self.out.notices.push(format!("{} {what}", self.worker.name));
-    }
-
-    /// Any one of the capabilities will do.
-    pub fn require(&mut self, capabilities: &[&str]) {
-        if let Some(group) =
-            self.group.filter(|group| !capabilities.iter().any(|needed| group.allows(needed)))
-        {
-            let (name, needed) = (&group.group_name, capabilities.join(" or "));
-            self.block(&format!(
-                "is in the group {name}, where the API client lacks {needed}; ask an administrator"
-            ));
-        }
-    }
-
-    /// A step that comes after the backup.
-    fn step(&self, action: Action, address: Address, summary: String, task: &Task) -> Step {
-        Step {
-            needs: vec![StepId::new(Action::Backup, &self.address())],
-            object: self.address(),
-            touches: self.worker.subject().spellings(),
-            operation: json!(task),
-            ..Step::new(SOURCE, action, address, summary)
-        }
-    }
-
-    /// A step of a restore, which has no backup to wait for.
-    pub fn undoing(&self, past: &Past, action: Action, summary: String, task: &Task) -> Step {
-        Step {
-            needs: Vec::new(),
-            undoes: vec![past.step.id.clone()],
-            ..self.step(action, self.address(), summary, task)
-        }
-    }
-
-    /// A step that changes what a network serves.
-    pub fn network_step(&mut self, action: Action, network: Network, summary: String, task: &Task) -> Step {
-        self.require(&[wire::ACTIVATE]);
-        self.step(action, self.address().on(network), summary, task).on(network)
-    }
-
+impl Draft<'_> {
     fn version_spellings(&self, version: &str) -> [Address; 2] {
         [version_address(self.worker.id, version), version_address(&self.worker.name, version)]
-    }
-
-    /// Says that a step will wait for whatever is in flight.
-    pub fn mention_flights(&mut self, network: Network) {
-        let standing = self.standing;
-        for flight @ (direction, operation) in standing.flights(network) {
-            let (name, by, status) = (standing::name(flight), operation.author(), &operation.status);
-            let fate =
-                if direction == Direction::Activating { "waited out" } else { "followed, not repeated" };
-            self.notice(&format!("has {name} by {by} in flight on {network} ({status}); it is {fate}"));
-        }
-    }
-
-    /// Makes a caution of an unfamiliar status, where it does not block.
-    pub fn doubt(&mut self, network: Network) {
-        let unfamiliar = self.standing.unfamiliar(|operation| operation.network == network);
-        self.out
-            .cautions
-            .extend(unfamiliar.map(|entry| standing::unfamiliar_gap(self.worker.id, entry).into()));
     }
 
     fn block_if_unfamiliar(&mut self, matters: impl Fn(&Operation) -> bool) {
@@ -242,7 +152,7 @@ impl<'a> Draft<'a> {
         self.block_if_unfamiliar(|operation| operation.version == version);
         self.require(&[wire::EDIT, wire::CREATE_VERSION]);
         for network in Network::BOTH {
-            if let Some(why) = version_in_use(self.standing, version, network) {
+            if let Some(why) = self.standing.version_in_use(version, network) {
                 let command = format!("unmoor deactivate {}", self.address().on(network));
                 self.block(&format!(
                     "keeps version {version}, since {why}; activate another, or run `{command}`"
@@ -318,18 +228,4 @@ impl<'a> Draft<'a> {
         );
         self.out
     }
-}
-
-/// Why a version cannot be deleted. One that is being deactivated can, after a wait.
-pub fn version_in_use(standing: &Standing, version: &str, network: Network) -> Option<String> {
-    let is_flying = |wanted| {
-        standing.flights(network).any(|(direction, op)| direction == wanted && op.version == version)
-    };
-    if is_flying(Direction::Activating) {
-        return Some(format!("it is being activated on {network}"));
-    }
-    let live = standing
-        .live(network)
-        .filter(|live| live.version == version && !is_flying(Direction::Deactivating))?;
-    Some(format!("it is live on {network}, activated by {}", live.author()))
 }

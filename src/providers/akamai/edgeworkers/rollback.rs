@@ -2,9 +2,9 @@
 
 use super::{
     client::Client,
+    draft::Draft,
     imports,
     kinds::worker_address,
-    plan::Draft,
     standing::Standing,
     task::{Seen, Task},
     wire::{Operation, Phase},

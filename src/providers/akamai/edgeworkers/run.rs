@@ -7,7 +7,6 @@ use super::{
     EdgeWorkers, backup,
     client::{Client, Order},
     kinds::select,
-    plan::version_in_use,
     recreate,
     standing::{self, Entry, Standing},
     task::{self, Seen, Submission, Task},
@@ -287,8 +286,7 @@ impl Look<'_> {
             return Ok(self.gone());
         }
         let Some(standing) = self.client.standing(self.id).await? else { return Ok(self.gone()) };
-        let in_use =
-            Network::BOTH.into_iter().find_map(|network| version_in_use(&standing, version, network));
+        let in_use = Network::BOTH.into_iter().find_map(|network| standing.version_in_use(version, network));
         let unfamiliar = standing.unfamiliar(|op| op.version == version).map(standing::describe_unfamiliar);
         if let Some(why) = in_use.or(unfamiliar) {
             return Ok(Observation::Changed(format!("{} must stay: {why}", self.step.address)));

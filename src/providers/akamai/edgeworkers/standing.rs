@@ -172,6 +172,20 @@ impl Standing {
         serving
     }
 
+    /// Why a version cannot be deleted. One that is being deactivated can, after a wait.
+    pub fn version_in_use(&self, version: &str, network: Network) -> Option<String> {
+        let is_flying = |wanted| {
+            self.flights(network).any(|(direction, op)| direction == wanted && op.version == version)
+        };
+        if is_flying(Direction::Activating) {
+            return Some(format!("it is being activated on {network}"));
+        }
+        let live = self
+            .live(network)
+            .filter(|live| live.version == version && !is_flying(Direction::Deactivating))?;
+        Some(format!("it is live on {network}, activated by {}", live.author()))
+    }
+
     pub fn presence(&self, network: Network) -> Presence {
         let release = |op: &Operation| Release {
             version: op.version.clone(),
