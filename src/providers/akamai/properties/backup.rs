@@ -7,7 +7,7 @@ use super::{
     client::Validation,
     hostnames::Hostname,
     run::Look,
-    wire::{Entry, HostnameRow, Items, Tree},
+    wire::{Entry, HostnameRow, Hostnames, Items, Tree},
 };
 use crate::model::{Address, Archive, BackupFile, Fault, Observation, PerNetwork};
 
@@ -83,20 +83,6 @@ pub struct Saved<'a> {
     object: &'a Address,
     pub entry: Entry,
     pub context: Context,
-}
-
-#[derive(Deserialize)]
-pub struct Hostnames<T> {
-    pub etag: Option<String>,
-    pub hostnames: Items<T>,
-}
-
-impl Hostnames<HostnameRow> {
-    pub fn sorted(&self) -> Vec<Hostname> {
-        let mut all: Vec<_> = self.hostnames.items.iter().map(Hostname::of_version).collect();
-        all.sort();
-        all
-    }
 }
 
 impl<'a> Saved<'a> {

@@ -4,10 +4,9 @@ use http::Method;
 
 use super::{
     Properties, Standing,
-    backup::Hostnames,
     client::request,
     kinds::Id,
-    wire::{Entry, HostnameRow, Items, id_in},
+    wire::{Entry, HostnameRow, Hostnames, Items, id_in},
 };
 use crate::{
     model::{Fault, Network, Subject},
@@ -42,8 +41,16 @@ impl Hostname {
         Self { name: plain(name), edge: edge.map(plain) }
     }
 
-    pub(super) fn of_version(row: &HostnameRow) -> Self {
+    fn of_version(row: &HostnameRow) -> Self {
         Self::new(&row.cname_from, row.cname_to.as_deref())
+    }
+}
+
+impl Hostnames<HostnameRow> {
+    pub fn sorted(&self) -> Vec<Hostname> {
+        let mut all: Vec<_> = self.hostnames.items.iter().map(Hostname::of_version).collect();
+        all.sort();
+        all
     }
 }
 

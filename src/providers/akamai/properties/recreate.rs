@@ -2,13 +2,13 @@
 
 use super::{
     PROPERTIES,
-    backup::{Hostnames, Saved},
+    backup::Saved,
     client::Validation,
     patch::{digest, patch},
     rules::Contents,
     run::{Look, ready, write_of},
     task::Write,
-    wire::{HostnameRow, Tree},
+    wire::{HostnameRow, Hostnames, Tree},
 };
 use crate::model::{Fault, Observation, Outcome, Renewed, text};
 

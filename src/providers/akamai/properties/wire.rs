@@ -293,6 +293,13 @@ pub struct Search {
     pub results: Vec<Hit>,
 }
 
+/// The hostnames of one version.
+#[derive(Deserialize)]
+pub struct Hostnames<T> {
+    pub etag: Option<String>,
+    pub hostnames: Items<T>,
+}
+
 /// A row of any of the three lists of hostnames.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

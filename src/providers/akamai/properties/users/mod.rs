@@ -3,14 +3,17 @@
 //! Two searches overlap, and both spell a reference alike so that their answers merge: a sweep of
 //! the account, and a check of what another API's reverse look-up has named.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+mod confirm;
 
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use confirm::Candidate;
 use futures::{StreamExt, future::try_join_all, stream};
 
 use super::{
     At, INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing,
     kinds::Id,
-    rules::{self, Contents},
+    rules,
     survey::Census,
     wire::{Entry, Hit},
 };
@@ -18,24 +21,6 @@ use crate::model::{Access, Fault, Gap, Hold, Network, Reference, Subject, Usage,
 
 const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no rules were searched, and \
                           the only properties known are those that the product's own API lists";
-
-/// A property that a reverse look-up names as a user. That version may not hold the reference.
-#[derive(Clone, Debug)]
-pub struct Candidate {
-    pub property: Subject,
-    pub to: Subject,
-    pub hold: Hold,
-    pub version: Option<u64>,
-    /// The look-up speaks of this very version, so a tree with opaque XML cannot refute it.
-    pub is_exact: bool,
-}
-
-impl Candidate {
-    fn unchecked(&self) -> Reference {
-        let via = self.version.map_or("a version".into(), |number| format!("version {number}"));
-        Reference { hold: self.hold, from: self.property.clone(), to: self.to.clone(), via }
-    }
-}
 
 /// What bulk search says of the account.
 pub(super) struct Leads {
@@ -189,93 +174,6 @@ impl Properties {
             }
         }
         Ok(reading)
-    }
-
-    /// Adds the candidates to the usages. A live one is dropped only when its tree was read and
-    /// lacks the reference. Pass all at once, so that each property is asked about once.
-    pub async fn confirm(&self, candidates: Vec<Candidate>, usages: &mut Usages) {
-        let mut by_property = BTreeMap::<_, Vec<_>>::new();
-        for candidate in candidates {
-            by_property.entry(candidate.property.address.clone()).or_default().push(candidate);
-        }
-        let checks: Vec<_> = by_property.values().map(|candidates| self.confirm_one(candidates)).collect();
-        let checked: Vec<_> = stream::iter(checks).buffered(SIDE_BY_SIDE).collect().await;
-        for (candidates, (references, fault)) in by_property.values().zip(checked) {
-            for reference in references {
-                usages.entry(reference.to.address.clone()).or_default().references.push(reference);
-            }
-            // A denial is a gap already, of the group or of the look-up.
-            let Some(fault @ Fault::Failed(_)) = fault else { continue };
-            for candidate in candidates {
-                usages
-                    .entry(candidate.to.address.clone())
-                    .or_default()
-                    .gaps
-                    .push(unread(&candidate.property, &fault));
-            }
-        }
-    }
-
-    /// One property's references, and why there may be more.
-    async fn confirm_one(&self, candidates: &[Candidate]) -> (Vec<Reference>, Option<Fault>) {
-        let Some(id) = candidates.first().and_then(|first| Id::of(&first.property.address)) else {
-            return (candidates.iter().map(Candidate::unchecked).collect(), None);
-        };
-        let mut references = Vec::new();
-        for candidate in candidates {
-            let checked = match candidate.version.filter(|_| candidate.hold != Hold::Dormant) {
-                Some(version) => self.check(id, version, candidate).await.ok(),
-                None => None,
-            };
-            references.extend(checked.unwrap_or_else(|| Some(candidate.unchecked())));
-        }
-        let is_held_on =
-            |to: &Subject, network| references.iter().any(|r| r.to == *to && r.hold == Hold::on(network));
-        let mut loose: Vec<_> = candidates.iter().map(|candidate| &candidate.to).collect();
-        loose.retain(|to| !Network::BOTH.into_iter().all(|network| is_held_on(to, network)));
-        let read = self.add_from_history(id, &loose, &mut references).await;
-        (references, self.unless_gone(id.into(), read).await.err())
-    }
-
-    /// Bulk search misses an old version on its way back, which only the history shows.
-    async fn add_from_history(
-        &self,
-        id: Id,
-        objects: &[&Subject],
-        references: &mut Vec<Reference>,
-    ) -> Result<(), Fault> {
-        let standing = if objects.is_empty() { None } else { self.standing(id.into()).await? };
-        let Some(standing) = standing else { return Ok(()) };
-        let latest = [(Hold::Dormant, standing.entry.latest_version)];
-        let read = self.read_holder(&standing, &latest, objects).await?.references;
-        references.retain(|old| old.hold != Hold::Dormant || !read.iter().any(|new| new.to == old.to));
-        for dormant in
-            references.iter_mut().filter(|left| left.hold == Hold::Dormant && objects.contains(&&left.to))
-        {
-            dormant.via = "an older version".into();
-        }
-        references.extend(read);
-        Ok(())
-    }
-
-    async fn check(&self, id: Id, version: u64, candidate: &Candidate) -> Result<Option<Reference>, Fault> {
-        let contents = self.live_contents(id.into(), version).await?;
-        let found = contents.reference(&candidate.property, version, candidate.hold, &candidate.to);
-        if found.is_none() {
-            if candidate.is_exact && contents.has_opaque_xml {
-                return Ok(Some(candidate.unchecked()));
-            }
-            self.check_includes_are_readable(&contents).await?;
-        }
-        Ok(found)
-    }
-
-    /// A look-up may have meant one of the tree's includes. The sweep reads those that it can.
-    async fn check_includes_are_readable(&self, contents: &Contents) -> Result<(), Fault> {
-        for include in contents.includes().collect::<HashSet<_>>() {
-            self.api.raw(At::from(include).get(&[])).await?;
-        }
-        Ok(())
     }
 }
 
