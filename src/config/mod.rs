@@ -2,87 +2,19 @@
 
 mod environment;
 mod file;
+mod flags;
 mod protect;
+mod reading;
 
-use std::{
-    fs::File,
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
 pub use file::{AkamaiProfile, F5xcProfile, GardenerProfile, Profile};
+pub use flags::Flags;
 pub use protect::Protection;
+pub use reading::{check_length, is_present, read_text};
 
-use crate::model::{Catalog, Error, Timing, text};
-
-const TEXT_LIMIT_MIB: u64 = 128;
-
-/// The flags that every command takes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
-#[command(next_help_heading = "Global options")]
-pub struct Flags {
-    /// Refuse every change
-    #[arg(long, global = true)]
-    pub read_only: bool,
-    /// The profile in config.toml to use
-    #[arg(long, global = true, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// The configuration file
-    #[arg(long, global = true, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Where runs and their backups are kept
-    #[arg(long, global = true, value_name = "DIR")]
-    pub state_dir: Option<PathBuf>,
-    /// A Terraform state, a folder of them, or - for standard input; repeatable
-    #[arg(long, global = true, value_name = "PATH")]
-    pub tfstate: Vec<PathBuf>,
-    /// Akamai's credentials file [default: ~/.edgerc]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub edgerc: Option<PathBuf>,
-    /// The section of that file [default: default]
-    #[arg(long, global = true, value_name = "NAME")]
-    pub section: Option<String>,
-    /// Akamai's account switch key
-    #[arg(long, global = true, value_name = "KEY")]
-    pub account_key: Option<String>,
-    /// The garden cluster's kubeconfig [default: $KUBECONFIG, or ~/.kube/config]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
-    /// The context in it [default: its current context]
-    #[arg(long, global = true, value_name = "NAME")]
-    pub context: Option<String>,
-}
-
-impl Flags {
-    /// A command to paste that reaches the same runs and accounts, from any folder.
-    pub fn command(&self, verb: &str, argument: &str) -> String {
-        let path = |path: &Option<PathBuf>| {
-            let path = path.as_ref()?;
-            Some(std::path::absolute(path).as_ref().unwrap_or(path).to_string_lossy().into_owned())
-        };
-        let flags = [
-            ("profile", self.profile.clone()),
-            ("config", path(&self.config)),
-            ("state-dir", path(&self.state_dir)),
-            ("edgerc", path(&self.edgerc)),
-            ("section", self.section.clone()),
-            ("account-key", self.account_key.clone()),
-            ("kubeconfig", path(&self.kubeconfig)),
-            ("context", self.context.clone()),
-        ];
-        let given = flags
-            .into_iter()
-            .chain(
-                self.tfstate
-                    .iter()
-                    .filter(|it| *it != Path::new("-"))
-                    .map(|it| ("tfstate", path(&Some(it.clone())))),
-            )
-            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", text::shell_word(&value?))));
-        format!("unmoor {verb} {}{}", text::shell_word(argument), given.collect::<String>())
-    }
-}
+use crate::model::{Catalog, Error, Timing};
 
 /// A flag beats the profile, which beats the environment, which beats a default file.
 pub struct Settings {
@@ -138,31 +70,4 @@ impl Settings {
     pub fn is_read_only(&self) -> bool {
         self.flags.read_only || self.profile.read_only
     }
-}
-
-/// A dangling link or an unreadable file counts, so that it is reported and not passed over.
-pub fn is_present(path: &Path) -> bool {
-    !path.symlink_metadata().is_err_and(|why| why.kind() == std::io::ErrorKind::NotFound)
-}
-
-/// A text file as people save it: UTF-8, or whatever its byte order mark says.
-pub fn read_text(path: &Path) -> Result<String, Error> {
-    let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take((TEXT_LIMIT_MIB << 20) + 1).read_to_end(&mut bytes));
-    let length = read.map_err(|why| {
-        Error::failed(format!("cannot read {}: {why}; check the path and its permissions", path.display()))
-    })?;
-    check_length(path, length as u64)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-}
-
-pub fn check_length(path: &Path, length: u64) -> Result<(), Error> {
-    if length > TEXT_LIMIT_MIB << 20 {
-        let path = path.display();
-        return Err(Error::failed(format!(
-            "{path} is over the limit of {TEXT_LIMIT_MIB} MiB; check the path"
-        )));
-    }
-    Ok(())
 }

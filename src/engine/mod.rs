@@ -2,6 +2,7 @@
 
 mod backup;
 mod files;
+mod folder;
 mod journal;
 mod plan_file;
 mod referrers;
@@ -11,7 +12,8 @@ mod session;
 mod step;
 mod store;
 
+pub use folder::Folder;
 pub use plan_file::{load_plan, plan_document, save_plan};
 pub use referrers::recheck;
 pub use run::{Listener, Operator, Run};
-pub use store::{Folder, Store};
+pub use store::Store;

@@ -6,13 +6,12 @@ use std::{
     fs::File,
     io,
     path::{Path, PathBuf},
-    sync::Arc,
 };
 
 use jiff::Timestamp;
 
-use super::{backup::Backup, files, journal, load_plan, save_plan};
-use crate::model::{Address, Archive, Error, Fault, Gap, Plan, Progress, RunId, RunState, text};
+use super::{Folder, backup::Backup, files, save_plan};
+use crate::model::{Address, Archive, Error, Fault, Gap, Plan, Progress, RunId, text};
 
 pub struct Store {
     root: PathBuf,
@@ -112,76 +111,5 @@ impl Store {
             })
         };
         objects.into_iter().map(lock).collect()
-    }
-}
-
-/// One run's folder.
-#[derive(Clone, Debug)]
-pub struct Folder(PathBuf);
-
-impl Folder {
-    pub fn id(&self) -> RunId {
-        RunId(self.0.file_name().unwrap_or_default().to_string_lossy().into_owned())
-    }
-
-    pub fn backup(&self) -> PathBuf {
-        self.0.join("backup")
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
-
-    /// A restore's copy of the backup that it restores from, so that its folder can be handed over alone.
-    pub(super) fn source(&self) -> PathBuf {
-        self.backup().join("source")
-    }
-
-    pub(super) fn open_backup(&self, progress: &Progress) -> Result<Backup, Error> {
-        Backup::open(self.backup(), progress.steps().flat_map(|(_, step)| step.saved()))
-    }
-
-    /// Its backup, with the checksums verified.
-    pub fn archive(&self, progress: &Progress) -> Result<Archive, Error> {
-        self.open_backup(progress)?.archive()
-    }
-
-    fn plan(&self) -> PathBuf {
-        self.0.join("plan.json")
-    }
-
-    pub(super) fn journal(&self) -> PathBuf {
-        self.0.join("journal.jsonl")
-    }
-
-    fn lock_file(&self) -> PathBuf {
-        self.0.join("lock")
-    }
-
-    pub(super) fn lock(&self) -> Result<File, Error> {
-        let path = self.lock_file();
-        files::lock(&path).map_err(|why| files::cannot_write(&path, &why))?.ok_or_else(|| {
-            Error::refused(format!(
-                "run {} is locked, because it is still running; wait, or pause it there",
-                self.id()
-            ))
-        })
-    }
-
-    /// Where the run stands, as seen from outside it.
-    pub fn progress(&self) -> Result<Progress, Error> {
-        // Asked before and after, so that a run which ends or begins meanwhile is not taken for dead.
-        let was_alive = files::is_locked(&self.lock_file());
-        let mut progress = self.replay()?;
-        if progress.state == RunState::Running && !was_alive && !files::is_locked(&self.lock_file()) {
-            progress.orphan();
-        }
-        Ok(progress)
-    }
-
-    pub(super) fn replay(&self) -> Result<Progress, Error> {
-        let mut progress = Progress::new(self.id(), Arc::new(load_plan(&self.plan())?));
-        journal::read(&self.journal())?.0.iter().for_each(|event| progress.apply(event));
-        Ok(progress)
     }
 }
