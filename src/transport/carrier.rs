@@ -9,7 +9,7 @@ use url::{Position, Url};
 
 use super::{
     Reply, Request,
-    host::{Lost, check_size},
+    host::{Lost, USER_AGENT, check_size},
 };
 use crate::model::Access;
 
@@ -33,7 +33,7 @@ pub(super) fn outgoing(request: &Request, url: &Url) -> Result<http::Request<Byt
     let mut builder = http::Request::builder()
         .method(request.method.clone())
         .uri(&url[Position::BeforePath..Position::AfterQuery])
-        .header("user-agent", concat!("unmoor/", env!("CARGO_PKG_VERSION")));
+        .header("user-agent", USER_AGENT);
     for (name, value) in &request.headers {
         builder = builder.header(*name, value);
     }

@@ -14,6 +14,7 @@ const READ_TIMEOUT: Duration = Duration::from_secs(45);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
 const REPLY_LIMIT_MIB: usize = 128;
 const MESSAGE_LIMIT: usize = 600;
+pub(super) const USER_AGENT: &str = concat!("unmoor/", env!("CARGO_PKG_VERSION"));
 
 /// What differs between vendors at this level.
 pub trait Dialect: Send + Sync {
@@ -67,6 +68,16 @@ pub(super) fn check_size(to: &str, headers: &http::HeaderMap, received: usize) -
     Ok(())
 }
 
+/// Such a server is reached directly, because a proxy's loopback is not ours.
+pub fn is_loopback(server: &Url) -> bool {
+    matches!(server.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"))
+}
+
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |&cause| cause.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
 pub struct Host {
     pub(super) origin: Url,
     pub(super) dialect: Box<dyn Dialect>,
@@ -107,10 +118,9 @@ impl Host {
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .connect_timeout(CONNECT_TIMEOUT)
-            .user_agent(concat!("unmoor/", env!("CARGO_PKG_VERSION")));
-        // A proxy's loopback is not ours.
-        let is_local = matches!(self.origin.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"));
-        if is_local { builder.no_proxy() } else { builder }.build().map_err(|why| why.to_string())
+            .user_agent(USER_AGENT);
+        let builder = if is_loopback(&self.origin) { builder.no_proxy() } else { builder };
+        builder.build().map_err(|why| why.to_string())
     }
 
     /// The body of a success as it arrives, or any other reply whole.
@@ -157,8 +167,7 @@ impl Host {
     }
 
     fn lost(&self, to: &str, error: &reqwest::Error) -> Lost {
-        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = root_cause(error);
         let host = self.origin.authority();
         let is_about_us = ["Certificate", "UnknownCA"].iter().any(|alert| cause.contains(alert));
         if cause.starts_with("received fatal alert") && is_about_us {

@@ -1,6 +1,9 @@
 //! Whom to trust, and who we are to them.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use rustls::{
     ClientConfig, RootCertStore,
@@ -48,6 +51,13 @@ fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
+/// The certificates in the file that `SSL_CERT_FILE` names.
+pub fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
+    CertificateDer::pem_file_iter(path).and_then(Iterator::collect).map_err(|why| {
+        format!("cannot read SSL_CERT_FILE {} ({why}); correct it or unset it", path.display())
+    })
+}
+
 impl Trust {
     pub(super) fn client_config(&self) -> Result<ClientConfig, String> {
         let builder =
@@ -64,9 +74,7 @@ impl Trust {
     fn roots(&self) -> Result<RootCertStore, String> {
         let certificates = match &self.roots_file {
             None => rustls_native_certs::load_native_certs().certs,
-            Some(path) => CertificateDer::pem_file_iter(path).and_then(Iterator::collect).map_err(|why| {
-                format!("cannot read SSL_CERT_FILE {} ({why}); correct it or unset it", path.display())
-            })?,
+            Some(path) => read_roots(path)?,
         };
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(certificates.into_iter().chain(self.extra_roots.clone()));

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use kube::config::{Config, Kubeconfig, KubeconfigError};
-use rustls::pki_types::{CertificateDer, pem::PemObject};
 use url::Url;
 
 use crate::{
     config::{Environment, GardenerProfile, Settings, check_length, is_present},
     model::text,
+    transport::{is_loopback, read_roots},
 };
 
 pub struct Source {
@@ -70,12 +70,11 @@ impl Source {
         // Its retry resends writes.
         config.default_retry = false;
         config.connect_timeout = Some(std::time::Duration::from_secs(10));
-        // A proxy's loopback is not ours.
-        if !has_own_proxy && matches!(server.host_str(), Some("127.0.0.1" | "[::1]" | "localhost")) {
+        if !has_own_proxy && is_loopback(&server) {
             config.proxy_url = None;
         }
         if let (None, Some(roots)) = (&config.root_cert, environment.path("SSL_CERT_FILE")) {
-            config.root_cert = Some(certificates(&roots)?);
+            config.root_cert = Some(read_roots(&roots)?.iter().map(|root| root.to_vec()).collect());
         }
         Ok(Cluster { config, server, namespace: context.namespace.filter(|it| !it.is_empty()), source })
     }
@@ -93,12 +92,5 @@ fn read(file: &Path) -> Result<Kubeconfig, String> {
             format!("{path} is not a valid kubeconfig{line}; correct it, or download it again")
         }
         other => format!("{path}: {other}; correct it"),
-    })
-}
-
-fn certificates(file: &Path) -> Result<Vec<Vec<u8>>, String> {
-    let read = CertificateDer::pem_file_iter(file).and_then(|all| all.map(|it| Ok(it?.to_vec())).collect());
-    read.map_err(|why| {
-        format!("cannot read SSL_CERT_FILE {} ({why}); correct it or unset it", file.display())
     })
 }

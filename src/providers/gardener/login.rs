@@ -22,7 +22,7 @@ use super::plugin::{self, Credential};
 use crate::{
     config::read_text,
     model::{Access, Timing},
-    transport::{Carrier, Chunks, Lost},
+    transport::{Carrier, Chunks, Lost, root_cause},
 };
 
 /// A token file may be rotated under us.
@@ -198,9 +198,4 @@ async fn credential(user: &AuthInfo) -> Result<Credential, String> {
     } else {
         Ok(Credential::default())
     }
-}
-
-fn root_cause(error: &kube::Error) -> String {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }
