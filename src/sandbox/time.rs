@@ -82,6 +82,10 @@ impl Pace {
         }
     }
 
+    pub fn is_over(self) -> bool {
+        self.done().is_some_and(|done| done >= 1.0)
+    }
+
     /// Holds, or lets a held operation go on, as `propagation` says.
     pub fn follow(&mut self, propagation: Propagation) {
         if propagation.frozen || matches!(self, Self::Held) {

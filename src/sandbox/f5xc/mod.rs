@@ -181,7 +181,7 @@ impl Tenant {
     pub(super) fn settle(&mut self, propagation: super::Propagation) {
         let is_over = |pace: &mut Pace| {
             pace.follow(propagation);
-            pace.done() == Some(1.0)
+            pace.is_over()
         };
         self.lagging.retain(|_, (_, pace)| !is_over(pace));
         self.objects.retain(|_, object| !object.deletion.as_mut().is_some_and(is_over));

@@ -105,7 +105,7 @@ impl Policy {
 
     pub(super) fn settle(&mut self) {
         for operation in self.operations.iter_mut().filter(|operation| operation.status == Status::Pending) {
-            if operation.pace.done() == Some(1.0) {
+            if operation.pace.is_over() {
                 operation.status = Status::Done;
             }
         }

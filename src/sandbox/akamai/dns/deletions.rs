@@ -27,8 +27,7 @@ pub(super) struct Deletion {
 impl Dns {
     pub(super) fn settle_deletions(&mut self, propagation: Propagation) {
         let mut deletions = std::mem::take(&mut self.deletions);
-        for deletion in deletions.iter_mut().filter(|it| it.failures.is_none() && it.pace.done() >= Some(1.0))
-        {
+        for deletion in deletions.iter_mut().filter(|it| it.failures.is_none() && it.pace.is_over()) {
             let mut failures = BTreeMap::new();
             for name in &deletion.zones {
                 let is_mirrored = self.quirks.aliases_block_deletion && self.aliases(name).next().is_some();

@@ -72,10 +72,6 @@ pub(super) fn key(name: &str, kind: &str) -> Key {
     (name.to_lowercase(), kind.to_uppercase())
 }
 
-fn is_over(pace: Pace) -> bool {
-    pace.done().is_some_and(|done| done >= 1.0)
-}
-
 impl Zone {
     pub fn new(name: &str, kind: ZoneType, by: &str, at: Timestamp) -> Self {
         Self {
@@ -187,17 +183,17 @@ impl Zone {
             _ if self.vanishing.is_some() => "DELETED",
             Some(state) => state,
             None if self.records.is_empty() && self.kind == ZoneType::Primary => "NEW",
-            None if self.propagating.is_some_and(|pace| !is_over(pace)) => "PENDING",
+            None if self.propagating.is_some_and(|pace| !pace.is_over()) => "PENDING",
             None => "ACTIVE",
         }
     }
 
     pub(super) fn is_gone(&self) -> bool {
-        self.vanishing.is_some_and(is_over)
+        self.vanishing.is_some_and(Pace::is_over)
     }
 
     pub(super) fn pace_in_flight(&mut self) -> Option<&mut Pace> {
-        self.vanishing.as_mut().or(self.propagating.as_mut()).filter(|pace| !is_over(**pace))
+        self.vanishing.as_mut().or(self.propagating.as_mut()).filter(|pace| !pace.is_over())
     }
 }
 

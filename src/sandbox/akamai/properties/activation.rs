@@ -112,10 +112,9 @@ impl Property {
 
     /// Finishes what is due, and returns the networks on which a version went live.
     pub(super) fn settle(&mut self, now: Timestamp) -> Vec<Network> {
-        let is_due = |a: &Activation| a.pace.done().is_some_and(|done| done >= 1.0);
         let mut arrived = Vec::new();
         for network in Network::BOTH {
-            if self.in_flight(network).is_some_and(is_due) {
+            if self.in_flight(network).is_some_and(|flight| flight.pace.is_over()) {
                 self.end(network, Status::Active, now);
                 arrived.push(network);
             }
