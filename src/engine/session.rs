@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
         self.record(Happening::BackedUp { step: step.id.clone(), files })
     }
 
-    pub fn halt(&self, why: String) {
+    fn halt(&self, why: String) {
         self.explain(why);
         self.stop.cancel();
     }

@@ -6,7 +6,7 @@ mod order;
 mod restore;
 mod wants;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
@@ -95,7 +95,7 @@ fn objects<'a>(wants: impl IntoIterator<Item = &'a Want>) -> Vec<Subject> {
         Change::Detach(reference) => &reference.to,
         _ => &want.object,
     });
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     served.filter(|object| seen.insert(&object.address)).cloned().collect()
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{kinds::plain, rdata};
+use crate::model::text;
 
 /// What an edge hostname ends in.
 const EDGE_SUFFIXES: [&str; 3] = [".edgesuite.net", ".edgekey.net", ".akamaized.net"];
@@ -60,7 +61,7 @@ impl Zone {
 
     /// `oncall at 2025-01-02 03:04 UTC`.
     pub fn last_change(&self) -> String {
-        let when = self.changed().map(|at| format!(" at {}", crate::model::text::moment(at)));
+        let when = self.changed().map(|at| format!(" at {}", text::moment(at)));
         format!("{}{}", self.last_modified_by.as_deref().unwrap_or("somebody"), when.unwrap_or_default())
     }
 }

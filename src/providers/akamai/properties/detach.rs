@@ -146,7 +146,7 @@ impl Draft<'_> {
     }
 
     /// Somebody's unreleased work is left as it is, and stops being the latest version.
-    pub async fn mind_the_draft(&mut self) {
+    async fn mind_the_draft(&mut self) {
         let (entry, latest) = (&self.standing.entry, self.standing.entry.latest_version);
         if !self.standing.was_live(latest) {
             let author = self.api.author(entry.at(), latest).await;

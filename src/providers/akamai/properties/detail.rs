@@ -6,7 +6,7 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::{Properties, SOURCE, Standing, browse, kinds::Id, rules::Contents, standing, wire::Version};
-use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Hold, Network, Section, Subject};
+use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Hold, Live, Network, Section, Subject, text};
 
 impl Properties {
     pub(super) async fn read_detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
@@ -56,7 +56,7 @@ impl Properties {
         served.sort();
         let rows = served.chunk_by(|a, b| a.hostname == b.hostname).filter_map(|same| {
             let (hostname, networks) = (&same.first()?.hostname, same.iter().map(|served| served.network));
-            let networks = crate::model::text::list(networks);
+            let networks = text::list(networks);
             Some(vec![Cell::text(&hostname.name), Cell::maybe(hostname.edge.as_ref()), Cell::text(networks)])
         });
         let headings = &["Hostname", "Edge hostname", "Live on"];
@@ -72,8 +72,7 @@ impl Properties {
             add_uses(standing, version, &contents, detail);
             rows.extend(contents.mentions.iter().map(|mention| {
                 let flags = [(mention.is_disabled, "disabled"), (mention.is_locked, "locked")];
-                let flags =
-                    crate::model::text::list(flags.iter().filter(|(is, _)| *is).map(|(_, word)| word));
+                let flags = text::list(flags.iter().filter(|(is, _)| *is).map(|(_, word)| word));
                 vec![
                     Cell::text(version),
                     Cell::text(&mention.to),
@@ -83,7 +82,7 @@ impl Properties {
             }));
         }
         if !opaque.is_empty() {
-            let text = format!("in version {}; it cannot be searched", crate::model::text::list(opaque));
+            let text = format!("in version {}; it cannot be searched", text::list(opaque));
             detail.fields.push(Field::new("Opaque XML", Cell::text(text)));
         }
         detail.uses.sort();
@@ -120,7 +119,7 @@ fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut
 fn credit_authors(versions: &[Version], detail: &mut Detail) {
     let Some(networks) = &mut detail.row.networks else { return };
     for presence in [&mut networks.staging, &mut networks.production] {
-        if let crate::model::Live::Active(release) = &mut presence.live {
+        if let Live::Active(release) = &mut presence.live {
             let version =
                 versions.iter().find(|version| version.property_version.to_string() == release.version);
             release.by = version.and_then(|version| version.updated_by_user.clone());

@@ -15,7 +15,7 @@ use super::{
     task::{Operation, Task, Wanted, Write},
 };
 use crate::model::{
-    Action, Address, Blocker, Choices, Expansion, Fault, Network, Past, Step, StepId, Undoing,
+    Action, Address, Blocker, Choices, Expansion, Fault, Network, Past, Step, StepId, Undoing, text,
 };
 
 /// What a run did to one network.
@@ -117,8 +117,7 @@ impl Restoring<'_> {
             return Ok(());
         }
         saved.creation()?;
-        let numbers =
-            crate::model::text::list(saved.renumbered().map(|(old, new)| format!("{old} as {new}")));
+        let numbers = text::list(saved.renumbered().map(|(old, new)| format!("{old} as {new}")));
         draft.notice("comes back under a new id, without its history and its other versions");
         if saved.entry.is_bucket() {
             let why = format!(

@@ -1,5 +1,7 @@
 //! What a property serves on each network, from its listing and its history together.
 
+use std::collections::BTreeSet;
+
 use super::{
     Properties, SOURCE,
     client::At,
@@ -100,7 +102,7 @@ impl Standing {
     /// The live and coming versions and the latest, each once, in order.
     pub fn notable_versions(&self) -> Vec<u64> {
         let live = Network::BOTH.into_iter().flat_map(|network| self.live_or_coming(network));
-        Vec::from_iter(live.chain([self.entry.latest_version]).collect::<std::collections::BTreeSet<_>>())
+        Vec::from_iter(live.chain([self.entry.latest_version]).collect::<BTreeSet<_>>())
     }
 
     pub fn unfamiliar(&self) -> Option<Gap> {
