@@ -9,7 +9,7 @@ mod reading;
 use std::path::{Path, PathBuf};
 
 pub use environment::Environment;
-pub use file::{AkamaiProfile, F5xcProfile, GardenerProfile, Profile};
+pub use file::{F5xcProfile, GardenerProfile, Profile};
 pub use flags::Flags;
 pub use protect::Protection;
 pub use reading::{check_length, is_present, read_text};

@@ -30,9 +30,8 @@ use self::{
     task::{Task, Write},
 };
 pub use self::{
-    kinds::{RECORDS, ZONES, record_address, zone_address},
+    kinds::{RECORDS, ZONES},
     terraform::{collide, fingerprint, fingerprint_of},
-    wire::{Data, RecordSet},
 };
 use super::properties::Properties;
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{RecordSet, kinds::select, rdata};
+use super::{kinds::select, rdata, wire::RecordSet};
 use crate::model::{Address, Fingerprint, Row};
 
 /// Equal for data that means the same, in any order and spelling.
