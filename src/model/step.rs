@@ -1,16 +1,11 @@
-//! One step of a plan, and the conversation between the engine and its provider.
+//! One step of a plan.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-    time::Duration,
-};
+use std::fmt;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Accepted, Address, Archive, Fault, HoldPoint, Network, Reference, Renewed};
+use super::{Address, Fault, HoldPoint, Network, Reference};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StepId(String);
@@ -163,6 +158,13 @@ impl Step {
         }
     }
 
+    /// Makes it a change to what a network serves, so that protect rules for activations see it.
+    pub fn on(mut self, network: Network) -> Self {
+        let activations: Vec<_> = self.touches.iter().map(|spelling| spelling.on(network)).collect();
+        self.touches.extend(activations);
+        Self { production: network == Network::Production, ..self }
+    }
+
     pub fn operation<T: DeserializeOwned>(&self) -> Result<T, Fault> {
         T::deserialize(&self.operation)
             .map_err(|why| Fault::Denied(format!("step {} is damaged ({why}); plan again", self.id)))
@@ -185,172 +187,5 @@ impl Step {
 
     pub fn shares_a_target_with(&self, other: &Self) -> bool {
         self.targets.iter().any(|target| other.targets.contains(target))
-    }
-}
-
-/// What a fresh read says about a step.
-#[derive(Debug)]
-pub enum Observation {
-    /// Keep these files in the backup, then look again.
-    Save(Vec<BackupFile>),
-    /// This write is due.
-    Ready(Intent),
-    /// Also the answer for whatever the plan's earlier steps have yet to do.
-    Waiting(Wait),
-    Done(Outcome),
-    /// The object is no longer as the plan saw it.
-    Changed(String),
-    /// The vendor tried and failed.
-    Failed(String),
-    /// Somebody has to act, and no tidy-up may run meanwhile.
-    NeedsPerson(String),
-}
-
-#[derive(Clone, PartialEq)]
-pub struct BackupFile {
-    pub object: Address,
-    /// Unique within the object, and any text: the engine makes a safe file name of it.
-    pub name: String,
-    pub content: Vec<u8>,
-}
-
-impl fmt::Debug for BackupFile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {}", self.name, self.object)
-    }
-}
-
-/// One write, journalled before it is sent.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Intent {
-    /// What is asked of the vendor: `deactivate version 3 on staging`.
-    pub summary: String,
-    /// Selectors for the write, and the baseline by which its effect can be recognised.
-    pub data: Value,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wait {
-    /// What is awaited, naming the vendor's operation: `deactivation 7`.
-    pub subject: String,
-    /// The vendor's own status.
-    pub status: String,
-}
-
-impl Wait {
-    pub fn new(subject: impl Into<String>, status: impl Into<String>) -> Self {
-        Self { subject: subject.into(), status: status.into() }
-    }
-}
-
-impl fmt::Display for Wait {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.subject, self.status)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Outcome {
-    /// What the last read showed.
-    pub note: String,
-    /// What later steps may use, such as a new version number.
-    #[serde(skip_serializing_if = "Value::is_null")]
-    pub outputs: Value,
-    /// What a read showed to be gone.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub gone: Vec<Address>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left_behind: Vec<String>,
-    /// What came back under a new id.
-    #[serde(skip_serializing_if = "Renewed::is_empty")]
-    pub renewed: Renewed,
-}
-
-impl Outcome {
-    pub fn noting(note: impl Into<String>) -> Self {
-        Self { note: note.into(), ..Self::default() }
-    }
-}
-
-/// How the vendor answered one write. A reply is not an outcome: the engine looks again.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "reply", rename_all = "kebab-case")]
-pub enum Sent {
-    Accepted {
-        /// The vendor's id for the operation that it began.
-        operation: Option<String>,
-    },
-    /// It had no effect, and may be sent again.
-    NotYet { reason: String },
-    Refused {
-        reason: String,
-        /// What the provider wants to remember of the refusal.
-        #[serde(default, skip_serializing_if = "Value::is_null")]
-        data: Value,
-    },
-    /// It may or may not have had its effect.
-    Unknown { reason: String },
-}
-
-impl Sent {
-    pub fn refused(reason: impl Into<String>) -> Self {
-        Self::Refused { reason: reason.into(), data: Value::Null }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Attempt {
-    pub intent: Intent,
-    /// `None` if the process died before the reply was journalled.
-    pub sent: Option<Sent>,
-    /// When it was answered, or else intended.
-    pub at: Timestamp,
-}
-
-impl Attempt {
-    pub fn is_accepted(&self) -> bool {
-        matches!(self.sent, Some(Sent::Accepted { .. }))
-    }
-
-    pub fn is_unanswered(&self) -> bool {
-        matches!(self.sent, None | Some(Sent::Unknown { .. }))
-    }
-
-    pub fn operation(&self) -> Option<&str> {
-        match &self.sent {
-            Some(Sent::Accepted { operation }) => operation.as_deref(),
-            _ => None,
-        }
-    }
-
-    pub fn age(&self) -> Duration {
-        super::text::elapsed(self.at, Timestamp::now())
-    }
-}
-
-/// What the journal remembers for one step.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Memory {
-    /// Its writes, oldest first, since it last failed or was tidied up.
-    pub attempts: Vec<Attempt>,
-    /// Its writes before that. Their effects may still exist.
-    pub earlier: Vec<Attempt>,
-    /// The names of the files that it has backed up.
-    pub saved: BTreeSet<String>,
-    /// The outputs of the finished steps that it needs.
-    pub inputs: BTreeMap<StepId, Value>,
-    pub accepted: Accepted,
-    /// The operator's reason, for the vendor's note.
-    pub reason: Option<String>,
-    /// In a restore, the backup to restore from.
-    pub archive: Archive,
-    /// In a restore, the new ids so far.
-    pub renewed: Renewed,
-}
-
-impl Memory {
-    pub fn last(&self) -> Option<&Attempt> {
-        self.attempts.last()
     }
 }

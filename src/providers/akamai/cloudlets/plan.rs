@@ -3,20 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
-use serde_json::json;
 
 use super::{
-    SOURCE,
     client::Client,
+    draft::Draft,
     kinds::Key,
-    policy::{Operation, Phase, Policy, Version},
+    policy::{Operation, Phase},
     task::{Seen, Task},
     v2::Group,
 };
-use crate::model::{
-    Action, Address, Blocker, Change, Choices, Expansion, Fault, Network, Removal, Step, StepId, Undo, Want,
-    text,
-};
+use crate::model::{Action, Change, Choices, Expansion, Fault, Network, Removal, Step, Undo, Want, text};
 
 pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expansion {
     let mut expansion = Expansion::default();
@@ -38,12 +34,7 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expan
     }
     let parts = by_policy.iter().map(|(key, changes)| expand_one(client, *key, changes, &groups, choices));
     for (key, part) in by_policy.keys().zip(join_all(parts).await) {
-        match part {
-            Ok(part) => expansion.merge(part),
-            Err(fault) => {
-                expansion.block(&key.address(), format!("{} cannot be read in full: {fault}", key.address()))
-            }
-        }
+        expansion.merge_or_block(&key.address(), part, "cannot be read in full");
     }
     expansion
 }
@@ -83,72 +74,7 @@ async fn expand_one(
     Ok(draft.finish())
 }
 
-/// One policy as it was just read, and its part of the plan.
-pub struct Draft<'a> {
-    pub policy: &'a Policy,
-    pub versions: &'a [Version],
-    pub groups: &'a [Group],
-    pub out: Expansion,
-}
-
 impl Draft<'_> {
-    fn address(&self) -> Address {
-        self.policy.key.address()
-    }
-
-    /// `why` goes on from the policy's name.
-    pub fn block(&mut self, why: &str) {
-        let blocker = Blocker::new(&self.address(), format!("{} {why}", self.policy.subject()));
-        if !self.out.blockers.contains(&blocker) {
-            self.out.blockers.push(blocker);
-        }
-    }
-
-    pub fn notice(&mut self, what: &str) {
-        let notice = format!("{} {what}", self.policy.name);
-        if !self.out.notices.contains(&notice) {
-            self.out.notices.push(notice);
-        }
-    }
-
-    pub fn require(&mut self, right: &str) {
-        if let Some(group) = self.groups.iter().find(|group| group.withholds(right, self.policy)) {
-            let name = &group.group_name;
-            self.block(&format!(
-                "is in the group {name}, where the API client lacks {right}; ask an administrator"
-            ));
-        }
-    }
-
-    /// A step that comes after the backup.
-    pub fn step(&self, action: Action, address: Address, summary: String, task: &Task) -> Step {
-        Step {
-            needs: vec![StepId::new(Action::Backup, &self.address())],
-            touches: self.policy.subject().spellings(),
-            operation: json!(task),
-            ..Step::new(SOURCE, action, address, summary)
-        }
-    }
-
-    /// A step that changes what a network serves.
-    pub fn network_step(&mut self, action: Action, network: Network, summary: String, task: &Task) -> Step {
-        self.require("Activate");
-        if let Some(flight) = self.policy.obstacle(network) {
-            let (name, by, on) = (flight.name(), flight.made.author(), flight.network);
-            self.notice(&format!(
-                "has {name} by {by} in flight on {on} ({}); it is waited out",
-                flight.status
-            ));
-        }
-        let mut step = self.step(action, self.address().on(network), summary, task);
-        step.touches.extend(self.policy.subject().spellings().iter().map(|spelling| spelling.on(network)));
-        if self.policy.key.is_legacy() {
-            // Akamai takes one change to a legacy policy at a time.
-            step.needs.extend(self.out.steps.iter().map(|earlier| earlier.id.clone()));
-        }
-        Step { production: network == Network::Production, ..step }
-    }
-
     /// Says whether there is anything to take off.
     fn deactivate(&mut self, network: Network, seen: &Seen) -> bool {
         let policy = self.policy;

@@ -5,6 +5,7 @@ mod browse;
 mod bundle;
 mod client;
 mod detail;
+mod draft;
 mod files;
 mod imports;
 mod kinds;
@@ -23,7 +24,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use self::{client::Client, imports::KnownPlain};
-pub(super) use kinds::as_id;
 pub use kinds::{EDGEWORKERS, VERSIONS};
 
 use crate::{

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use super::{
     client::Validation,
     hostnames::Hostname,
-    run::{Look, done},
-    wire::{Entry, HostnameRow, Items, Tree},
+    run::Look,
+    wire::{Entry, HostnameRow, Hostnames, Items, Tree},
 };
-use crate::model::{Address, Archive, BackupFile, Fault, Observation, PerNetwork, text};
+use crate::model::{Address, Archive, BackupFile, Fault, Observation, PerNetwork};
 
 const RECORD: &str = "property.json";
 const VERSIONS: &str = "versions.json";
@@ -34,9 +34,11 @@ pub struct Context {
 impl Look<'_> {
     pub async fn back_up(&self) -> Result<Observation, Fault> {
         if self.memory.saved.contains(CONTEXT) {
-            return Ok(done(format!("{} saved", text::count(self.memory.saved.len(), "file"))));
+            return Ok(Observation::backed_up(self.memory));
         }
-        let Some(standing) = self.api.standing(self.at).await? else { return Ok(done("it is already gone")) };
+        let Some(standing) = self.api.standing(self.at).await? else {
+            return Ok(Observation::done("it is already gone"));
+        };
         let (at, is_bucket) = (self.at, standing.entry.is_bucket());
         let context = Context {
             live: PerNetwork::from_fn(|n| standing.live(n)),
@@ -59,7 +61,7 @@ impl Look<'_> {
         }
         let file = |name, content| BackupFile { object: self.step.object.clone(), name, content };
         let reads = reads.into_iter().map(|(name, request, member)| async move {
-            let reply = self.api.raw(request).await?;
+            let reply = self.api.api.raw(request).await?;
             reply.member::<Map<String, Value>>(member)?;
             Ok::<_, Fault>(file(name, reply.body.into()))
         });
@@ -81,20 +83,6 @@ pub struct Saved<'a> {
     object: &'a Address,
     pub entry: Entry,
     pub context: Context,
-}
-
-#[derive(Deserialize)]
-pub struct Hostnames<T> {
-    pub etag: Option<String>,
-    pub hostnames: Items<T>,
-}
-
-impl Hostnames<HostnameRow> {
-    pub fn sorted(&self) -> Vec<Hostname> {
-        let mut all: Vec<_> = self.hostnames.items.iter().map(Hostname::of_version).collect();
-        all.sort();
-        all
-    }
 }
 
 impl<'a> Saved<'a> {

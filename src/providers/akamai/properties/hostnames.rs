@@ -4,10 +4,9 @@ use http::Method;
 
 use super::{
     Properties, Standing,
-    backup::Hostnames,
     client::request,
     kinds::Id,
-    wire::{Entry, HostnameRow, Items, id_in},
+    wire::{Entry, HostnameRow, Hostnames, Items, id_in},
 };
 use crate::{
     model::{Fault, Network, Subject},
@@ -42,14 +41,16 @@ impl Hostname {
         Self { name: plain(name), edge: edge.map(plain) }
     }
 
-    pub(super) fn of_version(row: &HostnameRow) -> Self {
+    fn of_version(row: &HostnameRow) -> Self {
         Self::new(&row.cname_from, row.cname_to.as_deref())
     }
+}
 
-    /// Whether a request for this name reaches it. A wildcard stands for one label.
-    pub fn answers(&self, name: &str) -> bool {
-        let name = plain(name);
-        self.name == name || wildcard_over(&name).is_some_and(|wildcard| wildcard == self.name)
+impl Hostnames<HostnameRow> {
+    pub fn sorted(&self) -> Vec<Hostname> {
+        let mut all: Vec<_> = self.hostnames.items.iter().map(Hostname::of_version).collect();
+        all.sort();
+        all
     }
 }
 
@@ -149,7 +150,7 @@ impl Properties {
         let (mut rows, mut pages) = (Vec::new(), Vec::new());
         let (mut offset, mut limit) = (0, PAGE_SIZE);
         while pages.len() < PAGE_LIMIT {
-            let reply = self.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
+            let reply = self.api.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
             let page: Items<HostnameRow> = reply.member("hostnames")?;
             pages.push(reply.body.into());
             let is_past_the_end = page.items.is_empty();
