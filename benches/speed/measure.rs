@@ -108,7 +108,7 @@ pub fn peak_mib(process: u32) -> Option<u64> {
 pub fn cpu_time(process: u32) -> Option<Duration> {
     let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     let ticks = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
-    Some(Duration::from_millis(10 * ticks.map(|it| it.parse().ok()).sum::<Option<u64>>()?))
+    Some(Duration::from_millis(10 * ticks.map(|it| it.parse::<u64>().ok()).sum::<Option<u64>>()?))
 }
 
 /// A vendor does not run on the operator's cores, so the sandbox gives way to the product.
