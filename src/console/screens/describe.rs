@@ -10,7 +10,9 @@ use crate::{
         widgets::{Page, words},
         world::{Health, World},
     },
-    model::{Address, Cell, Finding, Gap, Hold, Live, Presence, Reference, State, Subject, Trait, text},
+    model::{
+        Address, Cell, Finding, Gap, Hold, Live, Presence, Reference, Scope, State, Subject, Trait, text,
+    },
 };
 
 pub fn name(world: &World, address: &Address) -> String {
@@ -42,10 +44,25 @@ pub fn notes(health: Health, gaps: usize) -> Vec<Span<'static>> {
     notes
 }
 
+/// What to call an object's row if no scan has confirmed it, such as `cached 3h ago`.
+pub fn staleness(world: &World, address: &Address) -> Option<String> {
+    let object = address.object();
+    let scope = Scope::all(world.facts.catalog.kind_of(&object).ok()?);
+    let is_stale = world.inventory.tables(&scope).any(|table| table.is_stale(&object));
+    is_stale.then(|| world.cached(&scope).unwrap_or_else(|| "stale".into()))
+}
+
+pub fn warn_if_stale<T>(page: &mut Page<T>, world: &World, address: &Address) {
+    if let Some(staleness) = staleness(world, address) {
+        page.item(Span::styled("~ ", theme::WARN), format!("{staleness}; it may have changed"), theme::WARN);
+    }
+}
+
 /// The address, and the state on each network or else the one state.
 pub fn summary<T>(page: &mut Page<T>, world: &World, address: &Address) {
     page.field("Address", address, theme::PLAIN);
     let Some(row) = world.row(&address.object()) else { return };
+    warn_if_stale(page, world, address);
     if row.networks.is_none() {
         page.field("State", &row.state.label, theme::tone(row.state.tone));
     }
@@ -155,6 +172,9 @@ pub fn verdict_on_users(world: &World, object: &Address) -> Option<Span<'static>
     match world.inventory.usage(object) {
         _ if world.facts.catalog.is_opaque(object) => {
             Some(Span::styled("Cannot be seen from here", theme::QUIET))
+        }
+        None if matches!(world.details.get(object), Some(Err(_))) => {
+            Some(Span::styled("Unknown, since it could not be read", theme::WARN))
         }
         None => Some(Span::styled("Asking…", theme::ACCENT)),
         Some(usage) if !usage.gaps.is_empty() => {

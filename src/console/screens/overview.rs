@@ -11,7 +11,7 @@ use crate::{
         theme,
         view::View,
         widgets::{Canvas, Heading, Page, Room, Scroll, Sheet, words},
-        world::{Tally, World},
+        world::{Health, Tally, World},
     },
     model::{RunId, Scope, Severity, Trait, text},
 };
@@ -49,7 +49,9 @@ fn runs(page: &mut Page<Entry>, world: &World) {
 fn findings(page: &mut Page<Entry>, world: &World, most: usize) {
     let findings = &world.findings.findings;
     let mut title = vec![Span::styled("Findings", theme::TITLE)];
-    for severity in [Severity::Critical, Severity::Warning, Severity::Info] {
+    // With none, the line below says whether that is good news; three zeros would claim it.
+    let severities = [Severity::Critical, Severity::Warning, Severity::Info];
+    for severity in severities.into_iter().filter(|_| !findings.is_empty()) {
         let count = findings.iter().filter(|finding| finding.severity == severity).count();
         let style = if count == 0 { theme::QUIET } else { theme::severity(severity) };
         title.push(Span::styled(format!("  {count} {severity}"), style));
@@ -81,9 +83,12 @@ fn estate(page: &mut Page<Entry>, world: &World) {
     let rows = world.facts.views().into_iter().filter_map(|view| {
         let View::Kind(kind) = view else { return None };
         let scope = Scope::all(kind);
+        let is_known = !matches!(world.health(&scope), Health::Failed | Health::Denied);
         let count = |applies: bool, count: fn(&Tally) -> usize| {
-            let tally =
-                world.tallies.get(&scope).filter(|it| applies && (it.read_at.is_some() || it.rows > 0));
+            let tally = world
+                .tallies
+                .get(&scope)
+                .filter(|it| applies && is_known && (it.read_at.is_some() || it.rows > 0));
             Span::from(tally.map_or("-".into(), |tally| count(tally).to_string()))
         };
         let (health, tone) = world.health(&scope).describe();

@@ -55,6 +55,16 @@ fn loading_empty_denied_and_stale() {
 }
 
 #[test]
+fn the_overview_counts_nothing_that_is_unknown() {
+    assert!(!render(&mut Script::begin().state, SMALL).contains("0 critical"));
+    let gap = Gap::new("compute", "workers", "Workers are not listed", &Fault::Failed("503".into()));
+    let failure = Message::Inventory(Update::Gap(Scope::all(&WORKERS), gap));
+    let screen = render(&mut Script::begin().send(failure).end_scan().state, SMALL);
+    let row = screen.lines().find(|line| line.contains("Workers") && line.contains("failed")).unwrap();
+    assert!(!row.contains('0'), "{screen}");
+}
+
+#[test]
 fn one_object() {
     snap("detail", Script::scanned().press("5 jj Enter").looked_up());
     snap("references", Script::scanned().press("5 jj x").looked_up());

@@ -91,3 +91,14 @@ async fn the_files_are_private_hold_no_secret_and_are_rebuilt_when_damaged() {
     Driver::open(&rig, "edgeworkers").await.session.close().await;
     assert!(all().contains("geo") && !all().contains("gem"));
 }
+
+#[tokio::test]
+async fn a_cached_row_is_marked_beyond_its_table_and_never_chooses_the_network() {
+    let rig = visited().await;
+    rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids").always().status(500));
+    rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids/42").always().status(500));
+    let mut console = Driver::open(&rig, "edgeworkers").await;
+    console.press("Ctrl-X").shows("On which network?").shows("cached just now; it may have changed");
+    console.press("Esc Enter").sees("cannot read").await.shows("cached just now; it may have changed");
+    console.lacks("Asking…");
+}

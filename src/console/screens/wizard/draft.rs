@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    console::{Effect, Ticket, screen::Context, world::World},
+    console::{Effect, Ticket, screen::Context, screens::describe, world::World},
     model::{
         Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Replacement, Request,
         RunId, Subject, Trait, Verb,
@@ -71,6 +71,9 @@ impl Draft {
         let open: Vec<_> = open.collect();
         if matches!(self.goal.verb, Verb::Delete | Verb::Restore) || open.is_empty() {
             return Some(Vec::new());
+        }
+        if open.iter().any(|target| describe::staleness(world, target).is_some()) {
+            return None;
         }
         let may_apply = |it: &Presence| match self.goal.verb {
             Verb::Cancel => it.flight.is_some() || matches!(it.live, Live::Unknown | Live::NotAsked),

@@ -36,6 +36,9 @@ pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
     if draft.goal.verb == Verb::Deactivate {
         page.pick(Choice::Networks(Network::BOTH.into()), |page| page.text("Both", theme::STRONG));
     }
+    if let [only] = draft.goal.targets.as_slice() {
+        describe::warn_if_stale(page, world, only);
+    }
 }
 
 pub fn blockers(page: &mut Page<Choice>, plan: &Plan) {
@@ -116,6 +119,7 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     targets_heading(page, draft, plan);
     for target in &plan.targets {
         page.text(target, theme::STRONG);
+        describe::warn_if_stale(page, world, &target.address);
         let mut presences = world.presences(&target.address);
         presences.retain(|(network, _)| bears_on(Some(*network)));
         for (network, presence) in presences.into_iter().rev().filter(|(_, it)| it.is_live_or_in_flight()) {
