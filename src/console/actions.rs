@@ -8,7 +8,7 @@ use super::{
     world::World,
 };
 use crate::model::{
-    Address, Catalog, Finding, Kind, Origin, Presence, Remedy, RunId, Scope, Subject, Trait, Verb,
+    Address, Catalog, Finding, Kind, Network, Origin, Presence, Remedy, RunId, Scope, Subject, Trait, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -25,6 +25,8 @@ pub struct Selection {
     pub marked: Vec<Target>,
     /// How many of those a filter hides.
     pub hidden: usize,
+    /// The network that the screen shows it on, so that a change need not ask.
+    pub network: Option<Network>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +49,11 @@ impl From<&Finding> for Target {
 
 impl Focus {
     pub fn on(target: impl Into<Target>) -> Self {
-        Self::Objects(Selection { current: Some(target.into()), marked: Vec::new(), hidden: 0 })
+        Self::on_network(target, None)
+    }
+
+    pub fn on_network(target: impl Into<Target>, network: Option<Network>) -> Self {
+        Self::Objects(Selection { current: Some(target.into()), marked: Vec::new(), hidden: 0, network })
     }
 }
 
@@ -86,7 +92,13 @@ impl Selection {
             return Some(Goal { to_version: Some(version), ..self.goal(verb, [parent]) });
         }
         let takes_it = |it: &Address| kind_of(it, catalog).is_some_and(|kind| kind.verbs.contains(&verb));
-        let aim = |it: &Address| if verb == Verb::Delete { it.object() } else { it.clone() };
+        let aim = |it: &Address| match self.network {
+            _ if verb == Verb::Delete => it.object(),
+            Some(network) if kind_of(it, catalog).is_some_and(|kind| kind.is(Trait::Networked)) => {
+                it.object().on(network)
+            }
+            _ => it.clone(),
+        };
         (addresses().len() > 0 && addresses().all(takes_it)).then(|| self.goal(verb, addresses().map(aim)))
     }
 }
@@ -162,6 +174,7 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
                 None => command.offer(),
             },
             Verb::Rollback if goal.to_version.is_some() => command.called("roll back to it").ranked(5),
+            Verb::Rollback if selection.network.is_some() => command.offer().ranked(2),
             Verb::Replace => command.offer(),
             Verb::Cancel => command.offer().hinted_if(any(|it| it.flight.is_some())),
             _ => command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb)),

@@ -12,13 +12,13 @@ use crate::{
         widgets::{Canvas, Page, Room, Scroll, Sheet},
         world::{Health, World},
     },
-    model::{Branch, Origin, Soundness, Subject},
+    model::{Branch, Network, Origin, Soundness, Subject},
 };
 
 pub struct Chain {
     origin: Origin,
     /// One object can be in several places, so its place is part of the pick.
-    sheet: Sheet<(String, Subject)>,
+    sheet: Sheet<(String, Subject, Option<Network>)>,
 }
 
 impl Chain {
@@ -27,16 +27,20 @@ impl Chain {
     }
 }
 
-fn write<T>(page: &mut Page<T>, Branch { node, lead, below, .. }: &Branch) {
+fn write<T>(page: &mut Page<T>, Branch { node, lead, below, .. }: &Branch, is_wide: bool) {
     let quiet = |lead: &String| Span::styled(lead.clone(), theme::QUIET);
     let style = match node.soundness {
         Soundness::Whole => theme::STRONG,
         Soundness::Unknown(_) => theme::WARN,
         Soundness::Broken(_) => theme::BAD,
     };
-    page.item(quiet(lead), node.title(), style);
+    // Owners take two or three rows each, which would leave a small screen room for three objects.
+    let (folded, facts): (Vec<_>, Vec<_>) =
+        node.facts.iter().partition(|fact| !is_wide && fact.starts_with("Terraform: "));
+    let owned = if folded.is_empty() { "" } else { " (Terraform)" };
+    page.item(quiet(lead), format!("{}{owned}", node.title()), style);
     node.trouble().into_iter().for_each(|trouble| page.item(quiet(below), trouble, style));
-    node.facts.iter().for_each(|fact| page.item(quiet(below), fact, theme::QUIET));
+    facts.into_iter().for_each(|fact| page.item(quiet(below), fact, theme::QUIET));
 }
 
 impl Screen for Chain {
@@ -49,7 +53,8 @@ impl Screen for Chain {
     }
 
     fn focus(&self, _: &World) -> Option<Focus> {
-        Some(Focus::on(self.sheet.picked()?.1.clone()))
+        let (_, object, network) = self.sheet.picked()?;
+        Some(Focus::on_network(object.clone(), *network))
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
@@ -64,8 +69,11 @@ impl Screen for Chain {
             Some(Ok(trace)) => {
                 for branch in trace.branches() {
                     match branch.node.object.clone() {
-                        Some(object) => page.pick((branch.lead.clone(), object), |page| write(page, &branch)),
-                        None => write(&mut page, &branch),
+                        Some(object) => {
+                            let pick = (branch.lead.clone(), object, branch.node.network);
+                            page.pick(pick, |page| write(page, &branch, room.is_wide));
+                        }
+                        None => write(&mut page, &branch, room.is_wide),
                     }
                 }
                 describe::gaps(&mut page, &trace.gaps);

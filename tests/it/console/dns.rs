@@ -1,5 +1,7 @@
 //! Records and traces in the console.
 
+use unmoor::sandbox::Network;
+
 use super::driver::Driver;
 use crate::{
     dns::{live, rig, tracing::chain},
@@ -48,4 +50,28 @@ async fn a_vast_table_sorts_and_filters_and_its_cursor_stays_on_its_row() {
     console.press("r").settle().await.shows("zebra").shows("›  host-002998");
     console.press("/ host-0012 Enter").shows("[100 of 3003]").press("s").settle().await;
     console.press("g").shows("›  host-001200");
+}
+
+#[tokio::test]
+async fn a_rollback_from_a_trace_is_offered_and_keeps_that_branch_s_network() {
+    let rig = chain();
+    let mut console = Driver::open(&rig, "www.example.com").await;
+    console.sees("✗ broken").await.press("j j").shows("Ctrl-B roll back");
+    console.press("Ctrl-B").lacks("On which network?").sees("had no other version").await;
+    console.shows("Rollback site on production").lacks("No live user");
+}
+
+#[tokio::test]
+async fn a_long_name_does_not_push_the_network_out_of_the_wizard_s_title() {
+    const NAME: &str = "storefront-and-checkout-redirects";
+    let rig = Rig::with(|estate| {
+        estate.add_edgeworker(1, NAME).live(Network::Production, "1");
+    });
+    let mut console = Driver::open(&rig, "activations").await;
+    console
+        .press("Ctrl-X")
+        .sees("Enter go on")
+        .await
+        .shows(&format!("{NAME} on production"))
+        .shows("[Impact]");
 }

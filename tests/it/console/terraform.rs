@@ -40,3 +40,12 @@ async fn only_the_detail_of_an_unmanaged_object_has_an_import_block() {
     console.shows("to = akamai_edgeworker.stray").shows("id = \"43\"");
     console.press(": edgeworker/42 Enter").sees("storefront_and_checkout").await.lacks("import {");
 }
+
+#[tokio::test]
+async fn a_trace_names_owners_only_where_there_is_room() {
+    let (rig, flags) = half_managed();
+    let mut console = Driver::with(&rig, flags, "edgeworker/42").await;
+    console.press("t").sees("geo (Terraform)").await.lacks("storefront_and_checkout");
+    console.size = LARGE;
+    console.shows("storefront_and_checkout");
+}

@@ -202,6 +202,7 @@ impl<L: Listing> Screen for Table<L> {
             current,
             marked: self.rows.marks.values().cloned().collect(),
             hidden,
+            network: None,
         }))
     }
 

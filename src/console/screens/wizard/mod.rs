@@ -202,7 +202,8 @@ impl Wizard {
         inside.split(usize::from(inside.area.height).saturating_sub(foot))
     }
 
-    fn trail(&self) -> Vec<Span<'static>> {
+    /// The stages, or only this one where they would cut the title, whose end names the network.
+    fn trail(&self, room: usize) -> Vec<Span<'static>> {
         let here = match self.stage {
             Stage::Network => "Network",
             Stage::Impact => "Impact",
@@ -225,7 +226,12 @@ impl Wizard {
             };
             [Span::styled(" › ", theme::QUIET), stage]
         });
-        spans.skip(1).collect()
+        let spans: Vec<_> = spans.skip(1).collect();
+        if spans.iter().map(Span::width).sum::<usize>() <= room {
+            spans
+        } else {
+            vec![Span::styled(format!("[{here}]"), theme::TITLE)]
+        }
     }
 }
 
@@ -332,7 +338,10 @@ impl Screen for Wizard {
     fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
         let is_production = self.draft.plan().is_some_and(|plan| plan.changes_production());
         let border = if is_production { theme::BAD } else { theme::ACCENT };
-        canvas.popup(room.popup(usize::MAX), border, &self.crumb(), self.trail());
+        let (popup, title) = (room.popup(usize::MAX), self.crumb());
+        // Two corners, and a space on each side of the title and of the trail.
+        let spare = usize::from(popup.area.width).saturating_sub(words::width(&title) + 6);
+        canvas.popup(popup, border, &title, self.trail(spare));
         self.sheet.draw(canvas);
         let foot = self.parts(room).1.area;
         match &self.stage {

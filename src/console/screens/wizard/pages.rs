@@ -88,7 +88,7 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     if plan.targets.iter().any(is_replaceable) && plan.references.is_empty() {
         page.text("Everybody who looks it up, as soon as their cached answer expires.", theme::WARN);
     } else if !plan.steps.iter().any(|step| step.removes.is_some())
-        && !plan.steps.is_empty()
+        && (!plan.steps.is_empty() || matches!(plan.verb, Verb::Rollback | Verb::Cancel))
         && plan.verb != Verb::Delete
     {
         // Such a plan does not ask who the users are, so the last scan has to speak.
