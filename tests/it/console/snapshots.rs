@@ -65,6 +65,11 @@ fn the_overview_counts_nothing_that_is_unknown() {
 }
 
 #[test]
+fn a_filtered_table_offers_to_mark_all_of_it() {
+    assert!(render(&mut Script::scanned().press("2 /orphan Enter").state, SMALL).contains("* mark all"));
+}
+
+#[test]
 fn one_object() {
     snap("detail", Script::scanned().press("5 jj Enter").looked_up());
     snap("references", Script::scanned().press("5 jj x").looked_up());

@@ -212,7 +212,12 @@ impl<L: Listing> Screen for Table<L> {
         }
         let mut offers: Vec<_> = [Command::Filter, Command::Sort, Command::Reverse].map(Offer::from).into();
         if self.rows.current().and_then(L::target).is_some() {
-            offers.extend([Command::Mark, Command::MarkAll].map(Offer::from));
+            // A filter is how one gathers rows to act on together.
+            let is_next = self.is_filtered() && self.rows.marks.is_empty();
+            offers.extend([
+                Command::Mark.offer(),
+                Command::MarkAll.called("mark all").ranked(3).hinted_if(is_next),
+            ]);
         }
         if self.is_filtered() {
             offers.push(Command::Back.called("clear filter"));
