@@ -106,7 +106,12 @@ pub async fn findings(
 }
 
 pub async fn check(app: &App, plan: &Path, format: Format) -> Result<Exit, Error> {
-    print_findings(app, &app.check(plan).await?, "hazard", Some(Severity::Info), format)
+    let exit = print_findings(app, &app.check(plan).await?, "hazard", Some(Severity::Info), format)?;
+    if exit == Exit::Found && format == Format::Text {
+        let command = app.flags().command("prepare", &plan.to_string_lossy());
+        Text::of(format_args!("To plan what clears the way: {command}")).warn();
+    }
+    Ok(exit)
 }
 
 fn print_findings(

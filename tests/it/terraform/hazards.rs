@@ -31,6 +31,7 @@ fn case_c_a_race_at_one_name_is_seen_without_credentials() {
     let race = [format!("cname-race {WWW}/A")];
     assert_eq!(hazards(&rig, &plan(&[destroy(old_a()), create(new_cname())])), race);
     rig.run(CHECK).says("akamai_dns_record.cname").says("akamai_dns_record.a[");
+    rig.run("check plan.json").exits(6).says("unmoor prepare plan.json");
     assert_eq!(
         hazards(&rig, &plan(&[create(old_a()), destroy(new_cname())])),
         [format!("cname-race {WWW}/CNAME")]
