@@ -12,6 +12,7 @@ use crate::{
         Terms, Vendor,
     },
     planner,
+    providers::vendor_of,
     terraform::hand_over,
 };
 
@@ -189,6 +190,13 @@ impl App {
 
     pub(super) async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
         self.check_reachable()?;
+        let is_bound = |vendor| plan.identities.iter().any(|identity| identity.vendor == vendor);
+        if let Some(vendor) = plan.steps.iter().map(|step| vendor_of(&step.source)).find(|it| !is_bound(*it))
+        {
+            return Err(Error::refused(format!(
+                "the plan names no {vendor} account, so it was edited; plan again"
+            )));
+        }
         for planned in &plan.identities {
             if let Some(error) = self.breakage(&planned.vendor) {
                 return Err(error.clone());

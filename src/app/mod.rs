@@ -18,7 +18,7 @@ use std::{
 
 pub use browse::Shown;
 pub use change::{Freshness, Prepared};
-pub use doctor::{Diagnosis, Examined};
+pub use doctor::Examined;
 pub use report::{Report, StepReport};
 pub use stage::Stage;
 

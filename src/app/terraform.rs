@@ -75,7 +75,7 @@ impl App {
         hand_over::annotate(&mut plan, &owners);
         // Applying a saved plan asks nothing, and the hazards that were only reported are still in it.
         afterwards
-            .push("# Then plan again, since the estate has changed, and check before you apply:".into());
+            .push("# Then plan again, with the same options as before (such as -destroy), and check:".into());
         afterwards.push("terraform plan -out=tfplan && terraform show -json tfplan > plan.json".into());
         afterwards.push("# If `unmoor check plan.json` finds nothing: terraform apply tfplan".into());
         self.bind(Plan { afterwards, ..plan }, &[]).await

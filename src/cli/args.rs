@@ -13,7 +13,7 @@ use crate::{
 #[derive(Parser)]
 #[command(name = "unmoor", version, after_help = example("unmoor demo\n  unmoor edgeworkers"))]
 pub struct Cli {
-    /// Open the console at this kind or address
+    /// Open the console at this kind, address or hostname
     #[arg(value_name = "KIND | ADDRESS")]
     pub goto: Option<String>,
     #[command(subcommand)]
@@ -34,7 +34,7 @@ pub enum Command {
     /// Open the console, or run one command, on a private sandbox
     #[command(after_help = example("unmoor demo\n  unmoor demo delete edgeworker/geo-redirect --dry-run"))]
     Demo {
-        /// Open the console at this kind or address
+        /// Open the console at this kind, address or hostname
         #[arg(value_name = "KIND | ADDRESS")]
         goto: Option<String>,
         #[command(subcommand)]

@@ -75,7 +75,9 @@ fn describe(vendor: &str, examined: &Examined) -> (Vec<Vec<String>>, Value) {
         }
         Examined::On { origin, identity, checks } => {
             let account = identity.as_ref().and_then(|identity| identity.account.as_deref());
-            let mut rows = vec![row("credentials", origin), row("account", account.unwrap_or("unknown"))];
+            let endpoint = identity.as_ref().map(|identity| identity.endpoint.as_str());
+            let mut rows =
+                vec![row("credentials", origin), row("account", account.or(endpoint).unwrap_or("unknown"))];
             let mut sources = Vec::new();
             for check in checks {
                 let (status, detail) = match &check.result {

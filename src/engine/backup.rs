@@ -111,7 +111,7 @@ fn damaged(dir: &Path, why: &str) -> Error {
 
 fn read_manifest(path: &Path) -> Result<Value, String> {
     match std::fs::read(path) {
-        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|why| why.to_string()),
+        Ok(bytes) => serde_json::from_slice(files::without_bom(&bytes)).map_err(|why| why.to_string()),
         Err(why) if why.kind() == io::ErrorKind::NotFound => {
             Ok(json!(Manifest { format: FORMAT, files: Vec::new() }))
         }

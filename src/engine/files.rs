@@ -58,6 +58,11 @@ pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
+/// Some editors add one to whatever they save.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// Tells a newer release's document from a damaged one, since the cure differs.
 pub fn refuse_newer(path: &Path, document: &Value) -> Result<(), Error> {
     match document.get("format").and_then(Value::as_u64) {

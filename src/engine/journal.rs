@@ -27,7 +27,7 @@ pub fn read(path: &Path) -> Result<(Vec<Event>, usize), Error> {
     let bytes = std::fs::read(path).map_err(|why| unreadable(why.to_string()))?;
     let (mut events, mut length) = (Vec::new(), 0);
     for (line, number) in bytes.split_inclusive(|byte| *byte == b'\n').zip(1..) {
-        match serde_json::from_slice(line) {
+        match serde_json::from_slice(files::without_bom(line)) {
             Ok(event) => {
                 files::refuse_newer(path, &event)?;
                 let event = files::from_versioned(&event);

@@ -132,6 +132,18 @@ fn a_plan_and_a_run_are_bound_to_their_account_and_not_to_their_credentials() {
 }
 
 #[test]
+fn a_run_whose_files_an_editor_gave_a_bom_resumes() {
+    let rig = Rig::with(staged);
+    rig.run(&format!("{DELETE} --hold-before delete")).exits(4);
+    for name in ["plan.json", "journal.jsonl", "backup/manifest.json"] {
+        let name = format!("state/runs/{}/{name}", rig.last_run().0);
+        rig.write(&name, format!("\u{feff}{}", std::fs::read_to_string(rig.path(&name)).unwrap()));
+    }
+    rig.resume("").exits(0);
+    assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
+}
+
+#[test]
 fn a_bad_plan_file_is_named_for_what_it_is() {
     let rig = Rig::with(orphan);
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
@@ -142,6 +154,7 @@ fn a_bad_plan_file_is_named_for_what_it_is() {
         ("[]".into(), 1, "no valid format"),
         (plan.replacen("\"format\": 1", "\"format\": 2", 1), 1, "upgrade unmoor"),
         (plan.replace("\"production\": true", "\"production\": false"), 3, "was edited"),
+        (plan.replace("\"identities\": [", "\"identities\": [], \"were\": ["), 3, "no akamai account"),
     ] {
         rig.write("bad.json", content);
         rig.run("apply bad.json --yes").exits(code).says(words);
@@ -197,6 +210,20 @@ fn a_live_run_locks_itself_and_its_objects_and_a_signal_pauses_it() {
         rig.resume("").exits(0);
         assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn under_nohup_a_run_outlives_its_connection() {
+    let rig = Rig::with(frozen);
+    let mut nohup = std::process::Command::new("/usr/bin/nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_unmoor"));
+    let run = rig.through(nohup, DELETE).spawn().unwrap();
+    rig.wait_for(1, "GET", "*/deactivations/1");
+    signal(&run, "HUP");
+    rig.sandbox.edit(Estate::release);
+    Ran::of(run).exits(0);
+    assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use super::{
 
 const SMALLEST: Size = Size::new(60, 18);
 const WIDE: Size = Size::new(140, 30);
-const SIDEBAR: u16 = 24;
+const SIDEBAR: u16 = 26;
 
 pub struct Layout {
     pub is_too_small: bool,

@@ -44,13 +44,15 @@ impl RunPane {
             let cells = vec![
                 Span::styled(format!("{} {number}", look.symbol), look.style),
                 Span::styled(step.summary.clone(), if is_faded { theme::QUIET } else { theme::PLAIN }),
+                // A summary may be cut where it names the network.
+                Span::styled(if step.production { "prod" } else { "" }, theme::WARN),
                 Span::styled(look.status, look.style),
                 Span::styled(run_text::elapsed(progress.started, progress.ended, world.now), theme::QUIET),
             ];
             (Some(step.id.clone()), cells)
         });
         let mut page = Page::new(self.main.inside());
-        page.table(&[Heading::name("", 0); 4], rows.collect());
+        page.table(&[Heading::name("", 0); 5], rows.collect());
         self.steps.set(self.main.inside(), page);
 
         // Follows whatever most needs watching, until the operator moves.

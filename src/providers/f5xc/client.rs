@@ -140,10 +140,16 @@ impl Client {
         #[derive(Deserialize)]
         struct List {
             #[serde(rename = "service_policies")]
-            _entries: Option<Vec<Map<String, Value>>>,
+            entries: Option<Vec<Map<String, Value>>>,
         }
-        reply.json::<List>()?;
-        reply.json::<Map<_, _>>().map(Value::Object)
+        let (List { entries }, all) = (reply.json()?, reply.json::<Map<_, _>>()?);
+        // An empty list may be left out, but then nothing else is there either.
+        if entries.is_none() && !all.keys().all(|key| key == "service_policies") {
+            return Err(Fault::Failed(format!(
+                "the reply for {namespace} is no list of policies; check any proxy"
+            )));
+        }
+        Ok(Value::Object(all))
     }
 
     /// The reply as it came, secrets and all.

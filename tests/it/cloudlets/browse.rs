@@ -108,3 +108,12 @@ fn a_look_up_is_believed_where_opaque_xml_keeps_the_tree_from_refuting_it() {
         );
     }
 }
+
+#[test]
+fn a_full_page_that_comes_twice_is_a_gap_and_not_the_end() {
+    let rig = Rig::with(|_| {});
+    let page = Vec::from_iter((1..=1_000).map(|id| serde_json::json!({ "unknown": id })));
+    let same = unmoor::sandbox::Reply::of_json(200, &page.into());
+    rig.sandbox.inject(Fault::on("GET", "*/v2/policies").always().answer(same));
+    rig.run("list cloudlets").exits(5).says("repeat themselves");
+}

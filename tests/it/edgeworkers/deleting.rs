@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::Value;
 use unmoor::sandbox::{
     Capability, Fault, Reply, Status,
-    akamai::edgeworkers::{ActiveDuringOperation, PlainRevisions},
+    akamai::edgeworkers::{ActiveDuringOperation, PlainRevisions, Quirks},
 };
 
 use super::*;
@@ -409,4 +409,51 @@ fn a_version_named_dot_dot_never_becomes_its_edgeworker() {
         rig.run(&format!("delete {address} --yes")).exits(3).says("no URL can name");
     }
     rig.assert_untouched();
+}
+
+#[tokio::test]
+async fn a_parents_doomed_activation_does_not_hide_what_its_live_one_imports() {
+    let rig = Rig::with(|estate| {
+        estate.freeze();
+        estate.add_edgeworker(42, "geo").live(Production, "3");
+        estate
+            .add_edgeworker(50, "gateway")
+            .importing("1", &[42])
+            .live(Production, "1")
+            .activating(Staging, "1");
+    });
+    let app = rig.app(unmoor::app::Flags::default());
+    for _ in 0..2 {
+        let shown = app.show(&"edgeworker/42".parse().unwrap()).await.unwrap();
+        assert!(
+            shown
+                .used_by
+                .iter()
+                .any(|it| it.from.name == "gateway" && it.hold == unmoor::model::Hold::Production)
+        );
+    }
+}
+
+#[test]
+fn a_parent_and_its_child_go_whichever_way_the_vendors_details_turn_out() {
+    let switches: [fn(&mut Quirks); 7] = [
+        |it| it.delete_during_deactivation = true,
+        |it| it.pin_outlives_activation = true,
+        |it| it.cancellable.clear(),
+        |it| it.sequence_number_as_string = true,
+        |it| it.partner_filter_ignored = true,
+        |it| (it.partner_filter_ignored, it.no_customers_status) = (true, Some(404)),
+        |it| it.deactivations_limited = false,
+    ];
+    for switch in switches {
+        let rig = Rig::with(|estate| {
+            switch(&mut estate.edgeworkers.quirks);
+            staged(estate);
+            estate.add_edgeworker(50, "gateway").importing("1", &[42]).live(Staging, "1");
+        });
+        rig.run(DELETE).exits(3).says("gateway");
+        rig.run("delete edgeworker/50 --yes").exits(0);
+        rig.run(DELETE).exits(0);
+        assert_eq!((rig.writes().len(), exists(&rig, 42), exists(&rig, 50)), (4, false, false));
+    }
 }

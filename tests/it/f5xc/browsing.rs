@@ -81,6 +81,9 @@ fn a_reply_that_is_no_list_is_a_gap_and_newer_kinds_may_be_missing() {
         );
         rig.run(&format!("show {OLD}")).exits(5);
     }
+    let foreign = unmoor::sandbox::Reply::of_json(200, &json!({"message": "sign in"}));
+    rig.sandbox.inject(Fault::on("GET", "*/shop/active_service_policies").answer(foreign));
+    rig.run(&format!("show {OLD}")).exits(5);
 }
 
 #[test]

@@ -167,3 +167,15 @@ fn one_plan_holds_akamai_f5_and_gardener_targets() {
         rig.run(&format!("show {gone}")).exits(1).says("does not exist");
     }
 }
+
+#[test]
+fn a_used_policy_stays_and_a_detached_one_goes_however_f5_deletes() {
+    for (lax, finalizes) in [(false, false), (true, true)] {
+        let rig =
+            shop(|tenant| (tenant.quirks.deletes_what_is_used, tenant.quirks.finalizes) = (lax, finalizes));
+        rig.run(&format!("delete {OLD} {GO}")).exits(3);
+        rig.assert_untouched();
+        delete_old(&rig, "").exits(0);
+        rig.run(&format!("show {OLD}")).exits(1).says("does not exist");
+    }
+}

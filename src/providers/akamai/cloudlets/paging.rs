@@ -77,7 +77,9 @@ impl Listing {
             // A history's page size counts for each property, so its page can be longer.
             offset += length.min(PAGE_SIZE);
             match (self.add(&reply, page), names_next) {
-                (false, true) if length > 0 => return Err(self.broken("repeat themselves")),
+                (false, _) if length == PAGE_SIZE || names_next && length > 0 => {
+                    return Err(self.broken("repeat themselves"));
+                }
                 (true, _) if names_next || length >= PAGE_SIZE => {}
                 _ => return Ok(()),
             }

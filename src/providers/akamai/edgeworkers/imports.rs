@@ -44,18 +44,19 @@ impl Import {
     }
 }
 
-/// The versions that import nothing. A version never changes, so each is looked into once.
+/// The finished activations that import nothing, so that each is looked into once. That says nothing
+/// of the version elsewhere: an activation that cannot find its children lists none.
 #[derive(Default)]
-pub struct KnownPlain(Mutex<HashSet<(u64, String)>>);
+pub struct KnownPlain(Mutex<HashSet<(u64, u64)>>);
 
 impl KnownPlain {
-    fn has(&self, id: u64, version: &str) -> bool {
-        self.0.lock().is_ok_and(|known| known.contains(&(id, version.into())))
+    fn has(&self, id: u64, activation: u64) -> bool {
+        self.0.lock().is_ok_and(|known| known.contains(&(id, activation)))
     }
 
-    fn add(&self, id: u64, version: &str) {
+    fn add(&self, id: u64, activation: u64) {
         if let Ok(mut known) = self.0.lock() {
-            known.insert((id, version.into()));
+            known.insert((id, activation));
         }
     }
 }
@@ -69,7 +70,7 @@ pub fn gap(parent: &Worker, fault: &Fault) -> Gap {
 pub async fn of(provider: &EdgeWorkers, id: u64, standing: &Standing) -> Result<Vec<Import>, Fault> {
     let (client, known_plain) = (&provider.client, &provider.shared.known_plain);
     let mut serving = standing.serving();
-    serving.retain(|activation| !known_plain.has(id, &activation.version));
+    serving.retain(|activation| !known_plain.has(id, activation.id));
     if serving.is_empty() {
         return Ok(Vec::new());
     }
@@ -86,8 +87,8 @@ pub async fn of(provider: &EdgeWorkers, id: u64, standing: &Standing) -> Result<
         if current.is_empty() && !has_none {
             children = from_bundle(client, id, &activation.version).await?;
         }
-        if children.is_empty() {
-            known_plain.add(id, &activation.version);
+        if children.is_empty() && activation.status.is(Phase::Complete) {
+            known_plain.add(id, activation.id);
         }
         let others = children.into_iter().filter(|(child, _)| *child != id);
         imports.extend(others.map(|(child, version)| Import { by: activation.clone(), child, version }));

@@ -35,7 +35,6 @@ use async_trait::async_trait;
 pub use client::At;
 pub use hostnames::{Hostname, Served};
 pub use kinds::{INCLUDES, Id, PROPERTIES};
-pub use rules::{Contents, Mention};
 use tokio::sync::OnceCell;
 pub use users::Candidate;
 

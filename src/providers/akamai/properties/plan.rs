@@ -185,14 +185,16 @@ impl Draft<'_> {
         let live = self
             .standing
             .live(network)
-            .ok_or(format!("is not live on {network}; name a version with --to"))?;
+            .ok_or(format!("is not live on {network}; choose a version (--to) up to {latest}"))?;
         let went_live = self
             .standing
             .on(network)
             .filter(|row| matches!(row.phase(), Phase::Finished | Phase::Superseded));
         let before =
             went_live.filter(|row| row.activates()).map(|row| row.version).find(|version| *version != live);
-        before.ok_or(format!("had no other version on {network} before {live}; name one with --to"))
+        before.ok_or(format!(
+            "had no other version on {network} before {live}; choose one (--to) up to {latest}"
+        ))
     }
 
     async fn mention_new_references(
