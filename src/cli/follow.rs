@@ -36,8 +36,7 @@ pub async fn run(app: &App, run: Prepared, format: Format) -> Result<Exit, Error
 /// Cancelled by Ctrl-C, by SIGTERM, or when the connection is lost.
 pub fn on_signal() -> Result<CancellationToken, Error> {
     let token = CancellationToken::new();
-    let hangup = (!is_under_nohup()).then(SignalKind::hangup);
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
         let mut signals =
             signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
         let token = token.clone();
@@ -47,13 +46,6 @@ pub fn on_signal() -> Result<CancellationToken, Error> {
         });
     }
     Ok(token)
-}
-
-/// Whether SIGHUP, the first bit of the mask, was ignored from the start. Only Linux says so in a file.
-fn is_under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok()).is_some_and(|mask| mask & 1 == 1)
 }
 
 /// Says why nothing seems to be happening while a vendor throttles us.

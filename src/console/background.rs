@@ -58,6 +58,12 @@ pub fn discard(rows: impl Send + 'static) {
 /// Here, if there is no thread to be had.
 fn run(work: impl FnOnce() + Send + 'static) {
     let (sender, receiver) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-    thread::Builder::new().spawn(move || receiver.recv().map(|work| work())).ok();
+    let give_way_and_work = move || {
+        // The keys come first. Elsewhere this would slow the whole process, and not just the thread.
+        #[cfg(target_os = "linux")]
+        rustix::process::nice(19).ok();
+        receiver.recv().map(|work| work())
+    };
+    thread::Builder::new().spawn(give_way_and_work).ok();
     sender.send(Box::new(work)).unwrap_or_else(|unsent| unsent.0());
 }

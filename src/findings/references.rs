@@ -21,7 +21,11 @@ pub const BROKEN_REFERENCE: Rule = Rule {
 pub const DANGLING_RECORD: Rule = Rule {
     name: "dangling-record",
     severity: Severity::Warning,
-    reads: Reads::Estate(|kind| kind.is(Trait::Aliasing) || kind.is(Trait::Serving), Depth::Users),
+    // The networked kinds, because their users may give a hidden property away.
+    reads: Reads::Estate(
+        |kind| [Trait::Aliasing, Trait::Serving, Trait::Networked].iter().any(|it| kind.is(*it)),
+        Depth::Users,
+    ),
     check: dangling_records,
 };
 

@@ -75,7 +75,9 @@ fn the_examples_run_against_the_demo() {
     let commands: BTreeSet<_> =
         commands.map(|it| it.split(['#', '>', '|', '&']).next().unwrap().trim()).collect();
 
-    let (rig, mut ran) = (Rig::on(Sandbox::start(Estate::demo().unwrap()).unwrap()), 0);
+    let (mut rig, mut ran) = (Rig::on(Sandbox::start(Estate::demo().unwrap()).unwrap()), 0);
+    // The demo shows an unfamiliar status.
+    rig.replies_beyond_spec = true;
     for line in commands {
         let words = shlex::split(&format!("unmoor {line}")).unwrap();
         assert!(Cli::try_parse_from(&words).is_ok(), "{line}");

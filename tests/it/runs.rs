@@ -157,7 +157,7 @@ fn a_bad_plan_file_is_named_for_what_it_is() {
         (plan.replace("\"identities\": [", "\"identities\": [], \"were\": ["), 3, "no akamai account"),
     ] {
         rig.write("bad.json", content);
-        rig.run("apply bad.json --yes").exits(code).says(words);
+        rig.run("apply bad.json --yes --allow-production").exits(code).says(words);
     }
     rig.assert_untouched();
     rig.write("windows.json", format!("\u{feff}{}", plan.replace('\n', "\r\n")));
@@ -210,20 +210,6 @@ fn a_live_run_locks_itself_and_its_objects_and_a_signal_pauses_it() {
         rig.resume("").exits(0);
         assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
     }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn under_nohup_a_run_outlives_its_connection() {
-    let rig = Rig::with(frozen);
-    let mut nohup = std::process::Command::new("/usr/bin/nohup");
-    nohup.arg(env!("CARGO_BIN_EXE_unmoor"));
-    let run = rig.through(nohup, DELETE).spawn().unwrap();
-    rig.wait_for(1, "GET", "*/deactivations/1");
-    signal(&run, "HUP");
-    rig.sandbox.edit(Estate::release);
-    Ran::of(run).exits(0);
-    assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
 }
 
 #[test]

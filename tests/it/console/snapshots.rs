@@ -193,6 +193,11 @@ fn a_hundred_thousand_rows_sort_naturally_and_filter() {
     let mut script = Script::begin();
     let rows = (1..=100_000).map(|id| script::row(id, &format!("w{id}"), None, None)).collect();
     script.send(Message::Inventory(Update::Rows(Scope::all(&WORKERS), rows))).end_scan();
-    assert!(render(&mut script.press("5 G").state, SMALL).contains("›  w100000 "));
+    script.press("5").state.prepare_frame();
+    while script.state.is_dirty() {
+        std::thread::yield_now();
+        script.state.prepare_frame();
+    }
+    assert!(render(&mut script.press("G").state, SMALL).contains("›  w100000 "));
     assert!(render(&mut script.press("/W9999 Enter").state, SMALL).contains("[11 of 100000]"));
 }

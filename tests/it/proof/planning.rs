@@ -206,7 +206,9 @@ fn a_record_is_not_offered_for_deletion_while_a_property_is_known_to_be_hidden()
         estate.zone("example.com").set("www.example.com", "CNAME", 60, &["www.edgekey.net."]);
     });
     assert_eq!(orphans(&trial), BTreeSet::new());
-    trial.rig.run("findings").exits(5).says("these credentials cannot see may serve it");
+    for command in ["findings", "findings --rule dangling-record"] {
+        trial.rig.run(command).exits(5).says("these credentials cannot see may serve it");
+    }
 }
 
 #[test]

@@ -3,12 +3,13 @@
 use serde_json::json;
 use unmoor::sandbox::{Fault, Reply};
 
-use super::{Exception, Spec, visit};
+use super::{SWITCH_KEY, Exception, Spec, visit};
 use crate::{dns::rig, harness::each};
 
 pub const SPEC: &str = "akamai/edge-dns-v2.json";
 
 pub const EXCEPTIONS: &[Exception] = &[
+    SWITCH_KEY,
     ("the docs have the states PENDING and DELETED, and may gain more", |spec| {
         spec.allow_member("activationState", "activationState", json!({"type": "string"}));
     }),

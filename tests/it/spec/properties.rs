@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Exception, visit};
+use super::{SWITCH_KEY, Exception, visit};
 
 pub const SPEC: &str = "akamai/papi-v1.json";
 
@@ -19,13 +19,7 @@ pub const EXCEPTIONS: &[Exception] = &[
             }
         });
     }),
-    ("this copy leaves out the account switch key, which the gateway takes on every call", |spec| {
-        let key = json!({"in": "query", "name": "accountSwitchKey", "schema": {"type": "string"}});
-        for path in spec.document["paths"].as_object_mut().unwrap().values_mut() {
-            let shared = path.as_object_mut().unwrap().entry("parameters").or_insert(json!([]));
-            shared.as_array_mut().unwrap().push(key.clone());
-        }
-    }),
+    SWITCH_KEY,
     ("the last page's nextLink is null in Akamai's SDK", |spec| {
         spec.allow_member("totalItems", "nextLink", json!({"type": "string", "nullable": true}));
     }),
