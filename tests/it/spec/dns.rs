@@ -3,7 +3,7 @@
 use serde_json::json;
 use unmoor::sandbox::{Fault, Reply};
 
-use super::{SWITCH_KEY, Exception, Spec, visit};
+use super::{Exception, SWITCH_KEY, Spec, visit};
 use crate::{dns::rig, harness::each};
 
 pub const SPEC: &str = "akamai/edge-dns-v2.json";

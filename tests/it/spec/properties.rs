@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{SWITCH_KEY, Exception, visit};
+use super::{Exception, SWITCH_KEY, visit};
 
 pub const SPEC: &str = "akamai/papi-v1.json";
 
