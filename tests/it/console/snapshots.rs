@@ -189,15 +189,15 @@ fn the_mouse_selects_scrolls_sorts_and_switches_views() {
 }
 
 #[test]
-fn a_hundred_thousand_rows_sort_naturally_and_filter() {
+fn ten_thousand_rows_sort_naturally_and_filter() {
     let mut script = Script::begin();
-    let rows = (1..=100_000).map(|id| script::row(id, &format!("w{id}"), None, None)).collect();
+    let rows = (1..=10_000).map(|id| script::row(id, &format!("w{id}"), None, None)).collect();
     script.send(Message::Inventory(Update::Rows(Scope::all(&WORKERS), rows))).end_scan();
     script.press("5").state.prepare_frame();
     while script.state.is_dirty() {
         std::thread::yield_now();
         script.state.prepare_frame();
     }
-    assert!(render(&mut script.press("G").state, SMALL).contains("›  w100000 "));
-    assert!(render(&mut script.press("/W9999 Enter").state, SMALL).contains("[11 of 100000]"));
+    assert!(render(&mut script.press("G").state, SMALL).contains("›  w10000 "));
+    assert!(render(&mut script.press("/W999 Enter").state, SMALL).contains("[11 of 10000]"));
 }

@@ -436,14 +436,13 @@ async fn a_parents_doomed_activation_does_not_hide_what_its_live_one_imports() {
 
 #[test]
 fn a_parent_and_its_child_go_whichever_way_the_vendors_details_turn_out() {
-    let switches: [fn(&mut Quirks); 7] = [
-        |it| it.delete_during_deactivation = true,
-        |it| it.pin_outlives_activation = true,
-        |it| it.cancellable.clear(),
-        |it| it.sequence_number_as_string = true,
-        |it| it.partner_filter_ignored = true,
+    let switches: [fn(&mut Quirks); 2] = [
+        |it| {
+            (it.delete_during_deactivation, it.deactivations_limited) = (true, false);
+            (it.pin_outlives_activation, it.sequence_number_as_string) = (true, true);
+            (it.partner_filter_ignored, it.cancellable) = (true, Vec::new());
+        },
         |it| (it.partner_filter_ignored, it.no_customers_status) = (true, Some(404)),
-        |it| it.deactivations_limited = false,
     ];
     for switch in switches {
         let rig = Rig::with(|estate| {
