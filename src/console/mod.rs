@@ -40,11 +40,11 @@ pub use view::Destination;
 pub use world::{Facts, VendorFacts};
 
 use crate::{
-    app::App,
+    app::{App, Update},
     model::{Error, terminal::Lender, text},
 };
 
-/// The shortest time between frames after a key, and after anything else.
+/// The shortest time between frames after a key or a warm start, and after anything else.
 const KEY_FRAME: Duration = Duration::from_millis(8);
 const NEWS_FRAME: Duration = Duration::from_millis(60);
 const TICK: Duration = Duration::from_millis(250);
@@ -121,7 +121,12 @@ async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> an
                 tty.show(&mut session.state)?;
             }
             _ = ticks.tick() => session.tick(Timestamp::now()),
-            message = session.next() => session.send(message?),
+            message = session.next() => {
+                if matches!(message, Ok(Message::Inventory(Update::Recalled(..)))) {
+                    pace = KEY_FRAME;
+                }
+                session.send(message?);
+            }
         }
         if let Some(text) = session.take_copied() {
             tty.copy(&text)?;

@@ -1,7 +1,10 @@
 //! Where Terraform's states and the estate differ. Unmanaged never means safe to delete, so none
 //! of these has a remedy.
 
-use std::collections::{BTreeSet, HashSet};
+use std::{
+    cell::LazyCell,
+    collections::{BTreeSet, HashSet},
+};
 
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
@@ -71,7 +74,8 @@ fn unmanaged(evidence: &Evidence<'_>) -> Vec<Hit> {
             continue;
         }
         let parent = |address: &Address| kind.parent.as_ref().and_then(|parent| (parent.of)(address));
-        let parents: HashSet<_> = owned.iter().map(|owner| parent(&owner.object)).collect();
+        let parents =
+            LazyCell::new(|| owned.iter().map(|owner| parent(&owner.object)).collect::<HashSet<_>>());
         for row in evidence.inventory.objects(|other| other == *kind) {
             if evidence.has_no_owner(&row.address) && parents.contains(&parent(&row.address)) {
                 let summary = format!("No state owns it, although one owns other {}", kind.title);
@@ -152,7 +156,7 @@ fn lags(evidence: &Evidence<'_>) -> Vec<Hit> {
             "It is harmless, and `terraform apply -refresh-only` brings the state up to date".to_owned();
         (!lines.is_empty()).then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
     };
-    present(evidence).filter_map(lag).collect()
+    evidence.inventory.objects(|kind| kind.is(Trait::Networked)).filter_map(lag).collect()
 }
 
 fn drifts(evidence: &Evidence<'_>) -> Vec<Hit> {

@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{IgnoredAny, MapAccess, Visitor},
+    de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor},
 };
 use serde_json::{Value, value::RawValue};
 
@@ -221,14 +221,38 @@ impl<'de, M: Mapped> Visitor<'de> for Attributes<M> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let mut kept = Vec::new();
-        while let Some(name) = map.next_key::<String>()? {
-            if M::MAPPING.attributes.contains(&name.as_str()) {
-                kept.push(format!("\"{name}\":{}", map.next_value::<Box<RawValue>>()?));
-            } else {
+        let mut kept = String::from("{");
+        while let Some(name) = map.next_key_seed(AmongNames(M::MAPPING.attributes))? {
+            let Some(name) = name else {
                 map.next_value::<IgnoredAny>()?;
-            }
+                continue;
+            };
+            let comma = if kept.len() > 1 { "," } else { "" };
+            kept.extend([comma, "\"", name, "\":", map.next_value::<Box<RawValue>>()?.get()]);
         }
-        Ok(Self(format!("{{{}}}", kept.join(",")).into(), PhantomData))
+        Ok(Self((kept + "}").into(), PhantomData))
+    }
+}
+
+/// Reads a key as one of these names or as none, without copying it: a state has millions.
+struct AmongNames(&'static [&'static str]);
+
+impl<'de> DeserializeSeed<'de> for AmongNames {
+    type Value = Option<&'static str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Self::Value, D::Error> {
+        reader.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for AmongNames {
+    type Value = Option<&'static str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
+        Ok(self.0.iter().copied().find(|name| *name == key))
     }
 }
