@@ -32,11 +32,16 @@ impl Driver {
     }
 
     pub async fn with(rig: &Rig, flags: Flags, goto: &str) -> Self {
-        let launch = Launch { goto: Some(goto.into()), demo: false };
-        let session = Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
-        let mut driver = Self { session, size: SMALL, skipped: Duration::ZERO };
+        let mut driver = Self::starting(rig, flags, goto);
         driver.settle().await;
         driver
+    }
+
+    /// Before its first scans.
+    pub fn starting(rig: &Rig, flags: Flags, goto: &str) -> Self {
+        let launch = Launch { goto: Some(goto.into()), demo: false };
+        let session = Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
+        Self { session, size: SMALL, skipped: Duration::ZERO }
     }
 
     pub fn screen(&mut self) -> String {

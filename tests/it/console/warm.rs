@@ -1,15 +1,13 @@
 //! The rows that one start leaves for the next.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
-use jiff::Timestamp;
 use unmoor::{
     app::Flags,
-    console::{Launch, Session},
     sandbox::{Estate, Fault, Network, akamai::dns::ZoneType},
 };
 
-use super::{SMALL, driver::Driver};
+use super::driver::Driver;
 use crate::harness::Rig;
 
 /// One orphan, which a console has seen.
@@ -23,13 +21,6 @@ async fn visited() -> Rig {
     rig
 }
 
-/// A console whose first scans have not ended.
-fn opening(rig: &Rig, flags: Flags) -> Driver {
-    let launch = Launch { goto: Some("edgeworkers".into()), demo: false };
-    let session = Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
-    Driver { session, size: SMALL, skipped: Duration::from_secs(3 * 3600 + 60) }
-}
-
 fn cached_files(rig: &Rig) -> Vec<PathBuf> {
     let found = walkdir::WalkDir::new(rig.path("state/cache")).into_iter().map(Result::unwrap);
     found.filter(|it| it.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
@@ -39,7 +30,8 @@ fn cached_files(rig: &Rig) -> Vec<PathBuf> {
 async fn known_rows_show_with_their_age_before_the_vendor_answers_and_no_finding_rests_on_them() {
     let rig = visited().await;
     rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids").always().hang());
-    let mut console = opening(&rig, Flags::default());
+    let mut console = Driver::starting(&rig, Flags::default(), "edgeworkers");
+    console.skipped = Duration::from_secs(3 * 3600 + 60);
     console.sees("cached 3h ago").await.shows("~geo");
     // Its users are then known, which is all that the rule would otherwise lack.
     console.press("Enter").sees("Used by").await.press("Esc 2").lacks("orphaned-activation");
