@@ -129,7 +129,11 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
         );
     }
     let can_come_back = after != before && plan.steps.iter().all(|step| step.undo != Undo::Permanent);
-    let planned = trial.plan(&restore);
+    // A group that this test has denied may serve a hostname that the restore claims, which is a caution.
+    let denied = trial.rig.sandbox.edit(|estate| estate.property_manager.denied_groups.clone());
+    let accept: String =
+        denied.iter().map(|id| format!(" --accept gap:denied:properties:grp_{id}")).collect();
+    let planned = trial.plan(&format!("{restore}{accept}"));
     if planned.code == Some(0) {
         assert_done(trial.start(|_| Cue::GoOn));
     }
