@@ -37,7 +37,13 @@ impl Console {
                 && sender.send(buffer[..length].to_vec()).is_ok()
             {}
         });
-        Ok(Self { child: pty.slave.spawn_command(command)?, output, keys, parser: <_>::default(), bytes: 0 })
+        Ok(Self {
+            child: pty.slave.spawn_command(command)?,
+            output,
+            keys,
+            parser: <_>::default(),
+            bytes: 0,
+        })
     }
 
     pub fn screen(&self) -> String {
@@ -45,7 +51,8 @@ impl Console {
     }
 
     fn read(&mut self, deadline: Instant) -> Option<()> {
-        let bytes = self.output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()?;
+        let bytes =
+            self.output.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok()?;
         self.bytes += bytes.len();
         self.parser.process(&bytes);
         Some(())
@@ -54,7 +61,8 @@ impl Console {
     pub fn until(&mut self, is_done: impl Fn(&str) -> bool) -> Result<()> {
         let deadline = Instant::now() + PATIENCE;
         while !is_done(&self.screen()) {
-            self.read(deadline).with_context(|| format!("waited in vain on:\n{}", self.screen()))?;
+            self.read(deadline)
+                .with_context(|| format!("waited in vain on:\n{}", self.screen()))?;
         }
         Ok(())
     }
@@ -103,5 +111,7 @@ pub fn report_keys(what: &str, mut times: Vec<Duration>) {
     times.sort();
     let at = |percent: usize| times[(times.len() - 1) * percent / 100];
     let (count, median, most, worst) = (times.len(), at(50), at(95), at(100));
-    println!("  {what}: median {median:.1?}, 95% {most:.1?}, worst {worst:.1?} of {count} (target 16 ms)");
+    println!(
+        "  {what}: median {median:.1?}, 95% {most:.1?}, worst {worst:.1?} of {count} (target 16 ms)"
+    );
 }

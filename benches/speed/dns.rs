@@ -15,7 +15,8 @@ pub fn run() -> Result<()> {
     let mut estate = Estate::default();
     estate.zone("example.com").fill(records);
     let bench = Bench::new(estate, Duration::from_millis(20))?;
-    let pages = || bench.sandbox.requests().iter().filter(|seen| seen.is("GET", "*/recordsets")).count();
+    let pages =
+        || bench.sandbox.requests().iter().filter(|seen| seen.is("GET", "*/recordsets")).count();
 
     let began = Instant::now();
     let mut console = bench.console(&["records"])?;
@@ -23,7 +24,8 @@ pub fn run() -> Result<()> {
     println!("  first rows: {:.0?}, with {} pages asked for", began.elapsed(), pages());
     // The SOA and the NS come on top.
     let all = (records + 2).to_string();
-    console.until(|screen| screen.replace(',', "").contains(&all) && !screen.contains("loading"))?;
+    console
+        .until(|screen| screen.replace(',', "").contains(&all) && !screen.contains("loading"))?;
     println!("  {all} rows: {:.2?} in {} pages", began.elapsed(), pages());
     // The table is indexed in the background once it is whole.
     console.rest(Duration::from_secs(2));
@@ -42,7 +44,12 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn report<T: PartialEq>(console: &mut Console, what: &str, keys: &str, look: fn(&str) -> T) -> Result<()> {
+fn report<T: PartialEq>(
+    console: &mut Console,
+    what: &str,
+    keys: &str,
+    look: fn(&str) -> T,
+) -> Result<()> {
     report_keys(what, keys.chars().map(|key| console.press(key, look)).collect::<Result<_>>()?);
     Ok(())
 }

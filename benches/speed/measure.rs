@@ -93,7 +93,11 @@ pub struct Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.2?} ({:.2?} of CPU), {} requests, {} MiB", self.took, self.cpu, self.requests, self.mib)
+        write!(
+            f,
+            "{:.2?} ({:.2?} of CPU), {} requests, {} MiB",
+            self.took, self.cpu, self.requests, self.mib
+        )
     }
 }
 
@@ -115,7 +119,9 @@ pub fn cpu_time(process: u32) -> Option<Duration> {
 fn lower_the_sandbox() -> Result<()> {
     for thread in std::fs::read_dir("/proc/self/task").into_iter().flatten() {
         let thread = thread?;
-        if std::fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name.trim() == "sandbox") {
+        if std::fs::read_to_string(thread.path().join("comm"))
+            .is_ok_and(|name| name.trim() == "sandbox")
+        {
             Command::new("renice").args(["-n", "19", "-p"]).arg(thread.file_name()).output()?;
         }
     }

@@ -63,7 +63,8 @@ pub fn run() -> Result<()> {
 
 /// The records are the largest table, and the header speaks for the whole estate.
 fn scan(bench: &Bench) -> Result<()> {
-    let is_scanning = |screen: &str| screen.lines().next().is_some_and(|header| header.contains("loading"));
+    let is_scanning =
+        |screen: &str| screen.lines().next().is_some_and(|header| header.contains("loading"));
     let (began, mut console) = (Instant::now(), bench.console(&["records"])?);
     console.until(|screen| console::cursor(screen).is_some())?;
     let mut times = Vec::new();
@@ -72,7 +73,9 @@ fn scan(bench: &Bench) -> Result<()> {
     }
     let (took, requests) = (began.elapsed(), bench.sandbox.requests().len());
     let (cpu, mib) = (console.cpu_time(), console.peak_mib());
-    println!("  full scan in the console: {took:.1?} ({cpu:.1?} of CPU), {requests} requests, {mib} MiB");
+    println!(
+        "  full scan in the console: {took:.1?} ({cpu:.1?} of CPU), {requests} requests, {mib} MiB"
+    );
     report_keys("keys during it", times);
 
     console.rest(Duration::from_secs(2));

@@ -48,11 +48,15 @@ pub fn run() -> Result<()> {
         median(|| bench.console_takes(&["--tfstate", &state.to_string_lossy()], "Overview"))?;
     println!("  a state of {megabytes} MB: {took:.2?}, {memory} MiB (targets 2 s, 100 MiB)");
 
-    let flags =
-        Flags { tfstate: vec![state], state_dir: Some(bench.dir.path().join("state")), ..Flags::default() };
+    let flags = Flags {
+        tfstate: vec![state],
+        state_dir: Some(bench.dir.path().join("state")),
+        ..Flags::default()
+    };
     let app = App::open(flags, Environment::isolated(bench.variables.clone()))?;
 
-    let inventory = tokio::runtime::Runtime::new()?.block_on(app.inventory(&app.estate(), Depth::Users))?;
+    let inventory =
+        tokio::runtime::Runtime::new()?.block_on(app.inventory(&app.estate(), Depth::Users))?;
     ensure!(inventory.all_rows().count() >= RECORDS, "the scan is incomplete");
     let took = median(|| {
         let began = Instant::now();

@@ -4,8 +4,8 @@ use super::{App, Depth, Inventory, Update};
 use crate::{
     inventory,
     model::{
-        ACTIVATIONS, Access, Address, Detail, Error, Gap, Kind, Origin, Reference, Scope, Sink, Subject,
-        Trace, Trait, distinct_gaps,
+        ACTIVATIONS, Access, Address, Detail, Error, Gap, Kind, Origin, Reference, Scope, Sink,
+        Subject, Trace, Trait, distinct_gaps,
     },
 };
 
@@ -30,7 +30,9 @@ impl App {
         let Ok(providers) = self.providers(Access::View) else { return Vec::new() };
         let is_served = |scope: &Scope| providers.get(scope.kind.source).is_ok();
         let kinds = Self::CATALOG.kinds();
-        kinds.filter(|kind| Self::CATALOG.scopes_behind(&Scope::all(kind)).iter().any(is_served)).collect()
+        kinds
+            .filter(|kind| Self::CATALOG.scopes_behind(&Scope::all(kind)).iter().any(is_served))
+            .collect()
     }
 
     /// The kinds that may be read without being asked for by name.
@@ -40,7 +42,11 @@ impl App {
 
     /// What the overview counts.
     pub fn estate(&self) -> Vec<Scope> {
-        self.kinds_in_use().into_iter().filter(|kind| !kind.is(Trait::OnRequest)).map(Scope::all).collect()
+        self.kinds_in_use()
+            .into_iter()
+            .filter(|kind| !kind.is(Trait::OnRequest))
+            .map(Scope::all)
+            .collect()
     }
 
     /// Streams updates for an [`Inventory`]. `access` is the scan's place in the queue.
@@ -53,7 +59,9 @@ impl App {
     ) -> Result<(), Error> {
         match scopes.iter().find_map(|scope| self.standby_for(scope.kind)) {
             // Nobody has been told yet if its credentials are broken.
-            Some(vendor) => drop(vendor.identity().await.map_err(|why| Error::failed(why.to_string()))?),
+            Some(vendor) => {
+                drop(vendor.identity().await.map_err(|why| Error::failed(why.to_string()))?)
+            }
             None => self.check_connected()?,
         }
         let providers = self.providers(access.min(Access::View))?;
@@ -69,9 +77,17 @@ impl App {
 
     /// Scans a [`Trait::Watched`] kind, and keeps its rows current for as long as this is polled.
     pub async fn watch(&self, scope: &Scope, sink: Sink<'_, Update>) -> Result<(), Error> {
-        let (view, background) = (self.providers(Access::View)?, self.providers(Access::Background)?);
+        let (view, background) =
+            (self.providers(Access::View)?, self.providers(Access::Background)?);
         let source = scope.kind.source;
-        match inventory::watch(view.get(source)?, background.get(source)?, scope, self.timing(), sink).await {}
+        match inventory::watch(
+            view.get(source)?,
+            background.get(source)?,
+            scope,
+            self.timing(),
+            sink,
+        )
+        .await {}
     }
 
     /// A whole scan at once.
@@ -106,7 +122,10 @@ impl App {
             None => *kind == ACTIVATIONS && Self::CATALOG.kind_of(parent)?.is(Trait::Networked),
         };
         if !fits {
-            return Err(Error::usage(format!("{} are not listed under {parent}; leave it out", kind.name)));
+            return Err(Error::usage(format!(
+                "{} are not listed under {parent}; leave it out",
+                kind.name
+            )));
         }
         Ok(Scope { kind, parent: Some(self.resolve(parent).await?.address) })
     }
@@ -146,7 +165,8 @@ impl App {
         while let Some(node) = nodes.pop() {
             let object = node.object.as_ref().map(|object| &object.address);
             let activation = object.zip(node.network).map(|(object, network)| object.on(network));
-            let owned = object.into_iter().chain(&activation).flat_map(|address| owners.of(address));
+            let owned =
+                object.into_iter().chain(&activation).flat_map(|address| owners.of(address));
             node.facts.extend(owned.map(|owner| format!("Terraform: {owner}")));
             nodes.extend(&mut node.children);
         }

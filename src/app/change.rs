@@ -8,8 +8,8 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Folder, Operator, Run},
     model::{
-        Access, Address, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState, Step,
-        Terms, Vendor,
+        Access, Address, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState,
+        Step, Terms, Vendor,
     },
     planner,
     providers::vendor_of,
@@ -57,21 +57,27 @@ impl App {
             return self.plan_restore(run, &request.targets, &request.choices).await;
         }
         let owners = self.owners()?;
-        let mut plan = planner::plan(request, &self.providers(Access::View)?, &self.settings).await?;
+        let mut plan =
+            planner::plan(request, &self.providers(Access::View)?, &self.settings).await?;
         hand_over::annotate(&mut plan, &owners);
         self.bind(plan, &request.targets).await
     }
 
     /// Binds a plan to the accounts that its steps, and these addresses, are in.
     pub(super) async fn bind(&self, mut plan: Plan, addresses: &[Address]) -> Result<Plan, Error> {
-        let of_targets = addresses.iter().filter_map(|target| Self::CATALOG.kind_of(&target.object()).ok());
+        let of_targets =
+            addresses.iter().filter_map(|target| Self::CATALOG.kind_of(&target.object()).ok());
         let sources: Vec<_> = of_targets
             .map(|kind| kind.source)
             .chain(plan.steps.iter().map(|step| step.source.as_str()))
             .collect();
         let mut identities = Vec::new();
         for vendor in self.vendors() {
-            if vendor.providers(Access::View).iter().any(|provider| sources.contains(&provider.source())) {
+            if vendor
+                .providers(Access::View)
+                .iter()
+                .any(|provider| sources.contains(&provider.source()))
+            {
                 identities.push(identify(vendor.as_ref()).await?);
             }
         }
@@ -99,11 +105,17 @@ impl App {
     pub async fn recheck(&self, plan: &Plan, terms: &Terms) -> Result<(), Error> {
         self.check_accounts(plan).await?;
         let accepted = self.with_standing(terms.clone(), plan).accepted;
-        engine::recheck(plan, &self.providers(Access::View)?, &accepted, self.archive_for(plan)?).await
+        engine::recheck(plan, &self.providers(Access::View)?, &accepted, self.archive_for(plan)?)
+            .await
     }
 
     /// Makes a run of a plan that the operator has confirmed.
-    pub async fn start(&self, plan: &Plan, terms: Terms, freshness: Freshness) -> Result<Prepared, Error> {
+    pub async fn start(
+        &self,
+        plan: &Plan,
+        terms: Terms,
+        freshness: Freshness,
+    ) -> Result<Prepared, Error> {
         self.admit(plan)?;
         // Before the check, so that no other run can come and go between it and ours.
         let locks = self.store.lock_objects(plan)?;
@@ -111,7 +123,10 @@ impl App {
             self.recheck(plan, &terms).await?;
         }
         let operator = self.operator(self.with_standing(terms, plan), self.providers(Access::Run)?);
-        Ok(Prepared { run: Run::create(&self.store, plan, &self.archive_for(plan)?, locks)?, operator })
+        Ok(Prepared {
+            run: Run::create(&self.store, plan, &self.archive_for(plan)?, locks)?,
+            operator,
+        })
     }
 
     pub async fn resume(&self, run: &str, terms: Terms) -> Result<Prepared, Error> {
@@ -121,7 +136,9 @@ impl App {
         if progress.state == RunState::Abandoned {
             return Err(Error::refused(format!("run {} was abandoned; plan again", progress.id)));
         }
-        self.check_writable(progress.steps().filter(|(_, step)| !step.is_done()).map(|(step, _)| step))?;
+        self.check_writable(
+            progress.steps().filter(|(_, step)| !step.is_done()).map(|(step, _)| step),
+        )?;
         self.check_accounts(&progress.plan).await?;
         let terms = self.with_standing(terms, &progress.plan);
         Ok(Prepared { operator: self.operator(terms, self.providers(Access::Run)?), run })
@@ -158,7 +175,9 @@ impl App {
 
     /// Adds what the plan and the profile have accepted already.
     fn with_standing(&self, mut terms: Terms, plan: &Plan) -> Terms {
-        terms.accepted.extend(plan.cautions.iter().filter(|c| c.accepted).map(|caution| caution.id.clone()));
+        terms
+            .accepted
+            .extend(plan.cautions.iter().filter(|c| c.accepted).map(|caution| caution.id.clone()));
         terms.accepted.extend(self.settings.profile.accepted().0);
         terms
     }
@@ -174,12 +193,19 @@ impl App {
     }
 
     fn operator(&self, terms: Terms, providers: Providers) -> Operator {
-        Operator { name: self.settings.environment.user().into(), terms, providers, timing: self.timing() }
+        Operator {
+            name: self.settings.environment.user().into(),
+            terms,
+            providers,
+            timing: self.timing(),
+        }
     }
 
     fn check_writable<'a>(&self, steps: impl IntoIterator<Item = &'a Step>) -> Result<(), Error> {
         if self.settings.flags.read_only {
-            return Err(Error::refused("this is read-only; leave out --read-only to change anything"));
+            return Err(Error::refused(
+                "this is read-only; leave out --read-only to change anything",
+            ));
         }
         if self.settings.profile.read_only {
             return Err(Error::refused("this profile is read-only; choose another with --profile"));
@@ -191,7 +217,8 @@ impl App {
     pub(super) async fn check_accounts(&self, plan: &Plan) -> Result<(), Error> {
         self.check_reachable()?;
         let is_bound = |vendor| plan.identities.iter().any(|identity| identity.vendor == vendor);
-        if let Some(vendor) = plan.steps.iter().map(|step| vendor_of(&step.source)).find(|it| !is_bound(*it))
+        if let Some(vendor) =
+            plan.steps.iter().map(|step| vendor_of(&step.source)).find(|it| !is_bound(*it))
         {
             return Err(Error::refused(format!(
                 "the plan names no {vendor} account, so it was edited; plan again"

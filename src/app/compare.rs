@@ -6,8 +6,8 @@ use similar::TextDiff;
 
 use super::App;
 use crate::model::{
-    Access, Address, ChangedLine, Comparison, Edition, Error, Fault, FileChange, FileText, Network, Row,
-    VersionFile, text,
+    Access, Address, ChangedLine, Comparison, Edition, Error, Fault, FileChange, FileText, Network,
+    Row, VersionFile, text,
 };
 
 const CONTEXT_LINES: usize = 3;
@@ -16,48 +16,69 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 impl App {
     /// The chosen versions, old then new. By default, what staging would change in production.
-    pub async fn compare(&self, address: &Address, chosen: Option<[String; 2]>) -> Result<Comparison, Error> {
+    pub async fn compare(
+        &self,
+        address: &Address,
+        chosen: Option<[String; 2]>,
+    ) -> Result<Comparison, Error> {
         let (providers, object) = (self.providers(Access::View)?, address.object());
         let provider = providers.of(&object)?;
         let unreadable = |fault: Fault| Error::failed(format!("cannot read {object}: {fault}"));
-        let row =
-            provider.row(&object).await.map_err(unreadable)?.ok_or_else(|| providers.missing(&object))?;
+        let row = provider
+            .row(&object)
+            .await
+            .map_err(unreadable)?
+            .ok_or_else(|| providers.missing(&object))?;
         let versions = provider.versions(&object).await.map_err(unreadable)?;
         let versions: Vec<_> = versions.into_iter().map(|version| edition(&row, version)).collect();
 
         let [old, new] = match chosen {
             Some(names) => {
-                if let Some(name) = names.iter().find(|name| versions.iter().all(|it| it.version != **name)) {
-                    return Err(Error::failed(format!("{object} has no version {name}; choose another")));
+                if let Some(name) =
+                    names.iter().find(|name| versions.iter().all(|it| it.version != **name))
+                {
+                    return Err(Error::failed(format!(
+                        "{object} has no version {name}; choose another"
+                    )));
                 }
                 names.map(|name| edition(&row, name))
             }
-            None => usual_pair(&versions).map(|pair| pair.map(Edition::clone)).ok_or_else(|| {
-                let has = text::count(versions.len(), "version");
-                Error::failed(format!("{} has {has}, so there is nothing to compare", row.name))
-            })?,
+            None => {
+                usual_pair(&versions).map(|pair| pair.map(Edition::clone)).ok_or_else(|| {
+                    let has = text::count(versions.len(), "version");
+                    Error::failed(format!("{} has {has}, so there is nothing to compare", row.name))
+                })?
+            }
         };
-        let (before, after) =
-            futures::try_join!(provider.files(&object, &old.version), provider.files(&object, &new.version))
-                .map_err(unreadable)?;
+        let (before, after) = futures::try_join!(
+            provider.files(&object, &old.version),
+            provider.files(&object, &new.version)
+        )
+        .map_err(unreadable)?;
         let compared = tokio::task::spawn_blocking(move || differences(&before, &after)).await;
-        let (changes, unchanged) = compared.map_err(|why| Error::failed(format!("cannot compare: {why}")))?;
+        let (changes, unchanged) =
+            compared.map_err(|why| Error::failed(format!("cannot compare: {why}")))?;
         Ok(Comparison { versions, old, new, changes, unchanged })
     }
 }
 
 fn edition(row: &Row, version: String) -> Edition {
-    let serving =
-        row.presences().filter(|(_, there)| there.release().is_some_and(|it| it.version == version));
+    let serving = row
+        .presences()
+        .filter(|(_, there)| there.release().is_some_and(|it| it.version == version));
     Edition { live_on: serving.map(|(network, _)| network).collect(), version }
 }
 
 /// Production and staging where they differ; else what is live and the latest; else the last two.
 fn usual_pair(versions: &[Edition]) -> Option<[&Edition; 2]> {
     let live = |network| versions.iter().find(|edition| edition.live_on.contains(&network));
-    let (production, staging, latest) = (live(Network::Production), live(Network::Staging), versions.last());
-    let pairs =
-        [(production, staging), (production.or(staging), latest), (versions.iter().nth_back(1), latest)];
+    let (production, staging, latest) =
+        (live(Network::Production), live(Network::Staging), versions.last());
+    let pairs = [
+        (production, staging),
+        (production.or(staging), latest),
+        (versions.iter().nth_back(1), latest),
+    ];
     pairs.into_iter().filter_map(|(old, new)| Some([old?, new?])).find(|[old, new]| old != new)
 }
 

@@ -57,20 +57,24 @@ impl App {
     async fn idle_protect_rules(&self) -> Vec<String> {
         let rules = self.settings.protection.rules();
         let is_named = |kind: &&Kind| rules.iter().any(|rule| rule.may_match(kind));
-        let scopes: Vec<_> = self.kinds_in_use().into_iter().filter(is_named).map(Scope::all).collect();
+        let scopes: Vec<_> =
+            self.kinds_in_use().into_iter().filter(is_named).map(Scope::all).collect();
         let Ok(inventory) = self.inventory(&scopes, Depth::Rows).await else { return Vec::new() };
 
         let mut addresses: Vec<Address> = Vec::new();
         for scope in scopes.iter().flat_map(|scope| Self::CATALOG.scopes_behind(scope)) {
-            for spelling in inventory.rows(&scope).iter().flat_map(|row| row.subject().spellings()) {
+            for spelling in inventory.rows(&scope).iter().flat_map(|row| row.subject().spellings())
+            {
                 if scope.kind.is(Trait::Networked) {
                     addresses.extend(Network::BOTH.map(|network| spelling.on(network)));
                 }
                 addresses.push(spelling);
             }
         }
-        let is_whole = scopes.iter().all(|scope| inventory.gaps(scope).iter().all(|gap| gap.about.is_some()));
-        let idle = rules.iter().filter(|rule| !addresses.iter().any(|address| rule.matches(address)));
+        let is_whole =
+            scopes.iter().all(|scope| inventory.gaps(scope).iter().all(|gap| gap.about.is_some()));
+        let idle =
+            rules.iter().filter(|rule| !addresses.iter().any(|address| rule.matches(address)));
         let seen = if is_whole { "" } else { " that could be read" };
         idle.map(|rule| {
             format!("The protect rule `{}` matches nothing{seen}; check its spelling", rule.text())

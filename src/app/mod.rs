@@ -27,8 +27,8 @@ use crate::{
     config::Settings,
     engine::Store,
     model::{
-        Access, Catalog, Connection, Error, Fault, Gap, Identity, Kind, Link, Owners, Providers, Scope,
-        Timing, Vendor, distinct_gaps,
+        Access, Catalog, Connection, Error, Fault, Gap, Identity, Kind, Link, Owners, Providers,
+        Scope, Timing, Vendor, distinct_gaps,
     },
     providers,
 };
@@ -95,7 +95,8 @@ impl App {
 
     /// The vendor behind a kind, if that is contacted only once somebody asks for the kind.
     fn standby_for(&self, kind: &Kind) -> Option<&Arc<dyn Vendor>> {
-        let serves = |it: &dyn Vendor| it.providers(Access::View).iter().any(|p| p.source() == kind.source);
+        let serves =
+            |it: &dyn Vendor| it.providers(Access::View).iter().any(|p| p.source() == kind.source);
         self.vendors().find(|vendor| vendor.is_on_standby() && serves(vendor.as_ref()))
     }
 
@@ -169,7 +170,8 @@ impl App {
     fn providers(&self, access: Access) -> Result<Providers, Error> {
         self.check_reachable()?;
         let connected = self.vendors().flat_map(|vendor| vendor.providers(access)).collect();
-        let breakage = |source| Some((source, self.breakage(providers::vendor_of(source))?.clone()));
+        let breakage =
+            |source| Some((source, self.breakage(providers::vendor_of(source))?.clone()));
         let broken = Self::CATALOG.0.iter().filter_map(|kind| breakage(kind.source)).collect();
         Ok(Providers { catalog: Self::CATALOG, connected, broken })
     }

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::{App, change::check_journal};
 use crate::model::{
-    Accepted, Action, Address, Caution, Error, FORMAT, Identity, Progress, Renewed, RunId, RunState, Step,
-    StepId, StepProgress, StepState, Subject, Undo, Verb, text,
+    Accepted, Action, Address, Caution, Error, FORMAT, Identity, Progress, Renewed, RunId,
+    RunState, Step, StepId, StepProgress, StepState, Subject, Undo, Verb, text,
 };
 
 #[derive(Serialize)]
@@ -78,7 +78,9 @@ impl App {
             gone: progress.gone(),
             left_behind: progress.left_behind(),
             renewed: progress.renewed(),
-            restore: progress.is_restorable().then(|| format!("unmoor restore {}", text::shell_word(&name))),
+            restore: progress
+                .is_restorable()
+                .then(|| format!("unmoor restore {}", text::shell_word(&name))),
             restored_by: self
                 .restores_of(&progress.id)?
                 .into_iter()

@@ -2,7 +2,10 @@
 
 use super::{App, change::check_journal};
 use crate::{
-    model::{Access, Address, Archive, Choices, Error, Plan, Progress, Renewed, Restores, RunId, RunState},
+    model::{
+        Access, Address, Archive, Choices, Error, Plan, Progress, Renewed, Restores, RunId,
+        RunState,
+    },
     planner,
 };
 
@@ -37,14 +40,20 @@ impl App {
         };
         let source = (folder.archive(&run)?, restores);
         let providers = self.providers(Access::View)?;
-        let plan = planner::restore(&run, source, addresses, choices, &providers, &self.settings).await?;
-        Ok(Plan { identities: run.plan.identities.clone(), owners: run.plan.owners.clone(), ..plan })
+        let plan =
+            planner::restore(&run, source, addresses, choices, &providers, &self.settings).await?;
+        Ok(Plan {
+            identities: run.plan.identities.clone(),
+            owners: run.plan.owners.clone(),
+            ..plan
+        })
     }
 
     /// The restores that have been made of a run, oldest first.
     pub fn restores_of(&self, run: &RunId) -> Result<Vec<Progress>, Error> {
-        let is_of_it =
-            |other: &Progress| other.plan.restores.as_ref().is_some_and(|restores| restores.run == *run);
+        let is_of_it = |other: &Progress| {
+            other.plan.restores.as_ref().is_some_and(|restores| restores.run == *run)
+        };
         Ok(self.store.list()?.0.into_iter().rev().filter(is_of_it).collect())
     }
 
@@ -67,9 +76,12 @@ impl App {
     pub(super) fn archive_for(&self, plan: &Plan) -> Result<Archive, Error> {
         let Some(restores) = &plan.restores else { return Ok(Archive::default()) };
         if self.renewed(&restores.run)? != restores.renewed {
-            return Err(Error::refused("the plan is stale: that run has been restored since. Plan again"));
+            return Err(Error::refused(
+                "the plan is stale: that run has been restored since. Plan again",
+            ));
         }
-        let folder = self.store.find(&restores.run.0).or_else(|_| self.store.find(&restores.folder))?;
+        let folder =
+            self.store.find(&restores.run.0).or_else(|_| self.store.find(&restores.folder))?;
         folder.archive(&folder.progress()?)
     }
 }

@@ -33,8 +33,9 @@ pub struct Stage {
 
 impl Stage {
     pub fn set(dir: &Path) -> Result<Self, Error> {
-        Self::try_set(dir)
-            .map_err(|why| Error::failed(format!("cannot start the sandbox in {}: {why:#}", dir.display())))
+        Self::try_set(dir).map_err(|why| {
+            Error::failed(format!("cannot start the sandbox in {}: {why:#}", dir.display()))
+        })
     }
 
     fn try_set(dir: &Path) -> anyhow::Result<Self> {
@@ -43,7 +44,10 @@ impl Stage {
         let mut variables = sandbox.environment(&dir)?;
         let config = dir.join("sandbox.toml");
         std::fs::write(&config, include_str!("../../assets/config.toml"))?;
-        std::fs::write(dir.join("sandbox.tfstate"), include_str!("../../assets/terraform.tfstate"))?;
+        std::fs::write(
+            dir.join("sandbox.tfstate"),
+            include_str!("../../assets/terraform.tfstate"),
+        )?;
         variables.extend([
             ("UNMOOR_CONFIG".into(), config.display().to_string()),
             ("UNMOOR_STATE_DIR".into(), dir.join("state").display().to_string()),

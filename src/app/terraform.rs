@@ -8,8 +8,8 @@ use super::App;
 use crate::{
     findings::hazards::{self, Assessment, Looks},
     model::{
-        Access, Address, Choices, Error, Expansion, Fault, Findings, Gap, Kind, Live, Mapped, Mapping, Owner,
-        Owners, Plan, Progress, Row, Subject, Tone, Trait, Verb,
+        Access, Address, Choices, Error, Expansion, Fault, Findings, Gap, Kind, Live, Mapped,
+        Mapping, Owner, Owners, Plan, Progress, Row, Subject, Tone, Trait, Verb,
     },
     planner,
     providers::terraform::Resources,
@@ -30,7 +30,9 @@ impl App {
     /// What the states own. They are read once, and only by operations that use them.
     pub fn owners(&self) -> Result<Arc<Owners>, Error> {
         self.owners
-            .get_or_init(|| terraform::read_states::<Resources>(&self.settings.states()).map(Arc::new))
+            .get_or_init(|| {
+                terraform::read_states::<Resources>(&self.settings.states()).map(Arc::new)
+            })
             .clone()
     }
 
@@ -53,7 +55,8 @@ impl App {
     /// A plan that clears the way for a Terraform plan, and leaves the deleting to Terraform.
     pub async fn plan_preparation(&self, path: &Path, choices: &Choices) -> Result<Plan, Error> {
         let planned = terraform::read_plan::<Resources>(path)?;
-        let Assessment { wants, gaps, blockers, notices, mut afterwards, .. } = self.assess(&planned).await;
+        let Assessment { wants, gaps, blockers, notices, mut afterwards, .. } =
+            self.assess(&planned).await;
         let cautions = gaps.into_iter().map(Into::into).collect();
         let known = Expansion { blockers, cautions, notices, ..<_>::default() };
         let mut plan = planner::fulfil(
@@ -69,21 +72,27 @@ impl App {
         // Terraform's own plan says who owns what it deletes, with or without a state.
         let mut owners = Owners::default();
         let stated = self.owners()?;
-        let is_new =
-            |owner: &&Owner| !stated.of(&owner.object).iter().any(|other| other.resource == owner.resource);
+        let is_new = |owner: &&Owner| {
+            !stated.of(&owner.object).iter().any(|other| other.resource == owner.resource)
+        };
         owners.add(planned.deletions().filter(is_new).chain(stated.all()).cloned().collect());
         hand_over::annotate(&mut plan, &owners);
         // Applying a saved plan asks nothing, and the hazards that were only reported are still in it.
+        afterwards.push(
+            "# Then plan again, with the same options as before (such as -destroy), and check:"
+                .into(),
+        );
         afterwards
-            .push("# Then plan again, with the same options as before (such as -destroy), and check:".into());
-        afterwards.push("terraform plan -out=tfplan && terraform show -json tfplan > plan.json".into());
-        afterwards.push("# If `unmoor check plan.json` finds nothing: terraform apply tfplan".into());
+            .push("terraform plan -out=tfplan && terraform show -json tfplan > plan.json".into());
+        afterwards
+            .push("# If `unmoor check plan.json` finds nothing: terraform apply tfplan".into());
         self.bind(Plan { afterwards, ..plan }, &[]).await
     }
 
     async fn assess(&self, planned: &Planned) -> Assessment {
-        let has_hazards =
-            |kind: &Kind| [Trait::Networked, Trait::Held, Trait::Confirmable].iter().any(|it| kind.is(*it));
+        let has_hazards = |kind: &Kind| {
+            [Trait::Networked, Trait::Held, Trait::Confirmable].iter().any(|it| kind.is(*it))
+        };
         let deleted: BTreeSet<_> = planned.deletions().map(|owner| owner.object.clone()).collect();
         let mut objects: BTreeSet<_> = deleted.iter().map(Address::object).collect();
         objects.retain(|object| Self::CATALOG.kind_of(object).is_ok_and(has_hazards));

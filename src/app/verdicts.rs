@@ -35,17 +35,26 @@ impl App {
 
     fn evaluate(&self, rules: &[&Rule], inventory: &Inventory, owners: &Owners) -> Findings {
         let evidence = Evidence { inventory, owners, mapping: MAPPING, now: Timestamp::now() };
-        let found = findings::evaluate(rules, &evidence, |finding| self.settings.profile.intends(finding));
+        let found =
+            findings::evaluate(rules, &evidence, |finding| self.settings.profile.intends(finding));
         // A vendor that is off is no gap, until a state says that it holds something.
         let in_use = self.kinds_in_use();
         let unseen = Self::CATALOG.0.iter().filter(|kind| {
-            !in_use.contains(kind) && owners.name(kind) && findings::depth(rules, kind, owners).is_some()
+            !in_use.contains(kind)
+                && owners.name(kind)
+                && findings::depth(rules, kind, owners).is_some()
         });
         let off = Fault::Failed("their vendor is not set up; `unmoor doctor` says how".into());
         let gap = |kind: &&Kind| {
-            Gap::new(kind.source, kind.name, &format!("The {} in the state are unknown", kind.title), &off)
+            Gap::new(
+                kind.source,
+                kind.name,
+                &format!("The {} in the state are unknown", kind.title),
+                &off,
+            )
         };
-        let read = Self::CATALOG.0.iter().filter(|kind| findings::depth(rules, kind, owners).is_some());
+        let read =
+            Self::CATALOG.0.iter().filter(|kind| findings::depth(rules, kind, owners).is_some());
         let broken = self.broken_gaps(&read.map(|kind| Scope::all(kind)).collect::<Vec<_>>());
         Findings { gaps: distinct_gaps(unseen.map(gap).chain(broken).chain(found.gaps)), ..found }
     }

@@ -12,13 +12,17 @@ const MOST_ROWS: usize = 10_000;
 impl App {
     fn account_of(&self, scope: &Scope) -> Option<String> {
         let name = providers::vendor_of(scope.kind.source);
-        let vendor = self.vendors().find(|vendor| vendor.name() == name && scope.parent.is_none())?;
+        let vendor =
+            self.vendors().find(|vendor| vendor.name() == name && scope.parent.is_none())?;
         Some(vendor.vantage())
     }
 
     /// Reads a file.
     pub fn recall(&self, scope: &Scope) -> Option<Update> {
-        Some(Update::Recalled(scope.clone(), self.last_rows.load(&self.account_of(scope)?, scope.kind.name)?))
+        Some(Update::Recalled(
+            scope.clone(),
+            self.last_rows.load(&self.account_of(scope)?, scope.kind.name)?,
+        ))
     }
 
     /// Takes a scope's rows now, and returns the slow part: the work of saving them.

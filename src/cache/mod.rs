@@ -64,7 +64,8 @@ fn checksum(account: &str, entry: &str, json: &str) -> String {
 
 /// Keeps the newest files that fit.
 fn trim(root: &Path, limit: u64) {
-    let found = WalkDir::new(root).into_iter().flatten().filter(|found| found.file_type().is_file());
+    let found =
+        WalkDir::new(root).into_iter().flatten().filter(|found| found.file_type().is_file());
     let mut files: Vec<_> =
         found.filter_map(|file| Some((file.metadata().ok()?, file.into_path()))).collect();
     files.sort_by_key(|(facts, _)| Reverse(facts.modified().ok()));
@@ -106,6 +107,9 @@ mod tests {
             file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(day * 86_400)).unwrap();
         }
         trim(&shelf.root, 2 * BLOCK);
-        assert_eq!(["a", "b", "c"].map(|entry| shelf.load("ours", entry)), [Some(2), None, Some(3)]);
+        assert_eq!(
+            ["a", "b", "c"].map(|entry| shelf.load("ours", entry)),
+            [Some(2), None, Some(3)]
+        );
     }
 }

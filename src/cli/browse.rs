@@ -17,7 +17,12 @@ pub fn owners(app: &App) -> Result<Arc<Owners>, Error> {
     Ok(owners)
 }
 
-pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -> Result<Exit, Error> {
+pub async fn list(
+    app: &App,
+    kind: &str,
+    parent: Option<&str>,
+    format: Format,
+) -> Result<Exit, Error> {
     let kind = App::CATALOG.named(kind)?;
     let owners = owners(app)?;
     let scope = match parent {
@@ -29,7 +34,9 @@ pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -
     rows.sort_by(|a, b| (&a.name, &a.address).cmp(&(&b.name, &b.address)));
     if let Some(parent) = &scope.parent {
         gaps.retain(|gap| {
-            gap.about.as_ref().is_none_or(|about| about == parent || about.prefix() != parent.prefix())
+            gap.about
+                .as_ref()
+                .is_none_or(|about| about == parent || about.prefix() != parent.prefix())
         });
     }
 
@@ -37,21 +44,32 @@ pub async fn list(app: &App, kind: &str, parent: Option<&str>, format: Format) -
     if format == Format::Json {
         items.extend(rows.iter().map(|row| json::item(kind, row, &owners)));
     } else if rows.is_empty() {
-        text.line(format_args!("No {}{}", kind.title, if gaps.is_empty() { "." } else { " could be read." }));
+        text.line(format_args!(
+            "No {}{}",
+            kind.title,
+            if gaps.is_empty() { "." } else { " could be read." }
+        ));
     } else {
         // Users take a sweep of the estate, which `show` and `findings` make.
         let is_shown = |shows| !matches!(shows, Shows::Users | Shows::Address);
-        let columns: Vec<_> =
-            kind.columns.iter().filter(|column| is_shown(column.shows) && column.rank <= 1).collect();
-        let headings =
-            ["ADDRESS".into()].into_iter().chain(columns.iter().map(|column| column.title.to_uppercase()));
+        let columns: Vec<_> = kind
+            .columns
+            .iter()
+            .filter(|column| is_shown(column.shows) && column.rank <= 1)
+            .collect();
+        let headings = ["ADDRESS".into()]
+            .into_iter()
+            .chain(columns.iter().map(|column| column.title.to_uppercase()));
         let headings = headings.chain(app.has_states().then(|| "OWNER".into()));
         let line = |row: &Row| {
             let cells = columns.iter().map(|column| column.value(row, None).to_string());
             let owner = app.has_states().then(|| owners.cell(&row.address).to_string());
             [row.address.to_string()].into_iter().chain(cells).chain(owner).collect()
         };
-        text.table("", [headings.collect()].into_iter().chain(rows.iter().map(|row| line(row))).collect());
+        text.table(
+            "",
+            [headings.collect()].into_iter().chain(rows.iter().map(|row| line(row))).collect(),
+        );
     }
     format.answer(json!({ "items": items }), &text, &gaps)?;
     Ok(Exit::of_answer(&gaps))
@@ -66,11 +84,16 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
     let mut text = Text::of(format_args!("{}: {}", kind.noun, detail.row.subject()));
     let mut fields = vec![vec!["State".to_owned(), detail.row.state.label.to_string()]];
     for (network, presence) in detail.row.presences() {
-        let flight =
-            presence.flight.as_ref().map(|flight| format!(" ({})", flight.status)).unwrap_or_default();
+        let flight = presence
+            .flight
+            .as_ref()
+            .map(|flight| format!(" ({})", flight.status))
+            .unwrap_or_default();
         fields.push(vec![format!("On {network}"), format!("{presence}{flight}")]);
     }
-    fields.extend(detail.fields.iter().map(|field| vec![field.label.to_owned(), field.value.to_string()]));
+    fields.extend(
+        detail.fields.iter().map(|field| vec![field.label.to_owned(), field.value.to_string()]),
+    );
     text.table("", fields);
     let mut users: Vec<_> = shown.used_by.iter().map(|reference| reference.holder()).collect();
     match (users.is_empty(), shown.usage_gaps.is_empty()) {
@@ -85,7 +108,10 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
         "No state owns it; to import it",
         app.import_block(&detail.row.subject()).into_iter().flatten(),
     );
-    text.section("Uses", detail.uses.iter().map(|used| format!("{}, {}, {}", used.to, used.via, used.hold)));
+    text.section(
+        "Uses",
+        detail.uses.iter().map(|used| format!("{}, {}, {}", used.to, used.via, used.hold)),
+    );
     for section in detail.sections.iter().filter(|section| !section.rows.is_empty()) {
         let headings = section.headings.iter().map(|heading| heading.to_uppercase()).collect();
         let rows = section.rows.iter().map(|cells| cells.iter().map(Cell::to_string).collect());
@@ -106,7 +132,8 @@ pub async fn findings(
 }
 
 pub async fn check(app: &App, plan: &Path, format: Format) -> Result<Exit, Error> {
-    let exit = print_findings(app, &app.check(plan).await?, "hazard", Some(Severity::Info), format)?;
+    let exit =
+        print_findings(app, &app.check(plan).await?, "hazard", Some(Severity::Info), format)?;
     if exit == Exit::Found && format == Format::Text {
         let command = app.flags().command("prepare", &plan.to_string_lossy());
         Text::of(format_args!("To plan what clears the way: {command}")).warn();
@@ -131,8 +158,13 @@ fn print_findings(
         summary += &format!("; {} may be withholding more", text::count(found.gaps.len(), "gap"));
     }
     text.line(format_args!("{summary}."));
-    format.answer(json!({ "findings": found.findings, "hidden": found.hidden }), &text, &found.gaps)?;
-    let fails = fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));
+    format.answer(
+        json!({ "findings": found.findings, "hidden": found.hidden }),
+        &text,
+        &found.gaps,
+    )?;
+    let fails =
+        fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));
     Ok(if fails { Exit::Found } else { Exit::of_answer(&found.gaps) })
 }
 

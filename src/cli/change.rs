@@ -26,7 +26,12 @@ pub fn request(
     Ok(Request { verb, targets, networks, choices: Choices { to_version, ..planning.choices() } })
 }
 
-pub async fn plan(app: &App, request: Request, planning: &Planning, format: Format) -> Result<Exit, Error> {
+pub async fn plan(
+    app: &App,
+    request: Request,
+    planning: &Planning,
+    format: Format,
+) -> Result<Exit, Error> {
     super::browse::owners(app)?;
     propose(app, app.plan(&request).await?, planning, format).await
 }
@@ -52,19 +57,32 @@ fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {
     addresses.iter().map(|address| App::CATALOG.parse(address)).collect()
 }
 
-pub async fn propose(app: &App, mut plan: Plan, planning: &Planning, format: Format) -> Result<Exit, Error> {
+pub async fn propose(
+    app: &App,
+    mut plan: Plan,
+    planning: &Planning,
+    format: Format,
+) -> Result<Exit, Error> {
     plan.accept(&planning.running.terms.terms().accepted);
     let Some(path) = &planning.out else {
         return carry_out(app, &plan, &planning.running, Freshness::JustPlanned, format).await;
     };
     app::save_plan(&plan, path)?;
     let exit = stop_at(&plan, format);
-    Text::of(format_args!("Saved. To run it: {}", app.flags().command("apply", &path.to_string_lossy())))
-        .warn();
+    Text::of(format_args!(
+        "Saved. To run it: {}",
+        app.flags().command("apply", &path.to_string_lossy())
+    ))
+    .warn();
     exit
 }
 
-pub async fn apply(app: &App, path: &Path, running: &Running, format: Format) -> Result<Exit, Error> {
+pub async fn apply(
+    app: &App,
+    path: &Path,
+    running: &Running,
+    format: Format,
+) -> Result<Exit, Error> {
     let mut plan = app::load_plan(path)?;
     app.adopt(&mut plan);
     plan.accept(&running.terms.terms().accepted);
@@ -82,7 +100,9 @@ async fn carry_out(
 ) -> Result<Exit, Error> {
     if running.dry_run {
         if age == Freshness::Aged && plan.is_clear() {
-            app.recheck(plan, &running.terms.terms()).await.inspect_err(|_| drop(print(plan, format)))?;
+            app.recheck(plan, &running.terms.terms())
+                .await
+                .inspect_err(|_| drop(print(plan, format)))?;
         }
         return stop_at(plan, format);
     }
@@ -93,12 +113,19 @@ async fn carry_out(
     }
     match start(app, plan, running, age).await {
         Ok(run) => follow::run(app, run, format).await,
-        Err(refusal @ Error::Refused(_)) if format == Format::Json => print(plan, format).and(Err(refusal)),
+        Err(refusal @ Error::Refused(_)) if format == Format::Json => {
+            print(plan, format).and(Err(refusal))
+        }
         Err(error) => Err(error),
     }
 }
 
-async fn start(app: &App, plan: &Plan, running: &Running, mut age: Freshness) -> Result<Prepared, Error> {
+async fn start(
+    app: &App,
+    plan: &Plan,
+    running: &Running,
+    mut age: Freshness,
+) -> Result<Prepared, Error> {
     app.admit(plan)?;
     if !plan.steps.is_empty() {
         confirm(&running.consent, &plan.phrase(), plan.changes_production())?;
@@ -126,7 +153,9 @@ fn print(plan: &Plan, format: Format) -> Result<(), Error> {
 pub fn confirm(consent: &Consent, phrase: &str, changes_production: bool) -> Result<(), Error> {
     if consent.yes {
         if changes_production && !consent.allow_production {
-            return Err(Error::refused("this changes production; add --allow-production beside --yes"));
+            return Err(Error::refused(
+                "this changes production; add --allow-production beside --yes",
+            ));
         }
         return Ok(());
     }

@@ -14,7 +14,8 @@ pub async fn run(
     operation: Option<Operation>,
     format: Format,
 ) -> Result<Exit, Error> {
-    let harmless = Flags { read_only: flags.read_only, tfstate: flags.tfstate.clone(), ..Flags::default() };
+    let harmless =
+        Flags { read_only: flags.read_only, tfstate: flags.tfstate.clone(), ..Flags::default() };
     if flags != harmless {
         Text::of(
             "The demo has its own credentials, configuration and runs; the flags for those are ignored.",
@@ -22,8 +23,9 @@ pub async fn run(
         .warn();
     }
     let dir = tempfile::Builder::new().prefix("unmoor-demo-").tempdir();
-    let dir =
-        dir.map_err(|why| Error::failed(format!("cannot make a folder for the demo: {why}; check TMPDIR")))?;
+    let dir = dir.map_err(|why| {
+        Error::failed(format!("cannot make a folder for the demo: {why}; check TMPDIR"))
+    })?;
     let stage = Stage::set(dir.path())?;
     let app = App::open(harmless, stage.environment())?;
     match (goto, operation) {
@@ -31,11 +33,14 @@ pub async fn run(
         (None, Some(operation)) => {
             let exit = super::operate(&app, operation, format).await?;
             if matches!(exit, Exit::Unfinished | Exit::NeedsPerson) {
-                Text::of("This run ends with the demo. To try resuming one, use `unmoor sandbox`.").warn();
+                Text::of("This run ends with the demo. To try resuming one, use `unmoor sandbox`.")
+                    .warn();
             }
             Ok(exit)
         }
-        (Some(goto), Some(_)) => Err(Error::usage(format!("`{goto}` cannot come before a command"))),
+        (Some(goto), Some(_)) => {
+            Err(Error::usage(format!("`{goto}` cannot come before a command")))
+        }
     }
 }
 
@@ -43,8 +48,10 @@ pub async fn serve(dir: &Path) -> Result<Exit, Error> {
     let stop = follow::on_signal()?;
     let stage = Stage::set(dir)?;
     let script = stage.write_script()?;
-    let mut text =
-        Text::of(format_args!("The sandbox is serving https://{}. In another shell:", stage.host()));
+    let mut text = Text::of(format_args!(
+        "The sandbox is serving https://{}. In another shell:",
+        stage.host()
+    ));
     text.line(format_args!("  . {}", text::shell_word(&script.to_string_lossy())));
     text.print()?;
     stop.cancelled().await;

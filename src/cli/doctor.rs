@@ -31,7 +31,8 @@ pub async fn run(app: &App, format: Format) -> Result<Exit, Error> {
             Examined::Off(_) | Examined::Standby(_) => {}
             Examined::Broken(_) => is_broken = true,
             Examined::On { checks, .. } => {
-                let answers = checks.iter().any(|check| !matches!(check.result, Err(Fault::Failed(_))));
+                let answers =
+                    checks.iter().any(|check| !matches!(check.result, Err(Fault::Failed(_))));
                 works |= answers;
                 is_broken |= !answers;
                 let gap = |check: &Check| {
@@ -67,17 +68,21 @@ fn describe(vendor: &str, examined: &Examined) -> (Vec<Vec<String>>, Value) {
             vec![row("off", &format!("no credentials; {how}"))],
             json!({ "vendor": vendor, "status": "off", "detail": how }),
         ),
-        Examined::Standby(origin) => {
-            (vec![row("standby", origin)], json!({ "vendor": vendor, "status": "standby", "detail": origin }))
-        }
-        Examined::Broken(why) => {
-            (vec![row("BROKEN", why)], json!({ "vendor": vendor, "status": "broken", "detail": why }))
-        }
+        Examined::Standby(origin) => (
+            vec![row("standby", origin)],
+            json!({ "vendor": vendor, "status": "standby", "detail": origin }),
+        ),
+        Examined::Broken(why) => (
+            vec![row("BROKEN", why)],
+            json!({ "vendor": vendor, "status": "broken", "detail": why }),
+        ),
         Examined::On { origin, identity, checks } => {
             let account = identity.as_ref().and_then(|identity| identity.account.as_deref());
             let endpoint = identity.as_ref().map(|identity| identity.endpoint.as_str());
-            let mut rows =
-                vec![row("credentials", origin), row("account", account.or(endpoint).unwrap_or("unknown"))];
+            let mut rows = vec![
+                row("credentials", origin),
+                row("account", account.or(endpoint).unwrap_or("unknown")),
+            ];
             let mut sources = Vec::new();
             for check in checks {
                 let (status, detail) = match &check.result {

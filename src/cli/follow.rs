@@ -9,7 +9,10 @@ use tokio_util::sync::CancellationToken;
 use super::{Exit, Format, Text, output};
 use crate::{
     app::{App, Prepared},
-    model::{Error, Event, Happening, Progress, RunState, StepId, StepState, Stop, terminal::Lender, text},
+    model::{
+        Error, Event, Happening, Progress, RunState, StepId, StepState, Stop, terminal::Lender,
+        text,
+    },
 };
 
 const TICK: Duration = Duration::from_millis(250);
@@ -37,8 +40,8 @@ pub async fn run(app: &App, run: Prepared, format: Format) -> Result<Exit, Error
 pub fn on_signal() -> Result<CancellationToken, Error> {
     let token = CancellationToken::new();
     for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let mut signals =
-            signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
+        let mut signals = signal(kind)
+            .map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
         let token = token.clone();
         tokio::spawn(async move {
             signals.recv().await;
@@ -54,7 +57,8 @@ pub async fn announce_cool_downs(app: &App) -> Infallible {
         let mut pause = app.timing().of(TICK);
         for (vendor, left) in app.cool_downs() {
             let shown = text::span(left + Duration::from_millis(999));
-            Text::of(format_args!("{vendor} is throttling requests; cooling down for {shown}")).warn();
+            Text::of(format_args!("{vendor} is throttling requests; cooling down for {shown}"))
+                .warn();
             pause = pause.max(left.min(Duration::from_secs(15)));
         }
         tokio::time::sleep(pause).await;
@@ -77,7 +81,11 @@ impl Display {
     }
 
     fn target(format: Format) -> ProgressDrawTarget {
-        if format == Format::Text { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() }
+        if format == Format::Text {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        }
     }
 
     /// Takes the live lines away while a login prompts.
@@ -104,10 +112,15 @@ impl Display {
         // On a terminal the live lines show the small news, and only the milestones stay.
         let is_small = matches!(
             event.what,
-            Happening::StepStarted { .. } | Happening::BackedUp { .. } | Happening::StepWaiting { .. }
+            Happening::StepStarted { .. }
+                | Happening::BackedUp { .. }
+                | Happening::StepWaiting { .. }
         );
-        if let Some(line) = progress.describe(event).filter(|_| self.bars.is_hidden() || !is_small) {
-            self.bars.suspend(|| Text::of(format_args!("{} {line}", event.at.strftime("%H:%M:%S"))).warn());
+        if let Some(line) = progress.describe(event).filter(|_| self.bars.is_hidden() || !is_small)
+        {
+            self.bars.suspend(|| {
+                Text::of(format_args!("{} {line}", event.at.strftime("%H:%M:%S"))).warn()
+            });
         }
         if let Some((step, now)) = event.what.step().and_then(|id| progress.step(id)) {
             let message = match (&now.state, now.next_poll) {
@@ -132,9 +145,10 @@ impl Display {
 
     fn spinner(&self) -> ProgressBar {
         let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}");
-        let bar = self
-            .bars
-            .add(ProgressBar::new_spinner().with_style(style.unwrap_or(ProgressStyle::default_spinner())));
+        let bar = self.bars.add(
+            ProgressBar::new_spinner()
+                .with_style(style.unwrap_or(ProgressStyle::default_spinner())),
+        );
         bar.enable_steady_tick(TICK);
         bar
     }
@@ -143,7 +157,11 @@ impl Display {
 fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
     let (id, steps) = (&progress.id, text::count(progress.plan.steps.len(), "step"));
     let mut out = Text::of("");
-    out.line(format_args!("Run {id}: {}, {} of {steps} done.", progress.state, progress.steps_done()));
+    out.line(format_args!(
+        "Run {id}: {}, {} of {steps} done.",
+        progress.state,
+        progress.steps_done()
+    ));
     out.section("Verified gone", progress.gone());
     out.section("Left behind", progress.left_behind());
     out.section(

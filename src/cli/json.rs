@@ -4,15 +4,19 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     app::Shown,
-    model::{Cell, Kind, Live, Owners, PerNetwork, Presence, Reference, Row, Section, Shows, Subject},
+    model::{
+        Cell, Kind, Live, Owners, PerNetwork, Presence, Reference, Row, Section, Shows, Subject,
+    },
 };
 
 pub fn item(kind: &Kind, row: &Row, owners: &Owners) -> Map<String, Value> {
     let own_columns = kind.columns.iter().filter(|column| matches!(column.shows, Shows::Cell(_)));
     let columns: Map<_, _> =
         own_columns.map(|column| (key(column.title), cell(&column.value(row, None)))).collect();
-    let live =
-        row.networks.as_ref().map(|networks| PerNetwork::from_fn(|network| presence(&networks[network])));
+    let live = row
+        .networks
+        .as_ref()
+        .map(|networks| PerNetwork::from_fn(|network| presence(&networks[network])));
     Map::from_iter([
         ("address".into(), json!(row.address)),
         ("name".into(), json!(row.name)),
@@ -52,8 +56,9 @@ fn references(all: &[Reference], other_end: impl Fn(&Reference) -> &Subject) -> 
     let others = all.iter().map(&other_end).filter(|other| seen.insert(&other.address));
     let entry = |other: &Subject| {
         let own = || all.iter().filter(|reference| other_end(reference).address == other.address);
-        let places: Vec<_> =
-            own().map(|reference| json!({ "hold": reference.hold, "via": reference.via })).collect();
+        let places: Vec<_> = own()
+            .map(|reference| json!({ "hold": reference.hold, "via": reference.via }))
+            .collect();
         let live = own().any(|reference| reference.hold.is_live(None));
         json!({ "address": other.address, "name": other.name, "live": live, "places": places })
     };

@@ -79,11 +79,17 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
     let Cli { goto, command, json, flags } = cli;
     let format = if json { Format::Json } else { Format::Text };
     if let (Some(goto), Some(_)) = (&goto, &command) {
-        return Err(Error::usage(format!("`{goto}` cannot come before a command; see `unmoor --help`")));
+        return Err(Error::usage(format!(
+            "`{goto}` cannot come before a command; see `unmoor --help`"
+        )));
     }
     match command {
-        None => match open_console(App::open(flags.clone(), Environment::of_process()), goto.clone(), false)
-            .await?
+        None => match open_console(
+            App::open(flags.clone(), Environment::of_process()),
+            goto.clone(),
+            false,
+        )
+        .await?
         {
             Some(exit) => Ok(exit),
             None => demo::run(flags, goto, None, format).await,
@@ -110,7 +116,8 @@ fn manual(dir: Option<&Path>) -> Result<(), Error> {
             .map_err(|why| Error::failed(why.to_string()))?;
         return output::write(&page);
     };
-    let written = std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(Cli::command(), dir));
+    let written =
+        std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(Cli::command(), dir));
     written.map_err(|why| {
         Error::failed(format!("cannot write to {}: {why}; name another folder", dir.display()))
     })
@@ -124,7 +131,8 @@ async fn open_console(
 ) -> Result<Option<Exit>, Error> {
     if let Some(goto) = &goto {
         let known = Destination::parse(App::CATALOG, goto);
-        known.map_err(|why| Error::usage(format!("{why}. For the commands, see `unmoor --help`")))?;
+        known
+            .map_err(|why| Error::usage(format!("{why}. For the commands, see `unmoor --help`")))?;
     }
     // Keys then come from the controlling terminal.
     let is_piped_a_state = app.as_ref().is_ok_and(App::reads_standard_input);
@@ -142,16 +150,25 @@ async fn open_console(
 
 async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit, Error> {
     let plan = async |verb, addresses: Vec<String>, networks, to, planning| {
-        change::plan(app, change::request(verb, &addresses, networks, to, &planning)?, &planning, format)
-            .await
+        change::plan(
+            app,
+            change::request(verb, &addresses, networks, to, &planning)?,
+            &planning,
+            format,
+        )
+        .await
     };
     let work = async {
         match operation {
             Operation::Doctor => doctor::run(app, format).await,
-            Operation::List { kind, parent } => browse::list(app, &kind, parent.as_deref(), format).await,
+            Operation::List { kind, parent } => {
+                browse::list(app, &kind, parent.as_deref(), format).await
+            }
             Operation::Show { address } => browse::show(app, &address, format).await,
             Operation::Trace { origin } => trace::run(app, &origin, format).await,
-            Operation::Findings { rules, fail_on } => browse::findings(app, &rules, fail_on, format).await,
+            Operation::Findings { rules, fail_on } => {
+                browse::findings(app, &rules, fail_on, format).await
+            }
             Operation::Delete { addresses, planning } => {
                 plan(Verb::Delete, addresses, Vec::new(), None, planning).await
             }
@@ -166,8 +183,10 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
                 plan(Verb::Cancel, vec![address], Vec::from_iter(network), None, planning).await
             }
             Operation::Replace { addresses, new_type, rdata, ttl, planning } => {
-                let mut request = change::request(Verb::Replace, &addresses, Vec::new(), None, &planning)?;
-                request.choices.replacement = Some(Replacement { r#type: new_type, values: rdata, ttl });
+                let mut request =
+                    change::request(Verb::Replace, &addresses, Vec::new(), None, &planning)?;
+                request.choices.replacement =
+                    Some(Replacement { r#type: new_type, values: rdata, ttl });
                 change::plan(app, request, &planning, format).await
             }
             Operation::Restore { run, addresses, planning } => {
@@ -186,7 +205,9 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Report { run } => report::run(app, &run, format),
             Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
             Operation::Runs => runs::list(app, format),
-            Operation::Resume { run, terms, .. } => runs::resume(app, &run, terms.terms(), format).await,
+            Operation::Resume { run, terms, .. } => {
+                runs::resume(app, &run, terms.terms(), format).await
+            }
             Operation::Abandon { run, consent } => runs::abandon(app, &run, &consent, format).await,
         }
     };

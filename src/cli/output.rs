@@ -79,7 +79,10 @@ impl Text {
             let pad = |(cell, width): (&String, &usize)| {
                 cell.clone() + &" ".repeat(width + 2 - text::clean(cell).width())
             };
-            self.line(format_args!("{indent}{}", row.iter().zip(&widths).map(pad).collect::<String>()));
+            self.line(format_args!(
+                "{indent}{}",
+                row.iter().zip(&widths).map(pad).collect::<String>()
+            ));
         }
     }
 

@@ -19,7 +19,10 @@ pub fn render(plan: &Plan) -> Text {
     }
     out.section("Targets", &plan.targets);
     let user = |reference: &Reference| format!("{} uses {}", reference.holder(), reference.to);
-    out.section("Users", plan.references.iter().filter(|reference| reference.hold.is_live(None)).map(user));
+    out.section(
+        "Users",
+        plan.references.iter().filter(|reference| reference.hold.is_live(None)).map(user),
+    );
     let steps = plan.steps.iter().zip(1..).map(|(step, number)| step_row(plan, step, number));
     out.table("Steps", fit(steps.collect()));
     for (step, number) in plan.steps.iter().zip(1..) {
@@ -41,8 +44,9 @@ pub fn render(plan: &Plan) -> Text {
 
 /// Puts each step's notes under it where a terminal would break PRODUCTION in two.
 fn fit(rows: Vec<[String; 3]>) -> Vec<Vec<String>> {
-    let widest =
-        |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.width()).max();
+    let widest = |column| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.width()).max()
+    };
     let needed: usize = (0..3).filter_map(widest).map(|width| width + 2).sum();
     let is_narrow = io::stdout().is_terminal()
         && crossterm::terminal::size().is_ok_and(|(columns, _)| usize::from(columns) < needed);
@@ -59,7 +63,9 @@ fn fit(rows: Vec<[String; 3]>) -> Vec<Vec<String>> {
 fn step_row(plan: &Plan, step: &Step, number: usize) -> [String; 3] {
     // Every write comes after every backup, so saying so each time would only be noise.
     let is_needed = |other: &Step| !other.action.is_backup() && step.needs.contains(&other.id);
-    let after = text::list(plan.steps.iter().zip(1..).filter(|(other, _)| is_needed(other)).map(|(_, n)| n));
+    let after = text::list(
+        plan.steps.iter().zip(1..).filter(|(other, _)| is_needed(other)).map(|(_, n)| n),
+    );
     let notes = [
         step.action.writes().then(|| step.undo.to_string()),
         step.production.then(|| "PRODUCTION".into()),
@@ -67,5 +73,9 @@ fn step_row(plan: &Plan, step: &Step, number: usize) -> [String; 3] {
         plan.hold_before.filter(|point| step.is_at(*point)).map(|_| "pauses first".into()),
         step.tidy_up.as_ref().map(|tidy_up| format!("on failure: {tidy_up}")),
     ];
-    [format!("{number}."), step.summary.clone(), notes.into_iter().flatten().collect::<Vec<_>>().join("; ")]
+    [
+        format!("{number}."),
+        step.summary.clone(),
+        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
+    ]
 }

@@ -21,8 +21,8 @@ pub fn run(app: &App, run: &str, format: Format) -> Result<Exit, Error> {
 
 fn markdown(report: &Report) -> Text {
     let mut out = Text::of(format_args!("# Run {}: {}", plain(&report.run), plain(&report.title)));
-    let resumed =
-        (!report.resumed_by.is_empty()).then(|| format!("Resumed by: {}", text::list(&report.resumed_by)));
+    let resumed = (!report.resumed_by.is_empty())
+        .then(|| format!("Resumed by: {}", text::list(&report.resumed_by)));
     let facts = [
         Some(format!("State: {}", report.state)),
         Some(format!("Started by: {}", report.by)),
@@ -35,9 +35,13 @@ fn markdown(report: &Report) -> Text {
     facts.into_iter().flatten().for_each(|fact| out.line(format_args!("- {}", plain(fact))));
     list(&mut out, "Targets", &report.targets);
 
-    let planned = report.cautions.iter().map(|caution| format!("{}: {}", caution.id, caution.reason));
-    let patterns =
-        report.accepted.0.iter().filter(|pattern| !report.cautions.iter().any(|it| it.id == **pattern));
+    let planned =
+        report.cautions.iter().map(|caution| format!("{}: {}", caution.id, caution.reason));
+    let patterns = report
+        .accepted
+        .0
+        .iter()
+        .filter(|pattern| !report.cautions.iter().any(|it| it.id == **pattern));
     list(
         &mut out,
         "Cautions accepted",
@@ -47,13 +51,22 @@ fn markdown(report: &Report) -> Text {
     heading(&mut out, "Steps");
     out.line("| Step | Undo | Started | Ended | Vendor's operation | Outcome |");
     out.line("|---|---|---|---|---|---|");
-    report.steps.iter().for_each(|step| out.line(format_args!("| {} |", cells(step).map(plain).join(" | "))));
+    report
+        .steps
+        .iter()
+        .for_each(|step| out.line(format_args!("| {} |", cells(step).map(plain).join(" | "))));
 
     list(&mut out, "Verified gone", &report.gone);
     list(&mut out, "Left behind", &report.left_behind);
-    list(&mut out, "New ids", report.renewed.0.iter().map(|(old, new)| format!("{old} is now {new}")));
-    let permanent =
-        report.steps.iter().filter(|step| step.undo == Undo::Permanent && step.started_at.is_some());
+    list(
+        &mut out,
+        "New ids",
+        report.renewed.0.iter().map(|(old, new)| format!("{old} is now {new}")),
+    );
+    let permanent = report
+        .steps
+        .iter()
+        .filter(|step| step.undo == Undo::Permanent && step.started_at.is_some());
     list(&mut out, "Cannot be undone", permanent.map(|step| &step.summary));
     code(&mut out, "How to restore", report.restore.as_slice());
     list(&mut out, "Restored by", report.restored_by.iter().map(|run| format!("Run {run}")));
@@ -63,9 +76,13 @@ fn markdown(report: &Report) -> Text {
 
 fn cells(step: &StepReport) -> [String; 6] {
     let undo = if step.action.writes() { step.undo.to_string() } else { "-".into() };
-    let outcome =
-        if step.note.is_empty() { step.state.clone() } else { format!("{}: {}", step.state, step.note) };
-    let operations = if step.operations.is_empty() { "-".into() } else { text::list(&step.operations) };
+    let outcome = if step.note.is_empty() {
+        step.state.clone()
+    } else {
+        format!("{}: {}", step.state, step.note)
+    };
+    let operations =
+        if step.operations.is_empty() { "-".into() } else { text::list(&step.operations) };
     [step.summary.clone(), undo, time(step.started_at), time(step.ended_at), operations, outcome]
 }
 
@@ -98,7 +115,9 @@ fn code(out: &mut Text, title: &str, lines: &[String]) {
 fn plain(text: impl Display) -> String {
     let chars: Vec<_> = text::clean(&text.to_string()).chars().collect();
     let is_in_word = |at: usize| {
-        [at.wrapping_sub(1), at + 1].iter().all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()))
+        [at.wrapping_sub(1), at + 1]
+            .iter()
+            .all(|at| chars.get(*at).is_some_and(|c| c.is_alphanumeric()))
     };
     let mut escaped = String::new();
     for (at, c) in chars.iter().enumerate() {

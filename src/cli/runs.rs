@@ -46,8 +46,9 @@ pub async fn resume(app: &App, run: &str, terms: Terms, format: Format) -> Resul
     let progress = app.run(run)?;
     if progress.state == RunState::Done {
         let (id, title) = (&progress.id, progress.plan.title());
-        let said =
-            Text::of(format_args!("Run {id} ({title}) is already done, so there is nothing to resume."));
+        let said = Text::of(format_args!(
+            "Run {id} ({title}) is already done, so there is nothing to resume."
+        ));
         match format {
             Format::Text => return said.print().map(|()| Exit::Done),
             // A script still gets its first and last event.
@@ -57,12 +58,20 @@ pub async fn resume(app: &App, run: &str, terms: Terms, format: Format) -> Resul
     follow::run(app, app.resume(run, terms).await?, format).await
 }
 
-pub async fn abandon(app: &App, run: &str, consent: &Consent, format: Format) -> Result<Exit, Error> {
+pub async fn abandon(
+    app: &App,
+    run: &str,
+    consent: &Consent,
+    format: Format,
+) -> Result<Exit, Error> {
     let progress = app.run(run)?;
     if !progress.state.is_over() && progress.state != RunState::Running {
         let done = text::count(progress.steps_done(), "step");
-        let mut plan = Text::of(format_args!("Abandon run {}: {}.", progress.id, progress.plan.title()));
-        plan.line(format_args!("Its {done} done stay done, and whatever the vendor has in flight goes on."));
+        let mut plan =
+            Text::of(format_args!("Abandon run {}: {}.", progress.id, progress.plan.title()));
+        plan.line(format_args!(
+            "Its {done} done stay done, and whatever the vendor has in flight goes on."
+        ));
         let unfinished = progress.steps().filter(|(_, now)| !now.is_done());
         plan.section("Given up", unfinished.map(|(step, _)| &step.summary));
         plan.section("Tidy-ups", progress.untidy().filter_map(|step| step.tidy_up.as_ref()));

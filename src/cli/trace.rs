@@ -26,16 +26,19 @@ pub async fn run(app: &App, typed: &str, format: Format) -> Result<Exit, Error> 
             items.push(match (&node.row, App::CATALOG.kind_of(address)) {
                 (Some(row), Ok(kind)) => json::item(kind, row, &owners).into(),
                 _ => {
-                    let state =
-                        if matches!(node.soundness, Soundness::Broken(_)) { "missing" } else { "unknown" };
+                    let state = if matches!(node.soundness, Soundness::Broken(_)) {
+                        "missing"
+                    } else {
+                        "unknown"
+                    };
                     json!({ "address": address, "name": node.name, "state": state, "live": null })
                 }
             });
         }
     }
-    let references = trace.references().into_iter().map(|(from, to)| json!({ "from": from, "to": to }));
-    let document =
-        json!({ "items": items, "references": Value::from_iter(references), "tree": tree(&trace.nodes) });
+    let references =
+        trace.references().into_iter().map(|(from, to)| json!({ "from": from, "to": to }));
+    let document = json!({ "items": items, "references": Value::from_iter(references), "tree": tree(&trace.nodes) });
     format.answer(document, &text, &trace.gaps)?;
     Ok(Exit::of_answer(&trace.gaps))
 }

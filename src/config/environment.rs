@@ -18,7 +18,9 @@ impl Environment {
     pub fn of_process() -> Self {
         let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         Self {
-            variables: std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value))).collect(),
+            variables: std::env::vars_os()
+                .map(|(name, value)| (lossy(name), lossy(value)))
+                .collect(),
             home: BaseDirs::new().map(|dirs| dirs.home_dir().to_owned()),
             project: ProjectDirs::from("", "", "unmoor"),
         }
@@ -56,7 +58,10 @@ impl Environment {
     }
 
     pub fn user(&self) -> &str {
-        ["USER", "LOGNAME", "USERNAME"].iter().find_map(|name| self.get(name)).unwrap_or("an unnamed user")
+        ["USER", "LOGNAME", "USERNAME"]
+            .iter()
+            .find_map(|name| self.get(name))
+            .unwrap_or("an unnamed user")
     }
 
     pub(super) fn config_dir(&self) -> Option<&Path> {
@@ -64,6 +69,8 @@ impl Environment {
     }
 
     pub(super) fn state_dir(&self) -> Option<PathBuf> {
-        self.project.as_ref().map(|dirs| dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned())
+        self.project
+            .as_ref()
+            .map(|dirs| dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned())
     }
 }

@@ -35,8 +35,12 @@ pub struct Profile {
 }
 
 fn emails<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<Vec<String>, D::Error> {
-    let wrong = |_| serde::de::Error::custom("invalid type, expected addresses such as ops@example.com");
-    Vec::<String>::deserialize(reader)?.iter().map(|email| text::email(email).map_err(wrong)).collect()
+    let wrong =
+        |_| serde::de::Error::custom("invalid type, expected addresses such as ops@example.com");
+    Vec::<String>::deserialize(reader)?
+        .iter()
+        .map(|email| text::email(email).map_err(wrong))
+        .collect()
 }
 
 /// A finding that the team knows about and wants.
@@ -83,7 +87,8 @@ impl Profile {
 
     pub fn intends(&self, finding: &Finding) -> bool {
         self.intended.iter().any(|intended| {
-            intended.rule == finding.rule && Glob::new(&intended.address).matches(finding.address.as_str())
+            intended.rule == finding.rule
+                && Glob::new(&intended.address).matches(finding.address.as_str())
         })
     }
 }
@@ -95,7 +100,11 @@ pub(super) struct Chosen {
     pub protection: Protection,
 }
 
-pub(super) fn load(path: Option<&Path>, wanted: Option<&str>, catalog: Catalog) -> Result<Chosen, Error> {
+pub(super) fn load(
+    path: Option<&Path>,
+    wanted: Option<&str>,
+    catalog: Catalog,
+) -> Result<Chosen, Error> {
     let Some(path) = path else {
         return match wanted {
             None => Ok(Chosen::default()),
@@ -113,21 +122,25 @@ fn parse(source: &str, wanted: Option<&str>, catalog: Catalog) -> Result<Chosen,
         let line = source.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1;
         format!("line {line}: {why}")
     };
-    let mut file: File = toml::from_str(source)
-        .map_err(|error| at(error.span().unwrap_or_default(), &without_quotation(error.message())))?;
+    let mut file: File = toml::from_str(source).map_err(|error| {
+        at(error.span().unwrap_or_default(), &without_quotation(error.message()))
+    })?;
 
     // Every profile is checked, so that a mistake shows before the night it is needed.
     let mut protections = BTreeMap::new();
     for (name, profile) in &file.profiles {
-        if let Some(wide) = profile.accept.iter().find(|id| !id.get_ref().starts_with(Gap::DENIED)) {
+        if let Some(wide) = profile.accept.iter().find(|id| !id.get_ref().starts_with(Gap::DENIED))
+        {
             let why = "`accept` takes only ids that begin `gap:denied:`; pass others with --accept";
             return Err(at(wide.span(), why));
         }
         let rule = |rule: &Spanned<String>| {
             Pattern::new(rule.get_ref(), catalog).map_err(|why| at(rule.span(), &why))
         };
-        protections
-            .insert(name.clone(), Protection(profile.protect.iter().map(rule).collect::<Result<_, _>>()?));
+        protections.insert(
+            name.clone(),
+            Protection(profile.protect.iter().map(rule).collect::<Result<_, _>>()?),
+        );
     }
 
     let known = text::list(file.profiles.keys());
@@ -139,7 +152,9 @@ fn parse(source: &str, wanted: Option<&str>, catalog: Catalog) -> Result<Chosen,
         (None, [only]) => only.clone(),
         (None, _) if file.profiles.contains_key("default") => "default".to_owned(),
         (None, _) => {
-            return Err(format!("set `default_profile` or pass --profile; the profiles are {known}"));
+            return Err(format!(
+                "set `default_profile` or pass --profile; the profiles are {known}"
+            ));
         }
     };
     match (file.profiles.remove(&name), protections.remove(&name)) {

@@ -43,7 +43,9 @@ impl Settings {
         let timing = match environment.get("UNMOOR_TIME_SCALE") {
             None => Timing::default(),
             Some(scale) => scale.parse().ok().and_then(Timing::scaled).ok_or_else(|| {
-                Error::usage("UNMOOR_TIME_SCALE must be above 0 and at most 1; unset it for real time")
+                Error::usage(
+                    "UNMOOR_TIME_SCALE must be above 0 and at most 1; unset it for real time",
+                )
             })?,
         };
         Ok(Self {

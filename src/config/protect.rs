@@ -20,12 +20,15 @@ impl Pattern {
         if rule.contains(text::is_unprintable) {
             return Err("a protect rule has an invisible character; type it again".into());
         }
-        let object = rule.strip_prefix(ACTIVATION).and_then(|rest| rest.strip_prefix('/')).unwrap_or(rule);
+        let object =
+            rule.strip_prefix(ACTIVATION).and_then(|rest| rest.strip_prefix('/')).unwrap_or(rule);
         let head = object.split('/').next().unwrap_or_default();
         if !catalog.kinds().any(|kind| Glob::new(head).matches(kind.prefix)) {
             let known = text::list(catalog.kinds().map(|kind| format!("{}/", kind.prefix)));
             let named = if object.contains('/') { format!(" `{head}`") } else { String::new() };
-            return Err(format!("a protect rule has the unknown kind{named}; rules begin with {known}"));
+            return Err(format!(
+                "a protect rule has the unknown kind{named}; rules begin with {known}"
+            ));
         }
         let text = if rule.contains('*') {
             check_shape(rule, object, catalog)?;
@@ -79,8 +82,8 @@ impl Protection {
         let mut blockers: Vec<Blocker> = Vec::new();
         for step in steps.into_iter().filter(|step| step.action.writes()) {
             let mut touched = [&step.object, &step.address].into_iter().chain(&step.touches);
-            let hit =
-                touched.find_map(|address| Some((address, self.0.iter().find(|r| r.matches(address))?)));
+            let hit = touched
+                .find_map(|address| Some((address, self.0.iter().find(|r| r.matches(address))?)));
             let Some((address, rule)) = hit else { continue };
             let blocked = if step.targets.contains(address) { address } else { &step.object };
             if !blockers.iter().any(|blocker| blocker.address == *blocked) {

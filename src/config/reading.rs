@@ -14,10 +14,13 @@ pub fn is_present(path: &Path) -> bool {
 /// A text file as people save it: UTF-8, or whatever its byte order mark says.
 pub fn read_text(path: &Path) -> Result<String, Error> {
     let mut bytes = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take((TEXT_LIMIT_MIB << 20) + 1).read_to_end(&mut bytes));
+    let read = File::open(path)
+        .and_then(|file| file.take((TEXT_LIMIT_MIB << 20) + 1).read_to_end(&mut bytes));
     let length = read.map_err(|why| {
-        Error::failed(format!("cannot read {}: {why}; check the path and its permissions", path.display()))
+        Error::failed(format!(
+            "cannot read {}: {why}; check the path and its permissions",
+            path.display()
+        ))
     })?;
     check_length(path, length as u64)?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())

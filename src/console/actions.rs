@@ -8,7 +8,8 @@ use super::{
     world::World,
 };
 use crate::model::{
-    Address, Catalog, Finding, Kind, Network, Origin, Presence, Remedy, RunId, Scope, Subject, Trait, Verb,
+    Address, Catalog, Finding, Kind, Network, Origin, Presence, Remedy, RunId, Scope, Subject,
+    Trait, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -43,7 +44,10 @@ impl From<Subject> for Target {
 
 impl From<&Finding> for Target {
     fn from(finding: &Finding) -> Self {
-        Self { subject: Subject::new(finding.address.clone(), &finding.name), remedy: finding.remedy.clone() }
+        Self {
+            subject: Subject::new(finding.address.clone(), &finding.name),
+            remedy: finding.remedy.clone(),
+        }
     }
 }
 
@@ -53,7 +57,12 @@ impl Focus {
     }
 
     pub fn on_network(target: impl Into<Target>, network: Option<Network>) -> Self {
-        Self::Objects(Selection { current: Some(target.into()), marked: Vec::new(), hidden: 0, network })
+        Self::Objects(Selection {
+            current: Some(target.into()),
+            marked: Vec::new(),
+            hidden: 0,
+            network,
+        })
     }
 }
 
@@ -77,7 +86,8 @@ impl Selection {
 
     /// The one verb that cures every target, if there is one.
     fn remedy(&self) -> Option<Goal> {
-        let remedies: Vec<_> = self.targets().iter().map(|it| it.remedy.as_ref()).collect::<Option<_>>()?;
+        let remedies: Vec<_> =
+            self.targets().iter().map(|it| it.remedy.as_ref()).collect::<Option<_>>()?;
         let verb = remedies.first()?.action;
         let addresses = remedies.iter().map(|remedy| remedy.address.clone());
         remedies.iter().all(|remedy| remedy.action == verb).then(|| self.goal(verb, addresses))
@@ -91,7 +101,8 @@ impl Selection {
         {
             return Some(Goal { to_version: Some(version), ..self.goal(verb, [parent]) });
         }
-        let takes_it = |it: &Address| kind_of(it, catalog).is_some_and(|kind| kind.verbs.contains(&verb));
+        let takes_it =
+            |it: &Address| kind_of(it, catalog).is_some_and(|kind| kind.verbs.contains(&verb));
         let aim = |it: &Address| match self.network {
             _ if verb == Verb::Delete => it.object(),
             Some(network) if kind_of(it, catalog).is_some_and(|kind| kind.is(Trait::Networked)) => {
@@ -99,7 +110,8 @@ impl Selection {
             }
             _ => it.clone(),
         };
-        (addresses().len() > 0 && addresses().all(takes_it)).then(|| self.goal(verb, addresses().map(aim)))
+        (addresses().len() > 0 && addresses().all(takes_it))
+            .then(|| self.goal(verb, addresses().map(aim)))
     }
 }
 
@@ -145,12 +157,15 @@ fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
     }
     let mut offers = vec![Command::Open.offer()];
     if let Some(scope) = children(&subject.address, catalog).first() {
-        offers.push(Command::Children.called(scope.kind.name.rsplit('-').next().unwrap_or_default()));
+        offers
+            .push(Command::Children.called(scope.kind.name.rsplit('-').next().unwrap_or_default()));
     }
     if kind_of(&subject.address, catalog).is_some_and(|kind| kind.is(Trait::Comparable)) {
         offers.push(Command::Compare.offer());
     }
-    offers.extend([Command::References, Command::Trace, Command::Raw, Command::Copy].map(Offer::from));
+    offers.extend(
+        [Command::References, Command::Trace, Command::Raw, Command::Copy].map(Offer::from),
+    );
     offers
 }
 
@@ -159,11 +174,16 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
     let remedy = selection.remedy().map(|goal| goal.verb);
     let mut offers = Vec::new();
     if selection.targets().iter().any(|target| target.remedy.is_some()) {
-        offers.push(remedy.map_or(Command::Remedy.offer(), |verb| Command::Remedy.called(verb.to_string())));
+        offers.push(
+            remedy.map_or(Command::Remedy.offer(), |verb| Command::Remedy.called(verb.to_string())),
+        );
     }
-    let Some(first) = selection.targets().first().map(|it| &it.subject.address) else { return offers };
+    let Some(first) = selection.targets().first().map(|it| &it.subject.address) else {
+        return offers;
+    };
     let any = |test: fn(&Presence) -> bool| world.presences(first).iter().any(|(_, it)| test(it));
-    let mut rows = selection.targets().iter().filter_map(|it| world.inventory.row(&it.subject.address));
+    let mut rows =
+        selection.targets().iter().filter_map(|it| world.inventory.row(&it.subject.address));
     let is_fixed = rows.any(|row| row.is_fixed());
     for (command, verb) in VERBS {
         let Some(goal) = selection.goal_of(verb, catalog).filter(|_| !is_fixed) else { continue };
@@ -173,11 +193,15 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
                 Some(kind) => command.called(format!("delete {}", kind.noun)),
                 None => command.offer(),
             },
-            Verb::Rollback if goal.to_version.is_some() => command.called("roll back to it").ranked(5),
+            Verb::Rollback if goal.to_version.is_some() => {
+                command.called("roll back to it").ranked(5)
+            }
             Verb::Rollback if selection.network.is_some() => command.offer().ranked(2),
             Verb::Replace => command.offer(),
             Verb::Cancel => command.offer().hinted_if(any(|it| it.flight.is_some())),
-            _ => command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb)),
+            _ => {
+                command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb))
+            }
         };
         offers.push(offer);
     }
@@ -188,7 +212,9 @@ fn steering(world: &World, id: &RunId) -> Vec<Offer> {
     let mut offers = vec![Command::Open.offer(), Command::Copy.offer()];
     match world.runs.get(id) {
         Some(run) if run.driver.is_some() => offers.push(Command::Pause.offer()),
-        Some(run) if run.is_stopped() => offers.extend([Command::Resume, Command::Abandon].map(Offer::from)),
+        Some(run) if run.is_stopped() => {
+            offers.extend([Command::Resume, Command::Abandon].map(Offer::from))
+        }
         _ => {}
     }
     if world.runs.get(id).is_some_and(|run| run.progress.is_restorable()) {
@@ -206,7 +232,8 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
         (Command::Resume, Focus::Run(id)) => cx.open(Steer::resume(cx.world, id.clone())),
         (Command::Abandon, Focus::Run(id)) => cx.open(Steer::abandon(id.clone())),
         (Command::Restore, Focus::Run(id)) => {
-            let targets = cx.world.runs.get(id).into_iter().flat_map(|run| &run.progress.plan.targets);
+            let targets =
+                cx.world.runs.get(id).into_iter().flat_map(|run| &run.progress.plan.targets);
             let targets = targets.map(|target| target.address.clone()).collect();
             Wizard::open(
                 Goal {
@@ -236,7 +263,9 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
     if command == Command::Remedy {
         return match selection.remedy() {
             Some(goal) => Wizard::open(goal, cx),
-            None => cx.world.notify("The marked findings do not share one remedy; mark those that do"),
+            None => {
+                cx.world.notify("The marked findings do not share one remedy; mark those that do")
+            }
         };
     }
     if let Some((_, verb)) = VERBS.into_iter().find(|(it, _)| *it == command) {
@@ -251,7 +280,9 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
     match command {
         Command::Open => cx.open(Details::of(address.clone())),
         Command::References => cx.open(Tree::new(Subject::new(address.object(), &subject.name))),
-        Command::Compare => screens::Compare::open(Subject::new(address.object(), &subject.name), cx),
+        Command::Compare => {
+            screens::Compare::open(Subject::new(address.object(), &subject.name), cx)
+        }
         Command::Trace => cx.open(screens::Chain::new(Origin::Address(address.clone()))),
         Command::Raw => cx.open(screens::Raw::new(address.object())),
         Command::Copy => cx.copy(address.as_str(), address.to_string()),

@@ -63,7 +63,9 @@ impl Worker {
             }
             Chore::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
             Chore::AskUsers(subject) => self.ask_users(subject).await?,
-            Chore::Trace(origin) => self.tell(Message::Trace(origin.clone(), self.app.trace(origin).await)),
+            Chore::Trace(origin) => {
+                self.tell(Message::Trace(origin.clone(), self.app.trace(origin).await))
+            }
             Chore::LookUp(address) => self.look_up(address, address).await?,
             Chore::Find(typed) => match self.app.resolve(typed).await {
                 Ok(found) => self.look_up(typed, &found.address).await?,
@@ -76,7 +78,8 @@ impl Worker {
     async fn list_runs(&self) -> Result<(), Error> {
         let app = self.app.clone();
         let listed = tokio::task::spawn_blocking(move || app.runs()).await;
-        let (runs, gaps) = listed.map_err(|why| Error::failed(format!("cannot list the runs: {why}")))??;
+        let (runs, gaps) =
+            listed.map_err(|why| Error::failed(format!("cannot list the runs: {why}")))??;
         let runs = runs.into_iter().map(|run| (self.app.backup_dir(&run.id), run));
         self.tell(Message::Runs(runs.map(|(backup, run)| (run, backup)).collect(), gaps));
         Ok(())
@@ -99,7 +102,10 @@ impl Worker {
     }
 
     pub async fn compare(self, ticket: Ticket, object: Address, versions: Option<[String; 2]>) {
-        self.tell(Message::Compared(ticket, self.app.compare(&object, versions).await.map(Box::new)));
+        self.tell(Message::Compared(
+            ticket,
+            self.app.compare(&object, versions).await.map(Box::new),
+        ));
     }
 
     pub async fn plan(self, ticket: Ticket, request: Request) {
@@ -110,8 +116,15 @@ impl Worker {
         self.drive(ticket, self.app.start(&plan, Terms::default(), Freshness::Aged), &pause).await;
     }
 
-    pub async fn resume(self, ticket: Ticket, run: RunId, accepted: Accepted, pause: CancellationToken) {
-        self.drive(ticket, self.app.resume(&run.0, Terms { accepted, ..Terms::default() }), &pause).await;
+    pub async fn resume(
+        self,
+        ticket: Ticket,
+        run: RunId,
+        accepted: Accepted,
+        pause: CancellationToken,
+    ) {
+        self.drive(ticket, self.app.resume(&run.0, Terms { accepted, ..Terms::default() }), &pause)
+            .await;
     }
 
     pub async fn abandon(self, ticket: Ticket, run: RunId) {
@@ -128,7 +141,11 @@ impl Worker {
         let end = async {
             let stopped = || Error::refused("it was called off before it began");
             let run = pause.run_until_cancelled(prepare).await.ok_or_else(stopped)??;
-            self.tell(Message::RunBegan(ticket, Box::new(run.progress().clone()), run.backup_dir()));
+            self.tell(Message::RunBegan(
+                ticket,
+                Box::new(run.progress().clone()),
+                run.backup_dir(),
+            ));
             run.drive(pause, &|event| self.relay(event)).await
         };
         self.tell(Message::RunOver(ticket, end.await.map(Box::new)));

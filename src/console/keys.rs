@@ -187,7 +187,10 @@ pub fn binding(command: Command, is_read_only: bool) -> Option<&'static Binding>
 
 /// The key to name in a sentence.
 pub fn name(command: Command) -> String {
-    binding(command, false).and_then(|binding| binding.keys.first()).map(Key::to_string).unwrap_or_default()
+    binding(command, false)
+        .and_then(|binding| binding.keys.first())
+        .map(Key::to_string)
+        .unwrap_or_default()
 }
 
 /// A command that a screen takes just now. A key does nothing unless its command is offered.

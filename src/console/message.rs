@@ -8,8 +8,8 @@ use super::Exit;
 use crate::{
     app::Update,
     model::{
-        Accepted, Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin, Plan,
-        Progress, Request, RunId, Scope, Subject, Trace,
+        Accepted, Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin,
+        Plan, Progress, Request, RunId, Scope, Subject, Trace,
     },
 };
 

@@ -12,7 +12,8 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Chore, Destination, Effect, Exit, Facts, Launch, Message, State, Ticket, effects::Worker, update,
+    Chore, Destination, Effect, Exit, Facts, Launch, Message, State, Ticket, effects::Worker,
+    update,
 };
 use crate::{
     app::App,
@@ -37,15 +38,25 @@ pub struct Session {
 
 impl Session {
     /// Sends nothing until the first [`Self::tick`].
-    pub fn open(app: Result<Arc<App>, Error>, launch: &Launch, now: Timestamp) -> Result<Self, Error> {
-        let goto = launch.goto.as_deref().map(|typed| Destination::parse(App::CATALOG, typed)).transpose()?;
+    pub fn open(
+        app: Result<Arc<App>, Error>,
+        launch: &Launch,
+        now: Timestamp,
+    ) -> Result<Self, Error> {
+        let goto = launch
+            .goto
+            .as_deref()
+            .map(|typed| Destination::parse(App::CATALOG, typed))
+            .transpose()?;
         let (outbox, inbox) = mpsc::unbounded_channel();
         let (state, worker) = match app.and_then(|app| app.owners().map(|_| app)) {
             Err(error) => (State::setting_up(Facts::none(), Some(error), now), None),
             Ok(app) if !has_something_to_show(&app, launch) => {
                 (State::setting_up(Facts::of(&app, launch.demo), None, now), None)
             }
-            Ok(app) => (State::new(Facts::of(&app, launch.demo), goto, now), Some(Worker { app, outbox })),
+            Ok(app) => {
+                (State::new(Facts::of(&app, launch.demo), goto, now), Some(Worker { app, outbox }))
+            }
         };
         let (reads, runs) = (JoinSet::new(), JoinSet::new());
         Ok(Self {
@@ -76,7 +87,9 @@ impl Session {
     pub fn tick(&mut self, now: Timestamp) {
         let cool_downs = self.worker.iter().flat_map(|worker| worker.app.cool_downs()).collect();
         self.send(Message::Tick { now, cool_downs });
-        self.send(Message::Budgets(self.worker.iter().flat_map(|worker| worker.app.budgets()).collect()));
+        self.send(Message::Budgets(
+            self.worker.iter().flat_map(|worker| worker.app.budgets()).collect(),
+        ));
     }
 
     /// The next message from a task. It fails only if one of them panicked.
@@ -99,8 +112,12 @@ impl Session {
             (Effect::Exit(exit), _) => self.exit = Some(exit),
             (Effect::Pause(ticket), _) => self.pause_of(ticket).cancel(),
             (_, None) => {}
-            (Effect::Do(Chore::Scan(scope), access), Some(worker)) => self.scan(scope, access, worker),
-            (Effect::Do(chore, access), Some(worker)) => drop(self.reads.spawn(worker.chore(chore, access))),
+            (Effect::Do(Chore::Scan(scope), access), Some(worker)) => {
+                self.scan(scope, access, worker)
+            }
+            (Effect::Do(chore, access), Some(worker)) => {
+                drop(self.reads.spawn(worker.chore(chore, access)))
+            }
             (Effect::Compare(ticket, object, versions), Some(worker)) => {
                 self.reads.spawn(worker.compare(ticket, object, versions));
             }
@@ -127,7 +144,10 @@ impl Session {
         let scan = match scope.kind.is(Trait::Watched) {
             true => {
                 earlier.as_ref().inspect(|watch| watch.cancel());
-                replaced.run_until_cancelled_owned(worker.clone().watch(scope.clone())).map(drop).boxed()
+                replaced
+                    .run_until_cancelled_owned(worker.clone().watch(scope.clone()))
+                    .map(drop)
+                    .boxed()
             }
             false => worker.clone().chore(Chore::Scan(scope.clone()), access).boxed(),
         };
@@ -139,7 +159,9 @@ impl Session {
 
     fn remember(&mut self, scope: &Scope) {
         let inventory = &self.state.world.inventory;
-        if let Some(save) = self.worker.as_ref().and_then(|worker| worker.app.remember(inventory, scope)) {
+        if let Some(save) =
+            self.worker.as_ref().and_then(|worker| worker.app.remember(inventory, scope))
+        {
             self.saves.spawn_blocking(save);
         }
     }
@@ -171,7 +193,12 @@ impl Session {
         }
         // Runs and watches have changed rows since their scans, and the later save must win.
         while self.saves.join_next().await.is_some() {}
-        self.scans.keys().cloned().collect::<Vec<_>>().iter().for_each(|scope| self.remember(scope));
+        self.scans
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|scope| self.remember(scope));
         while self.saves.join_next().await.is_some() {}
     }
 
@@ -199,7 +226,8 @@ impl Session {
 
 /// A vendor on standby counts only if the console is opened at one of its kinds.
 fn has_something_to_show(app: &App, launch: &Launch) -> bool {
-    let kind = launch.goto.as_deref().and_then(|typed| App::CATALOG.named(typed.split('/').next()?).ok());
+    let kind =
+        launch.goto.as_deref().and_then(|typed| App::CATALOG.named(typed.split('/').next()?).ok());
     if kind.is_some_and(|kind| app.is_on_standby(kind)) {
         app.check_reachable()
     } else {

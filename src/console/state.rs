@@ -72,7 +72,8 @@ impl State {
     }
 
     fn is_behind(&self) -> bool {
-        self.world.is_judging() || self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
+        self.world.is_judging()
+            || self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
     }
 
     pub fn prepare_frame(&mut self) {
@@ -84,8 +85,11 @@ impl State {
     pub(super) fn lay_out(&mut self) {
         self.world.digest();
         let (base, top) = (self.base(), self.top());
-        for (at, screen) in self.stack.iter_mut().enumerate().filter(|(at, _)| [base, top].contains(at)) {
-            screen.lay_out(&self.world, if at == base { self.layout.main } else { self.layout.body });
+        for (at, screen) in
+            self.stack.iter_mut().enumerate().filter(|(at, _)| [base, top].contains(at))
+        {
+            screen
+                .lay_out(&self.world, if at == base { self.layout.main } else { self.layout.body });
         }
     }
 
@@ -107,7 +111,11 @@ impl State {
     }
 
     /// Lets one screen act, and then opens and closes what it asked for.
-    pub(super) fn act(&mut self, at: usize, act: impl FnOnce(&mut dyn Screen, &mut Context)) -> Vec<Effect> {
+    pub(super) fn act(
+        &mut self,
+        at: usize,
+        act: impl FnOnce(&mut dyn Screen, &mut Context),
+    ) -> Vec<Effect> {
         let mut cx = Context { world: &mut self.world, effects: Vec::new(), steps: Vec::new() };
         if let Some(screen) = self.stack.get_mut(at) {
             act(screen.as_mut(), &mut cx);
@@ -136,16 +144,23 @@ impl State {
         let focus = screen.focus(&self.world).filter(|_| !screen.is_typing());
         let offered = [
             (Owner::Screen, screen.offers(&self.world)),
-            (Owner::Focus, focus.map(|focus| actions::offers(&self.world, &focus)).unwrap_or_default()),
+            (
+                Owner::Focus,
+                focus.map(|focus| actions::offers(&self.world, &focus)).unwrap_or_default(),
+            ),
             (Owner::Console, self.common_offers(screen.as_ref())),
         ];
         let mut routes: Vec<Route> = Vec::new();
         for (owner, offers) in offered {
             for offer in offers {
-                let Some(binding) = keys::binding(offer.command, self.world.facts.is_read_only) else {
+                let Some(binding) = keys::binding(offer.command, self.world.facts.is_read_only)
+                else {
                     continue;
                 };
-                let keys = binding.keys.iter().filter(|key| !screen.is_typing() || key.passes_text_entry());
+                let keys = binding
+                    .keys
+                    .iter()
+                    .filter(|key| !screen.is_typing() || key.passes_text_entry());
                 if !routes.iter().any(|route| route.offer.command == offer.command) {
                     routes.push(Route { offer, keys: keys.copied().collect(), owner });
                 }
@@ -165,7 +180,9 @@ impl State {
             let moves = [Command::GoTo, Command::View, Command::NextView, Command::PreviousView];
             offers.extend(moves.map(Offer::from));
             offers.push(Command::Refresh.offer());
-            offers.push(Command::Gaps.offer().hinted_if(!self.world.gaps_behind(screen.needs()).is_empty()));
+            offers.push(
+                Command::Gaps.offer().hinted_if(!self.world.gaps_behind(screen.needs()).is_empty()),
+            );
         }
         offers
     }

@@ -12,7 +12,8 @@ use crossterm::{
     event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture},
     execute,
     terminal::{
-        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode,
+        enable_raw_mode,
     },
 };
 use ratatui::{Terminal, backend::CrosstermBackend, layout::Size};
@@ -102,7 +103,13 @@ fn seize() -> anyhow::Result<()> {
     IS_TAKEN.store(true, Ordering::SeqCst);
     enable_raw_mode().context("cannot put the terminal in raw mode")?;
     let blank = Clear(ClearType::All);
-    Ok(execute!(io::stdout(), EnterAlternateScreen, blank, EnableBracketedPaste, EnableMouseCapture)?)
+    Ok(execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        blank,
+        EnableBracketedPaste,
+        EnableMouseCapture
+    )?)
 }
 
 fn restore() {

@@ -1,6 +1,8 @@
 //! The one function that changes the state.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyEventKind, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::layout::{Position, Size};
 
 use super::{
@@ -17,7 +19,9 @@ const WHEEL_ROWS: usize = 3;
 pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     let mut effects = Vec::new();
     match message {
-        Message::Input(Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })) => return effects,
+        Message::Input(Event::Mouse(MouseEvent { kind: MouseEventKind::Moved, .. })) => {
+            return effects;
+        }
         Message::Input(event) => {
             effects = input(state, event);
             state.lay_out();
@@ -32,7 +36,8 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     }
     if state.is_connected() {
         let due = state.world.due(state.stack.iter().filter_map(|screen| screen.needs()));
-        state.is_dirty |= due.iter().any(|effect| matches!(effect, Effect::Do(chore, _) if chore.shows()));
+        state.is_dirty |=
+            due.iter().any(|effect| matches!(effect, Effect::Do(chore, _) if chore.shows()));
         effects.extend(due);
     }
     effects
@@ -49,7 +54,11 @@ fn input(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Key(key) if key.kind != KeyEventKind::Release => return press(state, key),
         Event::Mouse(mouse) => return point(state, mouse),
         Event::Paste(text) => {
-            let field = state.stack.last_mut().filter(|screen| screen.is_typing()).and_then(|it| it.field());
+            let field = state
+                .stack
+                .last_mut()
+                .filter(|screen| screen.is_typing())
+                .and_then(|it| it.field());
             match field.map(|field| field.paste(&text)) {
                 Some(true) => {}
                 Some(false) => state.world.notify("A paste does not count here; type it"),
@@ -66,11 +75,13 @@ fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
     let is_typing = state.stack.last().is_some_and(|screen| screen.is_typing());
     let is_popup = state.stack.last().is_some_and(|screen| screen.is_popup());
     // From text entry or a popup, the usual key for quitting only steps back.
-    if (is_typing && Key::Ctrl('c').matches(&key)) || (!is_typing && is_popup && Key::Char('q').matches(&key))
+    if (is_typing && Key::Ctrl('c').matches(&key))
+        || (!is_typing && is_popup && Key::Char('q').matches(&key))
     {
         key = KeyCode::Esc.into();
     }
-    let route = state.routes().into_iter().find(|route| route.keys.iter().any(|it| it.matches(&key)));
+    let route =
+        state.routes().into_iter().find(|route| route.keys.iter().any(|it| it.matches(&key)));
     let (view, top) = (state.view(), state.top());
     state.act(top, |screen, cx| match route.map(|route| (route.owner, route.offer.command)) {
         Some((Owner::Screen, command)) => screen.handle(command, cx),
@@ -82,7 +93,13 @@ fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
     })
 }
 
-fn common(command: Command, key: KeyEvent, view: Option<View>, screen: &mut dyn Screen, cx: &mut Context) {
+fn common(
+    command: Command,
+    key: KeyEvent,
+    view: Option<View>,
+    screen: &mut dyn Screen,
+    cx: &mut Context,
+) {
     let views = cx.world.facts.views();
     let here = views.iter().position(|it| Some(*it) == view).unwrap_or_default();
     let mut show = |at: usize| views.get(at).into_iter().for_each(|view| cx.show(*view));
@@ -110,9 +127,15 @@ fn point(state: &mut State, mouse: MouseEvent) -> Vec<Effect> {
     let at = Position::new(mouse.column, mouse.row);
     let link = chrome::links(state).into_iter().find(|(area, _)| area.contains(at));
     state.act(state.top(), |screen, cx| match (mouse.kind, link) {
-        (MouseEventKind::ScrollUp, _) => (0..WHEEL_ROWS).for_each(|_| screen.scroll().go(Motion::Up)),
-        (MouseEventKind::ScrollDown, _) => (0..WHEEL_ROWS).for_each(|_| screen.scroll().go(Motion::Down)),
-        (MouseEventKind::Down(MouseButton::Left), Some((_, view))) if !screen.is_popup() => cx.show(view),
+        (MouseEventKind::ScrollUp, _) => {
+            (0..WHEEL_ROWS).for_each(|_| screen.scroll().go(Motion::Up))
+        }
+        (MouseEventKind::ScrollDown, _) => {
+            (0..WHEEL_ROWS).for_each(|_| screen.scroll().go(Motion::Down))
+        }
+        (MouseEventKind::Down(MouseButton::Left), Some((_, view))) if !screen.is_popup() => {
+            cx.show(view)
+        }
         (MouseEventKind::Down(MouseButton::Left), _) => screen.click(at),
         _ => {}
     })

@@ -67,9 +67,12 @@ impl Destination {
         let fixed = View::FIXED.into_iter().find(|view| view.name().eq_ignore_ascii_case(typed));
         let view = fixed.or_else(|| catalog.named(typed).ok().map(View::Kind));
         view.map(Self::View).ok_or_else(|| {
-            let known = View::FIXED.into_iter().chain(catalog.kinds().map(View::Kind)).map(View::name);
+            let known =
+                View::FIXED.into_iter().chain(catalog.kinds().map(View::Kind)).map(View::name);
             let known = text::list(known);
-            Error::usage(format!("`{typed}` is neither a view nor an address; the views are {known}"))
+            Error::usage(format!(
+                "`{typed}` is neither a view nor an address; the views are {known}"
+            ))
         })
     }
 

@@ -35,18 +35,27 @@ struct Entry {
 
 impl Backup {
     /// Opens the backup, and checks that it still has every file that the journal says was saved.
-    pub fn open<'a>(dir: PathBuf, mut saved: impl Iterator<Item = &'a String>) -> Result<Self, Error> {
+    pub fn open<'a>(
+        dir: PathBuf,
+        mut saved: impl Iterator<Item = &'a String>,
+    ) -> Result<Self, Error> {
         let damaged = |why: String| damaged(&dir, &why);
         let (path, unreadable) = (dir.join(MANIFEST), |why| damaged(format!("{MANIFEST}: {why}")));
         let document = read_manifest(&path).map_err(unreadable)?;
         files::refuse_newer(&path, &document)?;
         let manifest: Manifest = files::from_versioned(&document).map_err(unreadable)?;
-        if let Some(name) = saved.find(|name| !manifest.files.iter().any(|entry| entry.name == **name)) {
+        if let Some(name) =
+            saved.find(|name| !manifest.files.iter().any(|entry| entry.name == **name))
+        {
             return Err(damaged(format!("{MANIFEST} does not list {name}")));
         }
         for entry in &manifest.files {
-            if !Path::new(&entry.path).components().all(|part| matches!(part, Component::Normal(_))) {
-                return Err(damaged(format!("{MANIFEST} names {}, which is outside it", entry.path)));
+            if !Path::new(&entry.path).components().all(|part| matches!(part, Component::Normal(_)))
+            {
+                return Err(damaged(format!(
+                    "{MANIFEST} names {}, which is outside it",
+                    entry.path
+                )));
             }
             let content = std::fs::read(dir.join(&entry.path));
             if !content.is_ok_and(|content| text::sha256(&content) == entry.sha256) {
@@ -72,7 +81,9 @@ impl Backup {
         };
         let files = self.manifest.files.iter().map(read).collect::<io::Result<Vec<_>>>();
         Ok(Archive(
-            files.map_err(|why| Error::failed(format!("cannot read {}: {why}", self.dir.display())))?.into(),
+            files
+                .map_err(|why| Error::failed(format!("cannot read {}: {why}", self.dir.display())))?
+                .into(),
         ))
     }
 
@@ -90,7 +101,9 @@ impl Backup {
             let path = format!("{folder}/{name}");
             files::create_dir(&self.dir.join(folder))?;
             files::write(&self.dir.join(&path), &file.content)?;
-            self.manifest.files.retain(|entry| entry.object != file.object || entry.name != file.name);
+            self.manifest
+                .files
+                .retain(|entry| entry.object != file.object || entry.name != file.name);
             self.manifest.files.push(Entry {
                 object: file.object.clone(),
                 name: file.name.clone(),
@@ -111,7 +124,9 @@ fn damaged(dir: &Path, why: &str) -> Error {
 
 fn read_manifest(path: &Path) -> Result<Value, String> {
     match std::fs::read(path) {
-        Ok(bytes) => serde_json::from_slice(files::without_bom(&bytes)).map_err(|why| why.to_string()),
+        Ok(bytes) => {
+            serde_json::from_slice(files::without_bom(&bytes)).map_err(|why| why.to_string())
+        }
         Err(why) if why.kind() == io::ErrorKind::NotFound => {
             Ok(json!(Manifest { format: FORMAT, files: Vec::new() }))
         }
@@ -138,8 +153,8 @@ mod tests {
     fn hostile_names_stay_apart_and_inside_the_backup() {
         let dir = tempfile::tempdir().unwrap();
         let path = dir.path().join("backup");
-        let names =
-            ["../../x.tgz", "..", "a/b", "a-b", "A-b", "\x1b[2J", &"long".repeat(200)].map(String::from);
+        let names = ["../../x.tgz", "..", "a/b", "a-b", "A-b", "\x1b[2J", &"long".repeat(200)]
+            .map(String::from);
         let file = |name: &String| BackupFile {
             object: Address::new("thing", [".."]),
             name: name.clone(),

@@ -55,7 +55,8 @@ pub fn lock(path: &Path) -> io::Result<Option<File>> {
 }
 
 pub fn is_locked(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    File::open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// Some editors add one to whatever they save.
@@ -85,5 +86,8 @@ pub fn from_versioned<T: DeserializeOwned>(document: &Value) -> Result<T, String
 }
 
 pub fn cannot_write(path: &Path, why: &io::Error) -> Error {
-    Error::failed(format!("cannot write {}: {why}; free some space or fix its permissions", path.display()))
+    Error::failed(format!(
+        "cannot write {}: {why}; free some space or fix its permissions",
+        path.display()
+    ))
 }

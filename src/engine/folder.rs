@@ -66,7 +66,8 @@ impl Folder {
         // Asked before and after, so that a run which ends or begins meanwhile is not taken for dead.
         let was_alive = files::is_locked(&self.lock_file());
         let mut progress = self.replay()?;
-        if progress.state == RunState::Running && !was_alive && !files::is_locked(&self.lock_file()) {
+        if progress.state == RunState::Running && !was_alive && !files::is_locked(&self.lock_file())
+        {
             progress.orphan();
         }
         Ok(progress)

@@ -60,7 +60,8 @@ impl Journal {
 
     pub fn append(&mut self, event: &Event) -> Result<(), Error> {
         if self.broken.is_none() {
-            self.broken = self.try_append(event).err().map(|why| files::cannot_write(&self.path, &why));
+            self.broken =
+                self.try_append(event).err().map(|why| files::cannot_write(&self.path, &why));
         }
         self.broken.clone().map_or(Ok(()), Err)
     }

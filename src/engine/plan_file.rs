@@ -30,15 +30,20 @@ fn checksum(document: &Value) -> String {
 pub fn save_plan(plan: &Plan, path: &Path) -> Result<(), Error> {
     let content = text::clean_json(&format!("{:#}\n", plan_document(plan)));
     let is_stream = path.metadata().is_ok_and(|found| !found.is_file());
-    let written =
-        if is_stream { std::fs::write(path, content) } else { files::write(path, content.as_bytes()) };
+    let written = if is_stream {
+        std::fs::write(path, content)
+    } else {
+        files::write(path, content.as_bytes())
+    };
     written.map_err(|why| files::cannot_write(path, &why))
 }
 
 pub fn load_plan(path: &Path) -> Result<Plan, Error> {
     let shown = path.display();
     let unreadable = |why: String| {
-        Error::failed(format!("{shown} cannot be read as a plan: {why}. A command saves one with --out FILE"))
+        Error::failed(format!(
+            "{shown} cannot be read as a plan: {why}. A command saves one with --out FILE"
+        ))
     };
     let document: Value =
         serde_json::from_str(&read_text(path)?).map_err(|why| unreadable(why.to_string()))?;

@@ -6,8 +6,8 @@ use futures::future::join_all;
 use tokio::sync::{Mutex, oneshot};
 
 use crate::model::{
-    Accepted, Address, Archive, Error, Gap, Memory, Observation, Plan, Providers, Reference, Removal,
-    Subject, Usage, text,
+    Accepted, Address, Archive, Error, Gap, Memory, Observation, Plan, Providers, Reference,
+    Removal, Subject, Usage, text,
 };
 
 /// Why a removal may not go ahead.
@@ -26,7 +26,8 @@ pub fn objection<'a>(
     accepted: &Accepted,
 ) -> Option<Objection<'a>> {
     let is_planned_for = |reference: &Reference| {
-        plan.references.contains(reference) && plan.steps.iter().any(|step| step.lets_go_of(reference))
+        plan.references.contains(reference)
+            && plan.steps.iter().any(|step| step.lets_go_of(reference))
     };
     let is_open = |gap: &&Gap| gap.bears_on(removal.network) && !accepted.covers(&gap.id);
     let live = || usage.live(removal.network);
@@ -56,22 +57,29 @@ pub async fn recheck(
     archive: Archive,
 ) -> Result<(), Error> {
     let stale = |why: &str| Error::refused(format!("the plan is stale: {why}. Plan again"));
-    let renewed = plan.restores.as_ref().map(|restores| restores.renewed.clone()).unwrap_or_default();
+    let renewed =
+        plan.restores.as_ref().map(|restores| restores.renewed.clone()).unwrap_or_default();
     let memory = Memory { accepted: accepted.clone(), archive, renewed, ..Memory::default() };
     let observations = plan.steps.iter().filter(|step| step.action.writes()).map(|step| async {
         match providers.get(&step.source)?.observe(step, &memory).await {
             Ok(Observation::Changed(why)) => Err(stale(&why)),
             Ok(_) => Ok(()),
-            Err(fault) => Err(Error::failed(format!("cannot check {} again: {fault}", step.object))),
+            Err(fault) => {
+                Err(Error::failed(format!("cannot check {} again: {fault}", step.object)))
+            }
         }
     });
     join_all(observations).await.into_iter().collect::<Result<(), _>>()?;
 
     let removals: Vec<_> = plan.steps.iter().filter_map(|step| step.removes.as_ref()).collect();
-    let objects: BTreeSet<_> = removals.iter().map(|removal| subject(plan, &removal.object)).collect();
+    let objects: BTreeSet<_> =
+        removals.iter().map(|removal| subject(plan, &removal.object)).collect();
     let usages = providers.usages(&Vec::from_iter(objects)).await;
     for removal in removals {
-        match usages.get(&removal.object).and_then(|usage| objection(plan, removal, usage, accepted)) {
+        match usages
+            .get(&removal.object)
+            .and_then(|usage| objection(plan, removal, usage, accepted))
+        {
             Some(Objection::Referrer(reference)) => return Err(stale(&new_referrer(reference))),
             Some(Objection::Gap(gap)) => return Err(Error::refused(new_gap(gap))),
             Some(Objection::Lingering(_)) | None => {}

@@ -28,7 +28,12 @@ pub struct Run {
 
 impl Run {
     /// `locks` are those of [`Store::lock_objects`].
-    pub fn create(store: &Store, plan: &Plan, source: &Archive, locks: Vec<File>) -> Result<Self, Error> {
+    pub fn create(
+        store: &Store,
+        plan: &Plan,
+        source: &Archive,
+        locks: Vec<File>,
+    ) -> Result<Self, Error> {
         let folder = store.create(plan, source)?;
         let lock = folder.lock()?;
         Self::locked(folder, lock, locks)
@@ -70,14 +75,19 @@ impl Run {
             None => Archive::default(),
         };
         let Self { progress, journal, _locks, .. } = self;
-        let mut session = Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
+        let mut session =
+            Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
         session.source = source;
         schedule::run(&session).await;
         Ok(session.end(None))
     }
 
     /// Gives the run up for good, after its tidy-ups. If one of those fails, the run stays open.
-    pub async fn abandon(self, operator: &Operator, listener: Listener<'_>) -> Result<Progress, Error> {
+    pub async fn abandon(
+        self,
+        operator: &Operator,
+        listener: Listener<'_>,
+    ) -> Result<Progress, Error> {
         let Self { progress, journal, _locks, .. } = self;
         let interrupt = CancellationToken::new();
         let session = Session::begin(progress, journal, None, operator, &interrupt, listener)?;

@@ -11,7 +11,8 @@ use crate::model::{Happening, Progress, Step, StepProgress, Stop};
 pub async fn run(session: &Session<'_>) {
     let plan = &session.plan;
     // Decided once: a hold is lifted by resuming, never by the run that reaches it.
-    let held: Vec<_> = plan.steps.iter().filter(|step| is_held(&session.progress(), step)).collect();
+    let held: Vec<_> =
+        plan.steps.iter().filter(|step| is_held(&session.progress(), step)).collect();
 
     run_all(session, plan.steps.iter().filter(|step| step.action.is_backup()).collect()).await;
     // A target that changed is merely left out; any other missing backup stops everything.
@@ -70,16 +71,23 @@ fn announce_holds(session: &Session<'_>, held: &[&Step]) {
     let stopped = progress.steps().filter(|(_, step)| step.stop().is_some());
     let unready: HashSet<_> = stopped.flat_map(|(step, _)| &step.targets).collect();
     for step in held {
-        if needs_are_met(&progress, step) && !step.targets.iter().any(|target| unready.contains(target)) {
+        if needs_are_met(&progress, step)
+            && !step.targets.iter().any(|target| unready.contains(target))
+        {
             let reason = format!("pausing before {point}, as asked; test, then resume");
-            session.report(Happening::StepStopped { step: step.id.clone(), cause: Stop::Held, reason });
+            session.report(Happening::StepStopped {
+                step: step.id.clone(),
+                cause: Stop::Held,
+                reason,
+            });
         }
     }
 }
 
 /// Runs the chosen tidy-ups, latest first, and says whether all went through.
 pub async fn tidy(session: &Session<'_>, is_chosen: impl Fn(&Step) -> bool) -> bool {
-    let untidy: Vec<_> = session.progress().untidy().filter(|step| is_chosen(step)).cloned().collect();
+    let untidy: Vec<_> =
+        session.progress().untidy().filter(|step| is_chosen(step)).cloned().collect();
     let mut is_tidy = true;
     for step in untidy.iter().rev() {
         if let Err(why) = step::tidy(session, step).await {

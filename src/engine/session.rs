@@ -55,7 +55,12 @@ impl<'a> Session<'a> {
             stop: interrupt.child_token(),
             sweeper: Sweeper::default(),
             source: Archive::default(),
-            writers: progress.plan.steps.iter().map(|step| (step.object.clone(), <_>::default())).collect(),
+            writers: progress
+                .plan
+                .steps
+                .iter()
+                .map(|step| (step.object.clone(), <_>::default()))
+                .collect(),
             journal: Mutex::new((!progress.state.is_over()).then_some(journal)),
             progress: Mutex::new(progress),
             backup: Mutex::new(backup),
@@ -73,7 +78,8 @@ impl<'a> Session<'a> {
     /// Journals an event and then announces it. If the journal fails, the whole run stops.
     pub fn record(&self, what: Happening) -> Result<(), Error> {
         let event = self.event(what);
-        if let Some(journal) = lock(&self.journal).as_mut().filter(|_| !event.what.is_disposable()) {
+        if let Some(journal) = lock(&self.journal).as_mut().filter(|_| !event.what.is_disposable())
+        {
             journal.append(&event).inspect_err(|why| self.halt(why.to_string()))?;
         }
         self.announce(&event);

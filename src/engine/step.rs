@@ -9,7 +9,8 @@ use super::{
     session::Session,
 };
 use crate::model::{
-    Error, Fault, Happening, Intent, Memory, Observation, Outcome, Provider, Sent, Step, Stop, Wait, text,
+    Error, Fault, Happening, Intent, Memory, Observation, Outcome, Provider, Sent, Step, Stop,
+    Wait, text,
 };
 
 /// How often one write may go unanswered before the run takes it for an outage.
@@ -101,7 +102,8 @@ impl<'a> Driver<'a> {
                         (None, None) => {
                             self.unless_stopped(self.provider.await_turn(step)).await?;
                             let wait = self.check_referrers(&memory).await?;
-                            if let Some(writer) = session.writers.get(&step.object).filter(|_| wait.is_none())
+                            if let Some(writer) =
+                                session.writers.get(&step.object).filter(|_| wait.is_none())
                             {
                                 turn = Some(self.unless_stopped(writer.lock()).await?);
                             }
@@ -122,22 +124,30 @@ impl<'a> Driver<'a> {
     }
 
     /// What stands against sending a write that was sent before, if this is one.
-    fn reason_not_to_repeat(&mut self, intent: &Intent, memory: &Memory) -> Result<Option<Wait>, Stopped> {
+    fn reason_not_to_repeat(
+        &mut self,
+        intent: &Intent,
+        memory: &Memory,
+    ) -> Result<Option<Wait>, Stopped> {
         let put_off = self.put_off.take();
         let Some(last) = memory.last().filter(|last| last.intent.summary == intent.summary) else {
             return Ok(None);
         };
         let request = format!("the request to {}", intent.summary);
         match &last.sent {
-            Some(Sent::Accepted { .. }) => Ok(Some(Wait::new(request, "accepted, and no read shows it yet"))),
+            Some(Sent::Accepted { .. }) => {
+                Ok(Some(Wait::new(request, "accepted, and no read shows it yet")))
+            }
             Some(Sent::Refused { reason, .. }) => Err(Stopped(Stop::Refused, reason.clone())),
             Some(Sent::NotYet { .. }) => Ok(put_off.map(|reason| Wait::new(request, reason))),
-            _ if self.must_keep_looking() => {
-                Ok(Some(Wait::new(request, "unanswered; looking for its effect before sending it again")))
-            }
-            Some(Sent::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => {
-                Err(Stopped(Stop::Outage, format!("{request} failed {UNANSWERED_LIMIT} times: {reason}")))
-            }
+            _ if self.must_keep_looking() => Ok(Some(Wait::new(
+                request,
+                "unanswered; looking for its effect before sending it again",
+            ))),
+            Some(Sent::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => Err(Stopped(
+                Stop::Outage,
+                format!("{request} failed {UNANSWERED_LIMIT} times: {reason}"),
+            )),
             Some(Sent::Unknown { .. }) | None => Ok(None),
         }
     }
@@ -151,12 +161,14 @@ impl<'a> Driver<'a> {
     async fn check_referrers(&self, memory: &Memory) -> Result<Option<Wait>, Stopped> {
         let Some(removal) = &self.step.removes else { return Ok(None) };
         let Session { plan, sweeper, operator, .. } = self.session;
-        let usage = self.unless_stopped(sweeper.usage(plan, &removal.object, &operator.providers)).await?;
+        let usage =
+            self.unless_stopped(sweeper.usage(plan, &removal.object, &operator.providers)).await?;
         match referrers::objection(plan, removal, &usage, &memory.accepted) {
             None => Ok(None),
-            Some(Objection::Lingering(reference)) => {
-                Ok(Some(Wait::new(format!("{} to let go", reference.from), "it still shows as a user")))
-            }
+            Some(Objection::Lingering(reference)) => Ok(Some(Wait::new(
+                format!("{} to let go", reference.from),
+                "it still shows as a user",
+            ))),
             Some(Objection::Referrer(reference)) => {
                 Err(Stopped(Stop::Changed, referrers::new_referrer(reference)))
             }
@@ -170,7 +182,8 @@ impl<'a> Driver<'a> {
     async fn write(&mut self, intent: Intent, memory: &Memory) -> Result<(), Stopped> {
         let (session, step) = (self.session, self.step);
         self.unless_stopped(async {}).await?;
-        session.record(Happening::WriteIntended { step: step.id.clone(), intent: intent.clone() })?;
+        session
+            .record(Happening::WriteIntended { step: step.id.clone(), intent: intent.clone() })?;
         let given_up = async {
             session.stop.cancelled().await;
             tokio::time::sleep(REPLY_GRACE).await;
@@ -202,7 +215,11 @@ impl<'a> Driver<'a> {
         };
         let pause = session.operator.timing.poll_after(waited).min(left);
         let after = |span| Timestamp::now().checked_add(span).unwrap_or(Timestamp::MAX);
-        session.record(Happening::PollDue { step: step(), due: after(pause), deadline: after(left) })?;
+        session.record(Happening::PollDue {
+            step: step(),
+            due: after(pause),
+            deadline: after(left),
+        })?;
         self.awaited = Some(wait);
         self.unless_stopped(tokio::time::sleep(pause)).await
     }
@@ -221,12 +238,17 @@ impl<'a> Driver<'a> {
     async fn tidy(&mut self) -> Result<(), Stopped> {
         for _ in 0..TIDY_WRITE_LIMIT {
             let memory = self.memory();
-            let Some(intent) = self.unless_stopped(self.provider.tidy(self.step, &memory)).await?? else {
-                return Ok(self.session.record(Happening::TidiedUp { step: self.step.id.clone() })?);
+            let Some(intent) =
+                self.unless_stopped(self.provider.tidy(self.step, &memory)).await??
+            else {
+                return Ok(self
+                    .session
+                    .record(Happening::TidiedUp { step: self.step.id.clone() })?);
             };
             match self.reason_not_to_repeat(&intent, &memory)? {
                 Some(_) => {
-                    self.unless_stopped(tokio::time::sleep(self.session.operator.timing.settle())).await?
+                    self.unless_stopped(tokio::time::sleep(self.session.operator.timing.settle()))
+                        .await?
                 }
                 None => self.write(intent, &memory).await?,
             }

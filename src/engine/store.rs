@@ -30,7 +30,8 @@ impl Store {
     pub(super) fn create(&self, plan: &Plan, source: &Archive) -> Result<Folder, Error> {
         let runs = self.runs_dir();
         let failed = |why: io::Error| files::cannot_write(&runs, &why);
-        let id = format!("{}-{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
+        let id =
+            format!("{}-{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
         let (draft, folder) = (Folder(runs.join(format!(".{id}"))), Folder(runs.join(id)));
         files::create_dir(&draft.0).map_err(failed)?;
         save_plan(plan, &draft.plan())?;
@@ -38,7 +39,9 @@ impl Store {
             Backup::open(draft.source(), [].iter())?.save(&source.0)?;
         }
         files::write(&draft.journal(), b"").map_err(failed)?;
-        std::fs::rename(&draft.0, &folder.0).and_then(|()| files::sync_parent(&folder.0)).map_err(failed)?;
+        std::fs::rename(&draft.0, &folder.0)
+            .and_then(|()| files::sync_parent(&folder.0))
+            .map_err(failed)?;
         Ok(folder)
     }
 
@@ -51,12 +54,15 @@ impl Store {
         match runs.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(entries) => {
                 let folders = entries.iter().map(|entry| Folder(entry.path()));
-                Ok(folders.filter(|folder| folder.0.is_dir() && !folder.id().0.starts_with('.')).collect())
+                Ok(folders
+                    .filter(|folder| folder.0.is_dir() && !folder.id().0.starts_with('.'))
+                    .collect())
             }
             Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            Err(why) => {
-                Err(Error::failed(format!("cannot list {}: {why}; check --state-dir", runs.display())))
-            }
+            Err(why) => Err(Error::failed(format!(
+                "cannot list {}: {why}; check --state-dir",
+                runs.display()
+            ))),
         }
     }
 
@@ -68,26 +74,38 @@ impl Store {
                 Ok(progress) => runs.push(progress),
                 Err(why) => {
                     let what = format!("run/{}", folder.id());
-                    gaps.push(Gap::new("runs", what, "A run is not listed", &Fault::Failed(why.to_string())));
+                    gaps.push(Gap::new(
+                        "runs",
+                        what,
+                        "A run is not listed",
+                        &Fault::Failed(why.to_string()),
+                    ));
                 }
             }
         }
-        runs.sort_by_key(|run| Reverse((run.started.unwrap_or(run.plan.created_at), run.id.clone())));
+        runs.sort_by_key(|run| {
+            Reverse((run.started.unwrap_or(run.plan.created_at), run.id.clone()))
+        });
         Ok((runs, gaps))
     }
 
     /// A run by its id, by the last part of its id, or by the path of its folder.
     pub fn find(&self, name: &str) -> Result<Folder, Error> {
         let mut found = self.folders()?;
-        found.retain(|folder| folder.id().0 == name || folder.id().0.ends_with(&format!("-{name}")));
+        found
+            .retain(|folder| folder.id().0 == name || folder.id().0.ends_with(&format!("-{name}")));
         if found.len() > 1 {
             let ids = text::list(found.iter().map(Folder::id));
             return Err(Error::usage(format!("`{name}` is ambiguous; name one of {ids}")));
         }
-        let by_path = || Path::new(name).canonicalize().ok().map(Folder).filter(|f| f.journal().exists());
+        let by_path =
+            || Path::new(name).canonicalize().ok().map(Folder).filter(|f| f.journal().exists());
         found.pop().or_else(by_path).ok_or_else(|| {
             let dir = self.runs_dir();
-            Error::failed(format!("there is no run `{name}` in {}; `unmoor runs` lists them", dir.display()))
+            Error::failed(format!(
+                "there is no run `{name}` in {}; `unmoor runs` lists them",
+                dir.display()
+            ))
         })
     }
 

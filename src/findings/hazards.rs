@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     model::{
-        Address, Blocker, Catalog, Change, Finding, Findings, Gap, Live, Mapping, Network, Owner, Reference,
-        Row, Severity, Sign, Subject, Trait, Usages, Verb, Want, distinct_gaps,
+        Address, Blocker, Catalog, Change, Finding, Findings, Gap, Live, Mapping, Network, Owner,
+        Reference, Row, Severity, Sign, Subject, Trait, Usages, Verb, Want, distinct_gaps,
     },
     terraform::{Planned, PlannedChange, hand_over},
 };
@@ -43,7 +43,8 @@ impl Assessment {
 
 pub fn assess(planned: &Planned, looks: &Looks, mapping: &Mapping, catalog: Catalog) -> Assessment {
     let deleted = planned.deletions().map(|owner| &owner.object).collect();
-    let mut assessor = Assessor { planned, looks, mapping, catalog, deleted, out: Assessment::default() };
+    let mut assessor =
+        Assessor { planned, looks, mapping, catalog, deleted, out: Assessment::default() };
     for change in &planned.changes {
         let Some(owner) = &change.deletes else { continue };
         match owner.object.as_activation() {
@@ -82,13 +83,27 @@ impl<'a> Assessor<'a> {
         self.catalog.kind_of(address).is_ok_and(|kind| kind.is(wanted))
     }
 
-    fn report(&mut self, rule: &'static str, severity: Severity, owner: &Owner, lines: Vec<String>) {
+    fn report(
+        &mut self,
+        rule: &'static str,
+        severity: Severity,
+        owner: &Owner,
+        lines: Vec<String>,
+    ) {
         let (address, name) = (owner.object.clone(), self.subject(&owner.object.object()).name);
-        let new =
-            Finding { rule, address: address.clone(), name, severity, evidence: Vec::new(), remedy: None };
+        let new = Finding {
+            rule,
+            address: address.clone(),
+            name,
+            severity,
+            evidence: Vec::new(),
+            remedy: None,
+        };
         let evidence = &mut self.out.hazards.entry((address, rule)).or_insert(new).evidence;
         let deposed = if owner.deposed { "a deposed " } else { "" };
-        for line in lines.into_iter().chain([format!("The plan deletes {deposed}{}", owner.resource)]) {
+        for line in
+            lines.into_iter().chain([format!("The plan deletes {deposed}{}", owner.resource)])
+        {
             if !evidence.contains(&line) {
                 evidence.push(line);
             }
@@ -115,8 +130,10 @@ impl<'a> Assessor<'a> {
             {
                 self.out.gaps.push(gap.clone());
             }
-            let Some(new) =
-                other.creates.as_ref().filter(|new| (self.mapping.collide)(&old.object, &new.object))
+            let Some(new) = other
+                .creates
+                .as_ref()
+                .filter(|new| (self.mapping.collide)(&old.object, &new.object))
             else {
                 continue;
             };
@@ -139,15 +156,19 @@ impl<'a> Assessor<'a> {
 
     fn swap(&mut self, old: &Owner, new: &Owner, creation: &PlannedChange) {
         let Some(replacement) = (self.mapping.replacement)(&creation.after) else {
-            let why =
-                format!("the plan does not give the data of {}; swap it with `unmoor replace`", new.resource);
+            let why = format!(
+                "the plan does not give the data of {}; swap it with `unmoor replace`",
+                new.resource
+            );
             return self.out.blockers.push(Blocker::new(&old.object, why));
         };
         self.want(self.subject(&old.object), Change::Replace(replacement));
         for command in
             [Some(hand_over::state_rm(&old.resource)), hand_over::import_command(self.mapping, new)]
         {
-            self.out.afterwards.extend(command.filter(|command| !self.out.afterwards.contains(command)));
+            self.out
+                .afterwards
+                .extend(command.filter(|command| !self.out.afterwards.contains(command)));
         }
     }
 
@@ -155,7 +176,9 @@ impl<'a> Assessor<'a> {
         let Some(row) = self.row(&owner.object) else { return };
         for (network, presence) in row.presences() {
             let line = match (&presence.flight, presence.release()) {
-                (Some(flight), _) => format!("It is {flight} on {network}, so its delete will be refused"),
+                (Some(flight), _) => {
+                    format!("It is {flight} on {network}, so its delete will be refused")
+                }
                 (None, Some(release)) if !self.deleted.contains(&row.address.on(network)) => {
                     format!(
                         "Version {} is live on {network}, and the plan does not delete that activation",
@@ -180,7 +203,8 @@ impl<'a> Assessor<'a> {
                 }
             }
         }
-        let is_confirmed = row.signs().iter().any(|sign| matches!(sign, Sign::Armed(_) | Sign::Leaving));
+        let is_confirmed =
+            row.signs().iter().any(|sign| matches!(sign, Sign::Armed(_) | Sign::Leaving));
         if self.is(&row.address, Trait::Confirmable) && !is_confirmed {
             let line = "It lacks the deletion confirmation, so its delete will be refused".into();
             self.report("unconfirmed-shoot", Severity::Warning, owner, vec![line]);
@@ -200,8 +224,9 @@ impl<'a> Assessor<'a> {
             .get(&want.object.address)
             .into_iter()
             .flat_map(|usage| usage.live(Some(network)));
-        let going =
-            holders.map(|reference| &reference.from).filter(|holder| self.deleted.contains(&holder.address));
+        let going = holders
+            .map(|reference| &reference.from)
+            .filter(|holder| self.deleted.contains(&holder.address));
         let going: Vec<_> =
             going.filter(|holder| self.is(&holder.address, Trait::Networked)).cloned().collect();
         self.out.wants.push(want);
@@ -216,7 +241,8 @@ impl<'a> Assessor<'a> {
             .catalog
             .kind_of(&reference.from.address)
             .is_ok_and(|kind| kind.verbs.contains(&Verb::Delete));
-        let advice = if can_go { "change or delete that first" } else { "take it out of that first" };
+        let advice =
+            if can_go { "change or delete that first" } else { "take it out of that first" };
         let why = format!(
             "{} is used by {}, which cannot be edited here; {advice}",
             reference.to,
@@ -229,17 +255,22 @@ impl<'a> Assessor<'a> {
         let is_off = |row: &Row| {
             row.presence(network).is_some_and(|it| it.live == Live::Inactive && it.flight.is_none())
         };
-        let is_known_off = self.looks.rows.get(object).is_some_and(|row| row.as_ref().is_none_or(is_off));
-        let (rule, severity, line) = if is_known_off && (self.mapping.hangs_when_off)(&owner.object) {
+        let is_known_off =
+            self.looks.rows.get(object).is_some_and(|row| row.as_ref().is_none_or(is_off));
+        let (rule, severity, line) = if is_known_off && (self.mapping.hangs_when_off)(&owner.object)
+        {
             let cure = match owner.deposed {
-                true => "`state rm` would forget its successor too; import that again afterwards".into(),
+                true => {
+                    "`state rm` would forget its successor too; import that again afterwards".into()
+                }
                 false => format!("Run: {}", hand_over::state_rm(&owner.resource)),
             };
             let line = format!(
                 "It is no longer live, so Terraform would retry for an hour, holding the state lock. {cure}"
             );
             ("already-inactive", Severity::Warning, line)
-        } else if network == Network::Production && !is_known_off && !self.deleted.contains(object) {
+        } else if network == Network::Production && !is_known_off && !self.deleted.contains(object)
+        {
             let line = format!(
                 "Destroying it takes {} off production, even where it is replaced",
                 self.subject(object)

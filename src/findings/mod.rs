@@ -12,8 +12,8 @@ use std::cmp::Reverse;
 use crate::{
     inventory::{Depth, Inventory},
     model::{
-        Address, Error, Finding, Findings, Gap, Kind, Mapping, Owners, Remedy, Scope, Severity, Verb,
-        distinct_gaps, text,
+        Address, Error, Finding, Findings, Gap, Kind, Mapping, Owners, Remedy, Scope, Severity,
+        Verb, distinct_gaps, text,
     },
 };
 
@@ -76,7 +76,10 @@ pub fn rules(names: &[String]) -> Result<Vec<&'static Rule>, Error> {
         let known = text::list(RULES.iter().map(|rule| rule.name));
         return Err(Error::usage(format!("`{unknown}` is not a rule; the rules are {known}")));
     }
-    Ok(RULES.iter().filter(|rule| names.is_empty() || names.iter().any(|name| name == rule.name)).collect())
+    Ok(RULES
+        .iter()
+        .filter(|rule| names.is_empty() || names.iter().any(|name| name == rule.name))
+        .collect())
 }
 
 /// How deeply a kind must be scanned before the rules can speak, if at all.
@@ -118,5 +121,7 @@ fn gaps(rules: &[&Rule], Evidence { inventory, owners, .. }: &Evidence<'_>) -> V
     let read = inventory.catalog().0.iter().filter(|kind| depth(rules, kind, owners).is_some());
     let of_estate = read.flat_map(|kind| inventory.gaps(&Scope::all(kind)));
     let reads_states = rules.iter().any(|rule| matches!(rule.reads, Reads::States));
-    distinct_gaps(of_estate.chain(owners.unidentified.values().flatten().filter(|_| reads_states).cloned()))
+    distinct_gaps(
+        of_estate.chain(owners.unidentified.values().flatten().filter(|_| reads_states).cloned()),
+    )
 }

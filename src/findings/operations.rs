@@ -30,11 +30,15 @@ fn has_operations(kind: &Kind) -> bool {
 }
 
 fn stuck_operations(Evidence { inventory, now, .. }: &Evidence<'_>) -> Vec<Hit> {
-    let overdue = |since| Some(text::elapsed(since, *now)).filter(|age| *age > FAR_TOO_LONG).map(text::span);
+    let overdue =
+        |since| Some(text::elapsed(since, *now)).filter(|age| *age > FAR_TOO_LONG).map(text::span);
     let in_flight = inventory.objects(|kind| kind.is(Trait::Networked)).flat_map(|row| {
         row.presences().filter_map(move |(network, presence)| {
             let flight = presence.flight.as_ref()?;
-            Some((row, format!("It has been {flight} on {network} for {}", overdue(flight.since?)?)))
+            Some((
+                row,
+                format!("It has been {flight} on {network} for {}", overdue(flight.since?)?),
+            ))
         })
     });
     let signalled = inventory.signs(has_operations).filter_map(|(row, sign)| match sign {
@@ -56,7 +60,8 @@ fn armed(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
     let signs = inventory.signs(|kind| kind.is(Trait::Confirmable));
     let hits = signs.filter_map(|(row, sign)| match sign {
         Sign::Armed(how) => {
-            let summary = "Its deletion is confirmed and not under way, so one request would delete it";
+            let summary =
+                "Its deletion is confirmed and not under way, so one request would delete it";
             Some(Hit::new(&row.address, &row.name, vec![summary.into(), how.to_string()]))
         }
         _ => None,

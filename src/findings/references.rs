@@ -31,11 +31,15 @@ pub const DANGLING_RECORD: Rule = Rule {
 
 fn broken_references(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
     let mut by_holder = BTreeMap::<_, Vec<_>>::new();
-    let outlooks = inventory.scanned(|kind| kind.is(Trait::Holder)).filter_map(|table| table.outlook());
+    let outlooks =
+        inventory.scanned(|kind| kind.is(Trait::Holder)).filter_map(|table| table.outlook());
     for reference in outlooks.flat_map(|outlook| &outlook.references) {
         // The holder may have been deleted or taken off since its references were read.
         let is_serving = |row: &Row| {
-            reference.hold.network().is_none_or(|n| row.presence(n).is_some_and(|it| it.release().is_some()))
+            reference
+                .hold
+                .network()
+                .is_none_or(|n| row.presence(n).is_some_and(|it| it.release().is_some()))
         };
         if matches!(inventory.look_up(&reference.from.address), Lookup::Present(holder) if is_serving(holder) && !holder.is_fixed())
             && let Some(trouble) = trouble_with(reference, inventory)
@@ -62,7 +66,8 @@ fn trouble_with(reference: &Reference, inventory: &Inventory) -> Option<String> 
         Lookup::Absent => Some("does not exist".into()),
         Lookup::Present(row) => {
             let network = reference.hold.network()?;
-            (row.presence(network)?.live == Live::Inactive).then(|| format!("is not live on {network}"))
+            (row.presence(network)?.live == Live::Inactive)
+                .then(|| format!("is not live on {network}"))
         }
         Lookup::Unknown => None,
     }
@@ -99,13 +104,16 @@ fn dangling_records(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
     let mut hits: Vec<_> =
         suspects.into_iter().filter_map(|(row, edge, _)| dangling(row, edge, &served)).collect();
     // A property that no list names shows only as a hidden user of something else.
-    let usages =
-        inventory.objects(|kind| kind.is(Trait::Networked)).filter_map(|row| inventory.usage(&row.address));
+    let usages = inventory
+        .objects(|kind| kind.is(Trait::Networked))
+        .filter_map(|row| inventory.usage(&row.address));
     if let Some(hidden) = usages.flat_map(|usage| &usage.gaps).find(|gap| gap.is_denial()) {
         for hit in &mut hits {
             hit.remedy = None;
-            hit.evidence
-                .push(format!("A property that these credentials cannot see may serve it: {}", hidden.id));
+            hit.evidence.push(format!(
+                "A property that these credentials cannot see may serve it: {}",
+                hidden.id
+            ));
         }
     }
     hits
@@ -114,7 +122,8 @@ fn dangling_records(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
 fn dangling(row: &Row, edge: &str, served: &Served<'_>) -> Option<Hit> {
     let name = &row.name;
     if served.has(name, Network::Staging) {
-        let evidence = vec![format!("It points at {edge}, and a property serves {name} on staging only")];
+        let evidence =
+            vec![format!("It points at {edge}, and a property serves {name} on staging only")];
         let hit = Hit { severity: Some(Severity::Info), ..Hit::new(&row.address, name, evidence) };
         return (!edge.ends_with("-staging.net")).then_some(hit);
     }
@@ -133,15 +142,19 @@ impl<'a> Served<'a> {
     fn read(inventory: &'a Inventory) -> Option<Self> {
         let mut tables = inventory.scanned(|kind| kind.is(Trait::Serving)).peekable();
         tables.peek()?;
-        let all: Option<Vec<_>> =
-            tables.map(|table| table.outlook()?.hostnames.as_ref().filter(|_| table.is_whole())).collect();
-        Some(Self(all?.into_iter().flatten().map(|(name, network)| (name.as_str(), *network)).collect()))
+        let all: Option<Vec<_>> = tables
+            .map(|table| table.outlook()?.hostnames.as_ref().filter(|_| table.is_whole()))
+            .collect();
+        Some(Self(
+            all?.into_iter().flatten().map(|(name, network)| (name.as_str(), *network)).collect(),
+        ))
     }
 
     fn has(&self, name: &str, network: Network) -> bool {
         let mut parents = name.match_indices('.').filter_map(|(at, _)| name.get(at..));
-        let is_beneath =
-            |suffix: &str| self.0.iter().any(|(served, on)| *on == network && served.ends_with(suffix));
+        let is_beneath = |suffix: &str| {
+            self.0.iter().any(|(served, on)| *on == network && served.ends_with(suffix))
+        };
         self.0.contains(&(name, network))
             || parents.any(|parent| self.0.contains(&(format!("*{parent}").as_str(), network)))
             // A wildcard record carries every served name beneath it.

@@ -13,13 +13,18 @@ use crate::{
     terraform::hand_over,
 };
 
-pub const UNMANAGED_ACTIVATION: Rule = rule("unmanaged-activation", Severity::Warning, unmanaged_activations);
+pub const UNMANAGED_ACTIVATION: Rule =
+    rule("unmanaged-activation", Severity::Warning, unmanaged_activations);
 pub const UNMANAGED: Rule = rule("unmanaged", Severity::Info, unmanaged);
 pub const STATE_GHOST: Rule = rule("state-ghost", Severity::Warning, ghosts);
 pub const STATE_LAG: Rule = rule("state-lag", Severity::Info, lags);
 pub const STATE_DRIFT: Rule = rule("state-drift", Severity::Warning, drifts);
 
-const fn rule(name: &'static str, severity: Severity, check: fn(&Evidence<'_>) -> Vec<Hit>) -> Rule {
+const fn rule(
+    name: &'static str,
+    severity: Severity,
+    check: fn(&Evidence<'_>) -> Vec<Hit>,
+) -> Rule {
     Rule { name, severity, reads: Reads::States, check }
 }
 
@@ -32,7 +37,8 @@ impl Evidence<'_> {
 
     /// A resource that could not be identified might be the owner.
     fn has_no_owner(&self, address: &Address) -> bool {
-        self.owners.of(address).is_empty() && !self.owners.unidentified.contains_key(address.prefix())
+        self.owners.of(address).is_empty()
+            && !self.owners.unidentified.contains_key(address.prefix())
     }
 
     fn unowned(&self, summary: String, object: &Subject) -> Hit {
@@ -42,7 +48,11 @@ impl Evidence<'_> {
             )
         });
         let caution = "That does not make it safe to remove".to_owned();
-        Hit::new(&object.address, &object.name, [summary, caution].into_iter().chain(import).collect())
+        Hit::new(
+            &object.address,
+            &object.name,
+            [summary, caution].into_iter().chain(import).collect(),
+        )
     }
 }
 
@@ -52,10 +62,13 @@ fn unmanaged_activations(evidence: &Evidence<'_>) -> Vec<Hit> {
         let Some(owner) = evidence.owners.of(&row.address).first() else { continue };
         for (network, presence) in row.presences() {
             let activation = Subject::new(row.address.on(network), &*row.name);
-            if let Some(release) = presence.release().filter(|_| evidence.has_no_owner(&activation.address)) {
+            if let Some(release) =
+                presence.release().filter(|_| evidence.has_no_owner(&activation.address))
+            {
                 let version = &release.version;
-                let summary =
-                    format!("Version {version} is live on {network}, and no state owns that activation");
+                let summary = format!(
+                    "Version {version} is live on {network}, and no state owns that activation"
+                );
                 let mut hit = evidence.unowned(summary, &activation);
                 hit.evidence.insert(1, format!("The object itself is {owner}"));
                 hits.push(hit);
@@ -73,9 +86,11 @@ fn unmanaged(evidence: &Evidence<'_>) -> Vec<Hit> {
         if owned.is_empty() {
             continue;
         }
-        let parent = |address: &Address| kind.parent.as_ref().and_then(|parent| (parent.of)(address));
-        let parents =
-            LazyCell::new(|| owned.iter().map(|owner| parent(&owner.object)).collect::<HashSet<_>>());
+        let parent =
+            |address: &Address| kind.parent.as_ref().and_then(|parent| (parent.of)(address));
+        let parents = LazyCell::new(|| {
+            owned.iter().map(|owner| parent(&owner.object)).collect::<HashSet<_>>()
+        });
         for row in evidence.inventory.objects(|other| other == *kind) {
             if evidence.has_no_owner(&row.address) && parents.contains(&parent(&row.address)) {
                 let summary = format!("No state owns it, although one owns other {}", kind.title);
@@ -88,14 +103,18 @@ fn unmanaged(evidence: &Evidence<'_>) -> Vec<Hit> {
 
 fn ghosts(evidence: &Evidence<'_>) -> Vec<Hit> {
     let ghost = |(address, owners): (&Address, &[Owner])| {
-        let (name, fate) = match (evidence.inventory.look_up(&address.object()), address.as_activation()) {
-            (Lookup::Absent, _) => (address.object().segments().join("/"), "no longer exists".to_owned()),
-            (Lookup::Present(row), Some((_, network))) => {
-                row.presence(network).filter(|it| it.live == Live::Inactive && it.flight.is_none())?;
-                (row.name.to_string(), format!("is no longer live on {network}"))
-            }
-            _ => return None,
-        };
+        let (name, fate) =
+            match (evidence.inventory.look_up(&address.object()), address.as_activation()) {
+                (Lookup::Absent, _) => {
+                    (address.object().segments().join("/"), "no longer exists".to_owned())
+                }
+                (Lookup::Present(row), Some((_, network))) => {
+                    row.presence(network)
+                        .filter(|it| it.live == Live::Inactive && it.flight.is_none())?;
+                    (row.name.to_string(), format!("is no longer live on {network}"))
+                }
+                _ => return None,
+            };
         let lines = |owner: &Owner| {
             let command = hand_over::state_rm(&owner.resource);
             [
@@ -126,7 +145,8 @@ fn activations<'a>(
         .presences()
         .filter_map(|(network, presence)| Some((network, presence.release()?.version.as_str())));
     live.flat_map(|(network, live)| {
-        let owners = evidence.owners.of(&row.address.on(network)).iter().filter(|owner| !owner.deposed);
+        let owners =
+            evidence.owners.of(&row.address.on(network)).iter().filter(|owner| !owner.deposed);
         owners.filter_map(move |owner| match &owner.expects {
             Expects::Version(expected) => Some((network, live, owner, &**expected)),
             _ => None,
@@ -142,8 +162,8 @@ fn lags(evidence: &Evidence<'_>) -> Vec<Hit> {
         {
             for owner in evidence.owners.of(&row.address).iter().filter(|owner| !owner.deposed) {
                 if let Expects::LastRefreshed(versions) = &owner.expects
-                    && let Some(old) =
-                        versions[network].filter(|old| live.parse().is_ok_and(|live: u64| *old < live))
+                    && let Some(old) = versions[network]
+                        .filter(|old| live.parse().is_ok_and(|live: u64| *old < live))
                 {
                     let newer = &activation.resource;
                     lines.push(format!(
@@ -153,15 +173,18 @@ fn lags(evidence: &Evidence<'_>) -> Vec<Hit> {
             }
         }
         let advice =
-            "It is harmless, and `terraform apply -refresh-only` brings the state up to date".to_owned();
-        (!lines.is_empty()).then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
+            "It is harmless, and `terraform apply -refresh-only` brings the state up to date"
+                .to_owned();
+        (!lines.is_empty())
+            .then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
     };
     evidence.inventory.objects(|kind| kind.is(Trait::Networked)).filter_map(lag).collect()
 }
 
 fn drifts(evidence: &Evidence<'_>) -> Vec<Hit> {
     let drift = |row: &Row| {
-        let differing = activations(evidence, row).filter(|(_, live, _, expected)| live != expected);
+        let differing =
+            activations(evidence, row).filter(|(_, live, _, expected)| live != expected);
         let mut lines: Vec<_> = differing
             .map(|(network, live, owner, expected)| {
                 format!("Version {live} is live on {network}; {owner} has {expected}")
@@ -176,17 +199,25 @@ fn drifts(evidence: &Evidence<'_>) -> Vec<Hit> {
                 );
             }
         }
-        let advice = "The next apply may undo that; change the configuration, or put it back".to_owned();
-        (!lines.is_empty()).then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
+        let advice =
+            "The next apply may undo that; change the configuration, or put it back".to_owned();
+        (!lines.is_empty())
+            .then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
     };
     present(evidence).filter_map(drift).collect()
 }
 
-fn differences(found: Fingerprint, expected: Fingerprint, owner: &Owner) -> impl Iterator<Item = String> {
-    let differing = |found: Option<u64>, expected: Option<u64>| found.zip(expected).filter(|(a, b)| a != b);
+fn differences(
+    found: Fingerprint,
+    expected: Fingerprint,
+    owner: &Owner,
+) -> impl Iterator<Item = String> {
+    let differing =
+        |found: Option<u64>, expected: Option<u64>| found.zip(expected).filter(|(a, b)| a != b);
     let ttl = differing(found.ttl, expected.ttl)
         .map(|(found, expected)| format!("Its TTL is {found}; {owner} has {expected}"));
     ttl.into_iter().chain(
-        differing(found.digest, expected.digest).map(|_| format!("Its data differs from that of {owner}")),
+        differing(found.digest, expected.digest)
+            .map(|_| format!("Its data differs from that of {owner}")),
     )
 }

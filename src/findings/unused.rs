@@ -22,7 +22,8 @@ pub const UNUSED: Rule = Rule {
 
 /// The objects whose state and users are all known.
 fn fully_known(inventory: &Inventory) -> impl Iterator<Item = (&Row, &Usage)> {
-    let removable = inventory.objects(|kind| kind.is(Trait::Held) && kind.verbs.contains(&Verb::Delete));
+    let removable =
+        inventory.objects(|kind| kind.is(Trait::Held) && kind.verbs.contains(&Verb::Delete));
     removable
         .filter_map(|row| Some((row, inventory.usage(&row.address)?)))
         .filter(|(_, usage)| usage.gaps.is_empty())
@@ -44,26 +45,34 @@ fn orphaned_activations(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
 
 fn orphan(row: &Row, network: Network, release: &Release, usage: &Usage) -> Hit {
     let version = &release.version;
-    let mut evidence = vec![format!("Version {version} is live on {network}, where nothing live uses it")];
+    let mut evidence =
+        vec![format!("Version {version} is live on {network}, where nothing live uses it")];
     if let (Some(by), Some(since)) = (&release.by, release.since) {
         evidence.push(format!("{by} activated it at {}", text::moment(since)));
     }
     let flight = row.presence(network).and_then(|presence| presence.flight.as_ref());
     evidence.extend(flight.map(|flight| format!("In flight: {flight}")));
     evidence.extend(usage.checked.iter().chain(&usage.caveats).cloned());
-    evidence.extend(usage.references.iter().map(|other| format!("Used elsewhere by {}", other.holder())));
-    Hit { remedy: Some(Verb::Deactivate), ..Hit::new(&row.address.on(network), &row.name, evidence) }
+    evidence.extend(
+        usage.references.iter().map(|other| format!("Used elsewhere by {}", other.holder())),
+    );
+    Hit {
+        remedy: Some(Verb::Deactivate),
+        ..Hit::new(&row.address.on(network), &row.name, evidence)
+    }
 }
 
 fn unused(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
-    let is_off = |row: &Row| row.presences().all(|(_, it)| it.live == Live::Inactive && it.flight.is_none());
+    let is_off =
+        |row: &Row| row.presences().all(|(_, it)| it.live == Live::Inactive && it.flight.is_none());
     let hit = |(row, usage): (&Row, &Usage)| {
         let summary = match row.networks {
             Some(_) => "It is live nowhere, and nothing refers to it",
             None => "Nothing refers to it",
         };
-        let evidence =
-            [summary.to_owned()].into_iter().chain(usage.checked.iter().chain(&usage.caveats).cloned());
+        let evidence = [summary.to_owned()]
+            .into_iter()
+            .chain(usage.checked.iter().chain(&usage.caveats).cloned());
         Hit { remedy: Some(Verb::Delete), ..Hit::new(&row.address, &row.name, evidence.collect()) }
     };
     fully_known(inventory)

@@ -15,8 +15,8 @@ pub use trace::trace;
 pub use watch::watch;
 
 use crate::model::{
-    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Outlook, Presence, Reference, Row, Scope, Sign,
-    State, Usage, Usages, distinct_gaps,
+    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Outlook, Presence, Reference, Row,
+    Scope, Sign, State, Usage, Usages, distinct_gaps,
 };
 
 /// One piece of news from a scan.
@@ -57,7 +57,9 @@ impl Inventory {
 
     pub fn apply(&mut self, update: Update) {
         match update {
-            Update::Recalled(scope, snapshot) => self.tables.entry(scope).or_default().recall(snapshot),
+            Update::Recalled(scope, snapshot) => {
+                self.tables.entry(scope).or_default().recall(snapshot)
+            }
             Update::Began(scope) => self.tables.entry(scope).or_default().begin(),
             Update::Rows(scope, rows) => {
                 let table = self.tables.entry(scope).or_default();
@@ -66,13 +68,15 @@ impl Inventory {
             Update::Gap(scope, gap) => self.tables.entry(scope).or_default().add_gap(gap),
             Update::Ended(scope, at) => self.tables.entry(scope).or_default().end(at),
             Update::Usages(usages) => {
-                self.usages.extend(usages.into_iter().map(|(object, usage)| (object, Arc::new(usage))));
+                self.usages
+                    .extend(usages.into_iter().map(|(object, usage)| (object, Arc::new(usage))));
             }
             Update::Outlook(scope, outlook) => {
                 self.tables.entry(scope).or_default().outlook = Some(Arc::new(outlook))
             }
             Update::Reread(address, row) => {
-                for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address)) {
+                for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address))
+                {
                     match &row {
                         Some(row) => table.add(row.clone()),
                         None => table.remove(&address),
@@ -94,7 +98,10 @@ impl Inventory {
     /// For showing, so with any that were recalled.
     pub fn rows(&self, scope: &Scope) -> Vec<Arc<Row>> {
         match *scope.kind == ACTIVATIONS {
-            true => self.activations(scope).map(|(row, on, it)| Arc::new(activation(row, on, it))).collect(),
+            true => self
+                .activations(scope)
+                .map(|(row, on, it)| Arc::new(activation(row, on, it)))
+                .collect(),
             false => self.tables(scope).flat_map(Table::shown).cloned().collect(),
         }
     }
@@ -103,7 +110,9 @@ impl Inventory {
     pub fn activations(&self, scope: &Scope) -> impl Iterator<Item = (&Row, Network, &Presence)> {
         let rows = self.tables(scope).flat_map(Table::shown).map(AsRef::as_ref);
         rows.filter(|row: &&Row| scope.parent.as_ref().is_none_or(|parent| *parent == row.address))
-            .flat_map(|row| row.presences().map(move |(network, presence)| (row, network, presence)))
+            .flat_map(|row| {
+                row.presences().map(move |(network, presence)| (row, network, presence))
+            })
             .filter(|(_, _, presence)| presence.is_live_or_in_flight())
     }
 
@@ -137,7 +146,10 @@ impl Inventory {
     /// Their rows that a verdict may rest on: none that is in doubt, built in or generated.
     pub fn objects(&self, passes: impl Fn(&Kind) -> bool) -> impl Iterator<Item = &Row> {
         self.scanned(passes).flat_map(|table| {
-            table.rows().map(AsRef::as_ref).filter(|row| !row.is_fixed() && !table.is_in_doubt(&row.address))
+            table
+                .rows()
+                .map(AsRef::as_ref)
+                .filter(|row| !row.is_fixed() && !table.is_in_doubt(&row.address))
         })
     }
 
@@ -148,7 +160,9 @@ impl Inventory {
     /// What is certain of one object.
     pub fn look_up(&self, address: &Address) -> Lookup<'_> {
         let table = self.scanned(|kind| kind.prefix == address.prefix()).next();
-        let Some(table) = table.filter(|table| !table.is_in_doubt(address)) else { return Lookup::Unknown };
+        let Some(table) = table.filter(|table| !table.is_in_doubt(address)) else {
+            return Lookup::Unknown;
+        };
         match table.get(address) {
             Some(row) => Lookup::Present(row),
             None if table.is_whole() => Lookup::Absent,
@@ -165,10 +179,13 @@ impl Inventory {
     pub fn gaps(&self, scope: &Scope) -> Vec<Gap> {
         let of_tables = self.tables(scope).flat_map(Table::gaps);
         let is_listed = |address| self.tables(scope).any(|table| table.get(address).is_some());
-        let usages =
-            self.usages.iter().filter(|(address, usage)| !usage.gaps.is_empty() && is_listed(address));
+        let usages = self
+            .usages
+            .iter()
+            .filter(|(address, usage)| !usage.gaps.is_empty() && is_listed(address));
         let of_usages = usages.flat_map(|(_, usage)| &usage.gaps);
-        let of_outlooks = self.tables(scope).filter_map(Table::outlook).flat_map(|outlook| &outlook.gaps);
+        let of_outlooks =
+            self.tables(scope).filter_map(Table::outlook).flat_map(|outlook| &outlook.gaps);
         distinct_gaps(of_tables.chain(of_usages).chain(of_outlooks).cloned())
     }
 }

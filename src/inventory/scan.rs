@@ -49,7 +49,8 @@ async fn scan_one(
     let wants_users = depth == Depth::Users && scope.kind.is(Trait::Held);
     let is_whole_kind = scope.parent.is_none();
     let held = Mutex::new(BTreeMap::<Address, Subject>::new());
-    let unlisted = Mutex::new(if is_whole_kind { owners.objects_of(scope.kind) } else { BTreeSet::new() });
+    let unlisted =
+        Mutex::new(if is_whole_kind { owners.objects_of(scope.kind) } else { BTreeSet::new() });
     sink(Update::Began(scope.clone()));
     let forward = |found| match found {
         Found::Rows(rows) => {

@@ -87,7 +87,8 @@ impl Table {
 
     /// Whether the row is left over from earlier, and the latest scan has not said or could not say.
     pub fn is_stale(&self, address: &Address) -> bool {
-        self.recalled.contains_key(address) || (!self.is_loading() && self.unconfirmed.contains_key(address))
+        self.recalled.contains_key(address)
+            || (!self.is_loading() && self.unconfirmed.contains_key(address))
     }
 
     /// Whether the latest scan has ended and left such rows.
@@ -158,7 +159,9 @@ impl Table {
         }
         // Only a scan that covered its whole scope proves that a row is gone.
         if self.gaps.iter().all(|gap| gap.about.is_some()) {
-            std::mem::take(&mut self.unconfirmed).keys().for_each(|gone| drop(self.rows.remove(gone)));
+            std::mem::take(&mut self.unconfirmed)
+                .keys()
+                .for_each(|gone| drop(self.rows.remove(gone)));
         }
         if self.has_settled() {
             self.recalled.clear();

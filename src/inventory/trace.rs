@@ -12,8 +12,8 @@ use futures::{
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::model::{
-    Address, Detail, Error, Fault, Gap, Live, Network, Node, Origin, Providers, Row, Soundness, Subject,
-    Trace, distinct_gaps, text,
+    Address, Detail, Error, Fault, Gap, Live, Network, Node, Origin, Providers, Row, Soundness,
+    Subject, Trace, distinct_gaps, text,
 };
 
 const DEEPEST: usize = 8;
@@ -38,14 +38,16 @@ pub async fn trace(providers: &Providers, origin: &Origin) -> Result<Trace, Erro
 
 impl Tracer<'_> {
     async fn of_hostname(&self, name: &str) -> Vec<Node> {
-        let asked: Vec<_> = self.providers.connected.iter().map(|provider| provider.trace(name)).collect();
+        let asked: Vec<_> =
+            self.providers.connected.iter().map(|provider| provider.trace(name)).collect();
         let mut nodes = Vec::new();
         for known in join_all(asked).await {
             nodes.extend(known.nodes);
             self.gaps.lock().await.extend(known.gaps);
         }
         if nodes.is_empty() {
-            let soundness = Soundness::Unknown("none of the connected vendors knows hostnames".into());
+            let soundness =
+                Soundness::Unknown("none of the connected vendors knows hostnames".into());
             return vec![Node { soundness, ..Node::new("name", name) }];
         }
         self.follow_all(nodes, &[]).await
@@ -53,8 +55,11 @@ impl Tracer<'_> {
 
     async fn of_address(&self, address: &Address) -> Result<Vec<Node>, Error> {
         let object = address.object();
-        let subject =
-            self.providers.resolve(&object).await?.ok_or_else(|| self.providers.missing(&object))?;
+        let subject = self
+            .providers
+            .resolve(&object)
+            .await?
+            .ok_or_else(|| self.providers.missing(&object))?;
         if let Some(name) = self.providers.of(&object)?.hostname(&subject.address) {
             return Ok(self.of_hostname(&name).await);
         }
@@ -75,21 +80,27 @@ impl Tracer<'_> {
     /// Reads every unread node in the tree, and adds what it uses.
     fn follow(&self, mut node: Node, mut path: Vec<Address>) -> BoxFuture<'_, Node> {
         async move {
-            if let Some(Subject { address, .. }) = node.object.clone().filter(|_| node.row.is_none()) {
+            if let Some(Subject { address, .. }) =
+                node.object.clone().filter(|_| node.row.is_none())
+            {
                 let read = self.detail(&address).await;
-                self.describe(&mut node, read.clone().map(|found| found.map(|it| it.row.clone()))).await;
+                self.describe(&mut node, read.clone().map(|found| found.map(|it| it.row.clone())))
+                    .await;
                 if let Some(detail) = read.ok().flatten().filter(|_| may_go_on(&path, &address)) {
                     self.gaps.lock().await.extend(detail.gaps.iter().cloned());
                     let live = detail.uses.iter().filter(|used| used.hold.is_live(node.network));
                     let used: BTreeSet<_> = live.map(|used| (used.hold, &used.to)).collect();
-                    let unread = used
-                        .into_iter()
-                        .map(|(hold, to)| Node::unread(to.clone(), hold.network().or(node.network)));
+                    let unread = used.into_iter().map(|(hold, to)| {
+                        Node::unread(to.clone(), hold.network().or(node.network))
+                    });
                     node.children = unread.collect();
                 }
                 path.push(address);
             }
-            Node { children: self.follow_all(std::mem::take(&mut node.children), &path).await, ..node }
+            Node {
+                children: self.follow_all(std::mem::take(&mut node.children), &path).await,
+                ..node
+            }
         }
         .boxed()
     }
@@ -106,15 +117,20 @@ impl Tracer<'_> {
                 return Vec::new();
             }
             path.push(object.address.clone());
-            let usage = self.providers.usages(&[object]).await.into_values().next().unwrap_or_default();
-            self.gaps.lock().await.extend(usage.gaps.iter().filter(|gap| gap.bears_on(network)).cloned());
+            let usage =
+                self.providers.usages(&[object]).await.into_values().next().unwrap_or_default();
+            self.gaps
+                .lock()
+                .await
+                .extend(usage.gaps.iter().filter(|gap| gap.bears_on(network)).cloned());
             let mut users: Vec<Node> = Vec::new();
             for reference in usage.live(network) {
                 let place = format!("{} {}", reference.via, reference.hold);
                 match users.iter_mut().find(|user| user.object.as_ref() == Some(&reference.from)) {
                     Some(user) => {
                         user.facts.push(place);
-                        user.network = user.network.filter(|known| Some(*known) == reference.hold.network());
+                        user.network =
+                            user.network.filter(|known| Some(*known) == reference.hold.network());
                     }
                     None => {
                         let user = Node::unread(reference.from.clone(), reference.hold.network());
@@ -142,7 +158,8 @@ impl Tracer<'_> {
     async fn detail(&self, address: &Address) -> Reading {
         let reading = self.details.lock().await.entry(address.clone()).or_default().clone();
         let read = || async {
-            let provider = self.providers.of(address).map_err(|why| Fault::Denied(why.to_string()))?;
+            let provider =
+                self.providers.of(address).map_err(|why| Fault::Denied(why.to_string()))?;
             Ok(provider.detail(address).await?.map(Arc::new))
         };
         reading.get_or_init(read).await.clone()
@@ -162,11 +179,18 @@ impl Tracer<'_> {
             Err(fault) => {
                 let (source, lost) =
                     (kind.map_or("", |kind| kind.source), format!("{object} could not be read"));
-                self.gaps.lock().await.push(Gap::in_object(source, &object.address, "detail", &lost, &fault));
+                self.gaps.lock().await.push(Gap::in_object(
+                    source,
+                    &object.address,
+                    "detail",
+                    &lost,
+                    &fault,
+                ));
                 node.soundness = Soundness::Unknown("it could not be read".into());
             }
         }
-        node.name = if object.name.is_empty() { object.address.to_string() } else { object.name.clone() };
+        node.name =
+            if object.name.is_empty() { object.address.to_string() } else { object.name.clone() };
     }
 }
 
@@ -177,14 +201,16 @@ fn may_go_on(path: &[Address], next: &Address) -> bool {
 /// What is live and whose doing that is, production first. Only a chain's own network must be live.
 fn standing(row: &Row, network: Option<Network>) -> (Vec<String>, Soundness) {
     let (mut facts, mut soundness) = (Vec::new(), Soundness::Whole);
-    for on in
-        [Network::Production, Network::Staging].into_iter().filter(|on| network.is_none_or(|it| it == *on))
+    for on in [Network::Production, Network::Staging]
+        .into_iter()
+        .filter(|on| network.is_none_or(|it| it == *on))
     {
         let Some(presence) = row.presence(on) else { continue };
         match &presence.live {
             Live::Active(release) => {
                 let by = release.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
-                let at = release.since.map(|at| format!(" at {}", text::moment(at))).unwrap_or_default();
+                let at =
+                    release.since.map(|at| format!(" at {}", text::moment(at))).unwrap_or_default();
                 facts.push(format!("version {} on {on}{by}{at}", release.version));
             }
             Live::Inactive if network.is_some() => {

@@ -101,7 +101,9 @@ impl FromStr for Address {
         let parts: Result<Vec<_>, _> = input.split('/').map(decode).collect();
         match parts.map_err(wrong)?.as_slice() {
             [prefix, segments @ ..] if !segments.is_empty() => Ok(Self::new(prefix, segments)),
-            _ => Err(wrong("write the kind, a `/`, and the id or name, as `unmoor list` prints it")),
+            _ => {
+                Err(wrong("write the kind, a `/`, and the id or name, as `unmoor list` prints it"))
+            }
         }
     }
 }

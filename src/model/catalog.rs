@@ -16,8 +16,10 @@ impl Catalog {
         if *scope.kind != ACTIVATIONS {
             return vec![scope.clone()];
         }
-        let is_asked = |kind: &Kind| scope.parent.as_ref().is_none_or(|p| p.prefix() == kind.prefix);
-        let kinds = self.0.iter().copied().filter(|kind| kind.is(Trait::Networked) && is_asked(kind));
+        let is_asked =
+            |kind: &Kind| scope.parent.as_ref().is_none_or(|p| p.prefix() == kind.prefix);
+        let kinds =
+            self.0.iter().copied().filter(|kind| kind.is(Trait::Networked) && is_asked(kind));
         kinds.map(Scope::all).collect()
     }
 

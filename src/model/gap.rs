@@ -42,11 +42,23 @@ impl Gap {
             Fault::Failed(_) => Self::FAILED,
         };
         let reason = format!("{lost}: {fault}");
-        Self { id: format!("{class}{what}"), source: source.into(), reason, about: None, network: None }
+        Self {
+            id: format!("{class}{what}"),
+            source: source.into(),
+            reason,
+            about: None,
+            network: None,
+        }
     }
 
     /// A gap in one part of one object.
-    pub fn in_object(source: &str, object: &Address, part: &str, lost: &str, fault: &Fault) -> Self {
+    pub fn in_object(
+        source: &str,
+        object: &Address,
+        part: &str,
+        lost: &str,
+        fault: &Fault,
+    ) -> Self {
         let gap = Self::new(source, format_args!("{object}:{part}"), lost, fault);
         Self { about: Some(object.clone()), ..gap }
     }

@@ -80,7 +80,13 @@ pub struct Owner {
 
 impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{} in {}", self.resource, if self.deposed { " (deposed)" } else { "" }, self.file)
+        write!(
+            f,
+            "{}{} in {}",
+            self.resource,
+            if self.deposed { " (deposed)" } else { "" },
+            self.file
+        )
     }
 }
 
@@ -119,7 +125,9 @@ impl Owners {
     /// For a table's owner column.
     pub fn cell(&self, object: &Address) -> Cell {
         let owners = self.of(object);
-        Cell::maybe((!owners.is_empty()).then(|| text::list(owners.iter().map(|owner| &owner.resource))))
+        Cell::maybe(
+            (!owners.is_empty()).then(|| text::list(owners.iter().map(|owner| &owner.resource))),
+        )
     }
 
     /// The owners of the kind's objects, and of their activations.
@@ -145,7 +153,11 @@ impl Owners {
         )
     }
 
-    fn between(&self, is_before: impl Fn(&Owner) -> bool, is_within: impl Fn(&Owner) -> bool) -> &[Owner] {
+    fn between(
+        &self,
+        is_before: impl Fn(&Owner) -> bool,
+        is_within: impl Fn(&Owner) -> bool,
+    ) -> &[Owner] {
         let rest = self.all.get(self.all.partition_point(is_before)..).unwrap_or_default();
         rest.get(..rest.partition_point(is_within)).unwrap_or_default()
     }

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Accepted, Address, Error, Fault, Gap, HoldPoint, Owner, Reference, Restores, Step, Subject, Undo, Verb,
-    text,
+    Accepted, Address, Error, Fault, Gap, HoldPoint, Owner, Reference, Restores, Step, Subject,
+    Undo, Verb, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,7 +43,9 @@ impl Plan {
     pub fn title(&self) -> String {
         match self.targets.as_slice() {
             // A bare number, such as a version's, does not say whose it is.
-            [only] if !only.name.contains(char::is_alphabetic) => format!("{} {}", self.verb, only.address),
+            [only] if !only.name.contains(char::is_alphabetic) => {
+                format!("{} {}", self.verb, only.address)
+            }
             [only] => format!("{} {}", self.verb, only.name),
             many => format!("{} {}", self.verb, text::count(many.len(), "target")),
         }
@@ -94,7 +96,10 @@ impl Plan {
             self.unaccepted().map(|c| format!("--accept {}", text::shell_word(&c.id))).collect();
         if !flags.is_empty() {
             let all = text::count(flags.len(), "caution");
-            return Err(Error::refused(format!("read the plan's {all}; to go on, add {}", flags.join(" "))));
+            return Err(Error::refused(format!(
+                "read the plan's {all}; to go on, add {}",
+                flags.join(" ")
+            )));
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Past, Plan, Renewed, RunId, RunState,
-    Sent, Step, StepId, Stop, Undo, Wait, text,
+    Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Past, Plan, Renewed, RunId,
+    RunState, Sent, Step, StepId, Stop, Undo, Wait, text,
 };
 
 const LOG_LINES: usize = 500;
@@ -95,7 +95,8 @@ impl StepProgress {
                 let was_refused =
                     matches!(memory.last(), Some(Attempt { sent: Some(Sent::Refused { .. }), .. }));
                 if (matches!(self.state, StepState::Stopped(Stop::Failed | Stop::Refused, _))
-                    || was_refused && matches!(self.state, StepState::Stopped(Stop::NeedsPerson, _)))
+                    || was_refused
+                        && matches!(self.state, StepState::Stopped(Stop::NeedsPerson, _)))
                     && !memory.last().is_some_and(Attempt::is_unanswered)
                 {
                     memory.earlier.append(&mut memory.attempts);
@@ -128,7 +129,9 @@ impl StepProgress {
                     self.state = StepState::Pending;
                 }
             }
-            Happening::RunStarted { .. } | Happening::RunResumed { .. } | Happening::RunEnded { .. } => {}
+            Happening::RunStarted { .. }
+            | Happening::RunResumed { .. }
+            | Happening::RunEnded { .. } => {}
         }
     }
 
@@ -168,7 +171,8 @@ impl Progress {
                 (self.state, self.ended, self.stop_reason) = (RunState::Running, None, None);
             }
             Happening::RunEnded { state, reason, .. } => {
-                (self.state, self.ended, self.stop_reason) = (*state, Some(event.at), reason.clone());
+                (self.state, self.ended, self.stop_reason) =
+                    (*state, Some(event.at), reason.clone());
             }
             what => {
                 let position = what.step().and_then(|id| self.positions.get(id));
@@ -241,7 +245,9 @@ impl Progress {
     pub fn is_restorable(&self) -> bool {
         let can_return =
             |(step, now): (&Step, &StepProgress)| now.writes() > 0 && step.undo != Undo::Permanent;
-        self.state != RunState::Running && self.plan.restores.is_none() && self.steps().any(can_return)
+        self.state != RunState::Running
+            && self.plan.restores.is_none()
+            && self.steps().any(can_return)
     }
 
     /// The steps that finished or wrote something.
@@ -283,22 +289,30 @@ impl Progress {
     /// The event as a line of a log, unless it is not worth one.
     pub fn describe(&self, event: &Event) -> Option<String> {
         let news = match &event.what {
-            Happening::RunStarted { by, .. } => return Some(format!("Run {} started by {by}", self.id)),
-            Happening::RunResumed { by, .. } => return Some(format!("Run {} resumed by {by}", self.id)),
+            Happening::RunStarted { by, .. } => {
+                return Some(format!("Run {} started by {by}", self.id));
+            }
+            Happening::RunResumed { by, .. } => {
+                return Some(format!("Run {} resumed by {by}", self.id));
+            }
             Happening::RunEnded { state, reason, .. } => {
                 let why = reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
                 return Some(format!("Run {} ended, {state}{why}", self.id));
             }
             Happening::PollDue { .. } => return None,
             Happening::StepStarted { .. } => "started".into(),
-            Happening::BackedUp { files, .. } => format!("saved {}", text::count(files.len(), "file")),
+            Happening::BackedUp { files, .. } => {
+                format!("saved {}", text::count(files.len(), "file"))
+            }
             Happening::WriteIntended { intent, .. } => format!("asking to {}", intent.summary),
             Happening::WriteAnswered { sent, .. } => match sent {
                 Sent::Accepted { operation: Some(id) } => format!("accepted as operation {id}"),
                 Sent::Accepted { operation: None } => "accepted".into(),
                 Sent::NotYet { reason } => format!("not yet: {reason}"),
                 Sent::Refused { reason, .. } => format!("the vendor refused: {reason}"),
-                Sent::Unknown { reason } => format!("no clear reply ({reason}); looking for its effect"),
+                Sent::Unknown { reason } => {
+                    format!("no clear reply ({reason}); looking for its effect")
+                }
             },
             Happening::StepWaiting { wait, .. } => format!("waiting for {wait}"),
             Happening::StepDone { outcome, .. } => format!("done, {}", outcome.note),

@@ -6,8 +6,9 @@ use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
 
 use super::{
-    Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent, Kind, Memory,
-    Observation, Outlook, Past, Row, Scope, Sent, Step, Subject, Trace, Undoing, Usages, VersionFile, Want,
+    Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent,
+    Kind, Memory, Observation, Outlook, Past, Row, Scope, Sent, Step, Subject, Trace, Undoing,
+    Usages, VersionFile, Want,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -217,10 +218,13 @@ impl Providers {
     /// The one object that an address means, or `None` if there is none.
     pub async fn resolve(&self, address: &Address) -> Result<Option<Subject>, Error> {
         let found = self.of(address)?.resolve(address).await;
-        let mut found = found.map_err(|fault| Error::failed(format!("cannot read {address}: {fault}")))?;
+        let mut found =
+            found.map_err(|fault| Error::failed(format!("cannot read {address}: {fault}")))?;
         if found.len() > 1 {
             let candidates = super::text::list(found.iter().map(|subject| &subject.address));
-            return Err(Error::usage(format!("`{address}` is ambiguous; name one of {candidates}")));
+            return Err(Error::usage(format!(
+                "`{address}` is ambiguous; name one of {candidates}"
+            )));
         }
         Ok(found.pop())
     }
@@ -239,12 +243,14 @@ impl Providers {
     /// Who uses each object, asked afresh of every provider. The tables, the findings, the planner
     /// and the engine all ask here, so they cannot disagree.
     pub async fn usages(&self, objects: &[Subject]) -> Usages {
-        gather(objects, self.connected.iter().map(|provider| provider.referrers(objects)).collect()).await
+        gather(objects, self.connected.iter().map(|provider| provider.referrers(objects)).collect())
+            .await
     }
 
     /// The same for a whole table, with as few requests as still prove that an object has no user.
     pub async fn survey(&self, objects: &[Subject]) -> Usages {
-        gather(objects, self.connected.iter().map(|provider| provider.survey(objects)).collect()).await
+        gather(objects, self.connected.iter().map(|provider| provider.survey(objects)).collect())
+            .await
     }
 }
 

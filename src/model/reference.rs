@@ -97,7 +97,8 @@ impl Usage {
 
     /// What must be accepted before it is removed from that network, or with `None` from everywhere.
     pub fn cautions(&self, network: Option<Network>) -> impl Iterator<Item = Caution> {
-        let gaps = self.gaps.iter().filter(move |gap| gap.bears_on(network)).cloned().map(Caution::from);
+        let gaps =
+            self.gaps.iter().filter(move |gap| gap.bears_on(network)).cloned().map(Caution::from);
         let risks = self.risks.iter().filter(move |(hold, _)| hold.is_live(network));
         gaps.chain(risks.map(|(_, caution)| caution.clone()))
     }

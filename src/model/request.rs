@@ -73,7 +73,9 @@ impl Replacement {
     /// What a row holds now. In a kind that takes `replace`, its cells are the type, the TTL, all
     /// the values together and, if there are several, each by itself.
     pub fn of(row: &Row) -> Option<Self> {
-        let [Cell::Text(kind), Cell::Number(ttl), all, apart @ ..] = &*row.cells else { return None };
+        let [Cell::Text(kind), Cell::Number(ttl), all, apart @ ..] = &*row.cells else {
+            return None;
+        };
         let values = if apart.is_empty() { std::slice::from_ref(all) } else { apart };
         let values = values.iter().map(Cell::to_string).collect();
         Some(Self { r#type: kind.to_string(), values, ttl: u32::try_from(*ttl).ok() })

@@ -50,13 +50,15 @@ impl Archive {
     }
 
     pub fn read(&self, object: &Address, name: &str) -> Result<&[u8], Fault> {
-        self.find(object, name).ok_or_else(|| Fault::Denied(format!("the backup has no {name} for {object}")))
+        self.find(object, name)
+            .ok_or_else(|| Fault::Denied(format!("the backup has no {name} for {object}")))
     }
 
     /// The error does not quote the file, which may hold secrets.
     pub fn json<T: DeserializeOwned>(&self, object: &Address, name: &str) -> Result<T, Fault> {
-        serde_json::from_slice(self.read(object, name)?)
-            .map_err(|_| Fault::Denied(format!("the backup's {name} for {object} is not as expected")))
+        serde_json::from_slice(self.read(object, name)?).map_err(|_| {
+            Fault::Denied(format!("the backup's {name} for {object} is not as expected"))
+        })
     }
 }
 

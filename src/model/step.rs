@@ -160,14 +160,16 @@ impl Step {
 
     /// Makes it a change to what a network serves, so that protect rules for activations see it.
     pub fn on(mut self, network: Network) -> Self {
-        let activations: Vec<_> = self.touches.iter().map(|spelling| spelling.on(network)).collect();
+        let activations: Vec<_> =
+            self.touches.iter().map(|spelling| spelling.on(network)).collect();
         self.touches.extend(activations);
         Self { production: network == Network::Production, ..self }
     }
 
     pub fn operation<T: DeserializeOwned>(&self) -> Result<T, Fault> {
-        T::deserialize(&self.operation)
-            .map_err(|why| Fault::Denied(format!("step {} is damaged ({why}); plan again", self.id)))
+        T::deserialize(&self.operation).map_err(|why| {
+            Fault::Denied(format!("step {} is damaged ({why}); plan again", self.id))
+        })
     }
 
     pub fn lets_go_of(&self, reference: &Reference) -> bool {

@@ -71,7 +71,9 @@ pub fn count(n: usize, noun: &str) -> String {
 pub fn email(input: &str) -> Result<String, &'static str> {
     let is_odd = |c: char| c.is_whitespace() || is_unprintable(c) || "@,;<>".contains(c);
     match input.trim().split_once('@') {
-        Some(parts) if [parts.0, parts.1].iter().all(|part| !part.is_empty() && !part.contains(is_odd)) => {
+        Some(parts)
+            if [parts.0, parts.1].iter().all(|part| !part.is_empty() && !part.contains(is_odd)) =>
+        {
             Ok(input.trim().into())
         }
         _ => Err("write one address, such as ops@example.com"),

@@ -33,7 +33,9 @@ impl Origin {
         {
             return Ok(Self::Hostname(name));
         }
-        Err(Error::usage(format!("`{typed}` is neither a hostname, such as www.example.com, nor an address")))
+        Err(Error::usage(format!(
+            "`{typed}` is neither a hostname, such as www.example.com, nor an address"
+        )))
     }
 }
 
@@ -131,12 +133,23 @@ impl Trace {
     }
 }
 
-fn walk<'a>(nodes: &'a [Node], indent: &str, parent: Option<&'a Address>, all: &mut Vec<Branch<'a>>) {
+fn walk<'a>(
+    nodes: &'a [Node],
+    indent: &str,
+    parent: Option<&'a Address>,
+    all: &mut Vec<Branch<'a>>,
+) {
     for (at, node) in nodes.iter().enumerate() {
-        let (branch, trunk) = if at + 1 == nodes.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        let (branch, trunk) =
+            if at + 1 == nodes.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
         let inner = format!("{indent}{trunk}");
         let below = format!("{inner}{}", if node.children.is_empty() { "  " } else { "│ " });
         all.push(Branch { node, lead: format!("{indent}{branch}"), below, parent });
-        walk(&node.children, &inner, node.object.as_ref().map(|object| &object.address).or(parent), all);
+        walk(
+            &node.children,
+            &inner,
+            node.object.as_ref().map(|object| &object.address).or(parent),
+            all,
+        );
     }
 }

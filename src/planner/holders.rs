@@ -4,12 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Protection;
 use crate::model::{
-    Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Lack, Reference, Step,
-    StepId, Subject, Trait, Usages, Verb, Want, text,
+    Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Lack, Reference,
+    Step, StepId, Subject, Trait, Usages, Verb, Want, text,
 };
 
 /// A want for each live reference whose holder may be edited and is not going away itself.
-pub fn detachments(wants: &[Want], usages: &Usages, detach: &Detach, catalog: Catalog) -> Vec<Want> {
+pub fn detachments(
+    wants: &[Want],
+    usages: &Usages,
+    detach: &Detach,
+    catalog: Catalog,
+) -> Vec<Want> {
     let is_going = |reference: &Reference| {
         wants.iter().filter(|want| want.object.address == reference.from.address).any(|want| {
             match want.change {
@@ -25,7 +30,9 @@ pub fn detachments(wants: &[Want], usages: &Usages, detach: &Detach, catalog: Ca
             Change::Deactivate(network) => Some(network),
             _ => continue,
         };
-        references.extend(usages.get(&want.object.address).into_iter().flat_map(|usage| usage.live(network)));
+        references.extend(
+            usages.get(&want.object.address).into_iter().flat_map(|usage| usage.live(network)),
+        );
     }
     references
         .into_iter()
@@ -33,7 +40,10 @@ pub fn detachments(wants: &[Want], usages: &Usages, detach: &Detach, catalog: Ca
             let holder = &reference.from.address;
             detach.covers(holder) && can_detach(holder, catalog) && !is_going(reference)
         })
-        .map(|reference| Want { object: reference.from.clone(), change: Change::Detach(reference.clone()) })
+        .map(|reference| Want {
+            object: reference.from.clone(),
+            change: Change::Detach(reference.clone()),
+        })
         .collect()
 }
 
@@ -50,7 +60,8 @@ pub fn settle(
     catalog: Catalog,
     protection: &Protection,
 ) {
-    let freeing: Vec<_> = draft.steps.iter().filter(|step| !step.frees.is_empty()).cloned().collect();
+    let freeing: Vec<_> =
+        draft.steps.iter().filter(|step| !step.frees.is_empty()).cloned().collect();
     let mut unfreed = BTreeMap::<_, BTreeSet<&Reference>>::new();
     let mut bearing = BTreeSet::new();
 
@@ -60,11 +71,13 @@ pub fn settle(
         bearing.insert(removal.object.clone());
         draft.cautions.extend(usage.cautions(removal.network));
         for reference in usage.live(removal.network) {
-            let freers: Vec<_> = freeing.iter().filter(|other| other.lets_go_of(reference)).collect();
+            let freers: Vec<_> =
+                freeing.iter().filter(|other| other.lets_go_of(reference)).collect();
             if freers.is_empty() {
                 unfreed.entry((&reference.to, &reference.from)).or_default().insert(reference);
             }
-            step.needs.extend(freers.iter().map(|other| other.id.clone()).filter(|id| *id != step.id));
+            step.needs
+                .extend(freers.iter().map(|other| other.id.clone()).filter(|id| *id != step.id));
         }
     }
 
@@ -100,7 +113,9 @@ pub fn delete_holders_last(steps: &mut [Step], usages: &Usages, catalog: Catalog
         }
     }
     held_by.retain(|holder, _| catalog.kind_of(holder).is_ok_and(|kind| kind.is(Trait::Networked)));
-    for step in steps.iter_mut().filter(|step| step.action == Action::Delete && step.frees.is_empty()) {
+    for step in
+        steps.iter_mut().filter(|step| step.action == Action::Delete && step.frees.is_empty())
+    {
         step.needs.extend(held_by.get(&step.address).into_iter().flatten().cloned());
     }
 }
@@ -127,24 +142,32 @@ fn blocker(
     catalog: Catalog,
     protection: &Protection,
 ) -> Blocker {
-    let can_replace = catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&Verb::Replace));
+    let can_replace =
+        catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&Verb::Replace));
     let spellings = holder.spellings();
-    let rule = protection.rules().iter().find(|rule| spellings.iter().any(|spelling| rule.matches(spelling)));
+    let rule = protection
+        .rules()
+        .iter()
+        .find(|rule| spellings.iter().any(|spelling| rule.matches(spelling)));
     let can_detach = rule.is_none() && can_detach(&holder.address, catalog);
-    let can_be_target =
-        rule.is_none() && catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
+    let can_be_target = rule.is_none()
+        && catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
     let ways_out = match (can_detach, can_be_target) {
-        (_, true) if can_replace => "point it elsewhere first (`unmoor replace`), or name it as a target too",
+        (_, true) if can_replace => {
+            "point it elsewhere first (`unmoor replace`), or name it as a target too"
+        }
         (_, false) if can_replace => "point it elsewhere (`unmoor replace`) or delete it first",
         (true, true) => "detach it (--detach), or name the holder as a target too",
         (true, false) => "detach it (--detach)",
         (false, true) => "take it out of the holder first, or name the holder as a target too",
         (false, false) => "take it out of the holder first",
     };
-    let ways_out =
-        rule.map_or(ways_out.into(), |rule| format!("the holder is protected by the rule `{}`", rule.text()));
-    let places =
-        text::list(references.iter().map(|reference| format!("{} {}", reference.via, reference.hold)));
+    let ways_out = rule.map_or(ways_out.into(), |rule| {
+        format!("the holder is protected by the rule `{}`", rule.text())
+    });
+    let places = text::list(
+        references.iter().map(|reference| format!("{} {}", reference.via, reference.hold)),
+    );
     Blocker {
         address: target.address.clone(),
         reason: format!("{target} is used by {holder}: {places}; {ways_out}"),

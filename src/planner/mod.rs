@@ -15,12 +15,17 @@ pub use restore::restore;
 use crate::{
     config::Settings,
     model::{
-        Change, Choices, Error, Expansion, FORMAT, Fault, Plan, Providers, Request, Subject, Verb, Want,
+        Change, Choices, Error, Expansion, FORMAT, Fault, Plan, Providers, Request, Subject, Verb,
+        Want,
     },
 };
 
 /// Plans from fresh reads. The caller binds the plan to its accounts.
-pub async fn plan(request: &Request, providers: &Providers, settings: &Settings) -> Result<Plan, Error> {
+pub async fn plan(
+    request: &Request,
+    providers: &Providers,
+    settings: &Settings,
+) -> Result<Plan, Error> {
     let (wants, notices) = wants::of(request, providers).await?;
     let known = Expansion { notices, ..Expansion::default() };
     fulfil(request.verb, wants, known, &request.choices, providers, settings).await
@@ -37,7 +42,8 @@ pub async fn fulfil(
 ) -> Result<Plan, Error> {
     let targets = objects(&wants);
 
-    let removals = wants.iter().filter(|want| matches!(want.change, Change::Delete | Change::Deactivate(_)));
+    let removals =
+        wants.iter().filter(|want| matches!(want.change, Change::Delete | Change::Deactivate(_)));
     let usages = providers.usages(&objects(removals)).await;
     wants.extend(holders::detachments(&wants, &usages, &choices.detach, providers.catalog));
 
@@ -100,10 +106,17 @@ fn objects<'a>(wants: impl IntoIterator<Item = &'a Want>) -> Vec<Subject> {
 }
 
 /// Each provider gets all of its wants at once, since several often share one edit.
-async fn expand(wants: &[Want], choices: &Choices, providers: &Providers) -> Result<Expansion, Error> {
+async fn expand(
+    wants: &[Want],
+    choices: &Choices,
+    providers: &Providers,
+) -> Result<Expansion, Error> {
     let mut by_source = BTreeMap::<_, Vec<_>>::new();
     for want in wants {
-        by_source.entry(providers.of(&want.object.address)?.source()).or_default().push(want.clone());
+        by_source
+            .entry(providers.of(&want.object.address)?.source())
+            .or_default()
+            .push(want.clone());
     }
     let parts = by_source.iter().map(|(source, wants)| async move {
         let part = providers.get(source)?.expand(wants, choices).await;

@@ -30,7 +30,10 @@ pub fn sort(draft: &mut Expansion) {
         objects.sort();
         objects.dedup();
         let circle = text::list(objects);
-        draft.block(&first.object, format!("{circle} hold each other in a circle; break it by hand first"));
+        draft.block(
+            &first.object,
+            format!("{circle} hold each other in a circle; break it by hand first"),
+        );
     }
     draft.steps.extend(waiting);
 }

@@ -6,8 +6,8 @@ use super::{assemble, unreadable};
 use crate::{
     config::Settings,
     model::{
-        Action, Address, Archive, Blocker, Choices, Error, Expansion, Past, Plan, Progress, Providers,
-        Restores, Step, StepId, Subject, Undoing, Verb, text,
+        Action, Address, Archive, Blocker, Choices, Error, Expansion, Past, Plan, Progress,
+        Providers, Restores, Step, StepId, Subject, Undoing, Verb, text,
     },
 };
 
@@ -27,15 +27,17 @@ pub async fn restore(
     let deleted: Vec<_> = deletes.flat_map(|past| past.step.targets.clone()).collect();
 
     let mut by_source = BTreeMap::<_, Vec<Past>>::new();
-    for past in
-        pasts.into_iter().filter(|past| past.step.targets.iter().any(|target| chosen.contains(target)))
+    for past in pasts
+        .into_iter()
+        .filter(|past| past.step.targets.iter().any(|target| chosen.contains(target)))
     {
         by_source.entry(past.step.source.clone()).or_default().push(past);
     }
     let mut draft = Expansion::default();
     for (source, steps) in by_source {
         let (archive, renewed) = (archive.clone(), restores.renewed.clone());
-        let undoing = Undoing { steps, targets: chosen.clone(), deleted: deleted.clone(), archive, renewed };
+        let undoing =
+            Undoing { steps, targets: chosen.clone(), deleted: deleted.clone(), archive, renewed };
         draft.merge(
             providers
                 .get(&source)?
@@ -53,24 +55,34 @@ pub async fn restore(
         draft.notices.extend(lost.into_iter().map(|lost| lost.reason));
     }
     reverse_order(&mut draft.steps, &run.plan);
-    Ok(Plan { restores: Some(restores), ..assemble(Verb::Restore, targets, draft, choices, settings) })
+    Ok(Plan {
+        restores: Some(restores),
+        ..assemble(Verb::Restore, targets, draft, choices, settings)
+    })
 }
 
 /// A holder does not go back to a network where what it refers to cannot.
 fn leave_out_holders_of_the_lost(draft: &mut Expansion, earlier: &Plan) {
     let mut left_out = Vec::new();
     for (object, network) in draft.lost.iter().filter_map(|lost| lost.address.as_activation()) {
-        let holding =
-            earlier.references.iter().filter(|it| it.to.address == object && it.hold.is_live(Some(network)));
+        let holding = earlier
+            .references
+            .iter()
+            .filter(|it| it.to.address == object && it.hold.is_live(Some(network)));
         for holder in holding.map(|reference| &reference.from) {
-            let why = format!("{holder} stays as it is on {network}, where {object} cannot come back");
-            let returns = draft.steps.iter().filter(|step| step.address == holder.address.on(network));
+            let why =
+                format!("{holder} stays as it is on {network}, where {object} cannot come back");
+            let returns =
+                draft.steps.iter().filter(|step| step.address == holder.address.on(network));
             left_out.extend(returns.map(|step| (step.id.clone(), why.clone())));
         }
     }
     while let Some((id, why)) = left_out.pop() {
         for step in draft.steps.extract_if(.., |step| step.id == id) {
-            draft.lost.push(Blocker::new(&step.address, format!("`{}` is left out: {why}", step.summary)));
+            draft.lost.push(Blocker::new(
+                &step.address,
+                format!("`{}` is left out: {why}", step.summary),
+            ));
         }
         let dependants = draft.steps.iter().filter(|step| step.needs.contains(&id));
         left_out.extend(dependants.map(|step| (step.id.clone(), why.clone())));
@@ -108,11 +120,15 @@ fn reverse_order(steps: &mut [Step], earlier: &Plan) {
     }
     let went_after = |late: &Step, early: &Step| {
         let mut before = late.undoes.iter().filter_map(|id| ancestors.get(id)).flatten();
-        before.any(|id| early.undoes.contains(id)) && !late.undoes.iter().any(|id| early.undoes.contains(id))
+        before.any(|id| early.undoes.contains(id))
+            && !late.undoes.iter().any(|id| early.undoes.contains(id))
     };
     let others = steps.to_vec();
-    for step in steps.iter_mut().filter(|step| step.action.writes() && step.action != Action::Create) {
-        let first = others.iter().filter(|other| other.action == Action::Create || went_after(other, step));
+    for step in
+        steps.iter_mut().filter(|step| step.action.writes() && step.action != Action::Create)
+    {
+        let first =
+            others.iter().filter(|other| other.action == Action::Create || went_after(other, step));
         let needs: Vec<_> = first.map(|other| other.id.clone()).collect();
         step.needs.extend(needs);
     }

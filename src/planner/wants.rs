@@ -2,10 +2,15 @@
 
 use futures::future::try_join_all;
 
-use crate::model::{Address, Catalog, Change, Error, Network, Providers, Request, Verb, Want, text};
+use crate::model::{
+    Address, Catalog, Change, Error, Network, Providers, Request, Verb, Want, text,
+};
 
 /// The wants, and a notice for each target that `--if-exists` excuses.
-pub async fn of(request: &Request, providers: &Providers) -> Result<(Vec<Want>, Vec<String>), Error> {
+pub async fn of(
+    request: &Request,
+    providers: &Providers,
+) -> Result<(Vec<Want>, Vec<String>), Error> {
     if request.targets.is_empty() {
         return Err(Error::usage(format!("name at least one address to {}", request.verb)));
     }
@@ -54,13 +59,17 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
         Verb::Delete => return Ok(vec![Change::Delete]),
         Verb::Replace => {
             let missing = || Error::usage("say what replaces it with --type and --rdata");
-            return Ok(vec![Change::Replace(request.choices.replacement.clone().ok_or_else(missing)?)]);
+            return Ok(vec![Change::Replace(
+                request.choices.replacement.clone().ok_or_else(missing)?,
+            )]);
         }
         Verb::Deactivate => Change::Deactivate,
         Verb::Rollback => Change::Rollback,
         Verb::Cancel => Change::Cancel,
         Verb::Prepare => return Err(Error::usage("`prepare` takes a Terraform plan")),
-        Verb::Restore => return Err(Error::usage("`restore` takes a run; `unmoor runs` lists them")),
+        Verb::Restore => {
+            return Err(Error::usage("`restore` takes a run; `unmoor runs` lists them"));
+        }
     };
     Ok(networks(request, target)?.into_iter().map(on_network).collect())
 }
@@ -68,10 +77,12 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
 fn networks(request: &Request, target: &Address) -> Result<Vec<Network>, Error> {
     match (target.as_activation(), request.networks.as_slice()) {
         (Some((_, own)), asked) if asked.is_empty() || asked.contains(&own) => Ok(vec![own]),
-        (Some((_, own)), _) => {
-            Err(Error::usage(format!("{target} is on {own}, and --network names the other; leave it out")))
+        (Some((_, own)), _) => Err(Error::usage(format!(
+            "{target} is on {own}, and --network names the other; leave it out"
+        ))),
+        (None, []) => {
+            Err(Error::usage(format!("say where to {} {target} with --network", request.verb)))
         }
-        (None, []) => Err(Error::usage(format!("say where to {} {target} with --network", request.verb))),
         (None, asked) => Ok(asked.to_vec()),
     }
 }

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::akamai::dns;
 use crate::model::{
-    ACTIVATION, Address, Claimed, Expects, Mapped, Mapping, Network, PerNetwork, Replacement, Subject,
+    ACTIVATION, Address, Claimed, Expects, Mapped, Mapping, Network, PerNetwork, Replacement,
+    Subject,
 };
 
 pub struct Resources;
@@ -48,39 +49,57 @@ fn claim(resource_type: &str, attributes: &Value) -> Claimed {
         "akamai_edgeworker" => ("edgeworker", plain(it.edgeworker())),
         "akamai_edgeworkers_activation" => (ACTIVATION, it.activation(it.edgeworker())),
         "akamai_cloudlets_policy" => ("cloudlet", plain(it.cloudlet("id"))),
-        "akamai_cloudlets_policy_activation" => (ACTIVATION, it.activation(it.cloudlet("policy_id"))),
-        // Then a bootstrap resource owns it, and destroying this one deletes nothing.
-        "akamai_property" if it.text("property_id").is_some_and(|id| it.text("id").as_ref() == Some(&id)) => {
-            return it
-                .property("id")
-                .map_or(Claimed::Foreign, |address| Claimed::Contents(address, it.last_refreshed()));
+        "akamai_cloudlets_policy_activation" => {
+            (ACTIVATION, it.activation(it.cloudlet("policy_id")))
         }
-        "akamai_property" => ("property", it.property("id").map(|address| (address, it.last_refreshed()))),
+        // Then a bootstrap resource owns it, and destroying this one deletes nothing.
+        "akamai_property"
+            if it.text("property_id").is_some_and(|id| it.text("id").as_ref() == Some(&id)) =>
+        {
+            return it.property("id").map_or(Claimed::Foreign, |address| {
+                Claimed::Contents(address, it.last_refreshed())
+            });
+        }
+        "akamai_property" => {
+            ("property", it.property("id").map(|address| (address, it.last_refreshed())))
+        }
         "akamai_property_bootstrap" => ("property", plain(it.property("id"))),
         "akamai_property_activation" => (ACTIVATION, it.activation(it.property("property_id"))),
-        "akamai_dns_zone" => ("zone", plain(it.dns_name("zone").map(|zone| Address::new("zone", [zone])))),
+        "akamai_dns_zone" => {
+            ("zone", plain(it.dns_name("zone").map(|zone| Address::new("zone", [zone]))))
+        }
         "akamai_dns_record" => ("record", it.record()),
-        "volterra_service_policy" => ("service-policy", plain(it.namespaced("service-policy", None))),
+        "volterra_service_policy" => {
+            ("service-policy", plain(it.namespaced("service-policy", None)))
+        }
         "volterra_active_service_policies" => {
-            let address =
-                it.text("namespace").map(|namespace| Address::new("namespace-policies", [namespace]));
+            let address = it
+                .text("namespace")
+                .map(|namespace| Address::new("namespace-policies", [namespace]));
             ("namespace-policies", plain(address))
         }
         "gardener_shoot" => {
             ("shoot", plain(Attributes(&attributes["metadata"][0]).namespaced("shoot", None)))
         }
         "kubernetes_manifest" => match it.shoot_manifest() {
-            Some(manifest) => ("shoot", plain(Attributes(&manifest["metadata"]).namespaced("shoot", None))),
+            Some(manifest) => {
+                ("shoot", plain(Attributes(&manifest["metadata"]).namespaced("shoot", None)))
+            }
             None => return Claimed::Foreign,
         },
-        other => match other.strip_prefix("volterra_").and_then(|rest| rest.strip_suffix("_loadbalancer")) {
+        other => match other
+            .strip_prefix("volterra_")
+            .and_then(|rest| rest.strip_suffix("_loadbalancer"))
+        {
             Some(sort @ ("http" | "tcp" | "udp" | "cdn")) => {
                 ("load-balancer", plain(it.namespaced("load-balancer", Some(sort))))
             }
             _ => return Claimed::Foreign,
         },
     };
-    found.map_or(Claimed::Unidentified(prefix), |(address, expects)| Claimed::Object(address, expects))
+    found.map_or(Claimed::Unidentified(prefix), |(address, expects)| {
+        Claimed::Object(address, expects)
+    })
 }
 
 struct Attributes<'a>(&'a Value);
@@ -98,7 +117,13 @@ impl Attributes<'_> {
     /// From the named attribute or else from `id`, which is `42`, `prp_42` or `42:STAGING`.
     fn number(&self, name: &str) -> Option<u64> {
         let read = |name| {
-            self.text(name)?.split(':').next()?.trim_start_matches("prp_").parse().ok().filter(|id| *id != 0)
+            self.text(name)?
+                .split(':')
+                .next()?
+                .trim_start_matches("prp_")
+                .parse()
+                .ok()
+                .filter(|id| *id != 0)
         };
         read(name).or_else(|| read("id"))
     }
@@ -128,8 +153,9 @@ impl Attributes<'_> {
             "production" | "prod" | "p" => Network::Production,
             _ => return None,
         };
-        let expects =
-            self.text("version").map_or(Expects::Nothing, |version| Expects::Version(version.into()));
+        let expects = self
+            .text("version")
+            .map_or(Expects::Nothing, |version| Expects::Version(version.into()));
         Some((object?.on(network), expects))
     }
 
@@ -139,9 +165,11 @@ impl Attributes<'_> {
 
     /// `None` where the data is unknown, or lies in other attributes too.
     fn rdata(&self, record_type: &str) -> Option<Vec<String>> {
-        let values = self.0["target"].as_array()?.iter().map(|value| value.as_str().map(str::to_owned));
+        let values =
+            self.0["target"].as_array()?.iter().map(|value| value.as_str().map(str::to_owned));
         let values: Vec<_> = values.collect::<Option<_>>()?;
-        let has_fields = |count| values.iter().all(|value| value.split_whitespace().count() == count);
+        let has_fields =
+            |count| values.iter().all(|value| value.split_whitespace().count() == count);
         let is_whole = match record_type {
             "A" | "AAAA" | "AKAMAICDN" | "CAA" | "CNAME" | "NS" | "PTR" | "SPF" | "TXT" => true,
             "MX" => has_fields(2),
@@ -153,16 +181,22 @@ impl Attributes<'_> {
 
     fn record(&self) -> Option<(Address, Expects)> {
         let record_type = self.text("recordtype")?.to_uppercase();
-        let content =
-            dns::fingerprint_of(&record_type, self.0["ttl"].as_u64(), self.rdata(&record_type).as_deref());
-        let address = Address::new("record", [self.dns_name("zone")?, self.dns_name("name")?, record_type]);
+        let content = dns::fingerprint_of(
+            &record_type,
+            self.0["ttl"].as_u64(),
+            self.rdata(&record_type).as_deref(),
+        );
+        let address =
+            Address::new("record", [self.dns_name("zone")?, self.dns_name("name")?, record_type]);
         Some((address, Expects::Content(content)))
     }
 
     fn namespaced(&self, prefix: &str, sort: Option<&str>) -> Option<Address> {
         Some(Address::new(
             prefix,
-            sort.map(str::to_owned).into_iter().chain([self.text("namespace")?, self.text("name")?]),
+            sort.map(str::to_owned)
+                .into_iter()
+                .chain([self.text("namespace")?, self.text("name")?]),
         ))
     }
 
@@ -209,7 +243,9 @@ fn import(Subject { address, name }: &Subject) -> Option<(&'static str, String)>
         ("record", [_, _, _], None) => ("akamai_dns_record", segments.join("#")),
         ("shoot", [namespace, name], None) => (
             "kubernetes_manifest",
-            format!("apiVersion=core.gardener.cloud/v1beta1,kind=Shoot,namespace={namespace},name={name}"),
+            format!(
+                "apiVersion=core.gardener.cloud/v1beta1,kind=Shoot,namespace={namespace},name={name}"
+            ),
         ),
         _ => return None,
     })

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use p12_keystore::{
-    Certificate, EncryptionAlgorithm, KeyStore, KeyStoreEntry, MacAlgorithm, PrivateKey, PrivateKeyChain,
+    Certificate, EncryptionAlgorithm, KeyStore, KeyStoreEntry, MacAlgorithm, PrivateKey,
+    PrivateKeyChain,
 };
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
+    KeyPair,
 };
 use rustls::RootCertStore;
 use rustls::crypto::CryptoProvider;
@@ -36,8 +38,10 @@ impl ClientCertificate {
         };
         let ca = |name| named(name, IsCa::Ca(BasicConstraints::Unconstrained));
         let root = CertifiedIssuer::self_signed(ca("sandbox client root"), KeyPair::generate()?)?;
-        let issuer = CertifiedIssuer::signed_by(ca("sandbox client issuer"), KeyPair::generate()?, &root)?;
-        let (mut leaf, key) = (named("oncall@example.com", IsCa::ExplicitNoCa), KeyPair::generate()?);
+        let issuer =
+            CertifiedIssuer::signed_by(ca("sandbox client issuer"), KeyPair::generate()?, &root)?;
+        let (mut leaf, key) =
+            (named("oncall@example.com", IsCa::ExplicitNoCa), KeyPair::generate()?);
         leaf.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         let chain = [leaf.signed_by(&key, &issuer)?, issuer.as_ref().clone()];
         Ok(Self { root: root.as_ref().clone(), chain, key })
@@ -65,16 +69,24 @@ impl ClientCertificate {
 
     pub fn p12(&self, password: &str, encryption: Encryption) -> anyhow::Result<Vec<u8>> {
         let (cipher, mac) = match encryption {
-            Encryption::Aes => (EncryptionAlgorithm::PbeWithHmacSha256AndAes256, MacAlgorithm::HmacSha256),
+            Encryption::Aes => {
+                (EncryptionAlgorithm::PbeWithHmacSha256AndAes256, MacAlgorithm::HmacSha256)
+            }
             Encryption::TripleDes => {
                 (EncryptionAlgorithm::PbeWithShaAnd3KeyTripleDesCbc, MacAlgorithm::HmacSha1)
             }
             // The library's name says RC4; what it writes is RC2.
-            Encryption::Rc2 => (EncryptionAlgorithm::PbeWithShaAnd40BitRc4Cbc, MacAlgorithm::HmacSha1),
+            Encryption::Rc2 => {
+                (EncryptionAlgorithm::PbeWithShaAnd40BitRc4Cbc, MacAlgorithm::HmacSha1)
+            }
         };
-        let chain =
-            self.chain.iter().map(|it| Certificate::from_der(it.der())).collect::<Result<Vec<_>, _>>()?;
-        let entry = PrivateKeyChain::new("oncall", PrivateKey::from_der(&self.key.serialize_der())?, chain);
+        let chain = self
+            .chain
+            .iter()
+            .map(|it| Certificate::from_der(it.der()))
+            .collect::<Result<Vec<_>, _>>()?;
+        let entry =
+            PrivateKeyChain::new("oncall", PrivateKey::from_der(&self.key.serialize_der())?, chain);
         let mut store = KeyStore::new();
         store.add_entry("oncall", KeyStoreEntry::PrivateKeyChain(entry));
         let writer = store.writer(password).encryption_algorithm(cipher).mac_algorithm(mac);

@@ -40,8 +40,8 @@ impl Estate {
         estate.propagation.time = Duration::from_secs(6);
         gardener::seed(&mut estate, include_str!("../../assets/gardener.toml"))
             .context("assets/gardener.toml")?;
-        estate.account =
-            toml::from_str(include_str!("../../assets/account.toml")).context("assets/account.toml")?;
+        estate.account = toml::from_str(include_str!("../../assets/account.toml"))
+            .context("assets/account.toml")?;
         dns::seed(&mut estate, include_str!("../../assets/dns.toml")).context("assets/dns.toml")?;
         edgeworkers::seed(&mut estate, include_str!("../../assets/edgeworkers.toml"))
             .context("assets/edgeworkers.toml")?;
@@ -49,7 +49,8 @@ impl Estate {
             .context("assets/cloudlets.toml")?;
         properties::seed(&mut estate, include_str!("../../assets/properties.toml"))
             .context("assets/properties.toml")?;
-        f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml")).context("assets/f5xc.toml")?;
+        f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml"))
+            .context("assets/f5xc.toml")?;
         Ok(estate)
     }
 
@@ -58,7 +59,9 @@ impl Estate {
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
         match segments.as_slice() {
             path @ (["apis", ..] | ["api", "v1", ..]) => gardener::route(self, request, path),
-            ["config-dns", "v2", path @ ..] => akamai::serve(self, request, path, Api::EdgeDns, dns::route),
+            ["config-dns", "v2", path @ ..] => {
+                akamai::serve(self, request, path, Api::EdgeDns, dns::route)
+            }
             ["edgeworkers", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeWorkers, edgeworkers::route)
             }
@@ -71,7 +74,9 @@ impl Estate {
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)
             }
-            ["api", path @ ..] if matches!(path, ["config" | "web", ..]) => f5xc::route(self, request, path),
+            ["api", path @ ..] if matches!(path, ["config" | "web", ..]) => {
+                f5xc::route(self, request, path)
+            }
             _ => Reply::new(404, "text/plain", "The sandbox does not imitate this API.\n"),
         }
     }

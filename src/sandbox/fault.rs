@@ -88,7 +88,11 @@ impl Fault {
 
     /// An error gets a problem document; a success gets no body.
     pub fn status(self, status: u16) -> Self {
-        self.answer(if status < 400 { Reply::empty(status) } else { problem(status, "Injected fault") })
+        self.answer(if status < 400 {
+            Reply::empty(status)
+        } else {
+            problem(status, "Injected fault")
+        })
     }
 
     /// 429, with `X-RateLimit-Next` this far after the server's clock.

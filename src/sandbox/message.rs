@@ -65,7 +65,8 @@ impl Request {
     /// Both arguments are patterns, in which `*` matches anything, slashes included.
     pub fn is(&self, method: &str, path: &str) -> bool {
         use wildmatch::WildMatch;
-        WildMatch::new(method).matches(self.method.as_str()) && WildMatch::new(path).matches(&self.path)
+        WildMatch::new(method).matches(self.method.as_str())
+            && WildMatch::new(path).matches(&self.path)
     }
 }
 

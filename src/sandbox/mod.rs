@@ -45,7 +45,8 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn start(mut estate: Estate) -> anyhow::Result<Self> {
         estate.clock.begin_present();
-        let identity = tls::Identity::generate().context("cannot make the sandbox's certificate")?;
+        let identity =
+            tls::Identity::generate().context("cannot make the sandbox's certificate")?;
         let shared = Arc::new(Shared::new(estate));
         let server = Server::start(identity.config, Arc::clone(&shared))
             .context("cannot start the sandbox on 127.0.0.1")?;

@@ -106,7 +106,8 @@ impl Server {
             TcpListener::from_std(socket)?
         };
         let stop = CancellationToken::new();
-        let serving = stop.clone().run_until_cancelled_owned(accept(listener, Arc::new(tls).into(), shared));
+        let serving =
+            stop.clone().run_until_cancelled_owned(accept(listener, Arc::new(tls).into(), shared));
         let thread = std::thread::Builder::new().name("sandbox".into()).spawn(move || {
             runtime.block_on(serving);
         })?;
@@ -126,7 +127,9 @@ impl Drop for Server {
 async fn accept(listener: TcpListener, tls: TlsAcceptor, shared: Arc<Shared>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(tokio::spawn(converse(stream, tls.clone(), Arc::clone(&shared)))),
+            Ok((stream, _)) => {
+                drop(tokio::spawn(converse(stream, tls.clone(), Arc::clone(&shared))))
+            }
             // Out of descriptors: open connections need a turn to finish.
             Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
         }
@@ -137,7 +140,8 @@ async fn converse(stream: TcpStream, tls: TlsAcceptor, shared: Arc<Shared>) -> a
     stream.set_nodelay(true)?;
     let stream = tls.accept(stream).await?;
     let has_client_certificate = stream.get_ref().1.peer_certificates().is_some();
-    let service = service_fn(|request| answer(Arc::clone(&shared), request, has_client_certificate));
+    let service =
+        service_fn(|request| answer(Arc::clone(&shared), request, has_client_certificate));
     let stream = TokioIo::new(stream);
     Ok(http1::Builder::new().serve_connection(stream, service).await?)
 }

@@ -31,7 +31,9 @@ impl Clock {
         let now = self.now();
         match previous {
             _ if self.serving => now,
-            Some(time) => time.checked_add(SignedDuration::from_hours(1)).map_or(now, |next| next.min(now)),
+            Some(time) => {
+                time.checked_add(SignedDuration::from_hours(1)).map_or(now, |next| next.min(now))
+            }
             None => self.ago(SignedDuration::from_hours(30 * 24)),
         }
     }

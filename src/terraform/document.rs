@@ -96,16 +96,25 @@ impl fmt::Display for Key {
 
 impl<M: Mapped> From<RawResource<M>> for Resource<M> {
     fn from(raw: RawResource<M>) -> Self {
-        let module = raw.module.filter(|path| !path.is_empty()).map(|path| path + ".").unwrap_or_default();
+        let module =
+            raw.module.filter(|path| !path.is_empty()).map(|path| path + ".").unwrap_or_default();
         let instance = |instance: RawInstance<M>| {
             let claimed = Attributes::claim(instance.attributes.as_ref(), raw.mode, &raw.r#type);
             (claimed != Claimed::Foreign).then(|| {
                 let key = instance.index_key.map(|key| key.to_string()).unwrap_or_default();
                 let address = format!("{module}{}.{}{key}", raw.r#type, raw.name);
-                Instance { address, deposed: instance.deposed.is_some(), claimed, depends_on: Vec::new() }
+                Instance {
+                    address,
+                    deposed: instance.deposed.is_some(),
+                    claimed,
+                    depends_on: Vec::new(),
+                }
             })
         };
-        Self { instances: raw.instances.into_iter().filter_map(instance).collect(), mapping: PhantomData }
+        Self {
+            instances: raw.instances.into_iter().filter_map(instance).collect(),
+            mapping: PhantomData,
+        }
     }
 }
 
@@ -196,7 +205,9 @@ pub struct Attributes<M>(Box<str>, PhantomData<M>);
 
 impl<M: Mapped> Attributes<M> {
     pub fn value(attributes: Option<&Self>) -> Value {
-        attributes.and_then(|attributes| serde_json::from_str(&attributes.0).ok()).unwrap_or_default()
+        attributes
+            .and_then(|attributes| serde_json::from_str(&attributes.0).ok())
+            .unwrap_or_default()
     }
 
     pub fn claim(attributes: Option<&Self>, mode: Mode, resource_type: &str) -> Claimed {

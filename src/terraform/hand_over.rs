@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::model::{
-    Action, Address, Mapping, Network, Owner, Owners, Plan, Progress, RunState, Step, Subject, Verb, text,
+    Action, Address, Mapping, Network, Owner, Owners, Plan, Progress, RunState, Step, Subject,
+    Verb, text,
 };
 
 /// A quoted string of Terraform's language, which is also how an address spells a key.
@@ -34,14 +35,22 @@ pub fn import_command(mapping: &Mapping, owner: &Owner) -> Option<String> {
 }
 
 /// The lines of an `import` block, to the given resource or to one named after the object.
-pub fn import_block(mapping: &Mapping, object: &Subject, resource: Option<&str>) -> Option<[String; 4]> {
+pub fn import_block(
+    mapping: &Mapping,
+    object: &Subject,
+    resource: Option<&str>,
+) -> Option<[String; 4]> {
     let (resource_type, id) = (mapping.import)(object)?;
-    let network =
-        object.address.as_activation().map(|(_, network)| format!("_{network}")).unwrap_or_default();
+    let network = object
+        .address
+        .as_activation()
+        .map(|(_, network)| format!("_{network}"))
+        .unwrap_or_default();
     let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '_' };
     let name: String = object.name.chars().map(plain).collect();
     let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "_" };
-    let to = resource.map_or_else(|| format!("{resource_type}.{lead}{name}{network}"), str::to_owned);
+    let to =
+        resource.map_or_else(|| format!("{resource_type}.{lead}{name}{network}"), str::to_owned);
     Some(["import {".into(), format!("  to = {to}"), format!("  id = {}", string(&id)), "}".into()])
 }
 
@@ -59,7 +68,8 @@ fn affected(step: &Step) -> Vec<Address> {
 
 /// What goes with an object that is deleted whole.
 fn parts_deleted(step: &Step) -> impl Iterator<Item = &Address> {
-    let is_whole = step.action == Action::Delete && step.address == step.object && step.removes.is_some();
+    let is_whole =
+        step.action == Action::Delete && step.address == step.object && step.removes.is_some();
     step.touches.iter().filter(move |part| is_whole && part.prefix() != step.object.prefix())
 }
 
@@ -89,10 +99,12 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
             void.extend(parts_deleted(step).cloned());
         }
     }
-    let is_void = |owner: &&Owner| void.contains(&owner.object) || void.contains(&owner.object.object());
+    let is_void =
+        |owner: &&Owner| void.contains(&owner.object) || void.contains(&owner.object.object());
     let owners = progress.plan.owners.iter().filter(|owner| touched.contains(&owner.object));
     let (removed, edited): (Vec<_>, Vec<_>) = owners.partition(is_void);
-    let (deposed, removed): (Vec<&Owner>, Vec<&Owner>) = removed.into_iter().partition(|owner| owner.deposed);
+    let (deposed, removed): (Vec<&Owner>, Vec<&Owner>) =
+        removed.into_iter().partition(|owner| owner.deposed);
 
     let mut lines = Vec::new();
     for file in removed.iter().map(|owner| &owner.file).collect::<BTreeSet<_>>() {
@@ -103,7 +115,9 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
     }
     // A preparation follows the configuration, which has changed already.
     if !removed.is_empty() && progress.plan.verb != Verb::Prepare {
-        lines.push("# The configuration must change too, or the next apply creates these again.".into());
+        lines.push(
+            "# The configuration must change too, or the next apply creates these again.".into(),
+        );
     }
     // A deposed object shares its address with the current one, which may be another object.
     for owner in deposed {
@@ -114,7 +128,9 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
         }
     }
     lines.extend(
-        edited.iter().map(|owner| format!("# Make the same change in the configuration of {owner}.")),
+        edited
+            .iter()
+            .map(|owner| format!("# Make the same change in the configuration of {owner}.")),
     );
     if progress.state == RunState::Done {
         let new: Vec<_> =
@@ -127,26 +143,31 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
 fn after_restore(progress: &Progress, mapping: &Mapping) -> Vec<String> {
     let (renewed, plan) = (progress.renewed(), &progress.plan);
     let done = progress.steps().filter(|(step, now)| step.action.writes() && now.is_done());
-    let served = |step: &Step| step.targets.iter().chain([&step.address]).cloned().collect::<Vec<_>>();
+    let served =
+        |step: &Step| step.targets.iter().chain([&step.address]).cloned().collect::<Vec<_>>();
     let mut lines = Vec::new();
     for old in done.flat_map(|(step, _)| served(step)).collect::<BTreeSet<_>>() {
         let Some(target) = plan.targets.iter().find(|target| target.address == old.object()) else {
             continue;
         };
         let object = renewed.current(&target.address);
-        let address = old.as_activation().map_or_else(|| object.clone(), |(_, network)| object.on(network));
+        let address =
+            old.as_activation().map_or_else(|| object.clone(), |(_, network)| object.on(network));
         let owner = plan.owners.iter().find(|owner| owner.object == old);
         if owner.is_some() || renewed.has(&target.address) {
             let resource = owner.map(|owner| &*owner.resource);
             lines.extend(
-                import_block(mapping, &Subject::new(address, &target.name), resource).into_iter().flatten(),
+                import_block(mapping, &Subject::new(address, &target.name), resource)
+                    .into_iter()
+                    .flatten(),
             );
         }
     }
     if !lines.is_empty() {
         lines.insert(
             0,
-            "# To manage these with Terraform again, once the old entries are out of the state:".into(),
+            "# To manage these with Terraform again, once the old entries are out of the state:"
+                .into(),
         );
     }
     lines
@@ -160,6 +181,9 @@ mod tests {
     fn a_key_is_escaped_as_terraform_does_and_survives_the_shell() {
         let resource = format!("t.n[{}]", string("it's \"é\" \\ ${a} %{b}\n"));
         assert_eq!(resource, r#"t.n["it's \"é\" \\ $${a} %%{b}\n"]"#);
-        assert_eq!(shlex::split(&state_rm(&resource)).unwrap(), ["terraform", "state", "rm", &resource]);
+        assert_eq!(
+            shlex::split(&state_rm(&resource)).unwrap(),
+            ["terraform", "state", "rm", &resource]
+        );
     }
 }

@@ -76,7 +76,9 @@ pub fn read<M: Mapped>(path: &Path, wanted: Layout) -> Result<Document<M>, Unusa
     match (layout(&document)?, wanted) {
         (Some(found), _) if found == wanted => Ok(document),
         (Some(Layout::State), _) => Err(other("it is a state, not a plan")),
-        (Some(Layout::Plan), _) => Err(other("it is a plan, not a state; `unmoor check` reads plans")),
+        (Some(Layout::Plan), _) => {
+            Err(other("it is a plan, not a state; `unmoor check` reads plans"))
+        }
         (None, _) => Err(other("it is JSON, but neither a Terraform state nor a plan")),
     }
 }
@@ -95,7 +97,9 @@ fn parse_text<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
     match head.trim_ascii_start() {
         [] if text.fill_buf().is_ok_and(<[u8]>::is_empty) => return Err("it is empty".into()),
         [b'P', b'K', 3, 4, ..] => {
-            return Err("it is a binary plan, which `terraform show -json FILE` turns into JSON".into());
+            return Err(
+                "it is a binary plan, which `terraform show -json FILE` turns into JSON".into()
+            );
         }
         [] | [b'{', ..] => {}
         other => {

@@ -58,7 +58,9 @@ impl Ordering {
             let mut named: Vec<_> = resource.depends_on.iter().map(String::as_str).collect();
             // A module's output depends on only some of its resources.
             named.extend(
-                references(&resource.expressions).into_iter().filter(|name| !name.starts_with("module.")),
+                references(&resource.expressions)
+                    .into_iter()
+                    .filter(|name| !name.starts_with("module.")),
             );
             self.add(format!("{path}{}", resource.address), named, path);
         }
@@ -86,8 +88,11 @@ impl Ordering {
     fn reaches(&self, from: &str, to: &str) -> bool {
         let (mut seen, mut waiting) = (BTreeSet::new(), vec![from]);
         while let Some(block) = waiting.pop() {
-            let own =
-                self.0.iter().filter(|(holder, _)| contains(holder, block)).flat_map(|(_, named)| named);
+            let own = self
+                .0
+                .iter()
+                .filter(|(holder, _)| contains(holder, block))
+                .flat_map(|(_, named)| named);
             for named in own.filter(|named| seen.insert(*named)) {
                 if contains(named, to) {
                     return true;
@@ -137,7 +142,10 @@ mod tests {
 
     #[test]
     fn keys_are_dropped_whatever_they_hold() {
-        assert_eq!(block_of(r#"module.z["a.b]\"["].module.r[0].t.n["x"]"#), "module.z.module.r.t.n");
+        assert_eq!(
+            block_of(r#"module.z["a.b]\"["].module.r[0].t.n["x"]"#),
+            "module.z.module.r.t.n"
+        );
     }
 
     #[test]
@@ -150,7 +158,8 @@ mod tests {
             ],
             "module_calls": { "m": { "depends_on": ["t.far"], "module": { "resources": [{ "address": "t.inner" }] } } },
         } });
-        let ordering = Ordering::new(serde_json::from_value(configuration).ok(), std::iter::empty());
+        let ordering =
+            Ordering::new(serde_json::from_value(configuration).ok(), std::iter::empty());
         let linked = ["t.direct", "t.far", "module.m[0].t.inner", "t.older", "t.old[1]"]
             .map(|new| ordering.links("t.old[0]", new));
         assert_eq!(linked, [true, true, true, false, false]);

@@ -43,7 +43,8 @@ impl Planned {
 }
 
 pub fn read_plan<M: Mapped>(path: &Path) -> Result<Planned, Error> {
-    let document = input::read::<M>(path, Layout::Plan).map_err(|why| why.explain(path, Layout::Plan))?;
+    let document =
+        input::read::<M>(path, Layout::Plan).map_err(|why| why.explain(path, Layout::Plan))?;
     let file: Arc<str> = input::name(path).into();
     if document.errored {
         return Err(Error::failed(format!(

@@ -19,8 +19,8 @@ pub fn read_states<M: Mapped>(paths: &[PathBuf]) -> Result<Owners, Error> {
         if !input::is_stdin(path) && path.is_dir() {
             read_folder::<M>(path, &mut owners)?;
         } else {
-            let document =
-                input::read::<M>(path, Layout::State).map_err(|why| why.explain(path, Layout::State))?;
+            let document = input::read::<M>(path, Layout::State)
+                .map_err(|why| why.explain(path, Layout::State))?;
             add(document, path, &mut owners);
         }
     }
@@ -40,10 +40,12 @@ fn read_folder<M: Mapped>(folder: &Path, owners: &mut Owners) -> Result<(), Erro
         .into_iter()
         .filter_entry(is_visible)
     {
-        let entry = entry
-            .map_err(|why| Error::failed(format!("cannot list the states: {why}; check its permissions")))?;
-        let (path, has) =
-            (entry.path(), |extension| entry.path().extension().is_some_and(|found| found == extension));
+        let entry = entry.map_err(|why| {
+            Error::failed(format!("cannot list the states: {why}; check its permissions"))
+        })?;
+        let (path, has) = (entry.path(), |extension| {
+            entry.path().extension().is_some_and(|found| found == extension)
+        });
         if !entry.file_type().is_file() || !(has("tfstate") || has("json")) {
             continue;
         }
@@ -71,7 +73,9 @@ fn add<M: Mapped>(document: Document<M>, path: &Path, owners: &mut Owners) {
     let file: Arc<str> = input::name(path).into();
     let (raw, shown) = (document.resources.unwrap_or_default(), document.values);
     if raw.is_empty() && shown.as_ref().is_none_or(|values| values.is_empty()) {
-        owners.warnings.push(format!("{file} is an empty state; check the workspace and the backend"));
+        owners
+            .warnings
+            .push(format!("{file} is an empty state; check the workspace and the backend"));
     }
     let raw = raw.into_iter().flat_map(|resource| resource.instances);
     let mut found = Vec::new();
@@ -80,7 +84,13 @@ fn add<M: Mapped>(document: Document<M>, path: &Path, owners: &mut Owners) {
     {
         match claimed {
             Claimed::Object(object, expects) | Claimed::Contents(object, expects) => {
-                found.push(Owner { object, resource: address.into(), file: file.clone(), deposed, expects });
+                found.push(Owner {
+                    object,
+                    resource: address.into(),
+                    file: file.clone(),
+                    deposed,
+                    expects,
+                });
             }
             Claimed::Unidentified(prefix) => {
                 let fault = Fault::Failed(format!(
@@ -157,7 +167,8 @@ mod tests {
     fn a_real_plan_is_read_by_its_actions_alone() {
         for name in ["show-plan.json", "opentofu-show-plan.json"] {
             let plan = crate::terraform::read_plan::<BuiltIn>(&fixture(name)).unwrap();
-            let deleted: Vec<_> = plan.changes.iter().filter_map(|change| change.deletes.as_ref()).collect();
+            let deleted: Vec<_> =
+                plan.changes.iter().filter_map(|change| change.deletes.as_ref()).collect();
             assert_eq!(deleted.len(), 5, "{name}");
             assert!(!deleted.iter().any(|owner| owner.resource.contains("forgotten")));
         }

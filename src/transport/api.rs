@@ -125,7 +125,11 @@ impl Api {
         })
     }
 
-    async fn try_read(&self, request: &Request, patience: Duration) -> Result<Result<Reply, Miss>, Fault> {
+    async fn try_read(
+        &self,
+        request: &Request,
+        patience: Duration,
+    ) -> Result<Result<Reply, Miss>, Fault> {
         let url = request.url(&self.host.origin)?;
         let only_reads = request.method == Method::GET
             || request.method == Method::POST && self.host.dialect.is_search(url.path())
@@ -142,7 +146,11 @@ impl Api {
 
     /// Sends a write at most once, and only for a run. `special` may recognise the reply first;
     /// otherwise its status decides, and a server error proves nothing either way.
-    pub async fn write(&self, request: Request, special: impl FnOnce(&Reply) -> Option<Sent>) -> Sent {
+    pub async fn write(
+        &self,
+        request: Request,
+        special: impl FnOnce(&Reply) -> Option<Sent>,
+    ) -> Sent {
         if self.access != Access::Run {
             return Sent::refused("only a confirmed plan may write");
         }
@@ -159,9 +167,13 @@ impl Api {
                 }
                 _ => Sent::Unknown { reason: self.explain(&reply) },
             }),
-            Err(Miss::Throttled(reason) | Miss::Lost(Lost::SignedOut(reason))) => Sent::NotYet { reason },
+            Err(Miss::Throttled(reason) | Miss::Lost(Lost::SignedOut(reason))) => {
+                Sent::NotYet { reason }
+            }
             Err(Miss::Lost(Lost::Hopeless(reason))) => Sent::refused(reason),
-            Err(Miss::Lost(Lost::InTransit(reason) | Lost::TooLarge(reason))) => Sent::Unknown { reason },
+            Err(Miss::Lost(Lost::InTransit(reason) | Lost::TooLarge(reason))) => {
+                Sent::Unknown { reason }
+            }
         }
     }
 
@@ -179,26 +191,46 @@ impl Api {
         Err(throttled(length))
     }
 
-    async fn send(&self, request: &Request, mut url: url::Url, patience: Duration) -> Result<Reply, Miss> {
+    async fn send(
+        &self,
+        request: &Request,
+        mut url: url::Url,
+        patience: Duration,
+    ) -> Result<Reply, Miss> {
         let host = &self.host;
         let _permit = self.pacer.admit(self.access).await;
         for _ in 0..=REDIRECT_LIMIT {
             host.cool_down.wait(patience).await.map_err(throttled)?;
-            let reply = host.exchange(request, url.clone(), self.access).await.map_err(Miss::Lost)?;
+            let reply =
+                host.exchange(request, url.clone(), self.access).await.map_err(Miss::Lost)?;
             self.heed_throttle(&reply)?;
 
             // Only these two statuses promise that a write was not carried out.
             let may_follow = matches!(reply.status.as_u16(), 307 | 308)
                 || reply.status.is_redirection() && request.method == Method::GET;
-            let Some(location) = reply.header("location").filter(|_| may_follow) else { return Ok(reply) };
+            let Some(location) = reply.header("location").filter(|_| may_follow) else {
+                return Ok(reply);
+            };
             url = match url.join(location) {
-                Ok(next) if next.origin() == host.origin.origin() && !next.authority().contains('@') => next,
+                Ok(next)
+                    if next.origin() == host.origin.origin() && !next.authority().contains('@') =>
+                {
+                    next
+                }
                 _ => {
-                    let why = format!("{} was redirected to another host, which is never followed", reply.to);
-                    return Err(Miss::Lost(Lost::Hopeless(format!("{why}; check the configured host"))));
+                    let why = format!(
+                        "{} was redirected to another host, which is never followed",
+                        reply.to
+                    );
+                    return Err(Miss::Lost(Lost::Hopeless(format!(
+                        "{why}; check the configured host"
+                    ))));
                 }
             };
         }
-        Err(Miss::Lost(Lost::Hopeless(format!("{} redirects without end; try again later", url.path()))))
+        Err(Miss::Lost(Lost::Hopeless(format!(
+            "{} redirects without end; try again later",
+            url.path()
+        ))))
     }
 }

@@ -37,7 +37,9 @@ pub(super) fn outgoing(request: &Request, url: &Url) -> Result<http::Request<Byt
     for (name, value) in &request.headers {
         builder = builder.header(*name, value);
     }
-    builder.body(request.body.clone().unwrap_or_default()).map_err(|why| Lost::Hopeless(why.to_string()))
+    builder
+        .body(request.body.clone().unwrap_or_default())
+        .map_err(|why| Lost::Hopeless(why.to_string()))
 }
 
 pub(super) async fn collect(
@@ -49,7 +51,9 @@ pub(super) async fn collect(
     let mut body = BytesMut::new();
     let lost = |why: &str| Lost::InTransit(format!("the reply to {to} {why}"));
     let read = async {
-        while let Some(chunk) = chunks.try_next().await.map_err(|why| lost(&format!("broke off ({why})")))? {
+        while let Some(chunk) =
+            chunks.try_next().await.map_err(|why| lost(&format!("broke off ({why})")))?
+        {
             body.extend_from_slice(&chunk);
             check_size(&to, &head.headers, body.len())?;
         }

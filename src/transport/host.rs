@@ -130,23 +130,33 @@ impl Host {
         url: &Url,
         access: Access,
     ) -> Result<Result<Chunks, Reply>, Lost> {
-        let carrier =
-            self.carrier.as_ref().ok_or_else(|| Lost::Hopeless("this API has no streams".into()))?;
+        let carrier = self
+            .carrier
+            .as_ref()
+            .ok_or_else(|| Lost::Hopeless("this API has no streams".into()))?;
         let response = carrier.send(carrier::outgoing(request, url)?, access, READ_TIMEOUT).await?;
         if response.status().is_success() {
             return Ok(Ok(response.into_body()));
         }
-        carrier::collect(format!("{} {}", request.method, url.path()), response, READ_TIMEOUT).await.map(Err)
+        carrier::collect(format!("{} {}", request.method, url.path()), response, READ_TIMEOUT)
+            .await
+            .map(Err)
     }
 
-    pub(super) async fn exchange(&self, request: &Request, url: Url, access: Access) -> Result<Reply, Lost> {
+    pub(super) async fn exchange(
+        &self,
+        request: &Request,
+        url: Url,
+        access: Access,
+    ) -> Result<Reply, Lost> {
         let to = format!("{} {}", request.method, url.path());
         let timeout = if request.method == Method::GET { READ_TIMEOUT } else { WRITE_TIMEOUT };
         if let Some(carrier) = &self.carrier {
             let response = carrier.send(carrier::outgoing(request, &url)?, access, timeout).await?;
             return carrier::collect(to, response, timeout).await;
         }
-        let client = self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
+        let client =
+            self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
         let mut builder = client.request(request.method.clone(), url).timeout(timeout);
         for (name, value) in &request.headers {
             builder = builder.header(*name, value);
@@ -154,7 +164,8 @@ impl Host {
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
         }
-        let mut outgoing = builder.build().map_err(|why| Lost::Hopeless(why.without_url().to_string()))?;
+        let mut outgoing =
+            builder.build().map_err(|why| Lost::Hopeless(why.without_url().to_string()))?;
         self.dialect.authorize(&mut outgoing).map_err(|why| Lost::Hopeless(why.to_string()))?;
 
         let mut response = client.execute(outgoing).await.map_err(|why| self.lost(&to, &why))?;
@@ -163,7 +174,12 @@ impl Host {
             body.extend_from_slice(&chunk);
             check_size(&to, response.headers(), body.len())?;
         }
-        Ok(Reply { to, status: response.status(), headers: response.headers().clone(), body: body.freeze() })
+        Ok(Reply {
+            to,
+            status: response.status(),
+            headers: response.headers().clone(),
+            body: body.freeze(),
+        })
     }
 
     fn lost(&self, to: &str, error: &reqwest::Error) -> Lost {

@@ -14,7 +14,8 @@ use url::Url;
 
 use crate::model::Fault;
 
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'*');
+const SEGMENT: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'*');
 
 #[derive(Clone)]
 pub struct Request {
@@ -109,20 +110,26 @@ impl Reply {
     /// One member of the body, which must be there.
     pub fn member<T: DeserializeOwned>(&self, name: &str) -> Result<T, Fault> {
         let members: HashMap<String, &RawValue> = self.parse(&self.body)?;
-        let member = members.get(name).ok_or_else(|| self.malformed(&format!("missing field `{name}`")))?;
+        let member =
+            members.get(name).ok_or_else(|| self.malformed(&format!("missing field `{name}`")))?;
         self.parse(member.get().as_bytes())
     }
 
     /// The error says where the reply went wrong and not what it held, which may be a secret.
     fn parse<'a, T: Deserialize<'a>>(&self, json: &'a [u8]) -> Result<T, Fault> {
         let mut reader = serde_json::Deserializer::from_slice(json);
-        let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
-            match error.inner().to_string().split(" at line ").next() {
-                Some("recursion limit exceeded") => self.malformed("it nests over the limit of 128 levels"),
-                _ if !error.inner().is_data() => self.malformed("not whole JSON"),
-                Some(missing) if missing.starts_with("missing field") => self.malformed(missing),
-                _ => self.malformed(&format!("an unexpected value at `{}`", error.path())),
+        let parsed = serde_path_to_error::deserialize(&mut reader).map_err(|error| match error
+            .inner()
+            .to_string()
+            .split(" at line ")
+            .next()
+        {
+            Some("recursion limit exceeded") => {
+                self.malformed("it nests over the limit of 128 levels")
             }
+            _ if !error.inner().is_data() => self.malformed("not whole JSON"),
+            Some(missing) if missing.starts_with("missing field") => self.malformed(missing),
+            _ => self.malformed(&format!("an unexpected value at `{}`", error.path())),
         })?;
         reader.end().map_err(|_| self.malformed("not whole JSON"))?;
         Ok(parsed)

@@ -5,7 +5,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter, middleware::StateInformationMiddleware};
+use governor::{
+    DefaultDirectRateLimiter, Quota, RateLimiter, middleware::StateInformationMiddleware,
+};
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
 use crate::model::{Access, Timing};
@@ -79,8 +81,11 @@ impl Pacer {
 
     /// The request may be under way for as long as it holds the permit.
     pub(super) async fn admit(&self, access: Access) -> Option<SemaphorePermit<'_>> {
-        let _background =
-            if access == Access::Background { Some(self.background_gate.lock().await) } else { None };
+        let _background = if access == Access::Background {
+            Some(self.background_gate.lock().await)
+        } else {
+            None
+        };
         let _view = if access <= Access::View { Some(self.view_gate.lock().await) } else { None };
         for limit in self.looking.iter().filter(|_| access != Access::Run).chain(&self.all) {
             limit.take().await;
@@ -100,8 +105,14 @@ mod tests {
         let [all, looking] = [3, 2].map(|burst| RateLimit::per_minute(1, burst, Timing::default()));
         let pacer = Pacer::with_budget(all, looking);
         assert_eq!(pacer.left(), None);
-        let arrivals =
-            [Access::Background, Access::View, Access::Background, Access::View, Access::Run, Access::Run];
+        let arrivals = [
+            Access::Background,
+            Access::View,
+            Access::Background,
+            Access::View,
+            Access::Run,
+            Access::Run,
+        ];
         let admitted = arrivals.map(|access| pacer.admit(access).now_or_never().is_some());
         assert_eq!(admitted, [true, true, false, false, true, false]);
         assert_eq!(pacer.left(), Some(0));

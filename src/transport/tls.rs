@@ -32,13 +32,14 @@ impl ClientCertificate {
         key: PrivateKeyDer<'static>,
     ) -> Result<Self, &'static str> {
         let key = provider().key_provider.load_private_key(key);
-        let key =
-            key.map_err(|_| "the private key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519")?;
+        let key = key.map_err(
+            |_| "the private key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519",
+        )?;
         // A search, where a parser would refuse the version 1 certificates that servers still accept.
         let own = key.public_key().and_then(|public| {
-            chain
-                .iter()
-                .position(|certificate| certificate.windows(public.len()).any(|part| part == &*public))
+            chain.iter().position(|certificate| {
+                certificate.windows(public.len()).any(|part| part == &*public)
+            })
         });
         let own = chain.remove(own.ok_or("no certificate belongs to the private key")?);
         chain.insert(0, own);
@@ -60,8 +61,8 @@ pub fn read_roots(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
 
 impl Trust {
     pub(super) fn client_config(&self) -> Result<ClientConfig, String> {
-        let builder =
-            ClientConfig::builder_with_provider(provider().into()).with_safe_default_protocol_versions();
+        let builder = ClientConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions();
         let builder = builder.map_err(|why| why.to_string())?.with_root_certificates(self.roots()?);
         Ok(match self.client_certificate.clone() {
             Some(ClientCertificate(key)) => {
@@ -79,7 +80,9 @@ impl Trust {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(certificates.into_iter().chain(self.extra_roots.clone()));
         if roots.is_empty() {
-            return Err("no root certificates were found; point SSL_CERT_FILE at a PEM file of them".into());
+            return Err(
+                "no root certificates were found; point SSL_CERT_FILE at a PEM file of them".into(),
+            );
         }
         Ok(roots)
     }

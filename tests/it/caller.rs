@@ -29,7 +29,11 @@ impl Caller {
             .use_preconfigured_tls(tls)
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none());
-        Self { credentials: sandbox.credentials(), host: sandbox.host(), http: http.build().unwrap() }
+        Self {
+            credentials: sandbox.credentials(),
+            host: sandbox.host(),
+            http: http.build().unwrap(),
+        }
     }
 
     /// Paths are relative to the EdgeWorkers API here and below.
@@ -75,8 +79,10 @@ impl Caller {
             .body(body)
             .send()
             .await?;
-        let headers =
-            response.headers().iter().map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
+        let headers = response
+            .headers()
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()));
         Ok(Reply {
             status: response.status().as_u16(),
             headers: headers.collect(),
@@ -97,7 +103,10 @@ impl Caller {
         };
         let data = format!("{method}\thttps\t{}\t{target}\t\t{hash}\t{prefix}", self.host);
         let key = [time, data].iter().fold(client_secret.clone(), |key, text| {
-            BASE64.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), text.as_bytes()))
+            BASE64.encode(hmac::sign(
+                &hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()),
+                text.as_bytes(),
+            ))
         });
         format!("{prefix}signature={key}")
     }

@@ -21,7 +21,11 @@ const GO: &str = "--yes --allow-production";
 /// Policy 7 with three versions. A legacy one is activated for property 1, which does not use it.
 fn policy(estate: &mut Estate, family: Family) -> Editor<'_> {
     if !estate.properties.contains_key(&1) {
-        estate.property(1, "www.example.com").version(&[]).live(Network::Staging).live(Network::Production);
+        estate
+            .property(1, "www.example.com")
+            .version(&[])
+            .live(Network::Staging)
+            .live(Network::Production);
     }
     let mut editor = estate.policy(family, 7, "redirects");
     editor.versions(3 - editor.policy.versions.len().min(3)).serving(1);
@@ -58,8 +62,9 @@ fn exists(rig: &Rig, family: Family) -> bool {
 }
 
 fn live(rig: &Rig, family: Family) -> [Option<u64>; 2] {
-    rig.sandbox
-        .edit(|estate| Network::BOTH.map(|network| estate.cloudlet(family, 7).unwrap().live_on(network)))
+    rig.sandbox.edit(|estate| {
+        Network::BOTH.map(|network| estate.cloudlet(family, 7).unwrap().live_on(network))
+    })
 }
 
 /// The method and the path of a deactivation.
@@ -74,10 +79,16 @@ fn deactivation(family: Family) -> (&'static str, &'static str) {
 fn deactivations(rig: &Rig, family: Family) -> Vec<String> {
     let (method, path) = deactivation(family);
     let describe = |write: &unmoor::sandbox::Recorded| match write.json() {
-        Value::Null => format!("{} {}", write.parameter("network").unwrap(), write.segments().pop().unwrap()),
+        Value::Null => {
+            format!("{} {}", write.parameter("network").unwrap(), write.segments().pop().unwrap())
+        }
         body => {
             assert_eq!(body["operation"], "DEACTIVATION");
-            format!("{} {}", body["network"].as_str().unwrap().to_lowercase(), body["policyVersion"])
+            format!(
+                "{} {}",
+                body["network"].as_str().unwrap().to_lowercase(),
+                body["policyVersion"]
+            )
         }
     };
     let mut all: Vec<_> =

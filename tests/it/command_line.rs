@@ -18,7 +18,8 @@ fn every_command_has_an_example_that_parses() {
     let cli = Cli::command();
     for command in cli.get_subcommands() {
         let name = command.get_name();
-        let help = command.get_after_help().unwrap_or_else(|| panic!("{name} has no example")).to_string();
+        let help =
+            command.get_after_help().unwrap_or_else(|| panic!("{name} has no example")).to_string();
         let example = help.lines().find(|line| line.contains(&format!("unmoor {name}"))).unwrap();
         let words = shlex::split(example.split(['&', '>', '|']).next().unwrap()).unwrap();
         assert!(Cli::command().try_get_matches_from(words).is_ok(), "{example}");
@@ -57,7 +58,8 @@ fn wrong_usage_names_the_cause_and_the_next_step_before_any_request() {
 fn the_demo_reads_no_real_credentials_and_touches_no_real_runs() {
     let mut rig = Rig::with(orphan);
     rig.profile("this would be an error");
-    rig.run("demo delete edgeworker/wishlist-prototype --yes --edgerc edgerc --state-dir state").exits(0);
+    rig.run("demo delete edgeworker/wishlist-prototype --yes --edgerc edgerc --state-dir state")
+        .exits(0);
     assert!(rig.sandbox.requests().is_empty());
     assert!(!rig.path("state").exists() && !rig.path("home").exists());
 }

@@ -24,7 +24,10 @@ fn edgerc(rig: &Rig, section: &str) -> String {
 fn doctor_says_where_the_credentials_came_from_and_what_they_may_read() {
     let rig = Rig::with(orphan);
     let ran = rig.run("doctor");
-    ran.exits(0).says("section [default] of").says(&rig.sandbox.host()).says("may read 1 EdgeWorker;");
+    ran.exits(0)
+        .says("section [default] of")
+        .says(&rig.sandbox.host())
+        .says("may read 1 EdgeWorker;");
     ran.never_says(&rig.sandbox.credentials().client_secret);
 }
 
@@ -40,7 +43,11 @@ fn case_21_a_slow_clock_a_wrong_secret_and_a_missing_grant_are_told_apart() {
     rig.run("doctor").exits(1).says("client_secret").never_says("clock").never_says("d3Jvbmc=");
 
     let rig = Rig::with(|estate| estate.gateway.operator.grant(Api::EdgeWorkers, Grant::None));
-    rig.run("doctor").exits(5).says("lacks the grant").never_says("client_secret").never_says("clock");
+    rig.run("doctor")
+        .exits(5)
+        .says("lacks the grant")
+        .never_says("client_secret")
+        .never_says("clock");
     assert_eq!(
         each(&rig.run("list edgeworkers --json").exits(5).json()["gaps"], "id"),
         ["gap:denied:edgeworkers"]
@@ -55,7 +62,10 @@ fn case_22_a_missing_section_lists_the_sections_and_never_falls_back() {
     rig.profile("akamai = { section = 'Prod' }");
     rig.run(LIST).exits(1).says("default, prod");
     rig.run("doctor").exits(1).says("default, prod");
-    assert!(rig.sandbox.requests().iter().all(|seen| seen.path.starts_with("/api/")), "only F5 is asked");
+    assert!(
+        rig.sandbox.requests().iter().all(|seen| seen.path.starts_with("/api/")),
+        "only F5 is asked"
+    );
     rig.run("list edgeworkers --section prod").exits(0);
 }
 
@@ -75,9 +85,11 @@ fn an_edgerc_works_as_people_save_it() {
         rig.write("home/.edgerc", content);
         rig.run(LIST).exits(0).says("geo-redirect");
     }
-    for (line, words) in
-        [("host =", "no value for host"), ("host = http://127.0.0.1", "HTTPS"), ("host = a/b", "host name")]
-    {
+    for (line, words) in [
+        ("host =", "no value for host"),
+        ("host = http://127.0.0.1", "HTTPS"),
+        ("host = a/b", "host name"),
+    ] {
         rig.write("home/.edgerc", edgerc(&rig, "default") + line);
         rig.run(LIST).exits(1).says(words);
     }
@@ -170,7 +182,10 @@ fn a_passing_failure_is_retried_and_concurrency_is_capped() {
     rig.sandbox.set_latency(Duration::from_millis(10));
     rig.sandbox.inject(Fault::on("GET", "*/ids").status(503));
     rig.sandbox.inject(Fault::on("GET", "*/deactivations").disconnect().times(2));
-    assert_eq!(rig.run("list edgeworkers --json").exits(0).json()["items"].as_array().unwrap().len(), 40);
+    assert_eq!(
+        rig.run("list edgeworkers --json").exits(0).json()["items"].as_array().unwrap().len(),
+        40
+    );
     assert!((2..=16).contains(&rig.sandbox.peak_concurrency()));
 }
 
@@ -178,7 +193,8 @@ fn a_passing_failure_is_retried_and_concurrency_is_capped() {
 fn a_reply_that_echoes_a_secret_is_redacted() {
     let rig = Rig::with(orphan);
     let token = rig.sandbox.credentials().access_token;
-    let echo = Reply::of_problem(400, &json!({ "detail": format!("bad header access_token={token}") }));
+    let echo =
+        Reply::of_problem(400, &json!({ "detail": format!("bad header access_token={token}") }));
     rig.sandbox.inject(Fault::on("GET", "*/ids").answer(echo));
     rig.run(LIST).exits(5).says("[redacted]").never_says(&token);
 }
@@ -189,14 +205,21 @@ async fn case_26_the_transport_of_browsing_cannot_write() {
     let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));
     let app = rig.app(Flags::default());
     let targets = vec!["edgeworker/42".parse().unwrap()];
-    let request = Request { verb: Verb::Delete, targets, networks: Vec::new(), choices: <_>::default() };
+    let request =
+        Request { verb: Verb::Delete, targets, networks: Vec::new(), choices: <_>::default() };
     let delete = app.plan(&request).await.unwrap().steps.pop().unwrap();
     let Link::On(vendor) = &app.connections()[0].link else { panic!("not connected") };
     for access in [Access::Background, Access::View] {
-        let provider =
-            vendor.providers(access).into_iter().find(|provider| provider.source() == delete.source).unwrap();
+        let provider = vendor
+            .providers(access)
+            .into_iter()
+            .find(|provider| provider.source() == delete.source)
+            .unwrap();
         let intent = Intent { summary: String::new(), data: json!(null) };
-        assert!(matches!(provider.act(&delete, &intent, &<_>::default()).await, Sent::Refused { .. }));
+        assert!(matches!(
+            provider.act(&delete, &intent, &<_>::default()).await,
+            Sent::Refused { .. }
+        ));
     }
     rig.assert_untouched();
 }

@@ -20,7 +20,11 @@ pub const DEACTIVATED: &str = "POST /edgeworkers/v1/ids/42/deactivations";
 
 /// Version 3 on staging and 2 on production, used by nothing.
 pub fn orphan(estate: &mut Estate) {
-    estate.add_edgeworker(42, "geo-redirect").versions(&["1"]).live(Production, "2").live(Staging, "3");
+    estate
+        .add_edgeworker(42, "geo-redirect")
+        .versions(&["1"])
+        .live(Production, "2")
+        .live(Staging, "3");
 }
 
 /// One network, so that one write is all there is to count.
@@ -30,8 +34,11 @@ pub fn staged(estate: &mut Estate) {
 
 /// `ID NETWORK VERSION` of each deactivation that was asked for, sorted.
 pub fn deactivations(rig: &Rig) -> Vec<String> {
-    let writes =
-        rig.sandbox.writes().into_iter().filter(|write| write.is("POST", "*/edgeworkers/*/deactivations"));
+    let writes = rig
+        .sandbox
+        .writes()
+        .into_iter()
+        .filter(|write| write.is("POST", "*/edgeworkers/*/deactivations"));
     let describe = |write: unmoor::sandbox::Recorded| {
         let body = write.json();
         format!(

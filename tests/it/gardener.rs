@@ -37,14 +37,17 @@ impl Project {
     }
 
     fn on_real_server() -> Self {
-        let dir =
-            std::env::var_os(GARDEN).expect("run scripts/garden-up DIR, and set UNMOOR_TEST_GARDEN=DIR");
+        let dir = std::env::var_os(GARDEN)
+            .expect("run scripts/garden-up DIR, and set UNMOOR_TEST_GARDEN=DIR");
         let kubeconfig = PathBuf::from(dir).join("kubeconfig");
         assert!(std::fs::read_to_string(&kubeconfig).unwrap().contains("https://127.0.0.1:"));
         let mut rig = Rig::with(|_| {});
         rig.set("KUBECONFIG", kubeconfig.display());
-        let project =
-            Self { rig, namespace: format!("garden-t{}", fastrand::u32(..)), real: Some(kubeconfig) };
+        let project = Self {
+            rig,
+            namespace: format!("garden-t{}", fastrand::u32(..)),
+            real: Some(kubeconfig),
+        };
         project.create(
             &json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": project.namespace } }),
         );
@@ -98,7 +101,9 @@ impl Project {
                 &json!({ "apiVersion": version, "kind": kind, "metadata": { "name": name }, "spec": spec }),
             );
         }
-        eventually(|| String::from_utf8_lossy(&self.try_kubectl(trial, "").stderr).contains(message));
+        eventually(|| {
+            String::from_utf8_lossy(&self.try_kubectl(trial, "").stderr).contains(message)
+        });
     }
 
     /// Creates a Shoot that differs from an ordinary one by a merge patch, and gives its address.
@@ -116,10 +121,15 @@ impl Project {
 
     fn get(&self, name: &str) -> Option<Value> {
         if self.real.is_none() {
-            return self.rig.sandbox.edit(|estate| estate.garden.get(&self.namespace, name).cloned());
+            return self
+                .rig
+                .sandbox
+                .edit(|estate| estate.garden.get(&self.namespace, name).cloned());
         }
-        serde_json::from_slice(&self.kubectl(&["get", "shoot", name, "--ignore-not-found", "-o", "json"], ""))
-            .ok()
+        serde_json::from_slice(
+            &self.kubectl(&["get", "shoot", name, "--ignore-not-found", "-o", "json"], ""),
+        )
+        .ok()
     }
 
     fn annotations(&self, name: &str) -> Value {
@@ -132,12 +142,17 @@ impl Project {
 
     fn patch(&self, name: &str, patch: Value) {
         if self.real.is_none() {
-            return self.rig.sandbox.edit(|estate| estate.garden.patch(&self.namespace, name, &patch));
+            return self
+                .rig
+                .sandbox
+                .edit(|estate| estate.garden.patch(&self.namespace, name, &patch));
         }
         let part = patch.get("status").map(|_| "--subresource=status");
         let body = patch.to_string();
         self.kubectl(
-            &Vec::from_iter(["patch", "shoot", name, "--type=merge", "-p", &body].into_iter().chain(part)),
+            &Vec::from_iter(
+                ["patch", "shoot", name, "--type=merge", "-p", &body].into_iter().chain(part),
+            ),
             "",
         );
     }
@@ -168,7 +183,10 @@ impl Project {
 
     /// Deletes it and leaves the deletion hanging.
     fn begin_deleting(&self, address: &str) {
-        self.rig.run(&format!("delete {address} --yes --timeout 1ms")).exits(4).says("not yet begun");
+        self.rig
+            .run(&format!("delete {address} --yes --timeout 1ms"))
+            .exits(4)
+            .says("not yet begun");
     }
 }
 
@@ -185,7 +203,11 @@ impl Running {
     fn until(&mut self, words: &str) -> String {
         loop {
             let mut line = String::new();
-            assert!(self.events.read_line(&mut line).unwrap() > 0, "no `{words}` in:\n{}", self.seen);
+            assert!(
+                self.events.read_line(&mut line).unwrap() > 0,
+                "no `{words}` in:\n{}",
+                self.seen
+            );
             self.seen += &line;
             if line.contains(words) {
                 return line;

@@ -114,7 +114,11 @@ impl Rig {
 
     /// The writes so far as `METHOD PATH`.
     pub fn writes(&self) -> Vec<String> {
-        self.sandbox.writes().iter().map(|write| format!("{} {}", write.method, write.path)).collect()
+        self.sandbox
+            .writes()
+            .iter()
+            .map(|write| format!("{} {}", write.method, write.path))
+            .collect()
     }
 
     #[track_caller]
@@ -145,7 +149,10 @@ impl Drop for Rig {
             return;
         }
         for seen in self.sandbox.requests() {
-            for spec in SPECS.iter().chain(crate::spec::f5xc::SPECS.iter()).filter(|spec| spec.covers(&seen))
+            for spec in SPECS
+                .iter()
+                .chain(crate::spec::f5xc::SPECS.iter())
+                .filter(|spec| spec.covers(&seen))
             {
                 spec.check_request(&seen).unwrap();
                 if !self.replies_beyond_spec {

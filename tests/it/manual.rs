@@ -21,7 +21,8 @@ fn the_reference_has_every_command_flag_and_kind() {
     let arguments = cli.get_subcommands().chain([&cli]).flat_map(clap::Command::get_arguments);
     let flags = arguments.filter_map(|argument| Some(format!("--{}", argument.get_long()?)));
     let kinds = App::CATALOG.kinds().map(|kind| format!("`{}`", kind.name));
-    let missing: Vec<_> = commands.chain(flags).chain(kinds).filter(|it| !reference.contains(it)).collect();
+    let missing: Vec<_> =
+        commands.chain(flags).chain(kinds).filter(|it| !reference.contains(it)).collect();
     assert_eq!(missing, [""; 0]);
 }
 
@@ -44,11 +45,15 @@ fn no_module_uses_a_layer_that_the_architecture_denies_it() {
     let mut trespasses = Vec::new();
     for (layer, may_use) in &allowed {
         let folder = format!("{}/src/{layer}", env!("CARGO_MANIFEST_DIR"));
-        for file in
-            walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|it| it.path().is_file())
+        for file in walkdir::WalkDir::new(folder)
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|it| it.path().is_file())
         {
             let source = std::fs::read_to_string(file.path()).unwrap();
-            for used in imports.find_iter(&source).flat_map(|import| mention.captures_iter(import.as_str())) {
+            for used in
+                imports.find_iter(&source).flat_map(|import| mention.captures_iter(import.as_str()))
+            {
                 if used[1] != **layer && !may_use.contains(&format!("`{}`", &used[1])) {
                     trespasses.push(format!("{} uses {}", file.path().display(), &used[1]));
                 }
@@ -65,8 +70,10 @@ fn the_examples_run_against_the_demo() {
     for page in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap() {
         pages.push(std::fs::read_to_string(page.unwrap().path()).unwrap());
     }
-    let blocks =
-        pages.iter().flat_map(|page| page.split("```sh\n").skip(1)).filter_map(|it| it.split("```").next());
+    let blocks = pages
+        .iter()
+        .flat_map(|page| page.split("```sh\n").skip(1))
+        .filter_map(|it| it.split("```").next());
     let cli = Cli::command();
     let helps: Vec<_> =
         cli.get_subcommands().filter_map(|it| Some(it.get_after_help()?.to_string())).collect();
@@ -82,8 +89,9 @@ fn the_examples_run_against_the_demo() {
         let words = shlex::split(&format!("unmoor {line}")).unwrap();
         assert!(Cli::try_parse_from(&words).is_ok(), "{line}");
         let line = line.trim_start_matches("demo ");
-        let only_looks =
-            ["doctor", "list", "show", "trace", "findings", "runs"].iter().any(|it| line.starts_with(it));
+        let only_looks = ["doctor", "list", "show", "trace", "findings", "runs"]
+            .iter()
+            .any(|it| line.starts_with(it));
         let needs_own_files = [".json", "--tfstate", "restore"].iter().any(|it| line.contains(it));
         if (only_looks || line.contains("--dry-run")) && !needs_own_files {
             // The demo has one gap on purpose, which its lists report.

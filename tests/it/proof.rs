@@ -27,13 +27,16 @@ use std::{
 const ONLY: &str = "UNMOOR_TEST_ONLY";
 
 fn is_chosen(case: &impl Display) -> bool {
-    std::env::var(ONLY).map_or(true, |only| only.split('|').any(|words| case.to_string().contains(words)))
+    std::env::var(ONLY)
+        .map_or(true, |only| only.split('|').any(|words| case.to_string().contains(words)))
 }
 
 /// Every third case, where this variable says from which to begin. Without it, all of them.
 fn share<C>(cases: Vec<C>) -> Vec<C> {
     match std::env::var("UNMOOR_TEST_THIRD") {
-        Ok(third) => cases.into_iter().skip(third.parse::<usize>().unwrap() % 3).step_by(3).collect(),
+        Ok(third) => {
+            cases.into_iter().skip(third.parse::<usize>().unwrap() % 3).step_by(3).collect()
+        }
         Err(_) => cases,
     }
 }
@@ -47,7 +50,10 @@ fn try_each<C: Display + Sync, T: Send>(cases: &[C], attempt: impl Fn(&C) -> T +
             && let Some(case) = cases.get(at)
         {
             let outcome = catch_unwind(AssertUnwindSafe(|| attempt(case)));
-            outcomes.lock().unwrap().push((at, outcome.inspect_err(|_| eprintln!("^ in {case}")).ok()));
+            outcomes
+                .lock()
+                .unwrap()
+                .push((at, outcome.inspect_err(|_| eprintln!("^ in {case}")).ok()));
         }
     };
     // A case spends about half of its time waiting.
@@ -58,7 +64,12 @@ fn try_each<C: Display + Sync, T: Send>(cases: &[C], attempt: impl Fn(&C) -> T +
     outcomes.sort_by_key(|(at, _)| *at);
     let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_none());
     let failed: Vec<_> = failed.map(|(at, _)| cases[*at].to_string()).collect();
-    assert!(failed.is_empty(), "{} of {} failed; {ONLY} picks one: {failed:#?}", failed.len(), cases.len());
+    assert!(
+        failed.is_empty(),
+        "{} of {} failed; {ONLY} picks one: {failed:#?}",
+        failed.len(),
+        cases.len()
+    );
     outcomes.into_iter().filter_map(|(_, outcome)| outcome).collect()
 }
 

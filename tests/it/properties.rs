@@ -61,8 +61,9 @@ pub fn submitted(rig: &Rig) -> Vec<String> {
         .into_iter()
         .filter(|write| write.is("POST", ACTIVATIONS))
         .map(|write| write.json());
-    let describe =
-        |body: Value| format!("{} {} {}", body["activationType"], body["network"], body["propertyVersion"]);
+    let describe = |body: Value| {
+        format!("{} {} {}", body["activationType"], body["network"], body["propertyVersion"])
+    };
     bodies.map(|body| describe(body).replace('"', "")).collect()
 }
 

@@ -39,13 +39,16 @@ impl Terminal {
     }
 
     fn running(rig: &Rig, mut command: CommandBuilder) -> Self {
-        let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+        let pty = native_pty_system()
+            .openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() })
+            .unwrap();
         let cooked = format!("{:?}", pty.master.get_termios().unwrap());
         command.env_clear();
         command.cwd(rig.path(""));
         rig.variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pty.slave.spawn_command(command).unwrap();
-        let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), mpsc::channel());
+        let (mut reader, (sender, output)) =
+            (pty.master.try_clone_reader().unwrap(), mpsc::channel());
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
             while let Ok(count @ 1..) = reader.read(&mut bytes) {
@@ -53,7 +56,14 @@ impl Terminal {
             }
         });
         let keyboard = pty.master.take_writer().unwrap();
-        Self { child, master: pty.master, keyboard, output, parser: vt100::Parser::default(), cooked }
+        Self {
+            child,
+            master: pty.master,
+            keyboard,
+            output,
+            parser: vt100::Parser::default(),
+            cooked,
+        }
     }
 
     #[track_caller]
@@ -82,7 +92,11 @@ impl Terminal {
     /// From the first screen to the confirmation, by what the hints say.
     fn plans_a_delete(&mut self) -> &mut Self {
         self.sees("orphaned-activation").sees("Ctrl-D delete EdgeWorker").types(CTRL_D);
-        self.sees("Enter go on").types("\r").sees("[Plan]").types("\r").sees("To confirm, type: geo-redirect")
+        self.sees("Enter go on")
+            .types("\r")
+            .sees("[Plan]")
+            .types("\r")
+            .sees("To confirm, type: geo-redirect")
     }
 
     /// Waits for the end, checks that the terminal is as it was, and returns the exit code.
@@ -141,14 +155,16 @@ fn a_signal_restores_the_terminal_and_pauses_the_run() {
         let rig = orphan();
         rig.sandbox.edit(Estate::freeze);
         let words = [env!("CARGO_BIN_EXE_unmoor"), "--section", "default"];
-        let mut terminal = Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
+        let mut terminal =
+            Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
         terminal.plans_a_delete().types("geo-redirect\r").sees("next poll");
         assert_eq!(terminal.gets(signal).ends_restored(), 4);
 
         let (id, state) = rig.last_run();
         assert_eq!(state, "paused");
         terminal.sees(&format!("unmoor resume {id} --section default"));
-        let journal = std::fs::read_to_string(rig.path(&format!("state/runs/{id}/journal.jsonl"))).unwrap();
+        let journal =
+            std::fs::read_to_string(rig.path(&format!("state/runs/{id}/journal.jsonl"))).unwrap();
         assert!(journal.lines().last().unwrap().contains("run-ended"));
     }
 }
@@ -161,7 +177,8 @@ fn a_first_start_offers_the_demo_and_no_color_is_honoured() {
     let mut terminal = Terminal::open(&rig);
     terminal.sees("There are no credentials yet").sees("d try the demo").types("d");
     let screen = terminal.sees("DEMO").sees("orphaned-activation").parser.screen();
-    let cells = || (0..24).flat_map(|row| (0..80).filter_map(move |column| screen.cell(row, column)));
+    let cells =
+        || (0..24).flat_map(|row| (0..80).filter_map(move |column| screen.cell(row, column)));
     assert!(cells().all(|cell| cell.fgcolor() == vt100::Color::Default));
     assert!(cells().any(|cell| cell.inverse()));
     assert_eq!(terminal.types("q").ends_restored(), 0);
@@ -183,13 +200,20 @@ fn a_login_gets_the_terminal_and_a_waiting_run_goes_on_or_pauses() {
     terminal.sees("Overview").types(":shoots\r").sees("Password 1:");
     assert!(!terminal.parser.screen().alternate_screen());
     assert_eq!(format!("{:?}", terminal.master.get_termios().unwrap()), terminal.cooked);
-    terminal.types("first\r").sees("ready").types(CTRL_D).sees("Enter go on").types("\r").sees("[Plan]");
+    terminal
+        .types("first\r")
+        .sees("ready")
+        .types(CTRL_D)
+        .sees("Enter go on")
+        .types("\r")
+        .sees("[Plan]");
     terminal.types("\r").sees("To confirm, type: web").types("web\r").sees("not yet begun");
 
     // Keys that would quit the console reach the plugin alone.
     rig.sandbox.edit(|estate| accept_only(estate, "qqq"));
     terminal.sees("Password 2:").types("qqq\r").sees("Delete web").sees("running");
-    let is_renewed = |seen: &unmoor::sandbox::Recorded| seen.header("authorization") == Some("Bearer qqq");
+    let is_renewed =
+        |seen: &unmoor::sandbox::Recorded| seen.header("authorization") == Some("Bearer qqq");
     rig.sandbox.wait_for(|seen| seen.iter().any(is_renewed)).unwrap();
 
     rig.sandbox.edit(|estate| accept_only(estate, "third"));
@@ -224,9 +248,14 @@ fn a_panic_restores_the_terminal_stays_legible_and_ends_the_console() {
 fn a_printed_plan_fits_80_columns_and_only_its_phrase_confirms_it() {
     let rig = orphan();
     let words = [env!("CARGO_BIN_EXE_unmoor"), "delete", "edgeworker/42"];
-    let mut terminal = Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
+    let mut terminal =
+        Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
     let screen = terminal.sees("Type `geo-redirect`").parser.screen();
-    assert!(screen.rows(0, 80).any(|row| row.trim() == "reversible; PRODUCTION"), "{}", screen.contents());
+    assert!(
+        screen.rows(0, 80).any(|row| row.trim() == "reversible; PRODUCTION"),
+        "{}",
+        screen.contents()
+    );
     assert_eq!(terminal.types("yes\r").ends_restored(), 3);
     rig.assert_untouched();
 }

@@ -8,9 +8,12 @@ use crate::harness::{Rig, each};
 #[test]
 fn a_report_has_what_the_ticket_needs_and_needs_no_credentials() {
     let name = "geo | <b>`x`</b>\n# hi";
-    let mut rig = Rig::with(|estate| _ = estate.add_edgeworker(42, name).live(Staging, "3").limited_access());
-    rig.run("delete edgeworker/42 --yes --reason INC-7 --accept 'gap:denied:*' --hold-before delete")
-        .exits(4);
+    let mut rig =
+        Rig::with(|estate| _ = estate.add_edgeworker(42, name).live(Staging, "3").limited_access());
+    rig.run(
+        "delete edgeworker/42 --yes --reason INC-7 --accept 'gap:denied:*' --hold-before delete",
+    )
+    .exits(4);
     rig.set("USER", "oncall");
     rig.resume("").exits(0);
     let (id, _) = rig.last_run();
@@ -26,7 +29,10 @@ fn a_report_has_what_the_ticket_needs_and_needs_no_credentials() {
         (&report["steps"][1]["operations"], &report["gone"]),
         (&json!(["1"]), &json!(["edgeworker/42"]))
     );
-    assert!(report["steps"][1]["started_at"].is_string() && report["identities"][0]["account"].is_string());
+    assert!(
+        report["steps"][1]["started_at"].is_string()
+            && report["identities"][0]["account"].is_string()
+    );
 
     let markdown = rig.run(&format!("report {id}"));
     markdown

@@ -38,7 +38,10 @@ fn nothing_is_written_without_the_right_consent() {
     rig.assert_untouched();
 
     assert_eq!(each(&plan["steps"], "action"), ["backup", "deactivate", "deactivate", "delete"]);
-    assert_eq!(each(&plan["steps"], "undo"), ["reversible", "reversible", "reversible", "recreatable"]);
+    assert_eq!(
+        each(&plan["steps"], "undo"),
+        ["reversible", "reversible", "reversible", "recreatable"]
+    );
     assert_eq!([1, 2, 3].map(|at| plan["steps"][at]["production"] == true), [false, true, false]);
     assert_eq!(plan["steps"][3]["needs"].as_array().unwrap().len(), 3);
     assert_eq!(each(&plan["identities"], "vendor"), ["akamai"]);
@@ -50,9 +53,12 @@ fn case_26_a_read_only_profile_refuses_every_command() {
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
     rig.profile("read_only = true");
     let resume = format!("resume {}", rig.last_run().0);
-    for command in
-        [DELETE, "apply plan.json --yes", &resume, "rollback edgeworker/42 --network staging --to 3 --yes"]
-    {
+    for command in [
+        DELETE,
+        "apply plan.json --yes",
+        &resume,
+        "rollback edgeworker/42 --network staging --to 3 --yes",
+    ] {
         rig.run(command).exits(3).says("read-only");
     }
     assert_eq!(rig.writes(), [DEACTIVATED]);
@@ -72,7 +78,8 @@ fn case_27_the_dry_run_and_the_real_run_honour_the_same_protection() {
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
     for rule in rules {
         rig.profile(&format!("protect = ['{rule}']"));
-        for command in ["delete edgeworker/42 --dry-run", DELETE, "apply plan.json --yes --allow-production"]
+        for command in
+            ["delete edgeworker/42 --dry-run", DELETE, "apply plan.json --yes --allow-production"]
         {
             rig.run(&format!("{command} --accept '*'")).exits(3).says(rule);
         }
@@ -109,7 +116,9 @@ fn case_28_a_typo_cannot_disable_a_protect_rule() {
         rig.run(DELETE).exits(1).says("line 3");
     }
     rig.assert_untouched();
-    rig.profile("protect = ['edgeworker/geo-redirect', 'edgeworker/geo-redriect', 'activation/*/staging']");
+    rig.profile(
+        "protect = ['edgeworker/geo-redirect', 'edgeworker/geo-redriect', 'activation/*/staging']",
+    );
     let warnings = rig.run("doctor --json").exits(0).json()["warnings"].clone();
     assert_eq!(warnings.as_array().unwrap().len(), 1);
     assert!(warnings[0].as_str().unwrap().contains("`edgeworker/geo-redriect` matches nothing"));
@@ -154,7 +163,11 @@ fn a_bad_plan_file_is_named_for_what_it_is() {
         ("[]".into(), 1, "no valid format"),
         (plan.replacen("\"format\": 1", "\"format\": 2", 1), 1, "upgrade unmoor"),
         (plan.replace("\"production\": true", "\"production\": false"), 3, "was edited"),
-        (plan.replace("\"identities\": [", "\"identities\": [], \"were\": ["), 3, "no akamai account"),
+        (
+            plan.replace("\"identities\": [", "\"identities\": [], \"were\": ["),
+            3,
+            "no akamai account",
+        ),
     ] {
         rig.write("bad.json", content);
         rig.run("apply bad.json --yes --allow-production").exits(code).says(words);
@@ -214,7 +227,9 @@ fn a_live_run_locks_itself_and_its_objects_and_a_signal_pauses_it() {
 
 #[test]
 fn a_run_killed_while_it_waits_or_between_a_write_and_its_reply_doubles_nothing() {
-    for (method, path) in [("GET", "*/deactivations/1"), ("POST", "*/deactivations"), ("DELETE", "*/42")] {
+    for (method, path) in
+        [("GET", "*/deactivations/1"), ("POST", "*/deactivations"), ("DELETE", "*/42")]
+    {
         let rig = Rig::with(staged);
         rig.sandbox.inject(Fault::on(method, path).after_acting().hang());
         let mut run = rig.spawn(DELETE);
@@ -292,8 +307,9 @@ fn an_abandoned_run_stays_abandoned() {
 
 #[test]
 fn a_run_folder_is_private_and_holds_no_credentials() {
-    let rig =
-        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1"));
+    let rig = Rig::with(|estate| {
+        _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1")
+    });
     rig.run(DELETE).exits(0);
     let credentials = rig.sandbox.credentials();
     let mut paths = vec![rig.path("state")];
@@ -304,7 +320,9 @@ fn a_run_folder_is_private_and_holds_no_credentials() {
             continue;
         }
         let content = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
-        for secret in [&credentials.client_secret, &credentials.client_token, &credentials.access_token] {
+        for secret in
+            [&credentials.client_secret, &credentials.client_token, &credentials.access_token]
+        {
             assert!(!content.contains(secret), "{}", path.display());
         }
     }
@@ -315,13 +333,16 @@ fn each_printed_command_works_as_pasted() {
     let rig = Rig::with(staged);
     rig.write("their edgerc", rig.sandbox.colleague().edgerc("ops", &rig.sandbox.host()));
     rig.write("team.toml", "[profiles.one]\nread_only = true\n[profiles.two]\n");
-    let flags =
-        "--profile two --config team.toml --state-dir elsewhere --edgerc 'their edgerc' --section ops";
-    let hint =
-        |ran: &Ran| ran.to_string().rsplit_once("unmoor ").unwrap().1.lines().next().unwrap().to_owned();
+    let flags = "--profile two --config team.toml --state-dir elsewhere --edgerc 'their edgerc' --section ops";
+    let hint = |ran: &Ran| {
+        ran.to_string().rsplit_once("unmoor ").unwrap().1.lines().next().unwrap().to_owned()
+    };
 
     let remedy = hint(&rig.run(&format!("findings {flags}")));
-    assert!(remedy.starts_with("deactivate activation/edgeworker/42/staging --profile two"), "{remedy}");
+    assert!(
+        remedy.starts_with("deactivate activation/edgeworker/42/staging --profile two"),
+        "{remedy}"
+    );
     let apply = hint(rig.run(&format!("delete edgeworker/42 --out plan.json {flags}")).exits(0));
     let resume = hint(rig.run(&format!("{apply} --yes --hold-before delete")).exits(4));
     for flag in ["--profile two", "/team.toml", "/elsewhere", "/their edgerc'", "--section ops"] {
@@ -333,7 +354,10 @@ fn each_printed_command_works_as_pasted() {
     let asked = rig.sandbox.requests().len();
     rig.run(&resume).exits(0).says("is already done").never_says("resumed");
     assert_eq!(rig.sandbox.requests().len(), asked);
-    assert_eq!(rig.run(&format!("{resume} --json")).exits(0).events().last().unwrap()["state"], "done");
+    assert_eq!(
+        rig.run(&format!("{resume} --json")).exits(0).events().last().unwrap()["state"],
+        "done"
+    );
 }
 
 #[test]

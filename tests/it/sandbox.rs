@@ -9,7 +9,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use unmoor::sandbox::Network::{Production, Staging};
-use unmoor::sandbox::akamai::edgeworkers::{ActiveDuringOperation, Bundle, Cancellation, WriteLimits};
+use unmoor::sandbox::akamai::edgeworkers::{
+    ActiveDuringOperation, Bundle, Cancellation, WriteLimits,
+};
 use unmoor::sandbox::{Capability, Estate, Network, Reply, Sandbox, Status};
 
 use crate::caller::Caller;
@@ -36,7 +38,9 @@ fn production(version: &str) -> Value {
 /// These members of each item in a reply's list, joined by spaces, sorted.
 fn rows(reply: &Reply, list: &str, members: &[&str]) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-    let row = |item: &Value| members.iter().map(|member| text(&item[member])).collect::<Vec<_>>().join(" ");
+    let row = |item: &Value| {
+        members.iter().map(|member| text(&item[member])).collect::<Vec<_>>().join(" ")
+    };
     let mut rows: Vec<_> = reply.json()[list].as_array().unwrap().iter().map(row).collect();
     rows.sort();
     rows
@@ -62,7 +66,10 @@ async fn a_delete_is_refused_until_both_deactivations_complete() {
         let order = json!({"network": network, "version": version});
         let begun = caller.post("/ids/42/deactivations", order.clone()).await;
         assert_eq!((begun.status, &begun.json()["status"]), (201, &json!("PRESUBMIT")));
-        assert_eq!(caller.post("/ids/42/deactivations", order.clone()).await.json()["errorCode"], "EW1031");
+        assert_eq!(
+            caller.post("/ids/42/deactivations", order.clone()).await.json()["errorCode"],
+            "EW1031"
+        );
         assert_eq!(caller.delete("/ids/42").await.status, 400);
         finish(&sandbox, 42, network, Status::Complete);
         assert_eq!(caller.post("/ids/42/deactivations", order).await.json()["errorCode"], "EW1032");
@@ -78,7 +85,10 @@ async fn a_delete_is_refused_until_both_deactivations_complete() {
 async fn an_activation_displaces_the_live_version_only_by_completing() {
     let (sandbox, caller) = serve_one(|_| {});
     caller.post("/ids/42/activations", production("2")).await;
-    assert_eq!(caller.post("/ids/42/activations", production("2")).await.json()["errorCode"], "EW1021");
+    assert_eq!(
+        caller.post("/ids/42/activations", production("2")).await.json()["errorCode"],
+        "EW1021"
+    );
     assert_eq!(caller.delete("/ids/42/versions/2").await.status, 400);
     finish(&sandbox, 42, Production, Status::Error);
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 1"]);
@@ -93,12 +103,16 @@ async fn an_activation_displaces_the_live_version_only_by_completing() {
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 1"]);
 
     assert_eq!(caller.delete("/ids/42/versions/2").await.status, 204);
-    assert_eq!(rows(&caller.get("/ids/42/activations").await, "activations", &["version"]), ["1", "1"]);
+    assert_eq!(
+        rows(&caller.get("/ids/42/activations").await, "activations", &["version"]),
+        ["1", "1"]
+    );
 }
 
 #[tokio::test]
 async fn the_quirks_decide_what_shows_during_an_operation() {
-    let (sandbox, caller) = serve_one(|estate| estate.edgeworkers.quirks.history_lag = Duration::MAX);
+    let (sandbox, caller) =
+        serve_one(|estate| estate.edgeworkers.quirks.history_lag = Duration::MAX);
     caller.post("/ids/42/activations", production("2")).await;
     assert_eq!(rows(&caller.get("/ids/42/activations").await, "activations", &["version"]), ["1"]);
     assert_eq!(caller.get("/ids/42/activations/2").await.json()["status"], "PENDING");
@@ -137,7 +151,8 @@ async fn a_bundle_comes_back_as_uploaded_and_its_name_is_spent() {
     let (sandbox, caller) = serve_one(|_| {});
     let bundle = Bundle::generate("geo", "a/b c", BTreeMap::new());
     let digest = ring::digest::digest(&ring::digest::SHA256, &bundle.tarball);
-    let checksum = caller.upload("/ids/42/versions", &bundle.tarball).await.json()["checksum"].clone();
+    let checksum =
+        caller.upload("/ids/42/versions", &bundle.tarball).await.json()["checksum"].clone();
     assert_eq!(format!("SHA256:{}", checksum.as_str().unwrap()), format!("{digest:?}"));
     assert_eq!(caller.get("/ids/42/versions/a%2Fb%20c/content").await.body, bundle.tarball);
 
@@ -170,7 +185,10 @@ async fn capabilities_and_rate_limits_refuse_writes() {
     assert_eq!(first.header("X-RateLimit-Activation-Per-Network-Per-Minute-Remaining"), Some("0"));
     assert_eq!(caller.post("/ids/42/deactivations", production("1")).await.status, 429);
     assert_eq!(
-        caller.post("/ids/42/activations", json!({"network": "STAGING", "version": "2"})).await.status,
+        caller
+            .post("/ids/42/activations", json!({"network": "STAGING", "version": "2"}))
+            .await
+            .status,
         201
     );
 }
@@ -181,10 +199,14 @@ fn the_demo_has_a_past_and_a_handful_of_orphans() {
     let workers = &estate.edgeworkers.workers;
     let mut unused = Vec::new();
     for worker in workers.values() {
-        assert!(worker.operations.is_sorted_by_key(|operation| operation.created), "{}", worker.name);
+        assert!(
+            worker.operations.is_sorted_by_key(|operation| operation.created),
+            "{}",
+            worker.name
+        );
         assert!(worker.operations.iter().all(|operation| operation.created <= estate.clock.now()));
-        let users =
-            estate.live_referrers(unmoor::sandbox::akamai::properties::Referent::EdgeWorker(worker.id));
+        let users = estate
+            .live_referrers(unmoor::sandbox::akamai::properties::Referent::EdgeWorker(worker.id));
         let used_on = |network| users.iter().any(|(_, on, _)| *on == network);
         if Network::BOTH
             .into_iter()
@@ -194,16 +216,23 @@ fn the_demo_has_a_past_and_a_handful_of_orphans() {
         }
     }
     let (orphans, imported) = unused.split_at(4);
-    assert_eq!(orphans, ["geo-redirect", "holiday-banner", "legacy-cart-bridge", "promo-code-gate"]);
+    assert_eq!(
+        orphans,
+        ["geo-redirect", "holiday-banner", "legacy-cart-bridge", "promo-code-gate"]
+    );
     assert_eq!(imported, ["jwt-verify", "currency-rates"]);
     assert!(workers[&54466].is_pinned(Production));
-    assert!(workers[&55087].live_version(Production).is_some() && !workers[&55087].is_pinned(Production));
+    assert!(
+        workers[&55087].live_version(Production).is_some()
+            && !workers[&55087].is_pinned(Production)
+    );
 }
 
 #[tokio::test]
 async fn the_generator_fills_an_account_to_its_quota() {
     let (_sandbox, caller) = serve(Estate::with_edgeworkers(200));
     assert_eq!(live(&caller, 200).await, ["PRODUCTION 1", "STAGING 2"]);
-    let refused = caller.post("/ids", json!({"name": "more", "groupId": 1000, "resourceTierId": 100})).await;
+    let refused =
+        caller.post("/ids", json!({"name": "more", "groupId": 1000, "resourceTierId": 100})).await;
     assert_eq!(refused.json()["errorCode"], "EW3002");
 }

@@ -29,9 +29,11 @@ impl Spec {
     /// Reads `../shared/specs/NAME` and applies its exceptions.
     pub fn load(name: &str) -> Self {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/specs").join(name);
-        let text = std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        let text =
+            std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         let document: Value = serde_json::from_slice(&text).unwrap();
-        let document = if name.starts_with("f5-xc/") { f5xc::as_openapi(name, document) } else { document };
+        let document =
+            if name.starts_with("f5-xc/") { f5xc::as_openapi(name, document) } else { document };
         let server = document["servers"][0]["url"].as_str().unwrap_or_default();
         let base = server.split('/').skip(3).map(|segment| format!("/{segment}")).collect();
         let mut spec = Self { document, base, validators: Mutex::default() };
@@ -67,7 +69,9 @@ impl Spec {
             self.check_parameters(seen, template, operation)?;
             match &operation["requestBody"] {
                 Value::Null => ensure!(seen.body.is_empty(), "the operation takes no body"),
-                body => self.check_content(&body["content"], seen.header("content-type"), &seen.body)?,
+                body => {
+                    self.check_content(&body["content"], seen.header("content-type"), &seen.body)?
+                }
             }
             Ok(())
         };
@@ -84,9 +88,11 @@ impl Spec {
             match &self.operation(seen)?.1["responses"][reply.status.to_string()] {
                 Value::Null => ensure!(reply.status >= 400, "the status is not described"),
                 _ if reply.status == 204 => ensure!(reply.body.is_empty(), "there is a body"),
-                response => {
-                    self.check_content(&response["content"], reply.header("content-type"), &reply.body)?
-                }
+                response => self.check_content(
+                    &response["content"],
+                    reply.header("content-type"),
+                    &reply.body,
+                )?,
             }
             Ok(())
         };
@@ -105,8 +111,9 @@ impl Spec {
     /// Of the paths that match, the one with the fewest variables wins.
     fn operation(&self, seen: &Recorded) -> Result<(&str, &Value)> {
         let path = seen.path.strip_prefix(&self.base).context("the path is outside this API")?;
-        let fits =
-            |(part, given): (&str, &str)| part == given || (part.starts_with('{') && !given.is_empty());
+        let fits = |(part, given): (&str, &str)| {
+            part == given || (part.starts_with('{') && !given.is_empty())
+        };
         let (template, item) = members(&self.document["paths"])
             .filter(|(template, _)| template.split('/').count() == path.split('/').count())
             .filter(|(template, _)| template.split('/').zip(path.split('/')).all(fits))
@@ -127,19 +134,23 @@ impl Spec {
         let in_query = seen.parameters().into_iter().map(|(name, text)| ("query", name, text));
         let mut given = HashSet::new();
         for (place, name, text) in in_path.chain(in_query) {
-            let parameter =
-                declared.iter().find(|parameter| parameter["in"] == place && parameter["name"] == name);
-            let schema =
-                &parameter.with_context(|| format!("the parameter {name} is not described"))?["schema"];
+            let parameter = declared
+                .iter()
+                .find(|parameter| parameter["in"] == place && parameter["name"] == name);
+            let schema = &parameter
+                .with_context(|| format!("the parameter {name} is not described"))?["schema"];
             let value = match schema["type"].as_str() {
-                Some("integer" | "number" | "boolean") => text.parse().unwrap_or_else(|_| json!(text)),
+                Some("integer" | "number" | "boolean") => {
+                    text.parse().unwrap_or_else(|_| json!(text))
+                }
                 _ => json!(text),
             };
             self.validate(schema, &value).with_context(|| format!("parameter {name}"))?;
             ensure!(given.insert(name.clone()), "the parameter {name} is repeated");
         }
-        for parameter in
-            declared.iter().filter(|parameter| parameter["in"] == "query" && parameter["required"] == true)
+        for parameter in declared
+            .iter()
+            .filter(|parameter| parameter["in"] == "query" && parameter["required"] == true)
         {
             let name = parameter["name"].as_str().unwrap();
             ensure!(given.contains(name), "the parameter {name} is missing");
@@ -147,7 +158,12 @@ impl Spec {
         Ok(())
     }
 
-    fn check_content(&self, described: &Value, content_type: Option<&str>, body: &[u8]) -> Result<()> {
+    fn check_content(
+        &self,
+        described: &Value,
+        content_type: Option<&str>,
+        body: &[u8],
+    ) -> Result<()> {
         let media = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
         let content = described
             .get(media)
@@ -162,11 +178,13 @@ impl Spec {
     fn validate(&self, schema: &Value, value: &Value) -> Result<()> {
         let build = || {
             let root = json!({"allOf": [schema], "components": self.document["components"]});
-            let options =
-                jsonschema::options().with_draft(jsonschema::Draft::Draft4).should_validate_formats(true);
+            let options = jsonschema::options()
+                .with_draft(jsonschema::Draft::Draft4)
+                .should_validate_formats(true);
             Arc::new(options.build(&root).unwrap())
         };
-        let mut validators = self.validators.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut validators =
+            self.validators.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let validator = validators.entry(schema.to_string()).or_insert_with(build).clone();
         drop(validators);
         if let Err(error) = validator.validate(value) {
@@ -189,7 +207,9 @@ impl Spec {
     /// For exceptions: gives every object that has the member `beside` a member `name`.
     fn allow_member(&mut self, beside: &str, name: &str, schema: Value) {
         visit(&mut self.document, &mut |object| {
-            if let Some(known) = object.get_mut("properties").filter(|known| known.get(beside).is_some()) {
+            if let Some(known) =
+                object.get_mut("properties").filter(|known| known.get(beside).is_some())
+            {
                 known[name] = schema.clone();
             }
         });
@@ -224,11 +244,13 @@ fn to_json_schema(schema: &mut Map<String, Value>) {
     }
 }
 
-const SWITCH_KEY: Exception =
-    ("this copy leaves out the account switch key, which the gateway takes on every call", |spec| {
+const SWITCH_KEY: Exception = (
+    "this copy leaves out the account switch key, which the gateway takes on every call",
+    |spec| {
         let key = json!({"in": "query", "name": "accountSwitchKey", "schema": {"type": "string"}});
         for path in spec.document["paths"].as_object_mut().unwrap().values_mut() {
             let shared = path.as_object_mut().unwrap().entry("parameters").or_insert(json!([]));
             shared.as_array_mut().unwrap().push(key.clone());
         }
-    });
+    },
+);

@@ -25,7 +25,8 @@ fn type_of(address: &str) -> &str {
 pub fn state(resources: &[Resource]) -> String {
     let resource = |(address, values): &Resource| json!({ "address": address, "mode": "managed", "type": type_of(address), "values": values });
     let resources: Vec<_> = resources.iter().map(resource).collect();
-    json!({ "format_version": "1.0", "values": { "root_module": { "resources": resources } } }).to_string()
+    json!({ "format_version": "1.0", "values": { "root_module": { "resources": resources } } })
+        .to_string()
 }
 
 pub fn change(actions: &[&str], (address, before): Resource, after: Value) -> Value {
@@ -75,22 +76,27 @@ pub fn record(address: &'static str, kind: &str, target: &str) -> Resource {
 
 fn shoot() -> Resource {
     let metadata = json!({ "namespace": "garden-shop", "name": "old" });
-    let manifest =
-        json!({ "apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": metadata });
+    let manifest = json!({ "apiVersion": "core.gardener.cloud/v1beta1", "kind": "Shoot", "metadata": metadata });
     ("kubernetes_manifest.old", json!({ "manifest": manifest }))
 }
 
 fn add_shoot(estate: &mut Estate, confirmation: &str) {
     estate.garden.add(gardener::shoot("garden-shop", "old"));
     let annotations = json!({ "confirmation.gardener.cloud/deletion": confirmation });
-    estate.garden.patch("garden-shop", "old", &json!({ "metadata": { "annotations": annotations } }));
+    estate.garden.patch(
+        "garden-shop",
+        "old",
+        &json!({ "metadata": { "annotations": annotations } }),
+    );
 }
 
 const WWW: &str = "record/example.com/www.example.com";
 
 /// `RULE ADDRESS` of each finding in an answer.
 fn verdicts(answer: &Value) -> Vec<String> {
-    let line = |it: &Value| format!("{} {}", it["rule"].as_str().unwrap(), it["address"].as_str().unwrap());
+    let line = |it: &Value| {
+        format!("{} {}", it["rule"].as_str().unwrap(), it["address"].as_str().unwrap())
+    };
     answer["findings"].as_array().unwrap().iter().map(line).collect()
 }
 

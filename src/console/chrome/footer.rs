@@ -16,8 +16,10 @@ use crate::{
 pub fn draw(state: &State, canvas: &mut Canvas) {
     let mut row = state.layout.status.inner(Margin::new(1, 0));
     if state.world.alert.is_some() && state.world.notice.is_none() && state.base() == state.top() {
-        row = canvas
-            .right(row, Span::styled(format!(" {} dismisses", keys::name(Command::Back)), theme::QUIET));
+        row = canvas.right(
+            row,
+            Span::styled(format!(" {} dismisses", keys::name(Command::Back)), theme::QUIET),
+        );
     } else if state.layout.body.is_wide && state.is_connected() {
         row = canvas.right(row, Span::styled(counts(&state.world), theme::QUIET));
     }
@@ -44,7 +46,10 @@ fn status(state: &State) -> Option<Span<'static>> {
         let screen = state.stack.last().filter(|screen| screen.view().is_some())?;
         let gaps = world.gaps_behind(screen.needs());
         let first = gaps.iter().min_by_key(|gap| gap.about.is_some())?;
-        Some(Span::styled(format!("! {}: {}", text::count(gaps.len(), "gap"), first.reason), theme::WARN))
+        Some(Span::styled(
+            format!("! {}: {}", text::count(gaps.len(), "gap"), first.reason),
+            theme::WARN,
+        ))
     };
     notice.or_else(alert).or_else(|| active_run(world)).or_else(gap)
 }
@@ -61,7 +66,10 @@ fn active_run(world: &World) -> Option<Span<'static>> {
         _ => None,
     });
     let (title, position) = (run.progress.plan.title(), run.position());
-    Some(Span::styled(format!("● {title}{others} · {position}{}", wait.unwrap_or_default()), theme::ACCENT))
+    Some(Span::styled(
+        format!("● {title}{others} · {position}{}", wait.unwrap_or_default()),
+        theme::ACCENT,
+    ))
 }
 
 /// As many as fit, most useful first, and always the help.
@@ -70,8 +78,9 @@ fn hints(state: &State, room: usize) -> Vec<Span<'static>> {
         .filter_map(|route| Some((route.offer.rank?, route.keys.first()?.to_string(), route.offer)))
         .collect();
     hints.sort_by_key(|(rank, _, _)| *rank);
-    let width =
-        |(_, key, offer): &(u8, String, keys::Offer)| words::width(key) + words::width(&offer.label) + 3;
+    let width = |(_, key, offer): &(u8, String, keys::Offer)| {
+        words::width(key) + words::width(&offer.label) + 3
+    };
     while hints.iter().map(width).sum::<usize>() > room + 2 {
         match hints.iter().rposition(|(_, _, offer)| offer.command != Command::Help) {
             Some(last) => hints.remove(last),
@@ -81,7 +90,11 @@ fn hints(state: &State, room: usize) -> Vec<Span<'static>> {
     let mut spans = Vec::new();
     for (_, key, offer) in hints {
         let gap = if spans.is_empty() { "" } else { "  " };
-        spans.extend([gap.into(), Span::styled(key, theme::TITLE), format!(" {}", offer.label).into()]);
+        spans.extend([
+            gap.into(),
+            Span::styled(key, theme::TITLE),
+            format!(" {}", offer.label).into(),
+        ]);
     }
     spans
 }

@@ -35,8 +35,12 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
     let connected = || world.facts.vendors_in_use();
 
     let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
-        let places = world.facts.profile.iter().cloned().chain(connected().map(|it| account(world, it)));
-        spans.push(Span::styled(format!("  {}", places.collect::<Vec<_>>().join(" · ")), theme::STRONG));
+        let places =
+            world.facts.profile.iter().cloned().chain(connected().map(|it| account(world, it)));
+        spans.push(Span::styled(
+            format!("  {}", places.collect::<Vec<_>>().join(" · ")),
+            theme::STRONG,
+        ));
         // Where room is short the account matters more, until a budget runs low.
         let width = spans.iter().chain(&budgets(world)).map(Span::width).sum::<usize>();
         let is_shown = width <= rest.width.into() || world.budgets.iter().any(is_low);
@@ -45,12 +49,15 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         return;
     };
     if let Some(profile) = &world.facts.profile {
-        spans
-            .extend([Span::styled("  profile ", theme::QUIET), Span::styled(profile.clone(), theme::STRONG)]);
+        spans.extend([
+            Span::styled("  profile ", theme::QUIET),
+            Span::styled(profile.clone(), theme::STRONG),
+        ]);
     }
     let rest = canvas.right(rest, budgets(world));
     canvas.line(rest, spans);
-    let accounts = connected().map(|vendor| vec![Span::styled(account(world, vendor), theme::STRONG)]);
+    let accounts =
+        connected().map(|vendor| vec![Span::styled(account(world, vendor), theme::STRONG)]);
     labelled(canvas, second, "Account", accounts);
     let sources = connected().flat_map(|vendor| &vendor.sources).map(|source| {
         let (word, tone) = world.estate_health(|kind| kind.source == *source).describe();
@@ -71,7 +78,12 @@ fn budgets(world: &World) -> Vec<Span<'static>> {
     world.budgets.iter().map(span).collect()
 }
 
-fn labelled(canvas: &mut Canvas, row: Rect, label: &str, parts: impl Iterator<Item = Vec<Span<'static>>>) {
+fn labelled(
+    canvas: &mut Canvas,
+    row: Rect,
+    label: &str,
+    parts: impl Iterator<Item = Vec<Span<'static>>>,
+) {
     let mut spans = vec![Span::styled(label, theme::QUIET)];
     for part in parts {
         spans.push("  ".into());
@@ -90,7 +102,8 @@ fn account(world: &World, vendor: &VendorFacts) -> String {
 
 fn freshness(world: &World) -> Span<'static> {
     if !world.cool_downs.is_empty() {
-        let waits = world.cool_downs.iter().map(|(vendor, left)| format!("{vendor} {}", text::span(*left)));
+        let waits =
+            world.cool_downs.iter().map(|(vendor, left)| format!("{vendor} {}", text::span(*left)));
         return theme::badge(&format!("cool-down: {}", text::list(waits)), theme::WARN);
     }
     let read = world.read_at().map(|at| format!("read {}", words::ago(at, world.now)));
@@ -101,7 +114,9 @@ fn freshness(world: &World) -> Span<'static> {
             let (word, tone) = health.describe();
             Span::styled(format!("{word} · {read}"), theme::tone(tone))
         }
-        (Health::Loading, Some(read)) if world.facts.estate().any(|scope| world.cached(&scope).is_some()) => {
+        (Health::Loading, Some(read))
+            if world.facts.estate().any(|scope| world.cached(&scope).is_some()) =>
+        {
             Span::styled(format!("loading… · {read}"), theme::WARN)
         }
         (health, _) => Span::styled(health.describe().0, theme::tone(health.describe().1)),

@@ -28,7 +28,8 @@ pub fn links(state: &State) -> Vec<(Rect, View)> {
     let tabs_from = |first: usize| {
         let mut x = row.x;
         let tabs = views.iter().skip(first).map(|view| {
-            let width = u16::try_from(words::width(&label(&state.world, *view)) + 2).unwrap_or(u16::MAX);
+            let width =
+                u16::try_from(words::width(&label(&state.world, *view)) + 2).unwrap_or(u16::MAX);
             let tab = Rect { x, width, ..row };
             x = x.saturating_add(width);
             (tab, *view)
@@ -83,7 +84,8 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
 
 fn crumbs(state: &State, canvas: &mut Canvas) {
     let row = state.layout.crumbs.inner(Margin::new(1, 0));
-    let mut names: Vec<_> = state.stack.iter().filter(|it| !it.is_popup()).map(|it| it.crumb()).collect();
+    let mut names: Vec<_> =
+        state.stack.iter().filter(|it| !it.is_popup()).map(|it| it.crumb()).collect();
     let last = names.pop().unwrap_or_default();
     let mut trail = String::new();
     for name in names.iter().rev() {

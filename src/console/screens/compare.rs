@@ -64,9 +64,9 @@ impl Compare {
             Picking::Old => None,
             Picking::NewAfter(old) => Some(old),
         };
-        page.heading(
-            old.map_or("Compare which version…".into(), |old| format!("Compare version {old} with…")),
-        );
+        page.heading(old.map_or("Compare which version…".into(), |old| {
+            format!("Compare version {old} with…")
+        }));
         for edition in self.versions.iter().rev().filter(|edition| Some(&edition.version) != old) {
             page.pick(edition.version.clone(), |page| page.text(label(edition), theme::PLAIN));
         }
@@ -107,7 +107,8 @@ fn write_line(page: &mut Page<String>, line: &ChangedLine, digits: usize) {
         (_, None) => ("- ", theme::BAD),
         _ => ("  ", theme::PLAIN),
     };
-    let [old, new] = [line.old, line.new].map(|number| number.map(|n| n.to_string()).unwrap_or_default());
+    let [old, new] =
+        [line.old, line.new].map(|number| number.map(|n| n.to_string()).unwrap_or_default());
     let lead = vec![
         Span::styled(format!("{old:>digits$} {new:>digits$} "), theme::QUIET),
         Span::styled(sign, style),
@@ -126,7 +127,8 @@ impl Screen for Compare {
         }
         let mut offers = vec![Command::Refresh.offer()];
         offers.extend(
-            (!self.versions.is_empty()).then(|| Command::Children.called("other versions").ranked(2)),
+            (!self.versions.is_empty())
+                .then(|| Command::Children.called("other versions").ranked(2)),
         );
         offers.extend(self.comparison().map(|_| Command::Reverse.called("swap").ranked(3)));
         offers
@@ -139,13 +141,16 @@ impl Screen for Compare {
             (Command::Children, ..) | (Command::Back, Some(Picking::NewAfter(_)), _) => {
                 self.picking = Some(Picking::Old)
             }
-            (Command::Open, Some(Picking::Old), Some(old)) => self.picking = Some(Picking::NewAfter(old)),
+            (Command::Open, Some(Picking::Old), Some(old)) => {
+                self.picking = Some(Picking::NewAfter(old))
+            }
             (Command::Open, Some(Picking::NewAfter(old)), Some(new)) => {
                 self.chosen = Some([old, new]);
                 self.ask(cx);
             }
             (Command::Reverse, ..) => {
-                self.chosen = self.comparison().map(|it| [it.new.version.clone(), it.old.version.clone()]);
+                self.chosen =
+                    self.comparison().map(|it| [it.new.version.clone(), it.old.version.clone()]);
                 self.ask(cx);
             }
             (Command::Refresh, ..) => self.ask(cx),

@@ -11,7 +11,8 @@ use crate::{
         world::{Health, World},
     },
     model::{
-        Address, Cell, Finding, Gap, Hold, Live, Presence, Reference, Scope, State, Subject, Trait, text,
+        Address, Cell, Finding, Gap, Hold, Live, Presence, Reference, Scope, State, Subject, Trait,
+        text,
     },
 };
 
@@ -54,7 +55,11 @@ pub fn staleness(world: &World, address: &Address) -> Option<String> {
 
 pub fn warn_if_stale<T>(page: &mut Page<T>, world: &World, address: &Address) {
     if let Some(staleness) = staleness(world, address) {
-        page.item(Span::styled("~ ", theme::WARN), format!("{staleness}; it may have changed"), theme::WARN);
+        page.item(
+            Span::styled("~ ", theme::WARN),
+            format!("{staleness}; it may have changed"),
+            theme::WARN,
+        );
     }
 }
 
@@ -67,7 +72,11 @@ pub fn summary<T>(page: &mut Page<T>, world: &World, address: &Address) {
         page.field("State", &row.state.label, theme::tone(row.state.tone));
     }
     for (network, it) in row.presences() {
-        page.field(&words::sentence(network), presence(world, it), theme::tone(State::of([it]).tone));
+        page.field(
+            &words::sentence(network),
+            presence(world, it),
+            theme::tone(State::of([it]).tone),
+        );
     }
     let owners = world.facts.owners.iter().flat_map(|owners| owners.of(address));
     owners.for_each(|owner| page.field("Terraform", owner, theme::PLAIN));
@@ -80,7 +89,10 @@ pub fn presence(world: &World, presence: &Presence) -> String {
         Live::Inactive => "not live".into(),
         Live::Active(release) => {
             let by = release.by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
-            let since = release.since.map(|at| format!(" {}", words::ago(at, world.now))).unwrap_or_default();
+            let since = release
+                .since
+                .map(|at| format!(" {}", words::ago(at, world.now)))
+                .unwrap_or_default();
             format!("version {} is live{by}{since}", release.version)
         }
     };
@@ -88,8 +100,15 @@ pub fn presence(world: &World, presence: &Presence) -> String {
 }
 
 /// The findings on an activation, or on an object and its activations.
-pub fn findings_on<'a>(world: &'a World, address: &'a Address) -> impl Iterator<Item = &'a Finding> {
-    world.findings.findings.iter().filter(move |it| it.address == *address || it.address.object() == *address)
+pub fn findings_on<'a>(
+    world: &'a World,
+    address: &'a Address,
+) -> impl Iterator<Item = &'a Finding> {
+    world
+        .findings
+        .findings
+        .iter()
+        .filter(move |it| it.address == *address || it.address.object() == *address)
 }
 
 pub fn finding<T>(page: &mut Page<T>, finding: &Finding, most_evidence: usize) {
@@ -135,7 +154,12 @@ impl Link {
         for it in references {
             groups.entry(end(it)).or_default().insert(
                 (it.hold, &it.via),
-                format!("{}{} {}", it.via, if it.hold == Hold::Dormant { "," } else { "" }, it.hold),
+                format!(
+                    "{}{} {}",
+                    it.via,
+                    if it.hold == Hold::Dormant { "," } else { "" },
+                    it.hold
+                ),
             );
         }
         let links = groups.into_iter().filter_map(|(subject, places)| {
@@ -195,10 +219,17 @@ pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
         link.write(page, "");
     }
     verdict_on_users(world, &object).into_iter().for_each(|it| page.text(it.content, it.style));
-    usage.iter().flat_map(|usage| &usage.caveats).for_each(|caveat| page.text(caveat, theme::QUIET));
+    usage
+        .iter()
+        .flat_map(|usage| &usage.caveats)
+        .for_each(|caveat| page.text(caveat, theme::QUIET));
 }
 
-pub fn uses<'a, T>(page: &mut Page<T>, world: &World, references: impl IntoIterator<Item = &'a Reference>) {
+pub fn uses<'a, T>(
+    page: &mut Page<T>,
+    world: &World,
+    references: impl IntoIterator<Item = &'a Reference>,
+) {
     let links = Link::group(references, |it| &it.to);
     if !links.is_empty() {
         page.heading("Uses");

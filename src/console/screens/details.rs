@@ -63,7 +63,9 @@ impl Details {
             describe::finding(page, finding, usize::MAX);
         }
         if let Some(row) = world.row(&address.object()) {
-            if let Some(block) = (world.facts.import_block)(&Subject::new(address.clone(), &*row.name)) {
+            if let Some(block) =
+                (world.facts.import_block)(&Subject::new(address.clone(), &*row.name))
+            {
                 page.heading("No state owns it; to import it");
                 block.iter().for_each(|line| page.text(line, theme::PLAIN));
             }
@@ -80,9 +82,13 @@ fn section(page: &mut Page, world: &World, section: &Section) {
     if section.rows.is_empty() {
         return page.text("None", theme::QUIET);
     }
-    let headings = section.headings.iter().zip(0..).map(|(title, rank)| Heading::prose(title, rank));
+    let headings =
+        section.headings.iter().zip(0..).map(|(title, rank)| Heading::prose(title, rank));
     let cells = |row: &Vec<_>| row.iter().map(|cell| words::cell(cell, world.now).into()).collect();
-    page.table(&headings.collect::<Vec<_>>(), section.rows.iter().map(|row| (None, cells(row))).collect());
+    page.table(
+        &headings.collect::<Vec<_>>(),
+        section.rows.iter().map(|row| (None, cells(row))).collect(),
+    );
 }
 
 impl Screen for Details {
@@ -120,9 +126,12 @@ impl Screen for Details {
 
     fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
         let noun = world.facts.catalog.kind_of(&self.asked.object()).map_or("", |kind| kind.noun);
-        let title =
-            vec![format!("{} ", words::sentence(noun)).into(), Span::styled(self.crumb(), theme::TITLE)];
-        let health = if world.chores.is_running(&self.need) { Health::Loading } else { Health::Current };
+        let title = vec![
+            format!("{} ", words::sentence(noun)).into(),
+            Span::styled(self.crumb(), theme::TITLE),
+        ];
+        let health =
+            if world.chores.is_running(&self.need) { Health::Loading } else { Health::Current };
         canvas.pane(room, title, describe::notes(health, world.gaps_behind(self.needs()).len()));
         self.sheet.draw(canvas);
     }

@@ -7,7 +7,8 @@ pub fn gaps(need: Option<Chore>) -> Reader {
     Reader::new("Gaps", need.clone(), move |page, world| {
         let gaps = world.gaps_behind(need.clone());
         if gaps.is_empty() {
-            return page.text("No gaps: everything that was asked for so far could be read.", theme::GOOD);
+            return page
+                .text("No gaps: everything that was asked for so far could be read.", theme::GOOD);
         }
         let meaning = "Unknown is never taken for unused. A gap withholds the findings that need it, and \
                        holds up a plan that it bears on until it is accepted.";

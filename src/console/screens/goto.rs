@@ -40,7 +40,8 @@ struct Suggestion {
 fn suggestions(world: &World, typed: &str) -> Vec<Suggestion> {
     let matcher = SkimMatcherV2::default().ignore_case();
     let score = |text: &str| matcher.fuzzy_match(text, typed);
-    let views = View::FIXED.into_iter().chain(world.facts.kinds.iter().map(|kind| View::Kind(kind)));
+    let views =
+        View::FIXED.into_iter().chain(world.facts.kinds.iter().map(|kind| View::Kind(kind)));
     let mut scored: Vec<_> = views
         .filter_map(|view| {
             let it = Suggestion {
@@ -138,9 +139,10 @@ impl Screen for GoTo {
         }
         let area = Room { area: room.popup(ROWS).inside(), ..room }.split(2).1.area;
         let mut page = Page::new(area);
-        let rows = suggestions(world, typed).into_iter().map(|Suggestion { destination, name, note }| {
-            (Some(destination), vec![name.into(), Span::styled(note, theme::QUIET)])
-        });
+        let rows =
+            suggestions(world, typed).into_iter().map(|Suggestion { destination, name, note }| {
+                (Some(destination), vec![name.into(), Span::styled(note, theme::QUIET)])
+            });
         page.table(&[Heading::name("", 0); 2], rows.collect());
         if let (0, Err(error)) = (page.height(), Destination::parse(world.facts.catalog, typed)) {
             page.text(words::sentence(error), theme::WARN);

@@ -51,8 +51,13 @@ impl Screen for Help {
         for group in keys::groups(world.facts.is_read_only) {
             page.heading(group.title);
             for binding in group.bindings {
-                let keys = binding.keys.iter().map(ToString::to_string).collect::<Vec<_>>().join("  ");
-                page.item(Span::styled(words::pad(&keys, 14), theme::STRONG), binding.help, theme::PLAIN);
+                let keys =
+                    binding.keys.iter().map(ToString::to_string).collect::<Vec<_>>().join("  ");
+                page.item(
+                    Span::styled(words::pad(&keys, 14), theme::STRONG),
+                    binding.help,
+                    theme::PLAIN,
+                );
             }
         }
         page.heading("Signs");

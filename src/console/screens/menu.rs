@@ -34,13 +34,18 @@ impl Menu {
     }
 
     fn actions(&self, world: &World) -> impl Iterator<Item = Offer> {
-        actions::offers(world, &self.focus).into_iter().filter(|offer| offer.command != Command::Actions)
+        actions::offers(world, &self.focus)
+            .into_iter()
+            .filter(|offer| offer.command != Command::Actions)
     }
 
     fn further_children(&self, world: &World) -> Vec<Scope> {
         let Focus::Objects(selection) = &self.focus else { return Vec::new() };
         let addresses = selection.current.iter().map(|target| &target.subject.address);
-        addresses.flat_map(|address| actions::children(address, world.facts.catalog)).skip(1).collect()
+        addresses
+            .flat_map(|address| actions::children(address, world.facts.catalog))
+            .skip(1)
+            .collect()
     }
 }
 
@@ -49,7 +54,9 @@ impl Screen for Menu {
         match &self.focus {
             Focus::Run(id) => format!("Run {id}"),
             Focus::Objects(it) if !it.marked.is_empty() => table::marks(it.marked.len(), it.hidden),
-            Focus::Objects(it) => it.current.iter().map(|target| target.subject.to_string()).collect(),
+            Focus::Objects(it) => {
+                it.current.iter().map(|target| target.subject.to_string()).collect()
+            }
         }
     }
 
@@ -91,7 +98,8 @@ impl Screen for Menu {
             Some(row(Entry::Command(command), keys::name(command), &label, binding.help))
         });
         let lists = self.further_children(world).into_iter();
-        let lists = lists.map(|scope| row(Entry::List(scope.clone()), String::new(), scope.kind.title, ""));
+        let lists =
+            lists.map(|scope| row(Entry::List(scope.clone()), String::new(), scope.kind.title, ""));
         let rows: Vec<_> = commands.chain(lists).collect();
         self.room = room.popup(rows.len());
         let mut page = Page::new(self.room.inside());

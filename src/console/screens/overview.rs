@@ -116,7 +116,11 @@ fn sources(page: &mut Page<Entry>, world: &World) {
         if vendor.sources.is_empty() {
             page.field(vendor.name, "off: no credentials", theme::QUIET);
         } else if !world.facts.vendors_in_use().any(|used| used.name == vendor.name) {
-            page.field(vendor.name, "on standby: not contacted until you open its table", theme::QUIET);
+            page.field(
+                vendor.name,
+                "on standby: not contacted until you open its table",
+                theme::QUIET,
+            );
             continue;
         }
         for source in &vendor.sources {
@@ -134,7 +138,9 @@ fn sources(page: &mut Page<Entry>, world: &World) {
             }
         }
     }
-    for (vendor, fault) in world.identities.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?))) {
+    for (vendor, fault) in
+        world.identities.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?)))
+    {
         page.field(vendor, fault, theme::BAD);
     }
 }
@@ -157,7 +163,9 @@ impl Screen for Overview {
     }
 
     fn offers(&self, _: &World) -> Vec<Offer> {
-        Vec::from_iter(matches!(self.sheet.picked(), Some(Entry::View(_))).then(|| Command::Open.offer()))
+        Vec::from_iter(
+            matches!(self.sheet.picked(), Some(Entry::View(_))).then(|| Command::Open.offer()),
+        )
     }
 
     fn handle(&mut self, _: Command, cx: &mut Context) {

@@ -36,7 +36,9 @@ impl Form {
     }
 
     fn entered(&self) -> Result<Replacement, &'static str> {
-        let [kind, values @ .., ttl] = self.fields.as_slice() else { return Err("It is still being read") };
+        let [kind, values @ .., ttl] = self.fields.as_slice() else {
+            return Err("It is still being read");
+        };
         let values = values.iter().map(|it| it.value().trim()).filter(|it| !it.is_empty());
         let ttl = Some(ttl.value().trim()).filter(|it| !it.is_empty()).map(str::parse).transpose();
         let new = Replacement {
@@ -53,7 +55,8 @@ impl Form {
 
     fn fill(&mut self, world: &World) {
         let rows = self.goal.targets.iter().filter_map(|target| world.row(target));
-        self.old = rows.filter_map(|row| Some((row.name.to_string(), Replacement::of(row)?))).collect();
+        self.old =
+            rows.filter_map(|row| Some((row.name.to_string(), Replacement::of(row)?))).collect();
         if let Some((_, old)) = self.old.first() {
             let texts = [&old.r#type].into_iter().chain(&old.values);
             self.fields = texts.map(|text| Field::with(text)).chain([Field::default()]).collect();
@@ -62,11 +65,16 @@ impl Form {
 
     /// Drops the old values once the type is another, and keeps one spare value.
     fn tidy(&mut self) {
-        let (Some((_, old)), [kind, values @ .., _]) = (self.old.first(), self.fields.as_slice()) else {
+        let (Some((_, old)), [kind, values @ .., _]) = (self.old.first(), self.fields.as_slice())
+        else {
             return;
         };
-        let (ttl, typed) = (values.len() + 1, || values.iter().map(Field::value).filter(|it| !it.is_empty()));
-        if self.at == 0 && !kind.value().eq_ignore_ascii_case(&old.r#type) && typed().eq(&old.values) {
+        let (ttl, typed) =
+            (values.len() + 1, || values.iter().map(Field::value).filter(|it| !it.is_empty()));
+        if self.at == 0
+            && !kind.value().eq_ignore_ascii_case(&old.r#type)
+            && typed().eq(&old.values)
+        {
             self.fields.splice(1..ttl, [Field::default()]);
         } else if values.last().is_none_or(|last| !last.value().is_empty()) {
             self.fields.insert(ttl, Field::default());
@@ -92,7 +100,11 @@ fn diff(page: &mut Page, sign: &'static str, name: &str, contents: &Replacement)
     let style = if sign == "- " { theme::BAD } else { theme::GOOD };
     let ttl = contents.ttl.map_or("(usual TTL)".into(), |ttl| ttl.to_string());
     for value in &contents.values {
-        page.item(Span::styled(sign, style), format!("{name} {ttl} {} {value}", contents.r#type), style);
+        page.item(
+            Span::styled(sign, style),
+            format!("{name} {ttl} {} {value}", contents.r#type),
+            style,
+        );
     }
 }
 
@@ -111,8 +123,13 @@ impl Screen for Form {
 
     fn offers(&self, _: &World) -> Vec<Offer> {
         let moves = [Command::PreviousView, Command::Move(Motion::Up), Command::Move(Motion::Down)];
-        let hinted = [Command::Open.called("plan it"), Command::NextView.called("next field").ranked(2)];
-        hinted.into_iter().chain(moves.map(Offer::from)).chain([Command::Back.called("close")]).collect()
+        let hinted =
+            [Command::Open.called("plan it"), Command::NextView.called("next field").ranked(2)];
+        hinted
+            .into_iter()
+            .chain(moves.map(Offer::from))
+            .chain([Command::Back.called("close")])
+            .collect()
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
@@ -124,7 +141,9 @@ impl Screen for Form {
             }
             (Command::Open, Err(missing)) => cx.world.notify(missing),
             (Command::NextView | Command::Move(Motion::Down), _) => self.at = (self.at + 1) % count,
-            (Command::PreviousView | Command::Move(Motion::Up), _) => self.at = (self.at + count - 1) % count,
+            (Command::PreviousView | Command::Move(Motion::Up), _) => {
+                self.at = (self.at + count - 1) % count
+            }
             _ => cx.close(),
         }
     }
@@ -186,8 +205,10 @@ impl Screen for Form {
             if at == self.at {
                 field.draw(canvas, row, &label);
             } else {
-                canvas
-                    .line(row, vec![Span::styled(label, theme::QUIET), Span::raw(field.value().to_owned())]);
+                canvas.line(
+                    row,
+                    vec![Span::styled(label, theme::QUIET), Span::raw(field.value().to_owned())],
+                );
             }
         }
         self.sheet.draw(canvas);

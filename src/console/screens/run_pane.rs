@@ -32,7 +32,8 @@ impl RunPane {
 
     /// For the clipboard, since the screen wraps a long command and may lack room for the last.
     fn hand_over(&self, world: &World) -> String {
-        let lines = world.runs.get(&self.id).map(|run| App::hand_over(&run.progress)).unwrap_or_default();
+        let lines =
+            world.runs.get(&self.id).map(|run| App::hand_over(&run.progress)).unwrap_or_default();
         lines.iter().map(|line| text::clean(line)).collect::<Vec<_>>().join("\n")
     }
 
@@ -43,11 +44,17 @@ impl RunPane {
             let is_faded = unreachable.contains(&step.id);
             let cells = vec![
                 Span::styled(format!("{} {number}", look.symbol), look.style),
-                Span::styled(step.summary.clone(), if is_faded { theme::QUIET } else { theme::PLAIN }),
+                Span::styled(
+                    step.summary.clone(),
+                    if is_faded { theme::QUIET } else { theme::PLAIN },
+                ),
                 // A summary may be cut where it names the network.
                 Span::styled(if step.production { "prod" } else { "" }, theme::WARN),
                 Span::styled(look.status, look.style),
-                Span::styled(run_text::elapsed(progress.started, progress.ended, world.now), theme::QUIET),
+                Span::styled(
+                    run_text::elapsed(progress.started, progress.ended, world.now),
+                    theme::QUIET,
+                ),
             ];
             (Some(step.id.clone()), cells)
         });
@@ -132,7 +139,11 @@ impl Screen for RunPane {
             page.heading("Steps");
             for ((step, progress), number) in run.progress.steps().zip(1..) {
                 let status = run_text::look(progress, unreachable.contains(&step.id)).status;
-                page.item(format!("{number:>2}  "), format!("{}: {status}", step.summary), theme::PLAIN);
+                page.item(
+                    format!("{number:>2}  "),
+                    format!("{}: {status}", step.summary),
+                    theme::PLAIN,
+                );
             }
             page.heading("Log, in UTC");
             run_text::log(page, &run.progress, usize::MAX);

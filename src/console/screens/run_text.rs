@@ -26,7 +26,8 @@ pub fn unreachable(run: &Progress) -> HashSet<&StepId> {
     let (mut dead, mut unreachable) = (HashSet::new(), HashSet::new());
     let is_over = matches!(run.state, RunState::Abandoned | RunState::NeedsPerson);
     for (step, progress) in run.steps() {
-        if progress.state == StepState::Pending && (is_over || step.needs.iter().any(|it| dead.contains(it)))
+        if progress.state == StepState::Pending
+            && (is_over || step.needs.iter().any(|it| dead.contains(it)))
         {
             unreachable.insert(&step.id);
             dead.insert(&step.id);
@@ -60,7 +61,11 @@ pub fn facts(page: &mut Page, world: &World, run: &Run) {
     page.field("Run", &progress.id, theme::PLAIN);
     page.field("State", format!("{state}, {}", run.position()), style);
     if let Some(at) = progress.started {
-        page.field("Started", format!("{} by {}", words::ago(at, world.now), progress.by), theme::PLAIN);
+        page.field(
+            "Started",
+            format!("{} by {}", words::ago(at, world.now), progress.by),
+            theme::PLAIN,
+        );
     }
     page.field("Account", text::list(&progress.plan.identities), theme::PLAIN);
     progress.plan.reason.iter().for_each(|reason| page.field("Reason", reason, theme::PLAIN));
@@ -90,11 +95,18 @@ pub fn step(page: &mut Page, world: &World, step: &Step, progress: &StepProgress
 }
 
 pub fn stops<T>(page: &mut Page<T>, run: &Progress) {
-    run.stop_reason.iter().for_each(|reason| page.field("Stopped", words::sentence(reason), theme::WARN));
+    run.stop_reason
+        .iter()
+        .for_each(|reason| page.field("Stopped", words::sentence(reason), theme::WARN));
     for (step, progress) in run.steps() {
         if let StepState::Stopped(cause, reason) = &progress.state {
-            let style = if *cause == Stop::Interrupted { theme::PLAIN } else { look(progress, false).style };
-            let label = if *cause == Stop::NeedsPerson { "Stopped".into() } else { words::sentence(cause) };
+            let style = if *cause == Stop::Interrupted {
+                theme::PLAIN
+            } else {
+                look(progress, false).style
+            };
+            let label =
+                if *cause == Stop::NeedsPerson { "Stopped".into() } else { words::sentence(cause) };
             page.field(&label, format!("{}: {reason}", step.summary), style);
         }
     }
@@ -120,9 +132,13 @@ pub fn summary(page: &mut Page, world: &World, run: &Run) {
         RunState::Running => "Another process is running it.".into(),
         RunState::Done => "Nothing; a read has confirmed every step.".into(),
         RunState::Abandoned => "Nothing. What it did stays done; plan again to go further.".into(),
-        _ if world.facts.is_read_only => "Resume or abandon it from a console that is not read-only.".into(),
+        _ if world.facts.is_read_only => {
+            "Resume or abandon it from a console that is not read-only.".into()
+        }
         RunState::Paused => format!("{resume} resumes it, and {abandon} gives it up."),
-        RunState::NeedsPerson if progress.steps().any(|(_, step)| step.stop() == Some(Stop::Changed)) => {
+        RunState::NeedsPerson
+            if progress.steps().any(|(_, step)| step.stop() == Some(Stop::Changed)) =>
+        {
             format!("Look at what changed, then plan again, and give this run up with {abandon}.")
         }
         RunState::NeedsPerson => {

@@ -56,17 +56,29 @@ impl Screen for Setup {
         for error in errors {
             page.item(Span::styled("✗ ", theme::BAD), words::sentence(error), theme::PLAIN);
         }
-        for (name, advice) in vendors.iter().filter_map(|vendor| Some((vendor.name, vendor.advice?))) {
+        for (name, advice) in
+            vendors.iter().filter_map(|vendor| Some((vendor.name, vendor.advice?)))
+        {
             page.field(name, words::sentence(advice), theme::PLAIN);
         }
         for kind in &world.facts.standby {
-            let how =
-                format!("Credentials were found, and may lead anywhere. To use them: unmoor {}", kind.name);
+            let how = format!(
+                "Credentials were found, and may lead anywhere. To use them: unmoor {}",
+                kind.name
+            );
             page.field(kind.source, how, theme::PLAIN);
         }
         page.heading("Then");
-        page.item("unmoor doctor        ", "checks the credentials and what they may read", theme::QUIET);
-        page.item("unmoor --read-only   ", "has a first look, and can change nothing", theme::QUIET);
+        page.item(
+            "unmoor doctor        ",
+            "checks the credentials and what they may read",
+            theme::QUIET,
+        );
+        page.item(
+            "unmoor --read-only   ",
+            "has a first look, and can change nothing",
+            theme::QUIET,
+        );
         page.heading("Or look around first");
         let demo = "for the demo: an invented company on a private sandbox. It needs no credentials and touches nothing real.";
         page.text(format!("Press {} {demo}", keys::name(Command::Demo)), theme::PLAIN);

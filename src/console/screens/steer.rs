@@ -42,7 +42,9 @@ fn new_cautions(run: &Progress) -> Vec<(String, bool)> {
 
 impl Steer {
     pub fn resume(world: &World, id: RunId) -> Self {
-        let Some(run) = world.runs.get(&id).map(|run| &run.progress) else { return Self::new(id, "resume") };
+        let Some(run) = world.runs.get(&id).map(|run| &run.progress) else {
+            return Self::new(id, "resume");
+        };
         let cautions = new_cautions(run);
         Self { is_choosing: !cautions.is_empty(), cautions, ..Self::new(id, &run.plan.phrase()) }
     }
@@ -67,7 +69,8 @@ impl Steer {
 
     fn send(&mut self, cx: &mut Context) {
         let (ticket, id) = (cx.world.run_ticket(), self.id.clone());
-        let accepted = self.cautions.iter().filter(|(_, is_accepted)| *is_accepted).map(|(id, _)| id.clone());
+        let accepted =
+            self.cautions.iter().filter(|(_, is_accepted)| *is_accepted).map(|(id, _)| id.clone());
         cx.emit(match self.is_abandoning {
             true => Effect::Abandon(ticket, id),
             false => Effect::Resume(ticket, id, Accepted(accepted.collect())),
@@ -86,12 +89,16 @@ impl Steer {
         page.field("Account", text::list(&run.plan.identities), theme::PLAIN);
         run_text::stops(page, run);
         for (at, (id, is_accepted)) in self.cautions.iter().enumerate() {
-            let write = |page: &mut Page<usize>| page.checkbox(*is_accepted, format!("Accept {id}"));
+            let write =
+                |page: &mut Page<usize>| page.checkbox(*is_accepted, format!("Accept {id}"));
             if self.is_choosing { page.pick(at, write) } else { write(page) }
         }
         if self.is_abandoning {
             page.blank();
-            page.text("It can never be resumed. What it did stays done, and its backup stays.", theme::WARN);
+            page.text(
+                "It can never be resumed. What it did stays done, and its backup stays.",
+                theme::WARN,
+            );
             let tidy_ups = run.untidy().filter_map(|step| step.tidy_up.as_ref());
             return tidy_ups.for_each(|tidy_up| page.field("Tidy-up", tidy_up, theme::PLAIN));
         }
@@ -121,8 +128,12 @@ impl Screen for Steer {
 
     fn offers(&self, _: &World) -> Vec<Offer> {
         match (self.sent, self.is_choosing) {
-            (Some(_), _) => vec![Command::Back.called("call it off").hinted_if(!self.is_abandoning)],
-            (None, true) => vec![Command::Mark.called("accept").ranked(0), Command::Open.called("go on")],
+            (Some(_), _) => {
+                vec![Command::Back.called("call it off").hinted_if(!self.is_abandoning)]
+            }
+            (None, true) => {
+                vec![Command::Mark.called("accept").ranked(0), Command::Open.called("go on")]
+            }
             (None, false) => vec![Command::Open.called("confirm"), Command::Back.called("cancel")],
         }
     }
@@ -155,12 +166,15 @@ impl Screen for Steer {
 
     fn hear(&mut self, message: &Message, cx: &mut Context) {
         match message {
-            Message::RunBegan(ticket, ..) | Message::RunOver(ticket, Ok(_)) if self.sent == Some(*ticket) => {
+            Message::RunBegan(ticket, ..) | Message::RunOver(ticket, Ok(_))
+                if self.sent == Some(*ticket) =>
+            {
                 cx.close();
                 cx.open(RunPane::new(self.id.clone()));
             }
             Message::RunOver(ticket, Err(error)) if self.sent == Some(*ticket) => {
-                (self.sent, self.refusal, self.sheet) = (None, Some(error.clone()), Sheet::default());
+                (self.sent, self.refusal, self.sheet) =
+                    (None, Some(error.clone()), Sheet::default());
                 self.phrase.field.clear();
             }
             _ => {}
@@ -171,7 +185,8 @@ impl Screen for Steer {
         let area = room.popup(0).inside();
         let mut page = Page::new(area);
         world.runs.get(&self.id).into_iter().for_each(|run| self.write(&mut page, &run.progress));
-        self.room = room.popup(page.height() + if self.is_choosing { 0 } else { self.phrase.height(area) });
+        self.room =
+            room.popup(page.height() + if self.is_choosing { 0 } else { self.phrase.height(area) });
         self.sheet.set(self.parts().0.area, page);
     }
 

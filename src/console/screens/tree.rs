@@ -45,11 +45,10 @@ impl Node {
     fn links(&self, world: &World) -> Vec<Link> {
         let Some(Subject { address, .. }) = self.path.last() else { return Vec::new() };
         match self.way {
-            Way::UsedBy => {
-                Link::group(world.inventory.usage(address).into_iter().flat_map(|it| &it.references), |it| {
-                    &it.from
-                })
-            }
+            Way::UsedBy => Link::group(
+                world.inventory.usage(address).into_iter().flat_map(|it| &it.references),
+                |it| &it.from,
+            ),
             Way::Uses => {
                 let known: Vec<&Reference> = match world.detail(address) {
                     Some(detail) => detail.uses.iter().collect(),
@@ -61,19 +60,29 @@ impl Node {
     }
 
     /// Its branches, and then a last word if there is one.
-    fn write(&self, page: &mut Page<Node>, world: &World, indent: &str, last_word: Option<Span<'static>>) {
+    fn write(
+        &self,
+        page: &mut Page<Node>,
+        world: &World,
+        indent: &str,
+        last_word: Option<Span<'static>>,
+    ) {
         let links = self.links(world);
         for (at, link) in links.iter().enumerate() {
             let is_last = at + 1 == links.len() && last_word.is_none();
             let (branch, trunk) = if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-            let node =
-                Self { way: self.way, path: [&self.path[..], std::slice::from_ref(&link.subject)].concat() };
+            let node = Self {
+                way: self.way,
+                path: [&self.path[..], std::slice::from_ref(&link.subject)].concat(),
+            };
             let lead = format!("{indent}{branch}");
             match world.facts.catalog.kind_of(&link.subject.address) {
                 Ok(_) => page.pick(node.clone(), |page| link.write(page, &lead)),
                 Err(_) => link.write(page, &lead),
             }
-            if node.path.len() <= DEEPEST && !self.path.iter().any(|it| it.address == link.subject.address) {
+            if node.path.len() <= DEEPEST
+                && !self.path.iter().any(|it| it.address == link.subject.address)
+            {
                 node.write(page, world, &format!("{indent}{trunk}"), None);
             }
         }
@@ -102,11 +111,14 @@ impl Screen for Tree {
 
     fn lay_out(&mut self, world: &World, room: Room) {
         let mut page = Page::new(room.inside());
-        let [users, used] = [Way::UsedBy, Way::Uses].map(|way| Node { way, path: vec![self.root.clone()] });
+        let [users, used] =
+            [Way::UsedBy, Way::Uses].map(|way| Node { way, path: vec![self.root.clone()] });
         let verdict_on_uses = match world.details.get(&self.root.address) {
             None => Some(Span::styled("Asking…", theme::ACCENT)),
             Some(Err(error)) => Some(Span::styled(error.to_string(), theme::BAD)),
-            Some(Ok(it)) if !it.gaps.is_empty() => Some(Span::styled("Not all could be read", theme::WARN)),
+            Some(Ok(it)) if !it.gaps.is_empty() => {
+                Some(Span::styled("Not all could be read", theme::WARN))
+            }
             Some(Ok(it)) => it.uses.is_empty().then(|| Span::styled("Nothing", theme::QUIET)),
         };
         page.pick(users.clone(), |page| page.text(&self.root, theme::STRONG));

@@ -69,7 +69,11 @@ impl Canvas<'_, '_> {
         for span in line.spans.iter().filter(|_| !area.is_empty()) {
             let room = usize::from(area.right() - x);
             let text = words::clip(&span.content, room);
-            x = self.0.buffer_mut().set_stringn(x, area.y, text, room, line.style.patch(span.style)).0;
+            x = self
+                .0
+                .buffer_mut()
+                .set_stringn(x, area.y, text, room, line.style.patch(span.style))
+                .0;
         }
         x - area.x
     }
@@ -91,16 +95,27 @@ impl Canvas<'_, '_> {
     /// A frame that hides what is under it.
     pub fn popup(&mut self, room: Room, border: Style, title: &str, notes: Vec<Span>) {
         self.0.render_widget(Clear, room.area.outer(Margin::new(2, 0)).intersection(self.0.area()));
-        self.frame(room, border, vec![Span::styled(title, border.add_modifier(Modifier::BOLD))], notes);
+        self.frame(
+            room,
+            border,
+            vec![Span::styled(title, border.add_modifier(Modifier::BOLD))],
+            notes,
+        );
     }
 
     fn frame(&mut self, room: Room, border: Style, title: Vec<Span>, notes: Vec<Span>) -> Rect {
-        self.0.render_widget(room.block().border_style(border), room.area.intersection(self.0.area()));
+        self.0.render_widget(
+            room.block().border_style(border),
+            room.area.intersection(self.0.area()),
+        );
         let spaced = |spans: Vec<Span<'_>>| {
-            let spans = spans.into_iter().map(|span| Span::styled(span.content.into_owned(), span.style));
-            Line::from_iter([" ".into()].into_iter().chain(spans).chain([" ".into()])).style(Style::reset())
+            let spans =
+                spans.into_iter().map(|span| Span::styled(span.content.into_owned(), span.style));
+            Line::from_iter([" ".into()].into_iter().chain(spans).chain([" ".into()]))
+                .style(Style::reset())
         };
-        let mut row = Rect { height: room.area.height.min(1), ..room.area }.inner(Margin::new(1, 0));
+        let mut row =
+            Rect { height: room.area.height.min(1), ..room.area }.inner(Margin::new(1, 0));
         if !notes.is_empty() {
             row = self.right(row, spaced(notes));
         }
@@ -125,7 +140,9 @@ impl Canvas<'_, '_> {
     pub fn scrollbar(&mut self, area: Rect, offset: usize, total: usize) {
         let (area, height) = (area.intersection(self.0.area()), usize::from(area.height));
         if total > height && !area.is_empty() {
-            let bar = Scrollbar::new(ScrollbarOrientation::VerticalRight).begin_symbol(None).end_symbol(None);
+            let bar = Scrollbar::new(ScrollbarOrientation::VerticalRight)
+                .begin_symbol(None)
+                .end_symbol(None);
             let bar = bar.track_symbol(Some("│")).track_style(theme::QUIET).thumb_symbol("┃");
             let mut state = ScrollbarState::new(total - height + 1).position(offset);
             self.0.render_stateful_widget(bar.thumb_style(theme::ACCENT), area, &mut state);

@@ -40,7 +40,11 @@ impl Columns {
         let mut shown: Vec<_> =
             wishes.into_iter().enumerate().map(|(at, (it, wish))| (at, it, wish)).collect();
         let total = |shown: &[(usize, Heading, usize)], cap: usize| {
-            shown.iter().map(|(_, _, width)| cap.min(*width) + GAP).sum::<usize>().saturating_sub(GAP)
+            shown
+                .iter()
+                .map(|(_, _, width)| cap.min(*width) + GAP)
+                .sum::<usize>()
+                .saturating_sub(GAP)
         };
         while total(&shown, ENOUGH) > room {
             let least = shown.iter().enumerate().max_by_key(|(_, (_, heading, _))| heading.rank);

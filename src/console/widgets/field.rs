@@ -65,7 +65,8 @@ impl Field {
         });
         let shown = shown.chain([' ']).collect::<String>();
         canvas.line(row, Span::styled(shown, ratatui::style::Style::reset().patch(theme::STRONG)));
-        let column = u16::try_from(self.input.visual_cursor().saturating_sub(scroll)).unwrap_or_default();
+        let column =
+            u16::try_from(self.input.visual_cursor().saturating_sub(scroll)).unwrap_or_default();
         canvas.cursor(Position::new(row.x.saturating_add(column), row.y));
     }
 }

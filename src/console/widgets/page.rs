@@ -23,7 +23,11 @@ pub struct Page<T = ()> {
 
 impl<T> Page<T> {
     pub fn new(area: Rect) -> Self {
-        Self { width: area.width.saturating_sub(2 * MARGIN).into(), lines: Vec::new(), picks: Vec::new() }
+        Self {
+            width: area.width.saturating_sub(2 * MARGIN).into(),
+            lines: Vec::new(),
+            picks: Vec::new(),
+        }
     }
 
     pub fn height(&self) -> usize {
@@ -56,17 +60,23 @@ impl<T> Page<T> {
         let mut lead = lead.into().spans;
         // The trunk of a tree goes on down the side of a branch that wraps.
         let below = |c| if matches!(c, '│' | '├') { '│' } else { ' ' };
-        let hanging: String = lead.iter().flat_map(|span| span.content.chars()).map(below).collect();
+        let hanging: String =
+            lead.iter().flat_map(|span| span.content.chars()).map(below).collect();
         let indent = words::width(&hanging);
         for part in words::wrap(&text.to_string(), self.width.saturating_sub(indent)) {
-            let mut spans = std::mem::replace(&mut lead, vec![Span::styled(hanging.clone(), theme::QUIET)]);
+            let mut spans =
+                std::mem::replace(&mut lead, vec![Span::styled(hanging.clone(), theme::QUIET)]);
             spans.push(Span::styled(part, style));
             self.line(spans);
         }
     }
 
     pub fn field(&mut self, label: &str, value: impl Display, style: Style) {
-        self.item(Span::styled(words::pad(&format!("{label} "), LABEL), theme::QUIET), value, style);
+        self.item(
+            Span::styled(words::pad(&format!("{label} "), LABEL), theme::QUIET),
+            value,
+            style,
+        );
     }
 
     pub fn checkbox(&mut self, is_ticked: bool, text: impl Display) {
@@ -84,13 +94,16 @@ impl<T> Page<T> {
     /// Aligned rows, each of which may be a pick. Without titles there is no heading row.
     pub fn table(&mut self, headings: &[Heading], rows: Vec<(Option<T>, Vec<Span<'static>>)>) {
         let wishes = headings.iter().enumerate().map(|(at, heading)| {
-            let cells =
-                rows.iter().filter_map(|(_, cells)| cells.get(at)).map(|it| words::width(&it.content));
+            let cells = rows
+                .iter()
+                .filter_map(|(_, cells)| cells.get(at))
+                .map(|it| words::width(&it.content));
             (*heading, cells.fold(heading.title.len(), usize::max))
         });
         let columns = Columns::fit(wishes, self.width);
         if headings.iter().any(|heading| !heading.title.is_empty()) {
-            let title = |at: usize| headings.get(at).map(|it| it.title.to_uppercase()).unwrap_or_default();
+            let title =
+                |at: usize| headings.get(at).map(|it| it.title.to_uppercase()).unwrap_or_default();
             self.line(columns.row(|at| Span::styled(title(at), theme::QUIET)));
         }
         for (value, cells) in rows {

@@ -25,7 +25,10 @@ impl Phrase {
 
     /// The phrase is never shortened, so a long one takes several rows.
     fn prompt(&self, area: Rect) -> Vec<String> {
-        words::wrap(&format!("To confirm, type: {}", self.wanted), area.width.saturating_sub(4).into())
+        words::wrap(
+            &format!("To confirm, type: {}", self.wanted),
+            area.width.saturating_sub(4).into(),
+        )
     }
 
     /// The rows that it takes at the foot of the area, with a blank one above.

@@ -21,7 +21,13 @@ pub struct Sheet<T = ()> {
 
 impl<T> Default for Sheet<T> {
     fn default() -> Self {
-        Self { page: Page::new(Rect::ZERO), area: Rect::ZERO, offset: 0, cursor: 0, is_touched: false }
+        Self {
+            page: Page::new(Rect::ZERO),
+            area: Rect::ZERO,
+            offset: 0,
+            cursor: 0,
+            is_touched: false,
+        }
     }
 }
 
@@ -60,7 +66,11 @@ impl<T: PartialEq> Sheet<T> {
 impl<T> Sheet<T> {
     /// What the cursor is on, unless that has scrolled out of sight.
     pub fn picked(&self) -> Option<&T> {
-        self.page.picks.get(self.cursor).filter(|(lines, _)| self.shows(lines)).map(|(_, value)| value)
+        self.page
+            .picks
+            .get(self.cursor)
+            .filter(|(lines, _)| self.shows(lines))
+            .map(|(_, value)| value)
     }
 
     /// How many rows are below the viewport.
@@ -91,7 +101,8 @@ impl<T> Sheet<T> {
     fn step(&mut self, is_down: bool) {
         let next = if is_down { self.cursor.checked_add(1) } else { self.cursor.checked_sub(1) };
         let near = self.offset.saturating_sub(1)..self.offset + self.height() + 1;
-        let is_near = |(lines, _): &(Range<usize>, T)| lines.start < near.end && lines.end > near.start;
+        let is_near =
+            |(lines, _): &(Range<usize>, T)| lines.start < near.end && lines.end > near.start;
         match next.filter(|at| self.page.picks.get(*at).is_some_and(is_near)) {
             Some(at) => self.select_at(at),
             None if is_down => self.offset = (self.offset + 1).min(self.last_offset()),
@@ -100,7 +111,8 @@ impl<T> Sheet<T> {
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
-        let picked = self.page.picks.get(self.cursor).map(|(lines, _)| lines.clone()).unwrap_or_default();
+        let picked =
+            self.page.picks.get(self.cursor).map(|(lines, _)| lines.clone()).unwrap_or_default();
         let lines = self.page.lines.iter().enumerate().skip(self.offset);
         for (row, (at, line)) in self.area.rows().zip(lines) {
             canvas.line(row.inner(Margin::new(MARGIN, 0)), line.clone());
@@ -123,7 +135,8 @@ impl<T> Scroll for Sheet<T> {
             }
             Motion::Top => (self.cursor, self.offset) = (0, 0),
             Motion::Bottom => {
-                (self.cursor, self.offset) = (self.page.picks.len().saturating_sub(1), self.last_offset());
+                (self.cursor, self.offset) =
+                    (self.page.picks.len().saturating_sub(1), self.last_offset());
             }
         }
     }

@@ -100,8 +100,10 @@ pub fn sort_key(cell: Cell) -> Cell {
     let mut key = String::with_capacity(text.len() + 4);
     let mut rest = &*text;
     while !rest.is_empty() {
-        let (words, tail) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
-        let (digits, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
+        let (words, tail) =
+            rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (digits, tail) =
+            tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
         key.push_str(&words.to_lowercase());
         if !digits.is_empty() {
             // A longer number is a larger one, so its length goes first.

@@ -62,7 +62,9 @@ impl World {
     /// Starts whatever is due for the estate and for what the open screens need.
     pub fn due(&mut self, needs: impl Iterator<Item = Chore>) -> Vec<Effect> {
         let mut wanted = vec![Chore::Identify, Chore::ListRuns];
-        wanted.extend(self.facts.estate().map(Chore::Scan).chain(needs).flat_map(|it| self.behind(it)));
+        wanted.extend(
+            self.facts.estate().map(Chore::Scan).chain(needs).flat_map(|it| self.behind(it)),
+        );
         let flying = self.tallies.values().flat_map(|tally| &tally.in_flight);
         wanted.extend(flying.map(|address| Chore::Reread(address.object())));
 
@@ -73,7 +75,10 @@ impl World {
         self.details.retain(|address, _| is_open(address));
         self.traces.retain(|origin, _| wanted.contains(&Chore::Trace(origin.clone())));
         self.chores.0.retain(|chore, job| {
-            job.is_running || job.is_asked || matches!(chore, Chore::Scan(_)) || wanted.contains(chore)
+            job.is_running
+                || job.is_asked
+                || matches!(chore, Chore::Scan(_))
+                || wanted.contains(chore)
         });
         for chore in &wanted {
             // A row in flight has only just been read by whatever found it so.
@@ -91,7 +96,10 @@ impl World {
         });
         let due: Vec<_> = due.collect();
         for job in due.iter().map(|(chore, _)| chore) {
-            self.chores.0.entry(job.clone()).and_modify(|it| (it.is_running, it.is_asked) = (true, false));
+            self.chores
+                .0
+                .entry(job.clone())
+                .and_modify(|it| (it.is_running, it.is_asked) = (true, false));
         }
         due.into_iter().map(|(chore, access)| Effect::Do(chore, access)).collect()
     }
@@ -101,7 +109,9 @@ impl World {
             Chore::ListRuns if self.runs.any_runs_elsewhere() => Some(JOURNAL_EVERY),
             Chore::ListRuns => Some(SCAN_EVERY),
             _ if !self.cool_downs.is_empty() => None,
-            Chore::Identify => self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY),
+            Chore::Identify => {
+                self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY)
+            }
             Chore::Scan(scope) => (!scope.kind.is(Trait::Watched)).then_some(SCAN_EVERY),
             Chore::Reread(_) => Some(self.facts.timing.of(FLIGHT_EVERY)),
             Chore::AskUsers(_) | Chore::LookUp(_) | Chore::Find(_) | Chore::Trace(_) => None,

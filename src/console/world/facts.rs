@@ -56,10 +56,16 @@ impl Facts {
 
     pub fn of(app: &Arc<App>, is_demo: bool) -> Self {
         let vendors = app.connections().iter().map(|connection| {
-            let off = VendorFacts { name: connection.vendor, sources: Vec::new(), advice: None, error: None };
+            let off = VendorFacts {
+                name: connection.vendor,
+                sources: Vec::new(),
+                advice: None,
+                error: None,
+            };
             match &connection.link {
                 Link::On(vendor) => {
-                    let sources = vendor.providers(Access::View).iter().map(|it| it.source()).collect();
+                    let sources =
+                        vendor.providers(Access::View).iter().map(|it| it.source()).collect();
                     VendorFacts { sources, ..off }
                 }
                 Link::Off(advice) => VendorFacts { advice: Some(advice), ..off },
@@ -84,8 +90,10 @@ impl Facts {
 
     /// What is scanned without being asked for.
     pub(in crate::console) fn estate(&self) -> impl Iterator<Item = Scope> {
-        let kinds =
-            self.kinds.iter().filter(|kind| !kind.is(Trait::OnRequest) && !self.standby.contains(kind));
+        let kinds = self
+            .kinds
+            .iter()
+            .filter(|kind| !kind.is(Trait::OnRequest) && !self.standby.contains(kind));
         kinds.map(|kind| Scope::all(kind))
     }
 
@@ -96,7 +104,8 @@ impl Facts {
 
     /// The navigation, in the order of its numbers. Costly children are reached by their parents.
     pub(in crate::console) fn views(&self) -> Vec<View> {
-        let kinds = self.kinds.iter().filter(|kind| kind.parent.is_none() || !kind.is(Trait::OnRequest));
+        let kinds =
+            self.kinds.iter().filter(|kind| kind.parent.is_none() || !kind.is(Trait::OnRequest));
         View::FIXED.into_iter().chain(kinds.map(|kind| View::Kind(kind))).collect()
     }
 }

@@ -20,9 +20,9 @@ use super::{Chore, Message, Ticket, theme, widgets::words};
 use crate::{
     app::{Inventory, Update},
     model::{
-        ACTIVATION, Action, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening, Identity,
-        Network, Origin, Presence, Progress, Row, RunState, Scope, Subject, Trace, Trait, distinct_gaps,
-        text,
+        ACTIVATION, Action, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening,
+        Identity, Network, Origin, Presence, Progress, Row, RunState, Scope, Subject, Trace, Trait,
+        distinct_gaps, text,
     },
 };
 
@@ -126,14 +126,18 @@ impl World {
             }
             Message::Trace(origin, trace) => drop(self.traces.insert(origin, trace)),
             Message::Runs(runs, gaps) => self.runs.list(runs, gaps),
-            Message::RunBegan(ticket, progress, backup) => self.runs.begin(ticket, *progress, backup),
+            Message::RunBegan(ticket, progress, backup) => {
+                self.runs.begin(ticket, *progress, backup)
+            }
             Message::RunEvent(event) => self.follow(&event),
-            Message::RunOver(ticket, end) => match (self.runs.end(ticket, end.as_deref().ok()), end) {
-                (_, Ok(progress)) => self.conclude(&progress),
-                (true, Err(error)) => self.alert = Some(words::sentence(error)),
-                // It never began, and the popup that asked for it says why.
-                (false, Err(_)) => {}
-            },
+            Message::RunOver(ticket, end) => {
+                match (self.runs.end(ticket, end.as_deref().ok()), end) {
+                    (_, Ok(progress)) => self.conclude(&progress),
+                    (true, Err(error)) => self.alert = Some(words::sentence(error)),
+                    // It never began, and the popup that asked for it says why.
+                    (false, Err(_)) => {}
+                }
+            }
         }
         true
     }
@@ -142,8 +146,11 @@ impl World {
         let before = self.clock_face();
         self.now = now;
         // Rounded up, so that a countdown never shows zero.
-        let whole = |left: Duration| Duration::from_secs(left.as_secs() + u64::from(left.subsec_nanos() > 0));
-        self.cool_downs = cool_downs.into_iter().map(|(vendor, left)| (vendor, whole(left))).collect();
+        let whole = |left: Duration| {
+            Duration::from_secs(left.as_secs() + u64::from(left.subsec_nanos() > 0))
+        };
+        self.cool_downs =
+            cool_downs.into_iter().map(|(vendor, left)| (vendor, whole(left))).collect();
         let expired = self.notice.take_if(|(since, _)| text::elapsed(*since, now) >= NOTICE_LASTS);
         expired.is_some() || before != self.clock_face()
     }
@@ -159,7 +166,9 @@ impl World {
         self.chores.end(chore, self.now);
         let asked = match chore {
             Chore::Scan(scope) => Some(scope.kind),
-            Chore::LookUp(address) | Chore::Find(address) => self.facts.catalog.kind_of(address).ok(),
+            Chore::LookUp(address) | Chore::Find(address) => {
+                self.facts.catalog.kind_of(address).ok()
+            }
             _ => None,
         };
         if let Some(woken) = asked.filter(|kind| self.facts.standby.contains(kind)) {
@@ -177,7 +186,8 @@ impl World {
     fn apply(&mut self, update: Update) {
         if let Update::Reread(address, row) = &update {
             let known = self.inventory.row(address).map(AsRef::as_ref);
-            let is_stale = |kind| self.inventory.tables(&Scope::all(kind)).any(|it| it.is_stale(address));
+            let is_stale =
+                |kind| self.inventory.tables(&Scope::all(kind)).any(|it| it.is_stale(address));
             if known != row.as_ref() || row.is_none() {
                 self.look_again(address, row.as_ref());
             } else if !self.facts.catalog.kind_of(address).is_ok_and(is_stale) {
@@ -210,9 +220,9 @@ impl World {
     fn look_again(&mut self, object: &Address, row: Option<&Row>) {
         let is_outdated = |chore: &&Chore| match chore {
             Chore::Scan(scope) => scope.parent.as_ref() == Some(object),
-            Chore::LookUp(asked) | Chore::Find(asked) => {
-                self.detail(asked).is_some_and(|it| it.row.address == *object && Some(&it.row) != row)
-            }
+            Chore::LookUp(asked) | Chore::Find(asked) => self
+                .detail(asked)
+                .is_some_and(|it| it.row.address == *object && Some(&it.row) != row),
             _ => false,
         };
         let chores: Vec<_> = self.chores.known().filter(is_outdated).cloned().collect();
@@ -222,21 +232,25 @@ impl World {
     fn follow(&mut self, event: &Event) {
         self.runs.apply(event);
         let step = self.runs.get(&event.run).and_then(|run| run.progress.step(event.what.step()?));
-        let Some(step) = step.map(|(step, _)| step.clone()).filter(|step| step.action.writes()) else {
+        let Some(step) = step.map(|(step, _)| step.clone()).filter(|step| step.action.writes())
+        else {
             return;
         };
         match &event.what {
             Happening::WriteAnswered { .. } | Happening::StepStopped { .. } => {}
             Happening::StepDone { outcome, .. } => {
                 // What it let go of has other users now.
-                let held: Vec<_> = self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
+                let held: Vec<_> =
+                    self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
                 held.into_iter().for_each(|subject| self.chores.ask(Chore::AskUsers(subject)));
                 for address in &outcome.gone {
                     self.vanished.extend(self.chores.is_scanning().then(|| address.clone()));
                     self.apply(Update::Reread(address.clone(), None));
                 }
                 if step.action == Action::Replace {
-                    step.touches.iter().for_each(|address| self.chores.ask(Chore::Reread(address.clone())));
+                    step.touches
+                        .iter()
+                        .for_each(|address| self.chores.ask(Chore::Reread(address.clone())));
                 }
                 self.traces.keys().for_each(|origin| self.chores.ask(Chore::Trace(origin.clone())));
                 if outcome.gone.contains(&step.object) {
@@ -264,7 +278,8 @@ impl World {
         if run.plan.restores.is_some() {
             self.read_restored(run);
         }
-        let news = format!("{}: {}", words::sentence(run.plan.title()), theme::run_state(run.state).1);
+        let news =
+            format!("{}: {}", words::sentence(run.plan.title()), theme::run_state(run.state).1);
         match run.state {
             RunState::NeedsPerson => self.alert = Some(format!("{news}; Runs says why")),
             _ => self.notify(news),
@@ -301,7 +316,10 @@ impl World {
     /// An object's row, from a scan or else from a look-up.
     pub fn row(&self, object: &Address) -> Option<&Row> {
         let mut looked_up = self.details.values().flatten().map(|detail| &detail.row);
-        self.inventory.row(object).map(AsRef::as_ref).or_else(|| looked_up.find(|row| row.address == *object))
+        self.inventory
+            .row(object)
+            .map(AsRef::as_ref)
+            .or_else(|| looked_up.find(|row| row.address == *object))
     }
 
     /// An object on each network, or an activation on its own.
@@ -313,7 +331,8 @@ impl World {
 
     /// What is unknown about the thing that a screen needs, or with `None` about the estate.
     pub fn gaps_behind(&self, need: Option<Chore>) -> Vec<Gap> {
-        let of_scope = |scope: Scope| self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.gaps);
+        let of_scope =
+            |scope: Scope| self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.gaps);
         let gaps: Vec<_> = match need {
             Some(Chore::Scan(scope)) => of_scope(scope).collect(),
             Some(Chore::Trace(origin)) => {
@@ -322,8 +341,13 @@ impl World {
             Some(Chore::ListRuns) => self.runs.gaps.iter().collect(),
             Some(Chore::LookUp(address) | Chore::Find(address)) => {
                 let detail = self.detail(&address);
-                let usage = self.inventory.usage(detail.map_or(&address, |detail| &detail.row.address));
-                detail.iter().flat_map(|it| &it.gaps).chain(usage.iter().flat_map(|it| &it.gaps)).collect()
+                let usage =
+                    self.inventory.usage(detail.map_or(&address, |detail| &detail.row.address));
+                detail
+                    .iter()
+                    .flat_map(|it| &it.gaps)
+                    .chain(usage.iter().flat_map(|it| &it.gaps))
+                    .collect()
             }
             _ => self.facts.estate().flat_map(of_scope).chain(&self.findings.gaps).collect(),
         };

@@ -19,7 +19,8 @@ pub struct Run {
 impl Run {
     /// Unfinished, with nobody working on it.
     pub fn is_stopped(&self) -> bool {
-        self.driver.is_none() && matches!(self.progress.state, RunState::Paused | RunState::NeedsPerson)
+        self.driver.is_none()
+            && matches!(self.progress.state, RunState::Paused | RunState::NeedsPerson)
     }
 
     /// `2 of 4 steps`.
@@ -106,6 +107,8 @@ impl RunBook {
 
     fn sort(&mut self) {
         self.revision += 1;
-        self.runs.sort_by_key(|run| Reverse(run.progress.started.unwrap_or(run.progress.plan.created_at)));
+        self.runs.sort_by_key(|run| {
+            Reverse(run.progress.started.unwrap_or(run.progress.plan.created_at))
+        });
     }
 }

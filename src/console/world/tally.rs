@@ -84,14 +84,18 @@ impl Health {
 
 impl World {
     pub fn health(&self, scope: &Scope) -> Health {
-        let scans: Vec<_> = self.facts.catalog.scopes_behind(scope).into_iter().map(Chore::Scan).collect();
+        let scans: Vec<_> =
+            self.facts.catalog.scopes_behind(scope).into_iter().map(Chore::Scan).collect();
         let is_running = scans.iter().any(|scan| self.chores.is_running(scan));
-        let is_first = scans.iter().any(|scan| self.chores.is_running(scan) && !self.chores.has_ended(scan));
+        let is_first =
+            scans.iter().any(|scan| self.chores.is_running(scan) && !self.chores.has_ended(scan));
         let Some(tally) = self.tallies.get(scope).filter(|_| !is_first) else {
             return if is_running { Health::Loading } else { Health::Unread };
         };
         match tally.gaps.iter().find(|gap| gap.about.is_none()) {
-            _ if tally.has_stale_rows || (tally.rows > 0 && self.is_cooling(scope)) => Health::Stale,
+            _ if tally.has_stale_rows || (tally.rows > 0 && self.is_cooling(scope)) => {
+                Health::Stale
+            }
             _ if is_running => Health::Refreshing,
             Some(_) if tally.rows > 0 => Health::Incomplete,
             Some(gap) if gap.is_denial() => Health::Denied,
@@ -108,7 +112,9 @@ impl World {
 
     /// Whether part of the estate has yet to be read for the first time.
     pub fn is_first_scan(&self) -> bool {
-        self.facts.estate().any(|scope| matches!(self.health(&scope), Health::Unread | Health::Loading))
+        self.facts
+            .estate()
+            .any(|scope| matches!(self.health(&scope), Health::Unread | Health::Loading))
     }
 
     /// The worst health among the scanned kinds that pass the test.
@@ -122,13 +128,15 @@ impl World {
         let is_cooling = |name| self.cool_downs.iter().any(|(vendor, _)| *vendor == name);
         let mut sources =
             self.facts.vendors.iter().filter(|it| is_cooling(it.name)).flat_map(|it| &it.sources);
-        sources
-            .any(|source| self.facts.catalog.scopes_behind(scope).iter().any(|it| it.kind.source == *source))
+        sources.any(|source| {
+            self.facts.catalog.scopes_behind(scope).iter().any(|it| it.kind.source == *source)
+        })
     }
 
     /// When the oldest part of the estate was read.
     pub fn read_at(&self) -> Option<Timestamp> {
-        let ages = |scope: &Scope| !scope.kind.is(Trait::Watched) || self.health(scope) != Health::Current;
+        let ages =
+            |scope: &Scope| !scope.kind.is(Trait::Watched) || self.health(scope) != Health::Current;
         self.facts.estate().filter(ages).filter_map(|scope| self.tallies.get(&scope)?.read_at).min()
     }
 }

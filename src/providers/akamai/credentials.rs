@@ -35,23 +35,33 @@ pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
     let named_section = (flags.section.as_deref().or(profile.section.as_deref()))
         .or(environment.get("AKAMAI_EDGERC_SECTION"));
     let section = named_section.unwrap_or("default");
-    let prefix =
-        if section == "default" { "AKAMAI_".into() } else { format!("AKAMAI_{}_", section.to_uppercase()) };
+    let prefix = if section == "default" {
+        "AKAMAI_".into()
+    } else {
+        format!("AKAMAI_{}_", section.to_uppercase())
+    };
     let variables = from_variables(environment, &prefix);
-    let missing: Vec<_> = missing(&variables).map(|key| format!("{prefix}{}", key.to_uppercase())).collect();
+    let missing: Vec<_> =
+        missing(&variables).map(|key| format!("{prefix}{}", key.to_uppercase())).collect();
 
     let mut credentials = match flags.edgerc.as_ref().or(profile.edgerc.as_ref()) {
         Some(path) => from_file(&environment.expand(path), section)?,
-        None if missing.is_empty() => Credentials::new(variables, format!("the {prefix}* variables"))?,
+        None if missing.is_empty() => {
+            Credentials::new(variables, format!("the {prefix}* variables"))?
+        }
         None => {
-            let named_file = environment.path("AKAMAI_EDGERC").or_else(|| environment.path("EDGERC"));
+            let named_file =
+                environment.path("AKAMAI_EDGERC").or_else(|| environment.path("EDGERC"));
             let is_partial = missing.len() < REQUIRED.len();
             let is_expected = named_section.is_some() || settings.profile.akamai.is_some();
             match named_file.or(environment.in_home(".edgerc").filter(|path| is_present(path))) {
                 Some(path) if is_partial => {
                     let found = from_file(&path, section)?;
-                    let source =
-                        format!("{} (the {prefix}* variables lack {})", found.source, text::list(&missing));
+                    let source = format!(
+                        "{} (the {prefix}* variables lack {})",
+                        found.source,
+                        text::list(&missing)
+                    );
                     Credentials { source, ..found }
                 }
                 Some(path) => from_file(&path, section)?,
@@ -69,7 +79,9 @@ pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
         .or(environment.get("AKAMAI_EDGERC_ACCOUNT_KEY"));
     match named_key.map(str::trim) {
         // An unset shell variable must not send a delete to the credentials' home account.
-        Some("") => return Err(Error::usage("the account key is empty; give one, or leave it out")),
+        Some("") => {
+            return Err(Error::usage("the account key is empty; give one, or leave it out"));
+        }
         Some(key) => credentials.account_key = Some(key.into()),
         None => {}
     }
@@ -78,7 +90,11 @@ pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
 
 fn from_variables(environment: &Environment, prefix: &str) -> Section {
     let value = |key: &str| environment.get(&format!("{prefix}{}", key.to_uppercase()));
-    REQUIRED.iter().chain(&OPTIONAL).filter_map(|key| Some(((*key).into(), value(key)?.into()))).collect()
+    REQUIRED
+        .iter()
+        .chain(&OPTIONAL)
+        .filter_map(|key| Some(((*key).into(), value(key)?.into())))
+        .collect()
 }
 
 fn from_file(path: &Path, section: &str) -> Result<Credentials, Error> {
@@ -104,7 +120,9 @@ impl Credentials {
             .iter()
             .find(|key| values.get(**key).is_some_and(|v| !v.bytes().all(|b| b.is_ascii_graphic())))
         {
-            return Err(wrong(&format!("{key} holds a space or an unusual character; copy it again")));
+            return Err(wrong(&format!(
+                "{key} holds a space or an unusual character; copy it again"
+            )));
         }
         let mut take = |key: &str| values.remove(key).filter(|value| !value.is_empty());
         let max_body = take("max_body").map_or(Ok(MAX_BODY), |number| number.parse());
@@ -124,10 +142,15 @@ impl Credentials {
 }
 
 fn origin(host: &str) -> Result<Url, &'static str> {
-    let with_scheme = if host.contains("://") { host.to_owned() } else { format!("https://{host}") };
+    let with_scheme =
+        if host.contains("://") { host.to_owned() } else { format!("https://{host}") };
     match Url::parse(with_scheme.trim_end_matches('/')) {
-        Ok(url) if url.scheme() != "https" => Err("host must be reached over HTTPS; remove its scheme"),
-        Ok(url) if url.as_str().trim_end_matches('/') == url.origin().ascii_serialization() => Ok(url),
+        Ok(url) if url.scheme() != "https" => {
+            Err("host must be reached over HTTPS; remove its scheme")
+        }
+        Ok(url) if url.as_str().trim_end_matches('/') == url.origin().ascii_serialization() => {
+            Ok(url)
+        }
         _ => Err("host is not a host name; it looks like akab-….luna.akamaiapis.net"),
     }
 }

@@ -18,28 +18,34 @@ pub fn section(source: &str, wanted: &str) -> Result<Section, String> {
         }
         if let Some(header) = line.strip_prefix('[') {
             // Passing over a broken header would hand its keys to the section before it.
-            let (name, _) =
-                header.split_once(']').ok_or(format!("line {number} lacks its closing `]`; add it"))?;
+            let (name, _) = header
+                .split_once(']')
+                .ok_or(format!("line {number} lacks its closing `]`; add it"))?;
             current = Some(name.trim());
             names.extend(current.filter(|name| !names.contains(name)));
         } else if current == Some(wanted) {
             let (key, value) = line
                 .split_once(['=', ':'])
                 .ok_or(format!("line {number} is not `key = value`; correct or remove it"))?;
-            values.insert(key.trim().to_lowercase().replace('-', "_"), bare(value.trim()).to_owned());
+            values
+                .insert(key.trim().to_lowercase().replace('-', "_"), bare(value.trim()).to_owned());
         }
     }
     match names.as_slice() {
         _ if names.contains(&wanted) => Ok(values),
         [] => Err(format!("it has no sections; put [{wanted}] on a line above the credentials")),
-        _ => Err(format!("it has no section [{wanted}]; choose one of {} with --section", text::list(names))),
+        _ => Err(format!(
+            "it has no section [{wanted}]; choose one of {} with --section",
+            text::list(names)
+        )),
     }
 }
 
 /// A value without its quotes or its trailing comment.
 fn bare(value: &str) -> &str {
     let quotes = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
-    let quoted = quotes.iter().find_map(|(open, close)| value.strip_prefix(*open)?.split_once(*close));
+    let quoted =
+        quotes.iter().find_map(|(open, close)| value.strip_prefix(*open)?.split_once(*close));
     quoted.or_else(|| value.split_once([';', '#'])).map_or(value, |(inside, _)| inside).trim()
 }
 
@@ -60,15 +66,20 @@ mod tests {
             "client_secret = old\n; a note\n# another\nclient_secret = c2Vj+/==",
         ];
         for line in lines {
-            let found =
-                section(&format!("[other]\nnonsense\n[ prod ] ; live\n{line}\n[last]\na = b"), "prod");
+            let found = section(
+                &format!("[other]\nnonsense\n[ prod ] ; live\n{line}\n[last]\na = b"),
+                "prod",
+            );
             assert_eq!(found, Ok([("client_secret".into(), "c2Vj+/==".into())].into()), "{line}");
         }
     }
 
     #[test]
     fn a_value_keeps_its_colons() {
-        assert_eq!(section("[a]\naccount_key = 1-AB:1-CD", "a").unwrap()["account_key"], "1-AB:1-CD");
+        assert_eq!(
+            section("[a]\naccount_key = 1-AB:1-CD", "a").unwrap()["account_key"],
+            "1-AB:1-CD"
+        );
     }
 
     #[test]
@@ -77,6 +88,9 @@ mod tests {
             section("[a]\nhunter2", "a").unwrap_err(),
             "line 2 is not `key = value`; correct or remove it"
         );
-        assert_eq!(section("[a]\n[b\nhost = x", "a").unwrap_err(), "line 2 lacks its closing `]`; add it");
+        assert_eq!(
+            section("[a]\n[b\nhost = x", "a").unwrap_err(),
+            "line 2 lacks its closing `]`; add it"
+        );
     }
 }

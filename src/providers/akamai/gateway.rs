@@ -24,17 +24,23 @@ impl Dialect for Gateway {
     fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault> {
         // Exactly once, and ours, even where a redirect brought its own.
         let url = request.url_mut();
-        let others: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name != SWITCH).collect();
+        let others: Vec<_> =
+            url.query_pairs().into_owned().filter(|(name, _)| name != SWITCH).collect();
         url.set_query(None);
         for (name, value) in
             others.into_iter().chain(self.0.account_key.clone().map(|key| (SWITCH.into(), key)))
         {
             url.query_pairs_mut().append_pair(&name, &value);
         }
-        let signed =
-            signing::authorization(&self.0, request, Timestamp::now(), &uuid::Uuid::new_v4().to_string());
-        let mut header = HeaderValue::try_from(signed)
-            .map_err(|_| Fault::Failed(format!("{} cannot be sent; copy the tokens again", self.0.source)))?;
+        let signed = signing::authorization(
+            &self.0,
+            request,
+            Timestamp::now(),
+            &uuid::Uuid::new_v4().to_string(),
+        );
+        let mut header = HeaderValue::try_from(signed).map_err(|_| {
+            Fault::Failed(format!("{} cannot be sent; copy the tokens again", self.0.source))
+        })?;
         header.set_sensitive(true);
         request.headers_mut().insert(AUTHORIZATION, header);
         Ok(())
@@ -55,7 +61,9 @@ impl Dialect for Gateway {
     fn explain(&self, reply: &Reply) -> String {
         let problem = reply.value();
         let (said, source) = (vendor_words(&problem), &self.0.source);
-        let is = |kind: &str| problem.get("type").and_then(Value::as_str).is_some_and(|t| t.ends_with(kind));
+        let is = |kind: &str| {
+            problem.get("type").and_then(Value::as_str).is_some_and(|t| t.ends_with(kind))
+        };
         let advice = match reply.status.as_u16() {
             400 if said.contains("Invalid timestamp") => return wrong_clock(reply, &problem),
             401 if said.contains("signature does not match") => {
@@ -67,12 +75,14 @@ impl Dialect for Gateway {
                 format!("the API client in {source} has expired or is switched off; renew it")
             }
             400 | 401
-                if said.contains("token") && (reply.status == 401 || said.contains("authorization")) =>
+                if said.contains("token")
+                    && (reply.status == 401 || said.contains("authorization")) =>
             {
                 format!("the tokens in {source} are not accepted; copy them again")
             }
             403 if is("pep-authz/deny") => {
-                let key = if self.0.account_key.is_some() { ", and check the account key" } else { "" };
+                let key =
+                    if self.0.account_key.is_some() { ", and check the account key" } else { "" };
                 format!(
                     "the API client lacks the grant for this; add it in Identity and Access Management{key}"
                 )
@@ -103,11 +113,16 @@ impl Dialect for Gateway {
 
 /// The most telling words of a problem, whose every member is optional.
 fn vendor_words(problem: &Value) -> String {
-    let gist =
-        |entry: &Value| entry.get("detail").or(entry.get("title")).and_then(Value::as_str).map(str::to_owned);
+    let gist = |entry: &Value| {
+        entry.get("detail").or(entry.get("title")).and_then(Value::as_str).map(str::to_owned)
+    };
     let code = problem.get("errorCode").and_then(Value::as_str).map(str::to_owned);
     let errors = problem.get("errors").and_then(Value::as_array).into_iter().flatten();
-    code.into_iter().chain(gist(problem)).chain(errors.filter_map(gist)).collect::<Vec<_>>().join(": ")
+    code.into_iter()
+        .chain(gist(problem))
+        .chain(errors.filter_map(gist))
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 fn http_date(text: &str) -> Option<Timestamp> {
@@ -124,7 +139,8 @@ fn stated_pause(reply: &Reply) -> Option<Duration> {
 }
 
 fn wrong_clock(reply: &Reply, problem: &Value) -> String {
-    let stated = problem.get("requestTime").and_then(Value::as_str).and_then(|time| time.parse().ok());
+    let stated =
+        problem.get("requestTime").and_then(Value::as_str).and_then(|time| time.parse().ok());
     let skew = stated.or_else(|| reply.header("date").and_then(http_date)).map(|theirs| {
         let seconds = Timestamp::now().duration_until(theirs).as_secs_f64().round();
         format!("{} s {}", seconds.abs(), if seconds > 0.0 { "slow" } else { "fast" })

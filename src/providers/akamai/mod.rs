@@ -16,8 +16,8 @@ use serde::Deserialize;
 use tokio::sync::OnceCell;
 
 use self::{
-    cloudlets::Cloudlets, credentials::Credentials, dns::Dns, edgeworkers::EdgeWorkers, gateway::Gateway,
-    properties::Properties,
+    cloudlets::Cloudlets, credentials::Credentials, dns::Dns, edgeworkers::EdgeWorkers,
+    gateway::Gateway, properties::Properties,
 };
 use crate::{
     config::Settings,
@@ -51,7 +51,8 @@ struct Akamai {
 
 impl Akamai {
     fn new(credentials: Credentials, settings: &Settings) -> Self {
-        let trust = Trust { roots_file: settings.environment.path("SSL_CERT_FILE"), ..Trust::default() };
+        let trust =
+            Trust { roots_file: settings.environment.path("SSL_CERT_FILE"), ..Trust::default() };
         let (origin, source) = (credentials.origin.clone(), credentials.source.clone());
         let switch = credentials.account_key.iter().map(|key| format!(" with account key {key}"));
         let endpoint = format!("{}{}", origin.authority(), switch.collect::<String>());

@@ -39,12 +39,14 @@ pub fn authorization(
 }
 
 fn sign(key: &str, message: &str) -> String {
-    BASE64_STANDARD.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), message.as_bytes()))
+    BASE64_STANDARD
+        .encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), message.as_bytes()))
 }
 
 fn signed_headers(credentials: &Credentials, request: &reqwest::Request) -> String {
     let canonical = |name: &String| {
-        let words: Vec<_> = request.headers().get(name)?.to_str().ok()?.split_whitespace().collect();
+        let words: Vec<_> =
+            request.headers().get(name)?.to_str().ok()?.split_whitespace().collect();
         Some(format!("{name}:{}", words.join(" ")))
     };
     credentials.headers_to_sign.iter().filter_map(canonical).collect::<Vec<_>>().join("\t")
@@ -53,9 +55,8 @@ fn signed_headers(credentials: &Credentials, request: &reqwest::Request) -> Stri
 /// Only a POST's body is hashed, and only its beginning.
 fn content_hash(request: &reqwest::Request, max_body: usize) -> String {
     match request.body().and_then(reqwest::Body::as_bytes) {
-        Some(body) if request.method() == Method::POST && !body.is_empty() => {
-            BASE64_STANDARD.encode(digest::digest(&digest::SHA256, body.get(..max_body).unwrap_or(body)))
-        }
+        Some(body) if request.method() == Method::POST && !body.is_empty() => BASE64_STANDARD
+            .encode(digest::digest(&digest::SHA256, body.get(..max_body).unwrap_or(body))),
         _ => String::new(),
     }
 }
@@ -70,14 +71,16 @@ mod tests {
         let Some(hex) = described["repeat_hex"].as_str() else {
             return described["utf8"].as_str().unwrap_or_default().into();
         };
-        let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap());
+        let bytes =
+            (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap());
         bytes.cycle().take(described["length"].as_u64().unwrap() as usize).collect()
     }
 
     #[test]
     fn signatures_match_those_of_akamais_libraries() {
         let file: Value =
-            serde_json::from_str(include_str!("../../../tests/fixtures/edgegrid-vectors.json")).unwrap();
+            serde_json::from_str(include_str!("../../../tests/fixtures/edgegrid-vectors.json"))
+                .unwrap();
         let values = serde_json::from_value(file["credentials"].clone()).unwrap();
         let credentials = Credentials::new(values, "the vectors".into()).unwrap();
         let vectors = file["vectors"].as_array().unwrap();

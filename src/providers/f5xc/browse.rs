@@ -21,7 +21,8 @@ pub async fn scan(lists: &Lists, scope: &Scope, sink: Sink<'_, Found>) {
     let (namespaces, gap) = lists.namespaces().await;
     gap.map(Found::Gap).into_iter().for_each(sink);
     let shown = Mutex::new(HashSet::new());
-    let is_new = |object: &&Object| shown.lock().map_or(true, |mut shown| shown.insert(object.key.clone()));
+    let is_new =
+        |object: &&Object| shown.lock().map_or(true, |mut shown| shown.insert(object.key.clone()));
     let scans = namespaces.iter().map(|namespace| async {
         let contents = lists.contents(namespace, &classes).await;
         sink(Found::Rows(contents.objects().filter(is_new).map(row).collect()));
@@ -46,7 +47,9 @@ pub fn row(object: &Object) -> Row {
             namespace,
             Cell::text(protocol.name()),
             Cell::text(object.list_text()),
-            Cell::maybe(object.held_in(Slot::Ddos).next().map(|policy| policy.short(&key.namespace))),
+            Cell::maybe(
+                object.held_in(Slot::Ddos).next().map(|policy| policy.short(&key.namespace)),
+            ),
             Cell::maybe(Some(text::list(&object.domains)).filter(|domains| !domains.is_empty())),
         ],
         _ => vec![Cell::text(object.list_text())],

@@ -16,15 +16,24 @@ pub fn from_p12_file(path: &Path, password: Option<&str>) -> Result<ClientCertif
     )
 }
 
-pub fn from_base64(content: &SecretString, password: Option<&str>) -> Result<ClientCertificate, String> {
-    let bundle = BASE64_STANDARD.decode(content.expose_secret().split_whitespace().collect::<String>());
-    from_p12(&bundle.map_err(|_| "it is not base64; set it to the output of `base64 BUNDLE.p12`")?, password)
+pub fn from_base64(
+    content: &SecretString,
+    password: Option<&str>,
+) -> Result<ClientCertificate, String> {
+    let bundle =
+        BASE64_STANDARD.decode(content.expose_secret().split_whitespace().collect::<String>());
+    from_p12(
+        &bundle.map_err(|_| "it is not base64; set it to the output of `base64 BUNDLE.p12`")?,
+        password,
+    )
 }
 
 fn from_p12(bundle: &[u8], password: Option<&str>) -> Result<ClientCertificate, String> {
     let password = password.ok_or("it needs its password; set VES_P12_PASSWORD")?;
     let archive = Pkcs12Archive::from_pkcs12(bundle, password).map_err(|why| match why {
-        BundleError::MacError(_) | BundleError::UnpadError => "the password is wrong; check VES_P12_PASSWORD",
+        BundleError::MacError(_) | BundleError::UnpadError => {
+            "the password is wrong; check VES_P12_PASSWORD"
+        }
         BundleError::UnsupportedEncryptionScheme | BundleError::UnsupportedMacAlgorithm => {
             "its encryption is not AES, 3DES or RC2-40; export it again with `openssl pkcs12`"
         }
@@ -46,7 +55,8 @@ pub fn from_pem(cert: &Path, key: &Path) -> Result<ClientCertificate, String> {
 /// Every certificate in a PEM file, which must have one.
 pub fn read_all(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     let text = read_text(path).map_err(|why| why.to_string())?;
-    let all: Option<Vec<_>> = CertificateDer::pem_slice_iter(text.as_bytes()).map(Result::ok).collect();
+    let all: Option<Vec<_>> =
+        CertificateDer::pem_slice_iter(text.as_bytes()).map(Result::ok).collect();
     all.filter(|all| !all.is_empty())
         .ok_or_else(|| format!("{} holds no PEM certificate; check the path", path.display()))
 }
@@ -55,7 +65,8 @@ fn pair(
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
 ) -> Result<ClientCertificate, String> {
-    ClientCertificate::new(chain, key).map_err(|why| format!("{why}; create the API certificate again"))
+    ClientCertificate::new(chain, key)
+        .map_err(|why| format!("{why}; create the API certificate again"))
 }
 
 #[cfg(test)]
@@ -73,7 +84,9 @@ mod tests {
         for bundle in BY_OPENSSL {
             from_p12(bundle, Some("pässword 1")).unwrap();
             assert!(from_p12(bundle, Some("other")).unwrap_err().contains("password is wrong"));
-            assert!(from_p12(&bundle[..500], Some("pässword 1")).unwrap_err().contains("not a whole"));
+            assert!(
+                from_p12(&bundle[..500], Some("pässword 1")).unwrap_err().contains("not a whole")
+            );
         }
     }
 }

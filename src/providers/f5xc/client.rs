@@ -53,12 +53,14 @@ impl Page {
         let items: Vec<_> = listed.iter().filter_map(read).collect();
         let fault = match errors.first() {
             Some(first) => {
-                let words = ["/code", "/message"].map(|at| string(first, at).unwrap_or_default()).join(" ");
+                let words =
+                    ["/code", "/message"].map(|at| string(first, at).unwrap_or_default()).join(" ");
                 let words = text::shorten(&secrets::scrub(&words), 200);
                 Some(format!("F5 left objects out of the list ({words}); try again later"))
             }
-            None => (is_foreign || items.len() < listed.len())
-                .then(|| "the list is not what the API documents; check the URL and any proxy".into()),
+            None => (is_foreign || items.len() < listed.len()).then(|| {
+                "the list is not what the API documents; check the URL and any proxy".into()
+            }),
         };
         Partial { items, fault: fault.map(Fault::Failed) }
     }
@@ -73,7 +75,8 @@ pub struct Client {
 impl Client {
     /// Where they cannot be listed, the default namespace still shows.
     pub async fn namespaces(&self) -> Partial<String> {
-        let mut names = Partial::of(self.api.get(Request::get(NAMESPACES, &[])).await.map(namespace_names));
+        let mut names =
+            Partial::of(self.api.get(Request::get(NAMESPACES, &[])).await.map(namespace_names));
         if names.fault.is_some() {
             names.items.extend(self.default_namespace.clone());
         }
@@ -88,7 +91,10 @@ impl Client {
     }
 
     pub async fn probe_policies(&self, namespace: &str) -> Result<(), Fault> {
-        self.api.probe(Request::get(CONFIG, &[namespace, &Class::Policy.collection()])).await.map(drop)
+        self.api
+            .probe(Request::get(CONFIG, &[namespace, &Class::Policy.collection()]))
+            .await
+            .map(drop)
     }
 
     /// The tenant's id, where these credentials may learn it.
@@ -114,18 +120,26 @@ impl Client {
             let items = vec![Object::new(Key::namespace_list(namespace), &Value::Null, &list)];
             return Ok(Partial { items, fault: None });
         }
-        let request = Request::get(CONFIG, &[namespace, &class.collection()]).query("report_fields", "");
+        let request =
+            Request::get(CONFIG, &[namespace, &class.collection()]).query("report_fields", "");
         // Not every tenant has these collections.
         let is_optional = matches!(
             class,
-            Class::LoadBalancer(Protocol::Udp) | Class::PolicyGroup | Class::TransitGateway | Class::Set
+            Class::LoadBalancer(Protocol::Udp)
+                | Class::PolicyGroup
+                | Class::TransitGateway
+                | Class::Set
         );
-        let page =
-            if is_optional { self.api.find(request).await? } else { Some(self.api.get(request).await?) };
+        let page = if is_optional {
+            self.api.find(request).await?
+        } else {
+            Some(self.api.get(request).await?)
+        };
         let object = |item: &Value| {
             let spec = item.get("get_spec").filter(|spec| spec.is_object());
             // A load balancer without its settings could hold anything.
-            let spec = spec.or((!matches!(class, Class::LoadBalancer(_))).then_some(&Value::Null))?;
+            let spec =
+                spec.or((!matches!(class, Class::LoadBalancer(_))).then_some(&Value::Null))?;
             Some(Object::new(Key::referred(class.clone(), item, namespace)?, item, spec))
         };
         Ok(page.map_or(Partial { items: Vec::new(), fault: None }, |page: Page| page.read(object)))
@@ -162,7 +176,8 @@ impl Client {
             Format::ForReplace => ("GET_RSP_FORMAT_FOR_REPLACE", Some("replace_form")),
             Format::ReferringObjects => ("GET_RSP_FORMAT_REFERRING_OBJECTS", None),
         };
-        let Some(reply) = self.api.find_raw(request(Method::GET, key).query("response_format", name)).await?
+        let Some(reply) =
+            self.api.find_raw(request(Method::GET, key).query("response_format", name)).await?
         else {
             return Ok(None);
         };
@@ -173,7 +188,9 @@ impl Client {
     pub async fn get(&self, key: &Key) -> Result<Option<(Object, Value)>, Fault> {
         Ok(self.raw(key, Format::Default).await?.map(|reply| {
             let mut key = key.clone();
-            if key.namespace == SHARED && string(&reply, "/system_metadata/tenant") == Some(F5_TENANT) {
+            if key.namespace == SHARED
+                && string(&reply, "/system_metadata/tenant") == Some(F5_TENANT)
+            {
                 key.namespace = BUILT_IN.into();
             }
             (Object::new(key, &reply, reply.get("spec").unwrap_or(&reply)), reply)
@@ -208,7 +225,9 @@ impl Client {
             Some(Value::Array(all)) => {
                 Ok(all.iter().map(|it| Key::of_any_kind(it, &policy.namespace)).collect())
             }
-            Some(_) => Err(Fault::Failed("its referring objects are not a list; check any proxy".into())),
+            Some(_) => {
+                Err(Fault::Failed("its referring objects are not a list; check any proxy".into()))
+            }
         }
     }
 
@@ -221,18 +240,22 @@ impl Client {
             _ => request(Method::PUT, holder),
         };
         self.api
-            .write(request.json(body), |reply| on_conflict.filter(|_| reply.status == StatusCode::CONFLICT))
+            .write(request.json(body), |reply| {
+                on_conflict.filter(|_| reply.status == StatusCode::CONFLICT)
+            })
             .await
     }
 
     pub async fn create(&self, key: &Key, body: &Value) -> Sent {
-        let request = Request::new(Method::POST, CONFIG, &[&key.namespace, &key.class.collection()]);
+        let request =
+            Request::new(Method::POST, CONFIG, &[&key.namespace, &key.class.collection()]);
         self.api.write(request.json(body), |_| None).await
     }
 
     /// F5 reads the flag from the body only.
     pub async fn delete(&self, policy: &Key) -> Sent {
-        let body = json!({ "name": policy.name, "namespace": policy.namespace, "fail_if_referred": true });
+        let body =
+            json!({ "name": policy.name, "namespace": policy.namespace, "fail_if_referred": true });
         self.api.write(request(Method::DELETE, policy).json(&body), |_| None).await
     }
 }

@@ -62,8 +62,11 @@ fn try_find(settings: &Settings) -> Result<Option<Credentials>, String> {
     let of_profile = Place::of_profile(&profile, environment)?;
     let of_variables = Place::of_variables(environment, of_profile.origin.is_none())?;
     let mut places = vec![of_profile, of_variables];
-    let is_whole = places.iter().any(|place| place.origin.is_some()) && places.iter().any(Place::has_proof);
-    if let Some(path) = environment.in_home(".vesconfig").filter(|path| !is_whole && is_present(path)) {
+    let is_whole =
+        places.iter().any(|place| place.origin.is_some()) && places.iter().any(Place::has_proof);
+    if let Some(path) =
+        environment.in_home(".vesconfig").filter(|path| !is_whole && is_present(path))
+    {
         places.push(Place::of_vesconfig(&path, environment)?);
     }
 
@@ -81,7 +84,8 @@ fn try_find(settings: &Settings) -> Result<Option<Credentials>, String> {
         }
     };
     let (proof, client_certificate) = place.proof(environment)?;
-    let ca_cert = profile.ca_cert.map(|path| environment.expand(&path)).or(path(environment, CA_CERT));
+    let ca_cert =
+        profile.ca_cert.map(|path| environment.expand(&path)).or(path(environment, CA_CERT));
     let trust = Trust {
         roots_file: environment.path("SSL_CERT_FILE"),
         extra_roots: ca_cert.as_deref().map(certificate::read_all).transpose()?.unwrap_or_default(),
@@ -109,7 +113,11 @@ impl Place {
         let expand = |path: &Option<PathBuf>| path.as_ref().map(|path| environment.expand(path));
         Ok(Self {
             name: "the profile".into(),
-            origin: profile.url.as_ref().map(|url| origin(url, "the profile's f5xc.url")).transpose()?,
+            origin: profile
+                .url
+                .as_ref()
+                .map(|url| origin(url, "the profile's f5xc.url"))
+                .transpose()?,
             p12: expand(&profile.p12),
             cert: expand(&profile.cert),
             key: expand(&profile.key),
@@ -118,8 +126,10 @@ impl Place {
     }
 
     fn of_variables(environment: &Environment, needs_url: bool) -> Result<Self, String> {
-        let urls =
-            URL.iter().filter(|_| needs_url).filter_map(|name| Some(origin(environment.get(name)?, name)));
+        let urls = URL
+            .iter()
+            .filter(|_| needs_url)
+            .filter_map(|name| Some(origin(environment.get(name)?, name)));
         let mut origins = urls.collect::<Result<Vec<_>, _>>()?;
         origins.dedup();
         if origins.len() > 1 {
@@ -154,7 +164,9 @@ impl Place {
         // The parser's own message quotes the line, where a secret may have been pasted.
         let file: Option<File> = serde_saphyr::from_str(&text).map_err(|why| {
             let line = why.location().map(|at| format!(", line {}", at.line())).unwrap_or_default();
-            format!("{name}{line}: this is not vesctl's YAML; it takes `server-urls` and `p12-bundle`")
+            format!(
+                "{name}{line}: this is not vesctl's YAML; it takes `server-urls` and `p12-bundle`"
+            )
         })?;
         let file = file.unwrap_or_default();
         let url = file.server_urls.get(0).unwrap_or(&file.server_urls).as_str();
@@ -179,20 +191,30 @@ impl Place {
     }
 
     /// In words, and the client certificate unless it is a token.
-    fn proof(&self, environment: &Environment) -> Result<(String, Option<ClientCertificate>), String> {
+    fn proof(
+        &self,
+        environment: &Environment,
+    ) -> Result<(String, Option<ClientCertificate>), String> {
         let password = PASSWORD.iter().find_map(|name| environment.verbatim(name));
         let (words, certificate) = match self {
             Self { token: Some(_), .. } => return Ok(("the API token".into(), None)),
-            Self { p12: Some(path), .. } => {
-                (format!("the P12 bundle {}", path.display()), certificate::from_p12_file(path, password))
-            }
+            Self { p12: Some(path), .. } => (
+                format!("the P12 bundle {}", path.display()),
+                certificate::from_p12_file(path, password),
+            ),
             Self { cert: Some(cert), key: Some(key), .. } => {
                 (format!("the certificate {}", cert.display()), certificate::from_pem(cert, key))
             }
-            Self { p12_content: Some(content), .. } => {
-                ("the P12 bundle in VES_P12_CONTENT".into(), certificate::from_base64(content, password))
+            Self { p12_content: Some(content), .. } => (
+                "the P12 bundle in VES_P12_CONTENT".into(),
+                certificate::from_base64(content, password),
+            ),
+            _ => {
+                return Err(format!(
+                    "{} names only one of a certificate and its key; give both",
+                    self.name
+                ));
             }
-            _ => return Err(format!("{} names only one of a certificate and its key; give both", self.name)),
         };
         let certificate = certificate.map_err(|why| format!("cannot use {words}: {why}"))?;
         Ok((words, Some(certificate)))
@@ -205,8 +227,12 @@ fn origin(text: &str, place: &str) -> Result<Url, String> {
     let text = text.strip_suffix("/api").unwrap_or(text).trim_end_matches('/');
     match Url::parse(&if text.contains("://") { text.into() } else { format!("https://{text}") }) {
         Ok(url) if url.scheme() != "https" => Err(format!("{place} must begin with https://")),
-        Ok(url) if url.as_str().trim_end_matches('/') == url.origin().ascii_serialization() => Ok(url),
-        _ => Err(format!("{place} is not a tenant's URL; write https://TENANT.console.ves.volterra.io")),
+        Ok(url) if url.as_str().trim_end_matches('/') == url.origin().ascii_serialization() => {
+            Ok(url)
+        }
+        _ => Err(format!(
+            "{place} is not a tenant's URL; write https://TENANT.console.ves.volterra.io"
+        )),
     }
 }
 
@@ -220,9 +246,12 @@ mod tests {
             let found = origin(&format!("https://acme.example.com{end}"), "it").unwrap();
             assert_eq!(found.as_str(), "https://acme.example.com/");
         }
-        for wrong in
-            ["http://acme.example.com", "https://acme.example.com/web", "https://a:b@example.com", "a b"]
-        {
+        for wrong in [
+            "http://acme.example.com",
+            "https://acme.example.com/web",
+            "https://a:b@example.com",
+            "a b",
+        ] {
             assert!(origin(wrong, "it").is_err(), "{wrong}");
         }
     }

@@ -11,7 +11,9 @@ use super::{
     task::{Detachment, Seen, Task},
     traffic,
 };
-use crate::model::{Action, Blocker, Choices, Expansion, Fault, Freeing, Lack, Step, WhenEmpty, text};
+use crate::model::{
+    Action, Blocker, Choices, Expansion, Fault, Freeing, Lack, Step, WhenEmpty, text,
+};
 
 /// A policy that the plan deletes.
 pub struct Target {
@@ -37,7 +39,8 @@ pub async fn plan(
         }
     };
     let mut classes = vec![Class::Policy, Class::NamespaceList];
-    classes.extend(Class::load_balancers().into_iter().filter(|_| key.class == Class::NamespaceList));
+    classes
+        .extend(Class::load_balancers().into_iter().filter(|_| key.class == Class::NamespaceList));
     let contents = lists.contents(&key.namespace, &classes).await;
     let inherited = inherited(key, &contents, targets);
     let Some(edited) = form.without(&policies, choices.when_empty) else {
@@ -46,12 +49,15 @@ pub async fn plan(
              nothing, and --when-empty namespace applies the list of {}, {inherited}",
             key.namespace
         );
-        draft.blockers.push(Blocker { lacks: Some(Lack::WhenEmpty), ..Blocker::new(&address, question) });
+        draft
+            .blockers
+            .push(Blocker { lacks: Some(Lack::WhenEmpty), ..Blocker::new(&address, question) });
         return Ok(draft);
     };
 
     let (before, after) = (form.object(), edited.object());
-    draft.cautions = traffic::cautions(&before, &after, |policy| traffic::rules_of(policy, &contents));
+    draft.cautions =
+        traffic::cautions(&before, &after, |policy| traffic::rules_of(policy, &contents));
     draft.notices.extend(changes(&before, &after, &inherited));
     if key.class == Class::NamespaceList {
         let heirs = heirs(key, &contents);
@@ -64,8 +70,11 @@ pub async fn plan(
         before: Attachments::of(&before),
         after: Attachments::of(&after),
     };
-    let frees =
-        |policy: &Key| Freeing { holder: address.clone(), held: Some(policy.address()), network: None };
+    let frees = |policy: &Key| Freeing {
+        holder: address.clone(),
+        held: Some(policy.address()),
+        network: None,
+    };
     draft.steps.extend(with_backup(Step {
         production: true,
         diff: task.before.diff(&task.after),
@@ -84,21 +93,23 @@ async fn editable(
     policies: &[Key],
 ) -> Result<Result<(Object, Form), String>, Fault> {
     let address = key.address();
-    let (holder, form) = match futures::try_join!(lists.client.get(key), Form::read(&lists.client, key)) {
-        Ok((Some((holder, _)), Some(form))) => (holder, form),
-        Ok(_) => {
-            return Ok(Err(format!(
-                "{address} is reported as a user and does not exist; plan again shortly"
-            )));
-        }
-        Err(Fault::Denied(why)) => {
-            return Ok(Err(format!("{address} is a user and cannot be edited: {why}")));
-        }
-        Err(failed) => return Err(failed),
-    };
+    let (holder, form) =
+        match futures::try_join!(lists.client.get(key), Form::read(&lists.client, key)) {
+            Ok((Some((holder, _)), Some(form))) => (holder, form),
+            Ok(_) => {
+                return Ok(Err(format!(
+                    "{address} is reported as a user and does not exist; plan again shortly"
+                )));
+            }
+            Err(Fault::Denied(why)) => {
+                return Ok(Err(format!("{address} is a user and cannot be edited: {why}")));
+            }
+            Err(failed) => return Err(failed),
+        };
     let listed = form.object();
-    let is_editable =
-        |policy: &&Key| listed.held_in(Slot::List).chain(listed.held_in(Slot::Ddos)).any(|it| it == *policy);
+    let is_editable = |policy: &&Key| {
+        listed.held_in(Slot::List).chain(listed.held_in(Slot::Ddos)).any(|it| it == *policy)
+    };
     let unexplained = policies.iter().find(|policy| !is_editable(policy)).map(|policy| {
         format!(
             "F5 says that {address} uses {}, which is neither on its list nor its DDoS policy; \
@@ -116,7 +127,9 @@ fn inherited(holder: &Key, contents: &Contents, targets: &[Target]) -> String {
         return "which cannot be read".into();
     };
     let stays = |policy: &&Key| !targets.iter().any(|target| target.policy.key == **policy);
-    match text::list(list.held_in(Slot::List).filter(stays).map(|policy| policy.short(&holder.namespace))) {
+    match text::list(
+        list.held_in(Slot::List).filter(stays).map(|policy| policy.short(&holder.namespace)),
+    ) {
         names if names.is_empty() => "which is empty".into(),
         names => format!("which is {names}"),
     }
@@ -140,7 +153,8 @@ fn changes(before: &Object, after: &Object, inherited: &str) -> Vec<String> {
 }
 
 fn heirs(list: &Key, contents: &Contents) -> String {
-    let heirs = text::list(traffic::heirs(&list.namespace, contents).map(|heir| heir.key.address()));
+    let heirs =
+        text::list(traffic::heirs(&list.namespace, contents).map(|heir| heir.key.address()));
     let address = list.address();
     match (heirs.is_empty(), contents.gaps.is_empty()) {
         (true, true) => format!("No load balancer inherits {address} at present"),

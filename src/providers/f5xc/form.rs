@@ -30,9 +30,11 @@ impl Attachments {
     /// The places that lose or gain a policy.
     pub fn diff(&self, after: &Self) -> Vec<String> {
         let only = |sign, these: &Self, others: &Self| -> Vec<_> {
-            let listed = these.list.iter().zip(1..).filter(|(policy, _)| !others.list.contains(policy));
             let listed =
-                listed.map(|(policy, at)| format!("{sign} policy {at} of {}: {policy}", these.list.len()));
+                these.list.iter().zip(1..).filter(|(policy, _)| !others.list.contains(policy));
+            let listed = listed.map(|(policy, at)| {
+                format!("{sign} policy {at} of {}: {policy}", these.list.len())
+            });
             let ddos = these.ddos.iter().filter(|_| these.ddos != others.ddos);
             listed.chain(ddos.map(|policy| format!("{sign} DDoS policy: {policy}"))).collect()
         };
@@ -73,10 +75,14 @@ impl Form {
                 reply.get("service_policies").cloned().unwrap_or(json!([])),
             );
         } else {
-            body.extend(reply.get("replace_form").and_then(Value::as_object).cloned().unwrap_or_default());
+            body.extend(
+                reply.get("replace_form").and_then(Value::as_object).cloned().unwrap_or_default(),
+            );
             // The one inside the form is left empty.
             body.shift_remove("resource_version");
-            body.extend(string(reply, "/resource_version").map(|it| ("resource_version".into(), it.into())));
+            body.extend(
+                string(reply, "/resource_version").map(|it| ("resource_version".into(), it.into())),
+            );
         }
         Self { key: key.clone(), body: body.into() }
     }
@@ -90,7 +96,11 @@ impl Form {
     }
 
     pub fn object(&self) -> Object {
-        Object::new(self.key.clone(), &self.body, self.body.pointer(self.spec_path()).unwrap_or(&Value::Null))
+        Object::new(
+            self.key.clone(),
+            &self.body,
+            self.body.pointer(self.spec_path()).unwrap_or(&Value::Null),
+        )
     }
 
     /// Why it must not be sent.
@@ -114,7 +124,8 @@ impl Form {
         if spec.pointer(DDOS_PATH).is_some_and(goes) {
             select(spec.get_mut(DDOS)?, &[DDOS_POLICY], NO_DDOS_POLICY, json!({}));
         }
-        if let Some(list) = spec.pointer_mut(list_path(&self.key.class)).and_then(Value::as_array_mut)
+        if let Some(list) =
+            spec.pointer_mut(list_path(&self.key.class)).and_then(Value::as_array_mut)
             && list.iter().any(goes)
         {
             list.retain(|reference| !goes(reference));
@@ -136,7 +147,8 @@ impl Form {
             policy.is_some_and(|policy| wanted.list.contains(&policy.address()))
         };
         let old = saved.body.pointer(self.spec_path())?;
-        let list: Value = items(old, list_path(&self.key.class)).filter(is_wanted).cloned().collect();
+        let list: Value =
+            items(old, list_path(&self.key.class)).filter(is_wanted).cloned().collect();
         let mut edited = self.clone();
         let spec = edited.body.pointer_mut(self.spec_path())?;
         if self.key.class == Class::NamespaceList {
@@ -147,7 +159,12 @@ impl Form {
             select(spec, &[NO_POLICIES, FROM_NAMESPACE], OWN_LIST, own);
         }
         if wanted.ddos.is_some() {
-            select(spec.get_mut(DDOS)?, &[NO_DDOS_POLICY], DDOS_POLICY, old.pointer(DDOS_PATH)?.clone());
+            select(
+                spec.get_mut(DDOS)?,
+                &[NO_DDOS_POLICY],
+                DDOS_POLICY,
+                old.pointer(DDOS_PATH)?.clone(),
+            );
         }
         Some(edited)
     }

@@ -38,8 +38,13 @@ impl Dialect for Gateway {
         let said = if said.is_empty() { said } else { format!(" ({})", secrets::scrub(&said)) };
         let answer = format!("{} gave {}{said}", reply.to, reply.status.as_u16());
         match reply.status.as_u16() {
-            401 => format!("{} is not accepted; check its tenant and its expiry. {answer}", self.source),
-            403 => format!("these credentials lack a role there; ask an administrator for it. {answer}"),
+            401 => format!(
+                "{} is not accepted; check its tenant and its expiry. {answer}",
+                self.source
+            ),
+            403 => format!(
+                "these credentials lack a role there; ask an administrator for it. {answer}"
+            ),
             500.. => format!("{answer}; try again later"),
             _ => answer,
         }

@@ -88,7 +88,10 @@ impl Key {
             // A saved plan could not be read back with an empty segment.
             other => {
                 let segments = [other.kind(), namespace, name];
-                Address::new(OTHER, segments.map(|segment| if segment.is_empty() { "-" } else { segment }))
+                Address::new(
+                    OTHER,
+                    segments.map(|segment| if segment.is_empty() { "-" } else { segment }),
+                )
             }
         }
     }
@@ -110,9 +113,8 @@ pub fn key(address: &Address) -> Result<Key, Fault> {
     let is = |kind: &Kind| address.prefix() == kind.prefix;
     let key = match address.segments().as_slice() {
         [namespace, name] if is(&POLICIES) => Some(Key::new(Class::Policy, namespace, name)),
-        [protocol, namespace, name] if is(&LOAD_BALANCERS) => {
-            Protocol::named(protocol).map(|protocol| Key::new(Class::LoadBalancer(protocol), namespace, name))
-        }
+        [protocol, namespace, name] if is(&LOAD_BALANCERS) => Protocol::named(protocol)
+            .map(|protocol| Key::new(Class::LoadBalancer(protocol), namespace, name)),
         [namespace] if is(&NAMESPACE_POLICIES) => Some(Key::namespace_list(namespace)),
         _ => None,
     };

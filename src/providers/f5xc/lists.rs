@@ -46,20 +46,29 @@ impl Lists {
     }
 
     pub async fn namespaces(&self) -> (&[String], Option<Gap>) {
-        let Partial { items, fault } = self.namespaces.get_or_init(|| self.client.namespaces()).await;
+        let Partial { items, fault } =
+            self.namespaces.get_or_init(|| self.client.namespaces()).await;
         let gap = |fault| {
-            Gap::new(VENDOR, format_args!("{VENDOR}/namespaces"), "Whole namespaces may be missing", fault)
+            Gap::new(
+                VENDOR,
+                format_args!("{VENDOR}/namespaces"),
+                "Whole namespaces may be missing",
+                fault,
+            )
         };
         (items, fault.as_ref().map(gap))
     }
 
     pub async fn contents(&self, namespace: &str, classes: &[Class]) -> Contents {
         let listings = join_all(classes.iter().map(|class| self.list(namespace, class))).await;
-        let faults =
-            classes.iter().zip(&listings).filter_map(|(class, it)| Some((class, it.fault.as_ref()?)));
+        let faults = classes
+            .iter()
+            .zip(&listings)
+            .filter_map(|(class, it)| Some((class, it.fault.as_ref()?)));
         let faults: Vec<_> = faults.collect();
         let is_denied =
-            faults.iter().filter(|(_, fault)| matches!(fault, Fault::Denied(_))).count() == classes.len();
+            faults.iter().filter(|(_, fault)| matches!(fault, Fault::Denied(_))).count()
+                == classes.len();
         let gaps = match faults.first() {
             // One gap to accept, and not one for each list.
             Some((_, fault)) if is_denied => {
@@ -74,7 +83,8 @@ impl Lists {
     fn list(&self, namespace: &str, class: &Class) -> Reading {
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         let begin = |(namespace, class): &(String, Class)| {
-            let (client, namespace, class) = (self.client.clone(), namespace.clone(), class.clone());
+            let (client, namespace, class) =
+                (self.client.clone(), namespace.clone(), class.clone());
             async move { Arc::new(client.list(&namespace, &class).await) }.boxed().shared()
         };
         read.entry((namespace.into(), class.clone())).or_insert_with_key(begin).clone()

@@ -28,13 +28,15 @@ pub use credentials::VARIABLES;
 pub use kinds::{LOAD_BALANCERS, NAMESPACE_POLICIES, POLICIES};
 use tokio::sync::OnceCell;
 
-use self::{client::Client, credentials::Credentials, gateway::Gateway, lists::Lists, users::Asking};
+use self::{
+    client::Client, credentials::Credentials, gateway::Gateway, lists::Lists, users::Asking,
+};
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Expansion, Fault, Found, Identity, Intent, Kind,
-        Link, Memory, Observation, Outlook, Provider, Scope, Sent, Sink, Step, Subject, Undoing, Usages,
-        Vendor, Want,
+        Access, Address, Check, Choices, Connection, Detail, Expansion, Fault, Found, Identity,
+        Intent, Kind, Link, Memory, Observation, Outlook, Provider, Scope, Sent, Sink, Step,
+        Subject, Undoing, Usages, Vendor, Want,
     },
     transport::{Api, Host, Pacer},
 };
@@ -65,9 +67,17 @@ struct Tenant {
 impl Tenant {
     fn new(credentials: Credentials, settings: &Settings) -> Self {
         let Credentials { origin, token, trust, source, default_namespace } = credentials;
-        let (endpoint, gateway) = (origin.authority().into(), Gateway { token, source: source.clone() });
+        let (endpoint, gateway) =
+            (origin.authority().into(), Gateway { token, source: source.clone() });
         let host = Arc::new(Host::new(origin, gateway, trust, settings.timing));
-        Self { host, pacer: Arc::default(), source, endpoint, default_namespace, id: OnceCell::new() }
+        Self {
+            host,
+            pacer: Arc::default(),
+            source,
+            endpoint,
+            default_namespace,
+            id: OnceCell::new(),
+        }
     }
 
     fn client(&self, access: Access) -> Client {

@@ -57,7 +57,8 @@ impl Class {
 
     /// Everything that can be listed and can refer to a policy.
     pub fn referring() -> Vec<Self> {
-        let others = [Self::NamespaceList, Self::Policy, Self::Set, Self::TransitGateway, Self::PolicyGroup];
+        let others =
+            [Self::NamespaceList, Self::Policy, Self::Set, Self::TransitGateway, Self::PolicyGroup];
         Self::load_balancers().into_iter().chain(others).collect()
     }
 
@@ -83,10 +84,11 @@ impl Class {
 
     /// A kind may come with its package, as in `views.http_loadbalancer`.
     fn of(kind: &str) -> Self {
-        let known = Self::referring().into_iter().find(|it| kind.split('.').any(|part| part == it.kind()));
-        known.unwrap_or_else(
-            || if kind == "namespace" { Self::NamespaceList } else { Self::Other(kind.into()) },
-        )
+        let known =
+            Self::referring().into_iter().find(|it| kind.split('.').any(|part| part == it.kind()));
+        known.unwrap_or_else(|| {
+            if kind == "namespace" { Self::NamespaceList } else { Self::Other(kind.into()) }
+        })
     }
 }
 
@@ -168,10 +170,12 @@ impl Object {
     /// From a list's item or from a read, which keep the same things in different places.
     pub fn new(key: Key, reply: &Value, spec: &Value) -> Self {
         let system = |name: &str| string(reply, &format!("/system_metadata/{name}"));
-        let owner =
-            ["/owner_view", "/system_metadata/owner_view"].into_iter().filter_map(|at| reply.pointer(at));
-        let owner =
-            owner.into_iter().find(|owner| string(owner, "/name").or(string(owner, "/kind")).is_some());
+        let owner = ["/owner_view", "/system_metadata/owner_view"]
+            .into_iter()
+            .filter_map(|at| reply.pointer(at));
+        let owner = owner
+            .into_iter()
+            .find(|owner| string(owner, "/name").or(string(owner, "/kind")).is_some());
         let changed = system("modification_timestamp").or(system("creation_timestamp"));
         Self {
             uid: string(reply, "/uid").or(system("uid")).map(Into::into),
@@ -204,7 +208,8 @@ impl Object {
 
     /// Its list as a person reads it.
     pub fn list_text(&self) -> String {
-        let names = text::list(self.held_in(Slot::List).map(|policy| policy.short(&self.key.namespace)));
+        let names =
+            text::list(self.held_in(Slot::List).map(|policy| policy.short(&self.key.namespace)));
         match self.fallback {
             _ if !names.is_empty() => names,
             Some(WhenEmpty::Namespace) => "(the namespace's)".into(),
@@ -225,7 +230,8 @@ pub fn list_path(class: &Class) -> &'static str {
 pub const DDOS_PATH: &str = "/l7_ddos_protection/ddos_policy_custom";
 
 fn holds(holder: &Key, spec: &Value) -> Vec<(Slot, Key)> {
-    let mut references: Vec<_> = items(spec, list_path(&holder.class)).map(|it| (Slot::List, it)).collect();
+    let mut references: Vec<_> =
+        items(spec, list_path(&holder.class)).map(|it| (Slot::List, it)).collect();
     references.extend(spec.pointer(DDOS_PATH).map(|reference| (Slot::Ddos, reference)));
     let elsewhere = [
         "/tgw_security/active_east_west_service_policies/service_policies",
@@ -236,10 +242,15 @@ fn holds(holder: &Key, spec: &Value) -> Vec<(Slot, Key)> {
         .flat_map(|rule| items(rule, "/spec/goto_policy"))
         .chain(items(spec, "/simple_rules").flat_map(|rule| items(rule, "/goto_policy")));
     references.extend(
-        elsewhere.into_iter().flat_map(|at| items(spec, at)).chain(jumps).map(|it| (Slot::Other, it)),
+        elsewhere
+            .into_iter()
+            .flat_map(|at| items(spec, at))
+            .chain(jumps)
+            .map(|it| (Slot::Other, it)),
     );
-    let policy =
-        |(slot, reference)| Some((slot, Key::referred(Class::Policy, reference, &holder.namespace)?));
+    let policy = |(slot, reference)| {
+        Some((slot, Key::referred(Class::Policy, reference, &holder.namespace)?))
+    };
     references.into_iter().filter_map(policy).collect()
 }
 

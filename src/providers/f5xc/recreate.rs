@@ -22,10 +22,14 @@ pub async fn observe_create(
     let Some((policy, reply)) = client.get(key).await? else {
         return Ok(Observation::ready(format!("create {address}")));
     };
-    if !memory.writes().any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply)) {
+    if !memory
+        .writes()
+        .any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply))
+    {
         return Ok(Observation::Changed(format!("somebody else has created {address}")));
     }
-    let note = format!("it exists again, with the uid {}", policy.uid.as_deref().unwrap_or("unknown"));
+    let note =
+        format!("it exists again, with the uid {}", policy.uid.as_deref().unwrap_or("unknown"));
     Ok(Observation::Done(Outcome {
         renewed: Renewed::one(address.clone(), address),
         ..Outcome::noting(note)
@@ -38,10 +42,16 @@ pub async fn create(client: &Client, key: &Key, memory: &Memory) -> Result<Sent,
     Ok(client.create(key, &json!({ "metadata": member("metadata"), "spec": member("spec") })).await)
 }
 
-pub async fn attach(client: &Client, key: &Key, task: &Attachment, memory: &Memory) -> Result<Edit, Fault> {
+pub async fn attach(
+    client: &Client,
+    key: &Key,
+    task: &Attachment,
+    memory: &Memory,
+) -> Result<Edit, Fault> {
     let changed = |why| Ok(Edit::NotDue(Observation::Changed(why)));
     let address = key.address();
-    let (Some((holder, _)), Some(form)) = (client.get(key).await?, Form::read(client, key).await?) else {
+    let (Some((holder, _)), Some(form)) = (client.get(key).await?, Form::read(client, key).await?)
+    else {
         return changed(format!("{address} has been deleted"));
     };
     let now = form.object();
@@ -61,13 +71,16 @@ pub async fn attach(client: &Client, key: &Key, task: &Attachment, memory: &Memo
         // Before a run there is no backup at hand, and the policies are still to come.
         return Ok(Edit::NotDue(Observation::ready(format!("replace {address}"))));
     }
-    for policy in task.after.list.iter().chain(&task.after.ddos).filter(|policy| !task.before.has(policy)) {
+    for policy in
+        task.after.list.iter().chain(&task.after.ddos).filter(|policy| !task.before.has(policy))
+    {
         if client.get(&kinds::key(policy)?).await?.is_none() {
             return changed(format!("{policy} has been deleted again"));
         }
     }
     let saved = Form::new(key, &memory.archive.json(&address, form_file(key))?);
-    let edited = form.with(&saved, &task.after).filter(|form| Attachments::of(&form.object()) == task.after);
+    let edited =
+        form.with(&saved, &task.after).filter(|form| Attachments::of(&form.object()) == task.after);
     edited
         .map(Edit::Due)
         .ok_or_else(|| Fault::Denied(format!("the backup of {address} lacks its old policies")))

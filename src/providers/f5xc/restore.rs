@@ -22,7 +22,8 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
         match past.step.operation()? {
             Task::Delete(task) => recreate(client, past, &task.policy, undoing, &mut draft).await?,
             Task::Detach(task) => detached.push((past, task)),
-            _ => draft.lose(&past.step.object, "was restored; `delete --detach` removes a policy again"),
+            _ => draft
+                .lose(&past.step.object, "was restored; `delete --detach` removes a policy again"),
         }
     }
     let creates: Vec<_> = draft.steps.iter().map(|step| step.id.clone()).collect();
@@ -51,8 +52,11 @@ async fn recreate(
             block(draft, address, "is still being deleted; restore it once it is gone")
         }
         Some((policy, reply))
-            if seen.drift(&policy, &reply).is_none() || was_restored && seen.has_rules_of(&reply) => {}
-        Some(_) => block(draft, address, "has been created again or edited since, and is left as it is"),
+            if seen.drift(&policy, &reply).is_none()
+                || was_restored && seen.has_rules_of(&reply) => {}
+        Some(_) => {
+            block(draft, address, "has been created again or edited since, and is left as it is")
+        }
         None if was_restored => block(draft, address, "was restored, and deleted again since"),
         None if undoing.archive.find(address, OBJECT_FILE).is_none() => {
             draft.lose(address, "went before its backup")
@@ -98,13 +102,15 @@ async fn reattach(
         draft.notices.push(format!("{address} was not edited by that run, and stays as it is"));
         return Ok(());
     }
-    let (Some((holder, _)), Some(form)) = futures::try_join!(client.get(&key), Form::read(client, &key))?
+    let (Some((holder, _)), Some(form)) =
+        futures::try_join!(client.get(&key), Form::read(client, &key))?
     else {
         draft.lose(address, "no longer exists");
         return Ok(());
     };
     let now = Attachments::of(&form.object());
-    let absent: Vec<_> = task.policies.iter().map(|seen| &seen.address).filter(|it| !now.has(it)).collect();
+    let absent: Vec<_> =
+        task.policies.iter().map(|seen| &seen.address).filter(|it| !now.has(it)).collect();
     let is_stuck =
         |policy: &Address| draft.lost.iter().chain(&draft.blockers).any(|it| it.address == *policy);
     let (returning, staying): (Vec<_>, Vec<_>) =
@@ -118,20 +124,28 @@ async fn reattach(
         || left.is_some_and(|left| left.settings_sha256 != form.settings_sha256())
     {
         let old = text::list(&task.before.list);
-        block(draft, address, &format!("has been edited since, and is left as it is; its list was {old}"));
+        block(
+            draft,
+            address,
+            &format!("has been edited since, and is left as it is; its list was {old}"),
+        );
         return Ok(());
     }
     form.flaw().into_iter().for_each(|why| draft.block(address, why));
     for policy in &returning {
         let is_created = draft.steps.iter().any(|step| step.object == **policy);
         if !is_created && client.get(&kinds::key(policy)?).await?.is_none() {
-            block(draft, policy, "has been deleted since, by another run or person; restore that instead");
+            block(
+                draft,
+                policy,
+                "has been deleted since, by another run or person; restore that instead",
+            );
         }
     }
     if key.class == Class::NamespaceList {
-        draft
-            .notices
-            .push(format!("{address} applies to each load balancer there that has no list of its own"));
+        draft.notices.push(format!(
+            "{address} applies to each load balancer there that has no list of its own"
+        ));
     }
     let after = task.without(&staying);
     let summary = format!("Put {} back on {address}", text::list(&returning));

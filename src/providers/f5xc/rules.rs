@@ -43,8 +43,8 @@ impl Rules {
         } else if is_set(spec, "deny_all_requests") {
             Self::new(Form::DenyAll, false, true, false)
         } else if is_set(spec, "allow_list") {
-            let [allows, denies] =
-                ["default_action_allow", "default_action_deny"].map(|it| by_default("allow_list", it));
+            let [allows, denies] = ["default_action_allow", "default_action_deny"]
+                .map(|it| by_default("allow_list", it));
             Self::new(Form::AllowList, true, denies, allows)
         } else if is_set(spec, "deny_list") {
             let allows = by_default("deny_list", "default_action_allow");
@@ -53,8 +53,14 @@ impl Rules {
             // `DENY` is the default, which a reply may leave out.
             let actions: Vec<_> =
                 items(spec, "/rule_list/rules").map(|rule| string(rule, "/spec/action")).collect();
-            let may_deny = actions.iter().any(|action| !matches!(action, Some("ALLOW" | "NEXT_POLICY")));
-            Self::new(Form::RuleList(actions.len()), actions.contains(&Some("ALLOW")), may_deny, false)
+            let may_deny =
+                actions.iter().any(|action| !matches!(action, Some("ALLOW" | "NEXT_POLICY")));
+            Self::new(
+                Form::RuleList(actions.len()),
+                actions.contains(&Some("ALLOW")),
+                may_deny,
+                false,
+            )
         } else if is_set(spec, "legacy_rule_list") {
             Self { form: Form::Legacy, ..Self::UNKNOWN }
         } else {
@@ -76,7 +82,9 @@ impl Rules {
 /// The member that limits a policy to some servers.
 pub fn servers(spec: &Value) -> Option<&Value> {
     spec.get(
-        ["server_name", "server_name_matcher", "server_selector"].into_iter().find(|it| is_set(spec, it))?,
+        ["server_name", "server_name_matcher", "server_selector"]
+            .into_iter()
+            .find(|it| is_set(spec, it))?,
     )
 }
 

@@ -92,8 +92,11 @@ async fn detach(client: &Client, key: &Key, task: &Detachment) -> Result<Edit, F
     let done = |outcome| Ok(Edit::NotDue(Observation::Done(outcome)));
     let changed = |why| Ok(Edit::NotDue(Observation::Changed(why)));
     let address = key.address();
-    let policies =
-        task.policies.iter().map(|seen| kinds::key(&seen.address)).collect::<Result<Vec<_>, _>>()?;
+    let policies = task
+        .policies
+        .iter()
+        .map(|seen| kinds::key(&seen.address))
+        .collect::<Result<Vec<_>, _>>()?;
     let reads = try_join_all(policies.iter().map(|policy| client.get(policy)));
     let (reads, holder) = futures::try_join!(reads, client.get(key))?;
     let (Some((holder, _)), Some(form)) = (holder, Form::read(client, key).await?) else {
@@ -110,15 +113,16 @@ async fn detach(client: &Client, key: &Key, task: &Detachment) -> Result<Edit, F
     if holder.uid != task.uid {
         return changed(recreated(&address));
     }
-    let drift = task
-        .policies
-        .iter()
-        .zip(&reads)
-        .find_map(|(seen, read)| read.as_ref().and_then(|(policy, reply)| seen.drift(policy, reply)));
+    let drift = task.policies.iter().zip(&reads).find_map(|(seen, read)| {
+        read.as_ref().and_then(|(policy, reply)| seen.drift(policy, reply))
+    });
     if let Some(why) = drift.or(form.flaw()) {
         return changed(why);
     }
-    match form.without(&policies, task.after.fallback).filter(|_| Attachments::of(&now) == task.before) {
+    match form
+        .without(&policies, task.after.fallback)
+        .filter(|_| Attachments::of(&now) == task.before)
+    {
         Some(edited) => Ok(Edit::Due(edited)),
         None => changed(format!(
             "somebody changed the policies of {address}; its list is now {}",
@@ -141,7 +145,10 @@ async fn observe_delete(
         hindrance(client, key, task, memory).await?
     };
     let Some((policy, reply)) = client.get(key).await? else {
-        return Ok(Observation::Done(Outcome { gone: vec![address], ..Outcome::noting("F5 answers 404") }));
+        return Ok(Observation::Done(Outcome {
+            gone: vec![address],
+            ..Outcome::noting("F5 answers 404")
+        }));
     };
     if let Some(why) = task.policy.drift(&policy, &reply) {
         return Ok(Observation::Changed(why));
@@ -179,20 +186,24 @@ async fn hindrance(
         let source = match sets.iter().find(|set| set.key == *referrer) {
             Some(set) => set.owner.as_ref().unwrap_or(&list),
             // It went between the two reads.
-            None if referrer.class == Class::Set && edited.contains(&referrer.namespace) => continue,
+            None if referrer.class == Class::Set && edited.contains(&referrer.namespace) => {
+                continue;
+            }
             None => referrer,
         };
         let may_lag = planned.contains(source)
             || planned.contains(&list) && matches!(source.class, Class::LoadBalancer(_));
         let is_still_to_edit = planned.contains(source) && !edits_are_done;
-        let holds =
-            async || Ok::<_, Fault>(client.get(source).await?.is_some_and(|(it, _)| it.refers_to(policy)));
+        let holds = async || {
+            Ok::<_, Fault>(client.get(source).await?.is_some_and(|(it, _)| it.refers_to(policy)))
+        };
         if !may_lag || !is_still_to_edit && holds().await? {
             let why = format!("{} is now used by {}", policy.address(), source.address());
             return Ok(Some(Observation::Changed(why)));
         }
     }
     let lagging = text::list(referrers.iter().map(|referrer| &referrer.name));
-    Ok((!referrers.is_empty())
-        .then(|| Observation::waiting("F5 to catch up with the edits", format!("still used by {lagging}"))))
+    Ok((!referrers.is_empty()).then(|| {
+        Observation::waiting("F5 to catch up with the edits", format!("still used by {lagging}"))
+    }))
 }

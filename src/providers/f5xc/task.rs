@@ -65,7 +65,11 @@ pub struct Seen {
 
 impl Seen {
     pub fn new(policy: &Object, reply: &Value) -> Self {
-        Self { address: policy.key.address(), uid: policy.uid.clone(), spec_sha256: spec_sha256(reply) }
+        Self {
+            address: policy.key.address(),
+            uid: policy.uid.clone(),
+            spec_sha256: spec_sha256(reply),
+        }
     }
 
     pub fn has_rules_of(&self, reply: &Value) -> bool {

@@ -29,10 +29,16 @@ pub fn rules_of(policy: &Key, contents: &Contents) -> Rules {
 pub fn cautions(before: &Object, after: &Object, rules: impl Fn(&Key) -> Rules) -> Vec<Caution> {
     let holder = before.key.address();
     let mut cautions: Vec<Caution> = Vec::new();
-    for (at, (slot, policy)) in before.holds.iter().enumerate().filter(|(_, (_, it))| !after.refers_to(it)) {
-        let later =
-            before.holds.iter().skip(at + 1).filter(|(slot, it)| *slot == Slot::List && after.refers_to(it));
-        let Some(effect) = effect(*slot, rules(policy), later.map(|(_, it)| rules(it)), after) else {
+    for (at, (slot, policy)) in
+        before.holds.iter().enumerate().filter(|(_, (_, it))| !after.refers_to(it))
+    {
+        let later = before
+            .holds
+            .iter()
+            .skip(at + 1)
+            .filter(|(slot, it)| *slot == Slot::List && after.refers_to(it));
+        let Some(effect) = effect(*slot, rules(policy), later.map(|(_, it)| rules(it)), after)
+        else {
             continue;
         };
         let id = format!("traffic:{holder}:{}", policy.address());
@@ -45,9 +51,16 @@ pub fn cautions(before: &Object, after: &Object, rules: impl Fn(&Key) -> Rules) 
     cautions
 }
 
-fn effect(slot: Slot, going: Rules, later: impl Iterator<Item = Rules>, after: &Object) -> Option<String> {
+fn effect(
+    slot: Slot,
+    going: Rules,
+    later: impl Iterator<Item = Rules>,
+    after: &Object,
+) -> Option<String> {
     if slot == Slot::Ddos {
-        return going.may_deny.then(|| "during an attack, requests that it denies are let in".into());
+        return going
+            .may_deny
+            .then(|| "during an attack, requests that it denies are let in".into());
     }
     let admitted = going.may_deny.then_some("requests that it denies may be let in");
     let remaining = after.held_in(Slot::List).count();
@@ -58,9 +71,9 @@ fn effect(slot: Slot, going: Rules, later: impl Iterator<Item = Rules>, after: &
             "the list is left empty, which F5 is believed, but not documented, to let everything through",
         ),
         None if !going.may_allow || are_all_let_in(later) => None,
-        None if going.lets_the_rest_in => {
-            Some("every request that no remaining policy allows is DENIED, which can be all traffic")
-        }
+        None if going.lets_the_rest_in => Some(
+            "every request that no remaining policy allows is DENIED, which can be all traffic",
+        ),
         None => Some("requests that it allows are DENIED unless a later policy allows them"),
     };
     let effects: Vec<_> = changed.into_iter().chain(admitted).collect();
@@ -69,5 +82,7 @@ fn effect(slot: Slot, going: Rules, later: impl Iterator<Item = Rules>, after: &
 
 /// Whether every request that reaches these policies is allowed.
 fn are_all_let_in(mut policies: impl Iterator<Item = Rules>) -> bool {
-    policies.find(|rules| rules.may_deny || rules.lets_the_rest_in).is_some_and(|first| !first.may_deny)
+    policies
+        .find(|rules| rules.may_deny || rules.lets_the_rest_in)
+        .is_some_and(|first| !first.may_deny)
 }

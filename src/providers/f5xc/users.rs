@@ -32,12 +32,17 @@ impl Slot {
 pub async fn of(lists: &Lists, objects: &[Subject], asking: Asking) -> Usages {
     let keys = objects.iter().filter_map(|object| kinds::key(&object.address).ok());
     let (policies, others): (Vec<_>, Vec<_>) = keys.partition(|key| key.class == Class::Policy);
-    let (tenant, tenant_gap) =
-        if policies.iter().any(Key::is_shared) { lists.namespaces().await } else { (&[][..], None) };
-    let own = policies.iter().filter(|policy| !policy.is_built_in()).map(|policy| &policy.namespace);
+    let (tenant, tenant_gap) = if policies.iter().any(Key::is_shared) {
+        lists.namespaces().await
+    } else {
+        (&[][..], None)
+    };
+    let own =
+        policies.iter().filter(|policy| !policy.is_built_in()).map(|policy| &policy.namespace);
     let namespaces: BTreeSet<_> = tenant.iter().chain(own).collect();
     let classes = Class::referring();
-    let contents = join_all(namespaces.iter().map(|namespace| lists.contents(namespace, &classes))).await;
+    let contents =
+        join_all(namespaces.iter().map(|namespace| lists.contents(namespace, &classes))).await;
     let index = Index::new(&contents);
 
     let usage = async |policy: &Key| {
@@ -137,13 +142,17 @@ impl<'a> Index<'a> {
         let list = Key::namespace_list(&referrer.namespace);
         let source = set.owner.as_ref().unwrap_or(&list);
         match self.objects.get(source) {
-            Some(source) if source.refers_to(policy) || source.inherits() && self.refers(&list, policy) => {
+            Some(source)
+                if source.refers_to(policy) || source.inherits() && self.refers(&list, policy) =>
+            {
                 None
             }
             None if matches!(source.class, Class::LoadBalancer(_)) => unseen(source),
             _ => {
-                let via =
-                    format!("a set that {} does not explain (it may lag a recent edit)", source.address());
+                let via = format!(
+                    "a set that {} does not explain (it may lag a recent edit)",
+                    source.address()
+                );
                 Some(reference(referrer, policy, &via))
             }
         }
@@ -154,7 +163,8 @@ impl<'a> Index<'a> {
 pub async fn outlook(lists: &Lists) -> Outlook {
     let (namespaces, _) = lists.namespaces().await;
     let classes = Class::load_balancers();
-    let contents = join_all(namespaces.iter().map(|namespace| lists.contents(namespace, &classes))).await;
+    let contents =
+        join_all(namespaces.iter().map(|namespace| lists.contents(namespace, &classes))).await;
     let mut references = BTreeSet::new();
     for object in contents.iter().flat_map(Contents::objects) {
         let held = object.holds.iter().filter(|(_, policy)| !policy.is_built_in());

@@ -54,7 +54,9 @@ struct Expression {
 impl Spec {
     /// The first entry for Shoots decides.
     fn binds(&self, labels: &BTreeMap<String, String>, user: &str) -> bool {
-        let Some(rule) = self.dual_approval_for_deletion.iter().find(|rule| rule.resource == "shoots") else {
+        let Some(rule) =
+            self.dual_approval_for_deletion.iter().find(|rule| rule.resource == "shoots")
+        else {
             return false;
         };
         let holds = |Expression { key, operator, values }: &Expression| match operator.as_str() {
@@ -64,8 +66,8 @@ impl Spec {
             "DoesNotExist" => !labels.contains_key(key),
             _ => true,
         };
-        let is_exempt =
-            rule.include_service_accounts == Some(false) && user.starts_with("system:serviceaccount:");
+        let is_exempt = rule.include_service_accounts == Some(false)
+            && user.starts_with("system:serviceaccount:");
         !is_exempt
             && rule.selector.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
             && rule.selector.match_expressions.iter().all(holds)
@@ -95,7 +97,8 @@ mod tests {
     use super::*;
 
     fn binds(rules: Value, user: &str) -> bool {
-        let spec: Spec = serde_json::from_value(json!({ "dualApprovalForDeletion": rules })).unwrap();
+        let spec: Spec =
+            serde_json::from_value(json!({ "dualApprovalForDeletion": rules })).unwrap();
         spec.binds(&BTreeMap::from([("tier".into(), "gold".into())]), user)
     }
 
@@ -124,11 +127,13 @@ mod tests {
 
     #[test]
     fn the_first_entry_decides_and_may_exempt_service_accounts() {
-        let rules =
-            json!([{ "resource": "shoots", "includeServiceAccounts": false }, { "resource": "shoots" }]);
+        let rules = json!([{ "resource": "shoots", "includeServiceAccounts": false }, { "resource": "shoots" }]);
         assert!(binds(rules.clone(), "oncall"));
         assert!(!binds(rules, "system:serviceaccount:garden-shop:pipeline"));
-        assert!(binds(json!([{ "resource": "shoots" }]), "system:serviceaccount:garden-shop:pipeline"));
+        assert!(binds(
+            json!([{ "resource": "shoots" }]),
+            "system:serviceaccount:garden-shop:pipeline"
+        ));
         assert!(!binds(json!([{ "resource": "projects" }]), "oncall"));
     }
 }

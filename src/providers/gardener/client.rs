@@ -41,8 +41,10 @@ pub struct Garden {
 impl Garden {
     pub fn new(cluster: Cluster, namespaces: Vec<String>, timing: Timing) -> Self {
         let Cluster { config, server, namespace, source } = cluster;
-        let endpoint = server[Position::BeforeHost..Position::AfterPath].trim_end_matches('/').to_owned();
-        let unchecked = if config.accept_invalid_certs { ", whose certificate is NOT checked" } else { "" };
+        let endpoint =
+            server[Position::BeforeHost..Position::AfterPath].trim_end_matches('/').to_owned();
+        let unchecked =
+            if config.accept_invalid_certs { ", whose certificate is NOT checked" } else { "" };
         let login = Login::new(config, timing);
         let host = Host::new(server, Kubernetes(login.clone()), Trust::default(), timing);
         Self {
@@ -82,7 +84,9 @@ impl Client {
             }
             tokio::time::sleep(self.garden.timing.seconds(1)).await;
         }
-        Err(Fault::Failed("Gardener is not yet ready to handle requests; try again in a minute".into()))
+        Err(Fault::Failed(
+            "Gardener is not yet ready to handle requests; try again in a minute".into(),
+        ))
     }
 
     pub async fn manifest(&self, address: &Address) -> Result<Option<Reply>, Fault> {
@@ -99,7 +103,9 @@ impl Client {
     /// `None` for what this caller may not read, or this server does not have.
     async fn if_offered<T: DeserializeOwned>(&self, request: Request) -> Result<Option<T>, Fault> {
         match self.read(request).await? {
-            reply if matches!(reply.status, StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => Ok(None),
+            reply if matches!(reply.status, StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) => {
+                Ok(None)
+            }
             reply => self.api.success(reply)?.json().map(Some),
         }
     }
@@ -110,18 +116,22 @@ impl Client {
 
     /// The name of the project that a namespace belongs to.
     pub async fn project_of(&self, namespace: &str) -> Result<Option<String>, Fault> {
-        let namespace = self.if_offered::<Value>(Request::get("/api/v1/namespaces", &[namespace])).await?;
-        Ok(namespace
-            .and_then(|it| Some(it["metadata"]["labels"]["project.gardener.cloud/name"].as_str()?.into())))
+        let namespace =
+            self.if_offered::<Value>(Request::get("/api/v1/namespaces", &[namespace])).await?;
+        Ok(namespace.and_then(|it| {
+            Some(it["metadata"]["labels"]["project.gardener.cloud/name"].as_str()?.into())
+        }))
     }
 
     /// The caller's username, where the server will say.
     pub async fn user(&self) -> Result<Option<String>, Fault> {
         let ask = async || {
-            let review = json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
+            let review =
+                json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
             let request = Request::new(Method::POST, dialect::WHO_AM_I, &[]).json(&review);
             let review = self.if_offered::<Value>(request).await?;
-            Ok(review.and_then(|it| Some(it["status"]["userInfo"]["username"].as_str()?.to_owned())))
+            Ok(review
+                .and_then(|it| Some(it["status"]["userInfo"]["username"].as_str()?.to_owned())))
         };
         self.garden.user.get_or_try_init(ask).await.cloned()
     }
@@ -132,7 +142,8 @@ impl Client {
             "kind": "SelfSubjectRulesReview",
             "spec": { "namespace": "default" },
         });
-        let reply = self.read(Request::new(Method::POST, dialect::WHAT_MAY_I, &[]).json(&review)).await?;
+        let reply =
+            self.read(Request::new(Method::POST, dialect::WHAT_MAY_I, &[]).json(&review)).await?;
         self.api.success(reply)?.member("status")
     }
 }

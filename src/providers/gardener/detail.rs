@@ -27,14 +27,19 @@ const FIELDS: [(&str, &[&str]); 9] = [
 pub fn of(reply: &Reply) -> Result<Detail, Fault> {
     let (shoot, raw): (Shoot, Value) = (reply.json()?, reply.json()?);
     let row = kind::row(&shoot);
-    let columns = kind::SHOOTS.columns.iter().filter(|column| matches!(column.shows, Shows::Cell(_)));
+    let columns =
+        kind::SHOOTS.columns.iter().filter(|column| matches!(column.shows, Shows::Cell(_)));
     let mut fields: Vec<_> =
         columns.map(|column| Field::new(column.title, column.value(&row, None))).collect();
     fields.extend(FIELDS.iter().filter_map(|(label, places)| {
         Some(Field::new(label, cell(places.iter().find_map(|place| raw.pointer(place))?)))
     }));
     let error = |it: &LastError| {
-        vec![Cell::time(it.last_update_time), Cell::text(text::list(&it.codes)), Cell::text(&it.description)]
+        vec![
+            Cell::time(it.last_update_time),
+            Cell::text(text::list(&it.codes)),
+            Cell::text(&it.description),
+        ]
     };
     let table = |place: &str, members: &[&str]| {
         let entries = raw.pointer(place).and_then(Value::as_array).into_iter().flatten();
@@ -62,5 +67,7 @@ pub fn of(reply: &Reply) -> Result<Detail, Fault> {
 }
 
 fn cell(value: &Value) -> Cell {
-    value.as_str().map_or(Cell::Empty, |text| text.parse().map_or_else(|_| Cell::text(text), Cell::Time))
+    value
+        .as_str()
+        .map_or(Cell::Empty, |text| text.parse().map_or_else(|_| Cell::text(text), Cell::Time))
 }

@@ -71,7 +71,8 @@ fn is_dry_run(method: &Method, url: &Url, body: &[u8]) -> bool {
 pub fn is_missing_object(reply: &Reply) -> bool {
     reply.status == StatusCode::NOT_FOUND && {
         let status = reply.value();
-        let is_about_the_path = |message: &str| message.contains("could not find the requested resource");
+        let is_about_the_path =
+            |message: &str| message.contains("could not find the requested resource");
         status["reason"] == "NotFound" && !status["message"].as_str().is_some_and(is_about_the_path)
     }
 }
@@ -103,8 +104,8 @@ mod tests {
 
     #[test]
     fn a_dry_run_counts_only_where_the_server_heeds_it() {
-        let [plain, marked] =
-            ["", "?dryRun=All"].map(|query| Url::parse(&format!("https://example.com/x{query}")).unwrap());
+        let [plain, marked] = ["", "?dryRun=All"]
+            .map(|query| Url::parse(&format!("https://example.com/x{query}")).unwrap());
         assert!(is_dry_run(&Method::PATCH, &marked, b"{}"));
         assert!(is_dry_run(&Method::DELETE, &plain, br#"{"dryRun":["All"]}"#));
         assert!(!is_dry_run(&Method::DELETE, &marked, br#"{"preconditions":{"uid":"1"}}"#));

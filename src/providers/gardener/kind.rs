@@ -72,9 +72,12 @@ fn progress(shoot: &Shoot) -> Option<i64> {
     match shoot.deletion() {
         Some(Deletion::UnderWay(last) | Deletion::Failed(last)) => Some(last.progress),
         Some(Deletion::NotBegun | Deletion::QueuedBehind(_)) => None,
-        None => {
-            shoot.status.last_operation.as_ref().filter(|it| it.state != "Succeeded").map(|it| it.progress)
-        }
+        None => shoot
+            .status
+            .last_operation
+            .as_ref()
+            .filter(|it| it.state != "Succeeded")
+            .map(|it| it.progress),
     }
 }
 
@@ -82,12 +85,16 @@ fn state(shoot: &Shoot) -> State {
     let (label, tone) = match (shoot.deletion(), &shoot.status.last_operation) {
         (Some(Deletion::QueuedBehind(_)), _) => ("deletion queued", Tone::Busy),
         (Some(Deletion::Failed(_)), _) => ("deletion failed", Tone::Bad),
-        (Some(Deletion::UnderWay(last)), _) if last.state == "Error" => ("deleting", Tone::Doubtful),
+        (Some(Deletion::UnderWay(last)), _) if last.state == "Error" => {
+            ("deleting", Tone::Doubtful)
+        }
         (Some(_), _) => ("deleting", Tone::Busy),
         (None, None) => ("pending", Tone::Quiet),
         (None, Some(last)) => match (last.kind.as_str(), last.state.as_str()) {
             (_, "Succeeded") if shoot.is_hibernated() => ("hibernated", Tone::Quiet),
-            (_, "Succeeded") if shoot.health() == Some("unhealthy") => ("unhealthy", Tone::Doubtful),
+            (_, "Succeeded") if shoot.health() == Some("unhealthy") => {
+                ("unhealthy", Tone::Doubtful)
+            }
             (_, "Succeeded") => ("ready", Tone::Good),
             ("Create", "Processing") => ("creating", Tone::Busy),
             ("Reconcile", "Processing") => ("reconciling", Tone::Busy),

@@ -43,16 +43,20 @@ pub struct Position {
 
 pub fn gap(namespace: Option<&str>, fault: &Fault) -> Gap {
     match namespace {
-        Some(it) => {
-            Gap::new(SOURCE, format_args!("shoots:{it}"), &format!("Shoots in {it} may be missing"), fault)
-        }
+        Some(it) => Gap::new(
+            SOURCE,
+            format_args!("shoots:{it}"),
+            &format!("Shoots in {it} may be missing"),
+            fault,
+        ),
         None => Gap::new(SOURCE, "shoots", "Shoots may be missing", fault),
     }
 }
 
 /// Streams every Shoot that the caller may list. There are no bookmarks if another try may find more.
 pub async fn all(client: &Client, sink: Sink<'_, Found>) -> Vec<Bookmark> {
-    let (mut namespaces, mut gaps) = (BTreeSet::from_iter(client.garden.namespaces.clone()), Vec::new());
+    let (mut namespaces, mut gaps) =
+        (BTreeSet::from_iter(client.garden.namespaces.clone()), Vec::new());
     if namespaces.is_empty() {
         match list(client, None, sink).await {
             Ok(bookmark) => return Vec::from_iter(bookmark),
@@ -64,7 +68,8 @@ pub async fn all(client: &Client, sink: Sink<'_, Found>) -> Vec<Bookmark> {
             Err(failed) => gaps.push(gap(None, &failed)),
         }
     }
-    let lists = join_all(namespaces.iter().map(|namespace| list(client, Some(namespace), sink))).await;
+    let lists =
+        join_all(namespaces.iter().map(|namespace| list(client, Some(namespace), sink))).await;
     let mut bookmarks = Vec::new();
     for (namespace, listed) in namespaces.iter().zip(lists) {
         match listed {
@@ -87,7 +92,9 @@ async fn list(
     for _ in 0..PAGE_LIMIT {
         let request = match &next {
             None => client::shoots(namespace).query("limit", FIRST_PAGE),
-            Some(token) => client::shoots(namespace).query("limit", LATER_PAGES).query("continue", token),
+            Some(token) => {
+                client::shoots(namespace).query("limit", LATER_PAGES).query("continue", token)
+            }
         };
         let reply = client.read(request).await?;
         if reply.status == StatusCode::GONE && restarts < RESTART_LIMIT {
@@ -105,5 +112,7 @@ async fn list(
             token => next = token,
         }
     }
-    Err(Fault::Failed(format!("the list repeats itself or has over {PAGE_LIMIT} pages; check any proxy")))
+    Err(Fault::Failed(format!(
+        "the list repeats itself or has over {PAGE_LIMIT} pages; check any proxy"
+    )))
 }

@@ -70,7 +70,11 @@ impl Login {
     }
 
     /// In a task of its own, so that a prompt outlives the request that happened to cause it.
-    async fn session(&self, access: Access, rejected: Option<Arc<Session>>) -> Result<Arc<Session>, Lost> {
+    async fn session(
+        &self,
+        access: Access,
+        rejected: Option<Arc<Session>>,
+    ) -> Result<Arc<Session>, Lost> {
         let shared = self.0.clone();
         let session = tokio::spawn(async move { shared.session(access, rejected).await }).await;
         session.unwrap_or_else(|why| Err(why.to_string())).map_err(Lost::SignedOut)
@@ -89,15 +93,18 @@ impl Login {
                 "{host} gave no reply to {to} ({cause}); check the kubeconfig's server, the network and HTTPS_PROXY"
             ))
         };
-        let sent = tokio::time::timeout(patience, session.client.send(request.map(Into::into))).await;
-        let response = sent.map_err(|_| silent("timed out"))?.map_err(|error| match root_cause(&error) {
-            cause if cause.contains("invalid peer certificate") => Lost::Hopeless(format!(
-                "cannot trust {host} ({cause}); check the kubeconfig's certificate authority"
-            )),
-            cause => silent(&cause),
-        })?;
-        let chunks =
-            |body: kube::client::Body| body.into_data_stream().map_err(|why| root_cause(&why)).boxed();
+        let sent =
+            tokio::time::timeout(patience, session.client.send(request.map(Into::into))).await;
+        let response =
+            sent.map_err(|_| silent("timed out"))?.map_err(|error| match root_cause(&error) {
+                cause if cause.contains("invalid peer certificate") => Lost::Hopeless(format!(
+                    "cannot trust {host} ({cause}); check the kubeconfig's certificate authority"
+                )),
+                cause => silent(&cause),
+            })?;
+        let chunks = |body: kube::client::Body| {
+            body.into_data_stream().map_err(|why| root_cause(&why)).boxed()
+        };
         Ok((response.status() != StatusCode::UNAUTHORIZED).then(|| response.map(chunks)))
     }
 }
@@ -127,7 +134,11 @@ impl Carrier for Login {
 }
 
 impl Shared {
-    async fn session(&self, access: Access, rejected: Option<Arc<Session>>) -> Result<Arc<Session>, String> {
+    async fn session(
+        &self,
+        access: Access,
+        rejected: Option<Arc<Session>>,
+    ) -> Result<Arc<Session>, String> {
         let mut state = self.state.lock().await;
         // Once a login has failed, only a person's own action may take the screen for another.
         let stays_out = access == Access::Background && self.config.auth_info.exec.is_some();
@@ -162,7 +173,9 @@ impl Shared {
             user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
-        if let Some(token) = credential.token.as_deref().map(str::trim).filter(|token| !token.is_empty()) {
+        if let Some(token) =
+            credential.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
+        {
             let mut header = HeaderValue::try_from(format!("Bearer {token}")).map_err(
                 |_| "the garden cluster's token has a line break or the like in it; copy it again",
             )?;
@@ -172,10 +185,14 @@ impl Shared {
         }
         #[allow(deprecated, reason = "the post-quantum provider needs cmake to build")]
         drop(rustls::crypto::ring::default_provider().install_default());
-        let client = kube::Client::try_from(config)
-            .map_err(|why| format!("cannot use the kubeconfig ({}); correct it", root_cause(&why)))?;
+        let client = kube::Client::try_from(config).map_err(|why| {
+            format!("cannot use the kubeconfig ({}); correct it", root_cause(&why))
+        })?;
         // By a clock that runs ahead it has expired already. A 401 will say when it really has.
-        Ok(Session { client, expires: credential.expiration_timestamp.filter(|at| *at > Timestamp::now()) })
+        Ok(Session {
+            client,
+            expires: credential.expiration_timestamp.filter(|at| *at > Timestamp::now()),
+        })
     }
 }
 
@@ -193,8 +210,9 @@ async fn credential(user: &AuthInfo) -> Result<Credential, String> {
         plugin::run(exec).await
     } else if let Some(provider) = &user.auth_provider {
         let token = provider.config.get("id-token");
-        Ok(of(token
-            .ok_or("the kubeconfig's `auth-provider` has no `id-token`; use an exec plugin or a token")?))
+        Ok(of(token.ok_or(
+            "the kubeconfig's `auth-provider` has no `id-token`; use an exec plugin or a token",
+        )?))
     } else {
         Ok(Credential::default())
     }

@@ -29,16 +29,15 @@ use self::{
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Error, Expansion, Fault, Found, Identity,
-        Intent, Link, Memory, News, Observation, Provider, Scope, Sent, Sink, Step, Subject, Undoing, Usages,
-        Vendor, Want,
+        Access, Address, Check, Choices, Connection, Detail, Error, Expansion, Fault, Found,
+        Identity, Intent, Link, Memory, News, Observation, Provider, Scope, Sent, Sink, Step,
+        Subject, Undoing, Usages, Vendor, Want,
     },
 };
 
 pub const VENDOR: &str = "gardener";
 const SOURCE: &str = "gardener";
-const SET_UP: &str =
-    "name the garden cluster's kubeconfig with --kubeconfig or KUBECONFIG, and its context with --context";
+const SET_UP: &str = "name the garden cluster's kubeconfig with --kubeconfig or KUBECONFIG, and its context with --context";
 
 pub fn connect(settings: &Settings) -> Connection {
     let is_flagged = settings.flags.kubeconfig.is_some() || settings.flags.context.is_some();
@@ -53,8 +52,12 @@ pub fn connect(settings: &Settings) -> Connection {
         Err(why) if is_flagged => Link::Broken(Error::failed(why)),
         // Shoots hold nothing of another vendor's, so a colleague without the cluster can work on those.
         loaded => {
-            let garden = loaded.map(|cluster| Garden::new(cluster, profile.namespaces, settings.timing));
-            Link::On(Arc::new(Gardener { garden: garden.map(Arc::new).map_err(Fault::Failed), is_named }))
+            let garden =
+                loaded.map(|cluster| Garden::new(cluster, profile.namespaces, settings.timing));
+            Link::On(Arc::new(Gardener {
+                garden: garden.map(Arc::new).map_err(Fault::Failed),
+                is_named,
+            }))
         }
     };
     Connection { vendor: VENDOR, link }
@@ -89,11 +92,18 @@ impl Vendor for Gardener {
     }
 
     fn vantage(&self) -> String {
-        self.garden.iter().map(|garden| format!("{} {:?}", garden.origin, garden.namespaces)).collect()
+        self.garden
+            .iter()
+            .map(|garden| format!("{} {:?}", garden.origin, garden.namespaces))
+            .collect()
     }
 
     async fn identity(&self) -> Result<Identity, Fault> {
-        Ok(Identity { vendor: VENDOR.into(), account: None, endpoint: self.garden.clone()?.endpoint.clone() })
+        Ok(Identity {
+            vendor: VENDOR.into(),
+            account: None,
+            endpoint: self.garden.clone()?.endpoint.clone(),
+        })
     }
 
     async fn examine(&self) -> Vec<Check> {
@@ -151,7 +161,13 @@ impl Provider for Shoots {
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
-        Ok(self.client()?.shoot(address).await?.iter().map(|shoot| kind::row(shoot).subject()).collect())
+        Ok(self
+            .client()?
+            .shoot(address)
+            .await?
+            .iter()
+            .map(|shoot| kind::row(shoot).subject())
+            .collect())
     }
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {

@@ -32,7 +32,10 @@ struct Rule {
 
 impl Rules {
     fn names(&self, resource: &str) -> BTreeSet<String> {
-        let rules = self.resource_rules.iter().filter(|rule| rule.resources.iter().any(|it| it == resource));
+        let rules = self
+            .resource_rules
+            .iter()
+            .filter(|rule| rule.resources.iter().any(|it| it == resource));
         rules.flat_map(|rule| rule.resource_names.clone()).collect()
     }
 }
@@ -48,11 +51,12 @@ pub async fn discover(client: &Client) -> (BTreeSet<String>, Option<Gap>) {
     };
     let mut namespaces = rules.names("namespaces");
     // Membership names both a project and its namespace, so an unreadable project hides nothing.
-    for project in join_all(rules.names("projects").iter().map(|name| client.project::<Value>(name))).await {
+    for project in
+        join_all(rules.names("projects").iter().map(|name| client.project::<Value>(name))).await
+    {
         match project {
-            Ok(project) => {
-                namespaces.extend(project.and_then(|it| Some(it["spec"]["namespace"].as_str()?.into())))
-            }
+            Ok(project) => namespaces
+                .extend(project.and_then(|it| Some(it["spec"]["namespace"].as_str()?.into()))),
             Err(fault) => doubt = Some(fault),
         }
     }
@@ -66,8 +70,9 @@ pub async fn discover(client: &Client) -> (BTreeSet<String>, Option<Gap>) {
 
 /// For `doctor`: who the caller is, and where they may list Shoots.
 pub async fn examine(client: &Client) -> Result<String, Fault> {
-    let probe =
-        async |namespace: Option<&str>| client.api.probe(client::shoots(namespace).query("limit", 1)).await;
+    let probe = async |namespace: Option<&str>| {
+        client.api.probe(client::shoots(namespace).query("limit", 1)).await
+    };
     let mut namespaces = BTreeSet::from_iter(client.garden.namespaces.clone());
     if namespaces.is_empty() {
         match probe(None).await {
@@ -83,6 +88,7 @@ pub async fn examine(client: &Client) -> Result<String, Fault> {
         probe(Some(namespace)).await?;
     }
     let user = client.user().await?.unwrap_or("this user".into());
-    let places = if namespaces.is_empty() { "every project".into() } else { text::list(&namespaces) };
+    let places =
+        if namespaces.is_empty() { "every project".into() } else { text::list(&namespaces) };
     Ok(format!("{user} may list Shoots in {places}"))
 }

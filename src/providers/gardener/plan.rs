@@ -32,7 +32,8 @@ async fn expand_one(client: &Client, want: &Want) -> Result<Expansion, Fault> {
         return Err(Fault::Failed(format!("{address} can only be deleted")));
     }
     let shoot = client.shoot(address).await?;
-    let shoot = shoot.ok_or_else(|| Fault::Failed(format!("{address} went a moment ago; plan again")))?;
+    let shoot =
+        shoot.ok_or_else(|| Fault::Failed(format!("{address} went a moment ago; plan again")))?;
     let mut draft = Draft { client, address, shoot: &shoot, part: Expansion::default() };
     let planned = match shoot.deletion() {
         None if want.change == Change::Confirm => draft.confirm().await,
@@ -69,8 +70,8 @@ impl Draft<'_> {
     async fn delete(&mut self) -> Result<(), Obstacle> {
         let (shoot, address) = (self.shoot, self.address);
         let last = shoot.status.last_operation.as_ref();
-        if let Some(last) =
-            last.filter(|it| it.kind == "Migrate" || it.kind == "Restore" && it.state != "Succeeded")
+        if let Some(last) = last
+            .filter(|it| it.kind == "Migrate" || it.kind == "Restore" && it.state != "Succeeded")
         {
             let (kind, state) = (&last.kind, &last.state);
             return Err(Obstacle(format!(
@@ -78,7 +79,8 @@ impl Draft<'_> {
                  wait until its control plane has moved"
             )));
         }
-        let refusal = self.rehearse(client::dry_run_deletion(address, &shoot.metadata.uid)?).await?;
+        let refusal =
+            self.rehearse(client::dry_run_deletion(address, &shoot.metadata.uid)?).await?;
         let needs_second = refusal == Some(Refusal::NeedsSecondPerson);
         self.add(Work::Backup);
         if !shoot.is_confirmed() {
@@ -88,7 +90,10 @@ impl Draft<'_> {
                 self.notice(&format!("will only be confirmed: {}", approval::hand_over(address)));
             }
         } else if needs_second {
-            return Err(Obstacle(format!("you confirmed it already; {}", approval::hand_over(address))));
+            return Err(Obstacle(format!(
+                "you confirmed it already; {}",
+                approval::hand_over(address)
+            )));
         } else {
             let by = shoot.metadata.annotations.confirmed_by.as_deref().unwrap_or("somebody");
             self.notice(&format!("was already confirmed for deletion by {by}"));
@@ -98,7 +103,8 @@ impl Draft<'_> {
         if let Some(last) = last.filter(|last| !last.is_over() && !last.kind.is_empty()) {
             self.notice(&format!("is busy ({last}); its deletion will be queued behind that"));
         }
-        if shoot.is_hibernated() && shoot.spec.hibernation.as_ref().is_some_and(|it| !it.schedules.is_empty())
+        if shoot.is_hibernated()
+            && shoot.spec.hibernation.as_ref().is_some_and(|it| !it.schedules.is_empty())
         {
             self.notice("sleeps on a schedule, so it may be in daily use");
         }
@@ -123,7 +129,10 @@ impl Draft<'_> {
         if let Deletion::Failed(last) = deletion {
             self.rehearse_annotation(&Annotate::retry()).await?;
             self.add(Work::Retry { generation: self.shoot.metadata.generation });
-            self.notice(&format!("is being deleted, and that failed: {}", self.shoot.trouble(last)));
+            self.notice(&format!(
+                "is being deleted, and that failed: {}",
+                self.shoot.trouble(last)
+            ));
             self.warn_if_ignored();
         } else {
             self.notice("is already being deleted; the run only follows that");
@@ -133,7 +142,9 @@ impl Draft<'_> {
     }
 
     async fn rehearse_annotation(&mut self, change: &Annotate) -> Result<(), Obstacle> {
-        self.rehearse(client::annotation(self.address, change)?.query("dryRun", "All")).await.map(drop)
+        self.rehearse(client::annotation(self.address, change)?.query("dryRun", "All"))
+            .await
+            .map(drop)
     }
 
     /// A dry run. It passes with a refusal that the run itself deals with.
@@ -141,7 +152,10 @@ impl Draft<'_> {
         let reply = self.client.read(request).await?;
         let refusal = Refusal::of(&reply);
         if refusal.is_none() && !reply.status.is_success() {
-            return Err(Obstacle(format!("Gardener refused a dry run: {}", self.client.api.explain(&reply))));
+            return Err(Obstacle(format!(
+                "Gardener refused a dry run: {}",
+                self.client.api.explain(&reply)
+            )));
         }
         Ok(refusal)
     }
@@ -185,7 +199,8 @@ pub fn step(shoot: &Shoot, work: Work) -> Step {
         undo,
         production: changes && shoot.is_production(),
         touches: Vec::from_iter(action.writes().then(|| kind::address(shoot))),
-        tidy_up: (work == Work::Confirm).then(|| "take back the confirmation, if this run added it".into()),
+        tidy_up: (work == Work::Confirm)
+            .then(|| "take back the confirmation, if this run added it".into()),
         operation: json!(Task { uid: shoot.metadata.uid.clone(), work }),
         ..Step::new(SOURCE, action, kind::address(shoot), summary)
     }

@@ -29,7 +29,8 @@ struct Output {
 
 /// Errors name only the program, since its arguments and its output may hold secrets.
 pub async fn run(exec: &ExecConfig) -> Result<Credential, String> {
-    let program = exec.command.as_deref().ok_or("the kubeconfig's `exec` has no `command`; add one")?;
+    let program =
+        exec.command.as_deref().ok_or("the kubeconfig's `exec` has no `command`; add one")?;
     let plugin = format!("the credential plugin `{program}`");
     let interactive = match (&exec.interactive_mode, io::stdin().is_terminal()) {
         (Some(ExecInteractiveMode::Always), false) => {
@@ -45,7 +46,9 @@ pub async fn run(exec: &ExecConfig) -> Result<Credential, String> {
     let mut command = Command::new(program);
     command
         .args(exec.args.iter().flatten())
-        .envs(exec.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value"))))
+        .envs(
+            exec.env.iter().flatten().filter_map(|entry| entry.get("name").zip(entry.get("value"))),
+        )
         .env("KUBERNETES_EXEC_INFO", info.to_string())
         .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
         .stderr(Stdio::inherit());
@@ -54,7 +57,8 @@ pub async fn run(exec: &ExecConfig) -> Result<Credential, String> {
     let _terminal = terminal::borrow(format!("Logging in to Gardener with `{program}`.")).await;
     let output = tokio::task::spawn_blocking(move || command.output()).await;
     let output = output.unwrap_or_else(|why| Err(why.into())).map_err(|why| {
-        let hint = exec.install_hint.as_deref().map_or("install it, or correct the kubeconfig", str::trim);
+        let hint =
+            exec.install_hint.as_deref().map_or("install it, or correct the kubeconfig", str::trim);
         format!("cannot start {plugin} ({why}); {hint}")
     })?;
     if !output.status.success() {
@@ -63,8 +67,11 @@ pub async fn run(exec: &ExecConfig) -> Result<Credential, String> {
     let is_whole = |it: &Credential| {
         it.token.is_some() || it.client_certificate_data.is_some() && it.client_key_data.is_some()
     };
-    let credential = serde_saphyr::from_slice::<Output>(&output.stdout).ok().map(|output| output.status);
+    let credential =
+        serde_saphyr::from_slice::<Output>(&output.stdout).ok().map(|output| output.status);
     credential.filter(is_whole).ok_or_else(|| {
-        format!("{plugin} printed no ExecCredential with a token or a certificate; try it by itself")
+        format!(
+            "{plugin} printed no ExecCredential with a token or a certificate; try it by itself"
+        )
     })
 }

@@ -12,19 +12,25 @@ pub async fn expand(client: &Client, undoing: &Undoing) -> Result<Expansion, Fau
     for Past { step, attempts, .. } in &undoing.steps {
         let (Task { uid, work }, address) = (step.operation()?, &step.object);
         let shoot = client.shoot(address).await?;
-        let Some(shoot) = shoot.filter(|it| it.metadata.uid == uid && it.deletion().is_none()) else {
+        let Some(shoot) = shoot.filter(|it| it.metadata.uid == uid && it.deletion().is_none())
+        else {
             let why = "a deleted Shoot cannot come back, nor can its deletion be called off";
-            let lost = Blocker::new(address, format!("{address}: {why}; the backup has its manifest"));
+            let lost =
+                Blocker::new(address, format!("{address}: {why}; the backup has its manifest"));
             if !all.lost.contains(&lost) {
                 all.lost.push(lost);
             }
             continue;
         };
-        let Some(ours) = run::own_confirmation(&shoot, attempts.iter()).filter(|_| work == Work::Confirm)
+        let Some(ours) =
+            run::own_confirmation(&shoot, attempts.iter()).filter(|_| work == Work::Confirm)
         else {
             continue;
         };
-        all.steps.push(Step { undoes: vec![step.id.clone()], ..plan::step(&shoot, Work::Withdraw(ours)) });
+        all.steps.push(Step {
+            undoes: vec![step.id.clone()],
+            ..plan::step(&shoot, Work::Withdraw(ours))
+        });
     }
     Ok(all)
 }

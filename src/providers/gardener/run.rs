@@ -14,7 +14,9 @@ use super::{
     shoot::{Deletion, Operation, Shoot},
     task::{Annotate, Task, Work},
 };
-use crate::model::{Attempt, BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, text};
+use crate::model::{
+    Attempt, BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, text,
+};
 
 const MANIFEST: &str = "shoot.json";
 const CONFIRM: &str = "confirm the deletion";
@@ -28,7 +30,9 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     if work == Work::Backup && memory.saved.contains(MANIFEST) {
         return Ok(Observation::done("the manifest is saved"));
     }
-    let Some(manifest) = client.manifest(address).await? else { return Ok(gone(step, &work, "it is gone")) };
+    let Some(manifest) = client.manifest(address).await? else {
+        return Ok(gone(step, &work, "it is gone"));
+    };
     let shoot: Shoot = manifest.json()?;
     if shoot.metadata.uid != uid {
         let was_going = match work {
@@ -45,17 +49,30 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     Ok(match (work, shoot.deletion()) {
         (Work::Backup, _) => {
             let content = manifest.body.to_vec();
-            Observation::Save(vec![BackupFile { object: address.clone(), name: MANIFEST.into(), content }])
+            Observation::Save(vec![BackupFile {
+                object: address.clone(),
+                name: MANIFEST.into(),
+                content,
+            }])
         }
-        (Work::Withdraw(_), None) if !shoot.is_confirmed() => Observation::done("it is no longer confirmed"),
-        (Work::Withdraw(ours), None) if ours.stands_on(&shoot) => Observation::Ready(take_back(&shoot, ours)),
-        (Work::Withdraw(_), None) => Observation::Changed(format!("somebody else has confirmed {address}")),
-        (Work::Withdraw(_), Some(_)) => Observation::Changed(format!("{address} is now being deleted")),
+        (Work::Withdraw(_), None) if !shoot.is_confirmed() => {
+            Observation::done("it is no longer confirmed")
+        }
+        (Work::Withdraw(ours), None) if ours.stands_on(&shoot) => {
+            Observation::Ready(take_back(&shoot, ours))
+        }
+        (Work::Withdraw(_), None) => {
+            Observation::Changed(format!("somebody else has confirmed {address}"))
+        }
+        (Work::Withdraw(_), Some(_)) => {
+            Observation::Changed(format!("{address} is now being deleted"))
+        }
         (Work::Confirm, Some(_)) => Observation::done("it is already being deleted"),
         (Work::Delete { .. } | Work::Follow, Some(deletion)) => follow(step, &shoot, &deletion),
         (Work::Retry { generation }, Some(Deletion::Failed(_)))
             if shoot.metadata.generation == generation
-                && !(shoot.is_retry_asked() && memory.attempts.iter().any(Attempt::may_have_acted)) =>
+                && !(shoot.is_retry_asked()
+                    && memory.attempts.iter().any(Attempt::may_have_acted)) =>
         {
             Observation::Ready(annotate("retry the deletion", &shoot, Annotate::retry()))
         }
@@ -67,13 +84,18 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
             Observation::Changed(format!("the purpose of {address} is now {}", shoot.purpose()))
         }
         (Work::Confirm, None) => confirm(client, step, &shoot, memory).await?,
-        (Work::Delete { confirmed }, None) => delete(client, step, &shoot, confirmed, memory).await?,
+        (Work::Delete { confirmed }, None) => {
+            delete(client, step, &shoot, confirmed, memory).await?
+        }
     })
 }
 
 fn gone(step: &Step, work: &Work, note: &str) -> Observation {
     if matches!(work, Work::Withdraw(_)) {
-        return Observation::Changed(format!("{} has been deleted, and cannot come back", step.object));
+        return Observation::Changed(format!(
+            "{} has been deleted, and cannot come back",
+            step.object
+        ));
     }
     let is_last = matches!(work, Work::Delete { .. } | Work::Follow);
     Observation::Done(Outcome {
@@ -97,8 +119,9 @@ pub fn own_confirmation<'a>(
     writes: impl DoubleEndedIterator<Item = &'a Attempt>,
 ) -> Option<Annotate> {
     // A confirmation that appears after ours was taken back is somebody else's.
-    let last =
-        writes.rev().find(|it| it.is_accepted() || it.is_unanswered() && it.intent.summary == CONFIRM)?;
+    let last = writes
+        .rev()
+        .find(|it| it.is_accepted() || it.is_unanswered() && it.intent.summary == CONFIRM)?;
     Annotate::deserialize(&last.intent.data)
         .ok()
         .filter(|it| last.intent.summary == CONFIRM && it.stands_on(shoot))
@@ -109,7 +132,12 @@ fn take_back(shoot: &Shoot, ours: Annotate) -> Intent {
     annotate("take back the confirmation", shoot, change)
 }
 
-async fn confirm(client: &Client, step: &Step, shoot: &Shoot, memory: &Memory) -> Result<Observation, Fault> {
+async fn confirm(
+    client: &Client,
+    step: &Step,
+    shoot: &Shoot,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     if shoot.is_confirmed() {
         let outputs = json!(own_confirmation(shoot, memory.writes()).and_then(|ours| ours.by));
         return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
@@ -118,7 +146,11 @@ async fn confirm(client: &Client, step: &Step, shoot: &Shoot, memory: &Memory) -
         return Ok(withdrawn(step));
     }
     let (previous, by) = (shoot.metadata.annotations.confirmation.clone(), client.user().await?);
-    Ok(Observation::Ready(annotate(CONFIRM, shoot, Annotate { previous, by, ..Annotate::confirmation() })))
+    Ok(Observation::Ready(annotate(
+        CONFIRM,
+        shoot,
+        Annotate { previous, by, ..Annotate::confirmation() },
+    )))
 }
 
 async fn delete(
@@ -129,12 +161,12 @@ async fn delete(
     memory: &Memory,
 ) -> Result<Observation, Fault> {
     if !shoot.is_confirmed() {
-        let is_due = was_confirmed || step.needs.iter().all(|need| memory.inputs.contains_key(need));
+        let is_due =
+            was_confirmed || step.needs.iter().all(|need| memory.inputs.contains_key(need));
         let wait = || Observation::waiting("the confirmation", "not written yet");
         return Ok(if is_due { withdrawn(step) } else { wait() });
     }
-    let was_told =
-        |last: &Attempt| matches!(&last.sent, Some(Sent::Refused { data, .. }) if data == SECOND_PERSON);
+    let was_told = |last: &Attempt| matches!(&last.sent, Some(Sent::Refused { data, .. }) if data == SECOND_PERSON);
     let confirmer = shoot.metadata.annotations.confirmed_by.as_deref();
     let confirmer = confirmer.or_else(|| memory.inputs.values().find_map(Value::as_str));
     if memory.last().is_some_and(was_told)
@@ -152,7 +184,8 @@ async fn delete(
 
 fn follow(step: &Step, shoot: &Shoot, deletion: &Deletion<'_>) -> Observation {
     let report = |last: &Operation| {
-        let trouble = Some(shoot.trouble(last)).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
+        let trouble =
+            Some(shoot.trouble(last)).filter(|it| !it.is_empty()).map(|it| format!(": {it}"));
         format!(
             "{} {}%{}{}",
             last.state,
@@ -169,7 +202,9 @@ fn follow(step: &Step, shoot: &Shoot, deletion: &Deletion<'_>) -> Observation {
         Deletion::NotBegun => {
             format!("accepted, not yet begun{}", silence(shoot.metadata.deletion_timestamp))
         }
-        Deletion::QueuedBehind(last) => format!("queued behind {last}{}", silence(last.last_update_time)),
+        Deletion::QueuedBehind(last) => {
+            format!("queued behind {last}{}", silence(last.last_update_time))
+        }
         Deletion::UnderWay(last) if last.state != "Failed" => report(last),
         Deletion::Failed(last) if !will_retry() => {
             return Observation::Failed(format!(
@@ -178,7 +213,9 @@ fn follow(step: &Step, shoot: &Shoot, deletion: &Deletion<'_>) -> Observation {
                 step.object.quoted()
             ));
         }
-        Deletion::UnderWay(last) | Deletion::Failed(last) => format!("to be retried after {}", report(last)),
+        Deletion::UnderWay(last) | Deletion::Failed(last) => {
+            format!("to be retried after {}", report(last))
+        }
     };
     if shoot.is_ignored() {
         status += " (it is annotated to be ignored)";
@@ -207,7 +244,8 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<Sent, 
     let sent = client.api.write(request, |reply| {
         let reason = || client.api.explain(reply);
         // After a conflict or a 404, the next read tells a status update from a namesake or an absence.
-        let is_overtaken = reply.status == StatusCode::CONFLICT || dialect::is_missing_object(reply);
+        let is_overtaken =
+            reply.status == StatusCode::CONFLICT || dialect::is_missing_object(reply);
         match Refusal::of(reply) {
             Some(Refusal::NeedsSecondPerson) => {
                 Some(Sent::Refused { reason: reason(), data: SECOND_PERSON.into() })
@@ -223,6 +261,7 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<Sent, 
 pub async fn tidy(client: &Client, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
     let Task { uid, work } = step.operation()?;
     let shoot = client.shoot(&step.object).await?;
-    let shoot = shoot.filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());
+    let shoot = shoot
+        .filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());
     Ok(shoot.and_then(|shoot| Some(take_back(&shoot, own_confirmation(&shoot, memory.writes())?))))
 }

@@ -160,7 +160,8 @@ impl Shoot {
     /// From `shoot--PROJECT--NAME`, which saves a request for each namespace; or else the namespace.
     pub fn project(&self) -> &str {
         let id = self.status.technical_id.as_deref().and_then(|id| id.strip_prefix("shoot--"));
-        id.and_then(|id| id.split_once("--")).map_or(&self.metadata.namespace, |(project, _)| project)
+        id.and_then(|id| id.split_once("--"))
+            .map_or(&self.metadata.namespace, |(project, _)| project)
     }
 
     pub fn health(&self) -> Option<&str> {
@@ -199,22 +200,26 @@ impl Shoot {
         let by = self.metadata.annotations.confirmed_by.as_deref().unwrap_or("somebody");
         let fate = match self.metadata.deletion_timestamp {
             Some(_) => Some(Sign::Leaving),
-            None => self.is_confirmed().then(|| Sign::Armed(format!("{by} set {CONFIRMATION}").into())),
+            None => {
+                self.is_confirmed().then(|| Sign::Armed(format!("{by} set {CONFIRMATION}").into()))
+            }
         };
-        let trouble = self.status.last_operation.as_ref().and_then(|last| match last.state.as_str() {
-            "Failed" => {
-                Some(Sign::Failed(format!("Its last operation is {last}: {}", self.trouble(last)).into()))
-            }
-            _ if last.is_over() => None,
-            _ => {
-                // Retries keep the operation's own time fresh, so a deletion is timed from its start.
-                let since = self.metadata.deletion_timestamp.or(last.last_update_time)?;
-                Some(Sign::Busy {
-                    what: format!("Its last operation is {last}: {}", self.trouble(last)).into(),
-                    since,
-                })
-            }
-        });
+        let trouble =
+            self.status.last_operation.as_ref().and_then(|last| match last.state.as_str() {
+                "Failed" => Some(Sign::Failed(
+                    format!("Its last operation is {last}: {}", self.trouble(last)).into(),
+                )),
+                _ if last.is_over() => None,
+                _ => {
+                    // Retries keep the operation's own time fresh, so a deletion is timed from its start.
+                    let since = self.metadata.deletion_timestamp.or(last.last_update_time)?;
+                    Some(Sign::Busy {
+                        what: format!("Its last operation is {last}: {}", self.trouble(last))
+                            .into(),
+                        since,
+                    })
+                }
+            });
         fate.into_iter().chain(trouble)
     }
 
@@ -225,6 +230,9 @@ impl Shoot {
             codes => format!("{} [{}]", error.description, text::list(codes)),
         };
         let errors: Vec<_> = self.status.last_errors.iter().map(describe).collect();
-        text::shorten(&if errors.is_empty() { operation.description.clone() } else { errors.join("; ") }, 600)
+        text::shorten(
+            &if errors.is_empty() { operation.description.clone() } else { errors.join("; ") },
+            600,
+        )
     }
 }

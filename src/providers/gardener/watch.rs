@@ -42,7 +42,8 @@ pub async fn follow(client: &Client, bookmarks: Vec<Bookmark>, sink: Sink<'_, Ne
             if spell(client, &mut bookmark, sink).await.is_none() {
                 return;
             }
-            tokio::time::sleep(client.garden.timing.seconds(1).saturating_sub(began.elapsed())).await;
+            tokio::time::sleep(client.garden.timing.seconds(1).saturating_sub(began.elapsed()))
+                .await;
         }
     });
     each.collect::<FuturesUnordered<_>>().next().await;
@@ -75,7 +76,8 @@ fn hear(line: &[u8], bookmark: &mut Bookmark, sink: Sink<'_, News>) -> Option<()
     }
     let Event { kind, object } = serde_json::from_slice(line).ok()?;
     if kind == "BOOKMARK" {
-        bookmark.version = serde_json::from_str::<Marker>(object.get()).ok()?.metadata.resource_version?;
+        bookmark.version =
+            serde_json::from_str::<Marker>(object.get()).ok()?.metadata.resource_version?;
         return Some(());
     }
     let shoot: Shoot = serde_json::from_str(object.get()).ok()?;

@@ -89,7 +89,11 @@ pub struct Gateway {
 
 impl Default for Gateway {
     fn default() -> Self {
-        Self { operator: Client::new("operator"), colleague: Client::new("oncall"), nonces: HashSet::new() }
+        Self {
+            operator: Client::new("operator"),
+            colleague: Client::new("oncall"),
+            nonces: HashSet::new(),
+        }
     }
 }
 
@@ -102,8 +106,10 @@ pub(in crate::sandbox) fn serve(
     handler: fn(&mut Estate, &Call) -> Answer,
 ) -> Reply {
     let now = estate.clock.now();
-    let admitted =
-        estate.gateway.admit(request, api, now).and_then(|user| Ok((user, switch_account(estate, request)?)));
+    let admitted = estate
+        .gateway
+        .admit(request, api, now)
+        .and_then(|user| Ok((user, switch_account(estate, request)?)));
     match admitted {
         Ok((user, account)) => {
             handler(account, &Call { request, path, user, now }).unwrap_or_else(|refusal| refusal)
@@ -118,9 +124,10 @@ fn switch_account<'a>(estate: &'a mut Estate, request: &Request) -> Result<&'a m
     match keys.as_slice() {
         [] => Ok(estate),
         [(_, key)] if *key == estate.account.switch_key => Ok(estate),
-        [(_, key)] => {
-            estate.other_accounts.get_mut(key).ok_or(Denial::Forbidden("Invalid account switch key"))
-        }
+        [(_, key)] => estate
+            .other_accounts
+            .get_mut(key)
+            .ok_or(Denial::Forbidden("Invalid account switch key")),
         _ => Err(Denial::Malformed("Only one accountSwitchKey is allowed")),
     }
 }
@@ -129,7 +136,8 @@ impl Gateway {
     /// Returns the caller's user name.
     fn admit(&mut self, request: &Request, api: Api, now: Timestamp) -> Result<String, Denial> {
         let header = request.header("authorization").and_then(Authorization::parse);
-        let header = header.ok_or(Denial::Malformed("Authorization header missing or malformed"))?;
+        let header =
+            header.ok_or(Denial::Malformed("Authorization header missing or malformed"))?;
         let client = [&self.operator, &self.colleague]
             .into_iter()
             .find(|client| client.credentials.client_token == header.client_token)
@@ -143,14 +151,17 @@ impl Gateway {
         if client.credentials.access_token != header.access_token {
             return Err(Denial::Unauthorized("Invalid authorization access token"));
         }
-        if header.signature != header.expected_signature(request, &client.credentials.client_secret) {
+        if header.signature != header.expected_signature(request, &client.credentials.client_secret)
+        {
             return Err(Denial::Unauthorized("The signature does not match"));
         }
         if !self.nonces.insert(header.nonce.into()) {
             return Err(Denial::Unauthorized("The nonce has already been used"));
         }
         if !client.may(api, request) {
-            return Err(Denial::Forbidden("The client does not have the grant needed for the request"));
+            return Err(Denial::Forbidden(
+                "The client does not have the grant needed for the request",
+            ));
         }
         Ok(client.user.clone())
     }
@@ -189,7 +200,10 @@ impl<'a> Authorization<'a> {
 
     fn expected_signature(&self, request: &Request, secret: &str) -> String {
         let mac = |key: &str, text: &str| {
-            BASE64.encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), text.as_bytes()))
+            BASE64.encode(hmac::sign(
+                &hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()),
+                text.as_bytes(),
+            ))
         };
         let content_hash = if request.method == "POST" && !request.body.is_empty() {
             let hashed = request.body.get(..HASHED_BODY).unwrap_or(&request.body);
@@ -198,8 +212,15 @@ impl<'a> Authorization<'a> {
             String::new()
         };
         let host = request.header("host").unwrap_or_default();
-        let fields =
-            [request.method.as_str(), "https", host, &request.target(), "", &content_hash, self.signed];
+        let fields = [
+            request.method.as_str(),
+            "https",
+            host,
+            &request.target(),
+            "",
+            &content_hash,
+            self.signed,
+        ];
         mac(&mac(secret, self.timestamp), &fields.join("\t"))
     }
 }

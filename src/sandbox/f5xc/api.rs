@@ -64,7 +64,9 @@ fn serve(estate: &mut Estate, request: &Request, path: &[&str]) -> Outcome {
             let list = tenant.namespaces.get(namespace).and_then(Option::as_ref);
             Ok(json!({"service_policies": list.ok_or_else(|| not_found("policy set"))?}))
         }
-        ("POST", ["active_service_policies"]) => writes::set_active(tenant, namespace, &request.json(), pace),
+        ("POST", ["active_service_policies"]) => {
+            writes::set_active(tenant, namespace, &request.json(), pace)
+        }
         ("GET", [collection]) => Ok(list(
             tenant,
             kind(tenant, collection)?,
@@ -77,7 +79,9 @@ fn serve(estate: &mut Estate, request: &Request, path: &[&str]) -> Outcome {
             match method {
                 "GET" => {
                     let format = request.parameter("response_format").unwrap_or("0".into());
-                    tenant.read(&id, &object, &format).ok_or(Refusal(400, "unknown response_format".into()))
+                    tenant
+                        .read(&id, &object, &format)
+                        .ok_or(Refusal(400, "unknown response_format".into()))
                 }
                 _ if id.namespace == BUILT_IN || id.kind == SET || object.owner.is_some() => {
                     Err(Refusal(403, "the object is not the tenant's to change".into()))
@@ -92,8 +96,9 @@ fn serve(estate: &mut Estate, request: &Request, path: &[&str]) -> Outcome {
 }
 
 fn kind<'a>(tenant: &Tenant, collection: &'a str) -> Result<&'a str, Refusal> {
-    let exists =
-        |kind: &&str| KINDS.contains(kind) || tenant.quirks.has_newer_kinds && NEWER_KINDS.contains(kind);
+    let exists = |kind: &&str| {
+        KINDS.contains(kind) || tenant.quirks.has_newer_kinds && NEWER_KINDS.contains(kind)
+    };
     collection.strip_suffix('s').filter(exists).ok_or_else(|| not_found("path"))
 }
 
@@ -102,28 +107,35 @@ fn find(tenant: &Tenant, id: Id) -> Result<(Id, Object), Refusal> {
         return tenant.sets(&id.namespace).remove_entry(&id).ok_or_else(|| not_found(&id.name));
     }
     let may_be_built_in = id.namespace == "shared" && !tenant.quirks.built_ins_have_own_namespace;
-    let built_in =
-        || tenant.objects.get_key_value(&Id::at(&id.kind, BUILT_IN, &id.name)).filter(|_| may_be_built_in);
+    let built_in = || {
+        tenant
+            .objects
+            .get_key_value(&Id::at(&id.kind, BUILT_IN, &id.name))
+            .filter(|_| may_be_built_in)
+    };
     let (id, object) =
         tenant.objects.get_key_value(&id).or_else(built_in).ok_or_else(|| not_found(&id.name))?;
     Ok((id.clone(), object.clone()))
 }
 
 fn namespaces(tenant: &Tenant) -> Value {
-    let item = |name| json!({"tenant": tenant.id, "namespace": "", "name": name, "disabled": false});
+    let item =
+        |name| json!({"tenant": tenant.id, "namespace": "", "name": name, "disabled": false});
     json!({"items": tenant.namespaces.keys().map(item).collect::<Value>(), "errors": []})
 }
 
 /// A namespace's list also has the shared and the built-in objects.
 fn list(tenant: &Tenant, kind: &str, namespace: &str, reports_fields: bool) -> Value {
     let sets = if kind == SET { tenant.sets(namespace) } else { <_>::default() };
-    let is_listed =
-        |id: &Id| id.kind == kind && [namespace, "shared", BUILT_IN].contains(&id.namespace.as_str());
+    let is_listed = |id: &Id| {
+        id.kind == kind && [namespace, "shared", BUILT_IN].contains(&id.namespace.as_str())
+    };
     let objects = if kind == SET { &sets } else { &tenant.objects };
-    let (failed, listed): (Vec<_>, Vec<_>) =
-        objects.iter().filter(|(id, _)| is_listed(id)).partition(|(_, object)| object.is_unlistable);
-    let error =
-        |(id, _): (&Id, _)| json!({"code": "EINTERNAL", "message": format!("cannot read {}", id.name)});
+    let (failed, listed): (Vec<_>, Vec<_>) = objects
+        .iter()
+        .filter(|(id, _)| is_listed(id))
+        .partition(|(_, object)| object.is_unlistable);
+    let error = |(id, _): (&Id, _)| json!({"code": "EINTERNAL", "message": format!("cannot read {}", id.name)});
     json!({
         "items": listed.into_iter().map(|(id, object)| tenant.item(id, object, reports_fields)).collect::<Value>(),
         "errors": failed.into_iter().map(error).collect::<Value>(),

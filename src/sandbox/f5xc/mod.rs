@@ -152,7 +152,12 @@ impl Tenant {
     }
 
     /// With no policies, it inherits its namespace's. Each is `NAME` or `NAMESPACE/NAME`.
-    pub fn add_load_balancer(&mut self, protocol: &str, path: &str, policies: &[&str]) -> &mut Object {
+    pub fn add_load_balancer(
+        &mut self,
+        protocol: &str,
+        path: &str,
+        policies: &[&str],
+    ) -> &mut Object {
         let name = path.rsplit('/').next().unwrap_or(path);
         let mut spec = json!({"domains": [format!("{name}.example.com")]});
         match policies {
@@ -190,7 +195,8 @@ impl Tenant {
 
 impl Object {
     fn new(id: &Id, serial: u64, spec: Value) -> Self {
-        let age = Duration::from_secs(fastrand::Rng::with_seed(serial).u64(2 * 86_400..500 * 86_400));
+        let age =
+            Duration::from_secs(fastrand::Rng::with_seed(serial).u64(2 * 86_400..500 * 86_400));
         Self {
             uid: format!("5f1c0de0-0000-4000-8000-{serial:012x}"),
             version: 1,

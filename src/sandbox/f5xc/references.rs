@@ -25,7 +25,9 @@ pub fn named_by(id: &Id, spec: &Value) -> Vec<Id> {
 
 fn collect(value: &Value, home: &str, is_inside: bool, found: &mut Vec<Id>) {
     match value {
-        Value::Object(_) if is_inside && value["name"].is_string() => found.push(target(value, home)),
+        Value::Object(_) if is_inside && value["name"].is_string() => {
+            found.push(target(value, home))
+        }
         Value::Object(members) => {
             for (key, member) in members {
                 collect(member, home, is_inside || MEMBERS.contains(&key.as_str()), found);
@@ -50,8 +52,11 @@ impl Tenant {
     pub(super) fn sets(&self, namespace: &str) -> BTreeMap<Id, Object> {
         let active = self.namespaces.get(namespace).into_iter().flatten().flatten();
         let active: Vec<_> = active.map(|reference| target(reference, namespace)).collect();
-        let mut sets =
-            BTreeMap::from_iter(self.generate(Id::at(SET, namespace, "ves-io-active"), None, &active));
+        let mut sets = BTreeMap::from_iter(self.generate(
+            Id::at(SET, namespace, "ves-io-active"),
+            None,
+            &active,
+        ));
         for (id, object) in self.objects.iter().filter(|(id, _)| id.namespace == namespace) {
             if id.kind == SET {
                 sets.insert(id.clone(), object.clone());
@@ -71,7 +76,8 @@ impl Tenant {
 
     fn generate(&self, id: Id, owner: Option<&Id>, policies: &[Id]) -> Option<(Id, Object)> {
         let entries: Vec<_> = policies.iter().map(|policy| self.reference(policy)).collect();
-        let set = Object { owner: owner.cloned(), ..Object::new(&id, 0, json!({"policies": entries})) };
+        let set =
+            Object { owner: owner.cloned(), ..Object::new(&id, 0, json!({"policies": entries})) };
         (!policies.is_empty()).then_some((id, set))
     }
 
@@ -80,9 +86,13 @@ impl Tenant {
         let before = self.sets(namespace);
         edit(self);
         let after = self.sets(namespace);
-        let is_changed = |id: &Id, set: &Object| after.get(id).is_none_or(|now| now.spec != set.spec);
+        let is_changed =
+            |id: &Id, set: &Object| after.get(id).is_none_or(|now| now.spec != set.spec);
         self.lagging.extend(
-            before.into_iter().filter(|(id, set)| is_changed(id, set)).map(|(id, set)| (id, (set, pace))),
+            before
+                .into_iter()
+                .filter(|(id, set)| is_changed(id, set))
+                .map(|(id, set)| (id, (set, pace))),
         );
     }
 
@@ -90,9 +100,14 @@ impl Tenant {
     pub(super) fn referrers(&self, policy: &Id) -> Vec<Id> {
         let may_refer =
             |namespace: &str| [namespace, "shared", BUILT_IN].contains(&policy.namespace.as_str());
-        let sets: Vec<_> =
-            self.namespaces.keys().filter(|it| may_refer(it)).flat_map(|it| self.sets(it)).collect();
-        let others = self.objects.iter().filter(|(id, _)| id.kind != SET && may_refer(&id.namespace));
+        let sets: Vec<_> = self
+            .namespaces
+            .keys()
+            .filter(|it| may_refer(it))
+            .flat_map(|it| self.sets(it))
+            .collect();
+        let others =
+            self.objects.iter().filter(|(id, _)| id.kind != SET && may_refer(&id.namespace));
         let all = others.chain(sets.iter().map(|(id, set)| (id, set)));
         all.filter(|(id, object)| named_by(id, &object.spec).contains(policy))
             .map(|(id, _)| id.clone())

@@ -58,10 +58,15 @@ impl Tenant {
                 reply["replace_form"] = form;
             }
             "STATUS" | "3" => {}
-            "REFERRING_OBJECTS" | "5" => reply["referring_objects"] = self.reported_referrers(id).into(),
+            "REFERRING_OBJECTS" | "5" => {
+                reply["referring_objects"] = self.reported_referrers(id).into()
+            }
             "BROKEN_REFERENCES" | "6" => {
-                let gone = named_by(id, &object.spec).into_iter().filter(|it| !self.objects.contains_key(it));
-                reply["deleted_referred_objects"] = gone.map(|policy| self.reference(&policy)).collect();
+                let gone = named_by(id, &object.spec)
+                    .into_iter()
+                    .filter(|it| !self.objects.contains_key(it));
+                reply["deleted_referred_objects"] =
+                    gone.map(|policy| self.reference(&policy)).collect();
             }
             _ => return None,
         }

@@ -37,7 +37,9 @@ pub(in crate::sandbox) fn seed(tenant: &mut Tenant, text: &str) -> anyhow::Resul
         object.metadata["description"] = entry.description.into();
         object.owner = entry.owner.map(|(kind, path)| Id::new(&kind, &path));
     }
-    tenant.namespaces.extend(file.active.into_iter().map(|(name, list)| (name, Some(references(&list)))));
+    tenant
+        .namespaces
+        .extend(file.active.into_iter().map(|(name, list)| (name, Some(references(&list)))));
     Ok(())
 }
 

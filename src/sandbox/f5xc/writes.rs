@@ -37,7 +37,9 @@ pub fn set_active(tenant: &mut Tenant, namespace: &str, body: &Value, pace: Pace
     require(body.is_object(), "the body is not an object")?;
     let list = body["service_policies"].as_array().cloned().unwrap_or_default();
     check_list(&list, namespace, 0..=32)?;
-    tenant.with_lag(namespace, pace, |tenant| drop(tenant.namespaces.insert(namespace.into(), Some(list))));
+    tenant.with_lag(namespace, pace, |tenant| {
+        drop(tenant.namespaces.insert(namespace.into(), Some(list)))
+    });
     Ok(json!({}))
 }
 
@@ -62,18 +64,27 @@ pub fn replace(tenant: &mut Tenant, id: &Id, old: Object, body: &Value, pace: Pa
     let (metadata, mut spec) = (body["metadata"].clone(), body["spec"].clone());
     require(metadata.is_object() && spec.is_object(), "metadata and spec are required")?;
     let version = body["resource_version"].as_str().filter(|version| !version.is_empty());
-    if tenant.quirks.enforces_versions && version.is_some_and(|version| version != old.version.to_string()) {
+    if tenant.quirks.enforces_versions
+        && version.is_some_and(|version| version != old.version.to_string())
+    {
         return Err(Refusal(409, "the object has been modified".into()));
     }
     if id.is_load_balancer() {
         require(chosen(&spec, &["host_name", "dns_info"]) == 0, "the spec has read-only fields")?;
-        require(chosen(&spec["l7_ddos_protection"], &DDOS_CHOICE) <= 1, "two DDoS policy choices are set")?;
+        require(
+            chosen(&spec["l7_ddos_protection"], &DDOS_CHOICE) <= 1,
+            "two DDoS policy choices are set",
+        )?;
         require(chosen(&spec, &POLICY_CHOICE) <= 1, "two service policy choices are set")?;
         if chosen(&spec, &POLICY_CHOICE) == 0 {
             spec["service_policies_from_namespace"] = json!({});
         }
         if let own @ Value::Object(_) = &spec["active_service_policies"] {
-            check_list(own["policies"].as_array().map_or(&[], Vec::as_slice), &id.namespace, 1..=16)?;
+            check_list(
+                own["policies"].as_array().map_or(&[], Vec::as_slice),
+                &id.namespace,
+                1..=16,
+            )?;
         }
     }
     let new = Object { metadata, spec, version: old.version + 1, ..old };

@@ -41,10 +41,13 @@ impl Garden {
     }
 
     pub(super) fn authenticate(&self, request: &Request) -> Result<String, Reply> {
-        let token =
-            request.header("authorization").and_then(|it| it.strip_prefix("Bearer ")).unwrap_or_default();
+        let token = request
+            .header("authorization")
+            .and_then(|it| it.strip_prefix("Bearer "))
+            .unwrap_or_default();
         let own = USERS.into_iter().find(|user| self.token(user) == token).map(String::from);
-        own.or(self.tokens.get(token).cloned()).ok_or_else(|| status(401, "Unauthorized", "Unauthorized"))
+        own.or(self.tokens.get(token).cloned())
+            .ok_or_else(|| status(401, "Unauthorized", "Unauthorized"))
     }
 
     pub(super) fn authorize(
@@ -56,11 +59,13 @@ impl Garden {
     ) -> Result<(), Reply> {
         let is_allowed = match user {
             "viewer" => matches!(verb, "get" | "list" | "watch") && resource != "projects",
-            "member" => namespace.and_then(|it| self.projects.get(it)).is_some_and(|it| it.has_member),
+            "member" => {
+                namespace.and_then(|it| self.projects.get(it)).is_some_and(|it| it.has_member)
+            }
             _ => true,
         };
-        let place =
-            namespace.map_or("at the cluster scope".into(), |it| format!("in the namespace \"{it}\""));
+        let place = namespace
+            .map_or("at the cluster scope".into(), |it| format!("in the namespace \"{it}\""));
         let refusal = || {
             let why = format!("User \"{user}\" cannot {verb} resource \"{resource}\" {place}");
             status(403, "Forbidden", &format!("{resource} is forbidden: {why}"))
@@ -70,10 +75,14 @@ impl Garden {
 
     /// Membership is granted by rules that name the project and its namespace.
     pub(super) fn rules(&self, user: &str) -> Value {
-        let own = self.projects.iter().filter(|(_, project)| user == "member" && project.has_member);
+        let own =
+            self.projects.iter().filter(|(_, project)| user == "member" && project.has_member);
         let rule = |group: &str, resource: &str, name: &str| json!({ "verbs": ["get"], "apiGroups": [group], "resources": [resource], "resourceNames": [name] });
         let rules = own.flat_map(|(namespace, project)| {
-            [rule("", "namespaces", namespace), rule("core.gardener.cloud", "projects", &project.name)]
+            [
+                rule("", "namespaces", namespace),
+                rule("core.gardener.cloud", "projects", &project.name),
+            ]
         });
         json!({ "resourceRules": rules.collect::<Vec<_>>(), "nonResourceRules": [], "incomplete": false })
     }

@@ -30,12 +30,17 @@ impl Garden {
     /// In Gardener's order of evaluation.
     pub(super) fn admit_deletion(&self, key: &Key, shoot: &Value, user: &str) -> Result<(), Reply> {
         let (namespace, name) = key;
-        let [kind, state] = ["type", "state"].map(|it| text(&shoot["status"]["lastOperation"][it], ""));
+        let [kind, state] =
+            ["type", "state"].map(|it| text(&shoot["status"]["lastOperation"][it], ""));
         let needs_two = self.projects.get(namespace).is_some_and(|project| project.dual_approval);
         let why = if self.managed_seeds.contains(key) {
-            format!("cannot delete shoot {namespace}/{name} since it is still referenced by a managed seed")
+            format!(
+                "cannot delete shoot {namespace}/{name} since it is still referenced by a managed seed"
+            )
         } else if kind == "Migrate" || kind == "Restore" && state != "Succeeded" {
-            format!("cannot mark shoot for deletion during {kind} operation that is in state {state}")
+            format!(
+                "cannot mark shoot for deletion during {kind} operation that is in state {state}"
+            )
         } else if !is_confirmed(shoot) {
             format!("must have a \"{CONFIRMATION}\" annotation to delete")
         } else if needs_two && annotation(shoot, CONFIRMED_BY) == Some(user) {
@@ -52,15 +57,16 @@ impl Garden {
 /// Completes an update, and says whether it restarts a failed operation.
 pub fn admit_update(before: &Value, after: &mut Value, user: &str) -> Result<bool, Reply> {
     let name = text(before, "/metadata/name");
-    let invalid =
-        |why| status(422, "Invalid", &format!("Shoot.core.gardener.cloud \"{name}\" is invalid: {why}"));
+    let invalid = |why| {
+        status(422, "Invalid", &format!("Shoot.core.gardener.cloud \"{name}\" is invalid: {why}"))
+    };
     let changes = |pointer: &str| before.pointer(pointer) != after.pointer(pointer);
     let mut annotations = after["metadata"]["annotations"].as_object().into_iter().flatten();
     if changes("/metadata/resourceVersion") {
-        let why =
-            "the object has been modified; please apply your changes to the latest version and try again";
-        let message =
-            format!("Operation cannot be fulfilled on shoots.core.gardener.cloud \"{name}\": {why}");
+        let why = "the object has been modified; please apply your changes to the latest version and try again";
+        let message = format!(
+            "Operation cannot be fulfilled on shoots.core.gardener.cloud \"{name}\": {why}"
+        );
         return Err(status(409, "Conflict", &message));
     } else if changes("/metadata/uid") {
         return Err(invalid("metadata.uid: field is immutable"));

@@ -51,14 +51,21 @@ fn answer(estate: &mut Estate, request: &Request, path: &[&str]) -> Answer {
         }
         ("GET", ["api", "v1", "namespaces", name]) => {
             garden.authorize(&user, "get", "namespaces", Some(name))?;
-            let project = garden.projects.get(*name).ok_or_else(|| not_found("namespaces", name))?;
-            let metadata = json!({ "name": name, "labels": { "project.gardener.cloud/name": project.name } });
-            Ok(Reply::of_json(200, &json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": metadata })))
+            let project =
+                garden.projects.get(*name).ok_or_else(|| not_found("namespaces", name))?;
+            let metadata =
+                json!({ "name": name, "labels": { "project.gardener.cloud/name": project.name } });
+            Ok(Reply::of_json(
+                200,
+                &json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": metadata }),
+            ))
         }
         (method, ["apis", "core.gardener.cloud", "v1beta1", path @ ..]) => match (method, path) {
             ("GET", ["projects", name]) if !garden.hides_projects => project(garden, &user, name),
             ("GET", ["shoots"]) => list(garden, request, &user, None),
-            ("GET", ["namespaces", namespace, "shoots"]) => list(garden, request, &user, Some(namespace)),
+            ("GET", ["namespaces", namespace, "shoots"]) => {
+                list(garden, request, &user, Some(namespace))
+            }
             ("GET" | "PATCH" | "DELETE", ["namespaces", namespace, "shoots", name]) => {
                 garden.authorize(&user, &method.to_lowercase(), "shoots", Some(namespace))?;
                 let shoot = garden.get(namespace, name).cloned();
@@ -78,13 +85,13 @@ fn answer(estate: &mut Estate, request: &Request, path: &[&str]) -> Answer {
 fn project(garden: &Garden, user: &str, name: &str) -> Answer {
     let found = garden.projects.iter().find(|(_, project)| project.name == name);
     garden.authorize(user, "get", "projects", found.map(|(namespace, _)| namespace.as_str()))?;
-    let (namespace, project) = found.ok_or_else(|| not_found("projects.core.gardener.cloud", name))?;
+    let (namespace, project) =
+        found.ok_or_else(|| not_found("projects.core.gardener.cloud", name))?;
     let mut spec = json!({ "namespace": namespace });
     if project.dual_approval {
         spec["dualApprovalForDeletion"] = json!([{ "resource": "shoots", "selector": {} }]);
     }
-    let project =
-        json!({ "apiVersion": API_VERSION, "kind": "Project", "metadata": { "name": name }, "spec": spec });
+    let project = json!({ "apiVersion": API_VERSION, "kind": "Project", "metadata": { "name": name }, "spec": spec });
     Ok(Reply::of_json(200, &project))
 }
 
@@ -139,13 +146,20 @@ fn patch(estate: &mut Estate, request: &Request, user: &str, key: Key, before: &
     Ok(commit(estate, key, after, resumes_deletion))
 }
 
-fn delete(estate: &mut Estate, request: &Request, user: &str, key: Key, mut shoot: Value) -> Answer {
+fn delete(
+    estate: &mut Estate,
+    request: &Request,
+    user: &str,
+    key: Key,
+    mut shoot: Value,
+) -> Answer {
     let options = request.json();
     for member in ["uid", "resourceVersion"] {
         let (wanted, actual) = (&options["preconditions"][member], &shoot["metadata"][member]);
         if !wanted.is_null() && wanted != actual {
-            let why =
-                format!("Precondition failed: {member} in precondition: {wanted}, in object meta: {actual}");
+            let why = format!(
+                "Precondition failed: {member} in precondition: {wanted}, in object meta: {actual}"
+            );
             return Err(status(409, "Conflict", &why));
         }
     }
@@ -155,7 +169,11 @@ fn delete(estate: &mut Estate, request: &Request, user: &str, key: Key, mut shoo
     }
     merge(&mut shoot, &json!({ "metadata": { "deletionTimestamp": stamp(estate.clock.now()) } }));
     admission::raise_generation(&mut shoot);
-    Ok(if is_dry_run(request) { Reply::of_json(200, &shoot) } else { commit(estate, key, shoot, true) })
+    Ok(if is_dry_run(request) {
+        Reply::of_json(200, &shoot)
+    } else {
+        commit(estate, key, shoot, true)
+    })
 }
 
 fn commit(estate: &mut Estate, key: Key, shoot: Value, wakes_gardenlet: bool) -> Reply {

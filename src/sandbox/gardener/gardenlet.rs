@@ -19,7 +19,9 @@ const QUEUED_UNTIL: u64 = 40;
 impl Garden {
     pub(in crate::sandbox) fn settle(&mut self, now: Timestamp) {
         for ((namespace, name), pace) in self.deleting.clone() {
-            let (Some(done), Some(shoot)) = (pace.done(), self.get(&namespace, &name)) else { continue };
+            let (Some(done), Some(shoot)) = (pace.done(), self.get(&namespace, &name)) else {
+                continue;
+            };
             if text(shoot, "/metadata/annotations/shoot.gardener.cloud~1ignore") == "true" {
                 continue;
             }

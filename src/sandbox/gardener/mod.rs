@@ -120,7 +120,10 @@ impl Garden {
     }
 
     fn store(&mut self, key: Key, mut shoot: Value) {
-        self.announce(if self.shoots.contains_key(&key) { "MODIFIED" } else { "ADDED" }, &mut shoot);
+        self.announce(
+            if self.shoots.contains_key(&key) { "MODIFIED" } else { "ADDED" },
+            &mut shoot,
+        );
         self.shoots.insert(key, shoot);
     }
 

@@ -96,13 +96,21 @@ pub fn seed(estate: &mut Estate, source: &str) -> anyhow::Result<()> {
     {
         for seed in shoots {
             let mut shoot = shoot(&namespace, &seed.name);
-            for patch in patches(&seed, &name, |minutes| clock.ago(SignedDuration::from_mins(minutes))) {
+            for patch in
+                patches(&seed, &name, |minutes| clock.ago(SignedDuration::from_mins(minutes)))
+            {
                 merge(&mut shoot, &patch);
             }
             estate.garden.add(shoot);
-            estate.garden.managed_seeds.extend(seed.managed_seed.then(|| key(&namespace, &seed.name)));
+            estate
+                .garden
+                .managed_seeds
+                .extend(seed.managed_seed.then(|| key(&namespace, &seed.name)));
         }
-        estate.garden.projects.insert(namespace, Project { name, has_member: member, dual_approval });
+        estate
+            .garden
+            .projects
+            .insert(namespace, Project { name, has_member: member, dual_approval });
     }
     Ok(())
 }

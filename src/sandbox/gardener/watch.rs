@@ -33,8 +33,11 @@ impl Watch {
             return Some(format!("{{\"type\":\"ERROR\",\"object\":{expired}}}\n"));
         }
         self.after = Some(garden.revision);
-        let new = garden.history.range(garden.history.partition_point(|change| change.revision <= after)..);
-        let ours = new.filter(|change| self.namespace.as_ref().is_none_or(|it| *it == change.namespace));
+        let new = garden
+            .history
+            .range(garden.history.partition_point(|change| change.revision <= after)..);
+        let ours =
+            new.filter(|change| self.namespace.as_ref().is_none_or(|it| *it == change.namespace));
         Some(ours.map(|change| change.event.as_str()).collect())
     }
 }

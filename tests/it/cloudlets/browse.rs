@@ -24,7 +24,8 @@ fn one_table_shows_what_is_live_despite_a_later_failure() {
             (&json!("1"), &json!("inactive"))
         );
     }
-    let activations = &rig.run("list activations cloudlet/shared/redirects --json").exits(0).json()["items"];
+    let activations =
+        &rig.run("list activations cloudlet/shared/redirects --json").exits(0).json()["items"];
     assert_eq!(each(activations, "address"), ["activation/cloudlet/shared/7/production"]);
     rig.run("show cloudlet/7").exits(2).says("cloudlet/shared/ID");
 }
@@ -43,7 +44,9 @@ fn case_16_one_denied_api_is_a_gap_beside_the_others_rows() {
         let listed = rig.run("list cloudlets --json").exits(5).json();
         assert_eq!(each(&listed["items"], "address"), [format!("cloudlet/{readable}/7")]);
         assert_eq!(each(&listed["gaps"], "id"), [format!("gap:denied:cloudlets:{denied}")]);
-        rig.run(&format!("delete cloudlet/{denied}/7 --if-exists {GO}")).exits(1).says("lacks the grant");
+        rig.run(&format!("delete cloudlet/{denied}/7 --if-exists {GO}"))
+            .exits(1)
+            .says("lacks the grant");
         rig.assert_untouched();
     }
 }
@@ -55,11 +58,13 @@ fn every_page_is_read_however_large_pages_are_treated() {
             (estate.cloudlets.quirks.largest_page, estate.cloudlets.quirks.refuses_large_pages) =
                 (10, refuses);
             for id in 1..=25 {
-                BOTH.into_iter().for_each(|family| _ = estate.policy(family, id, &format!("p{id}")));
+                BOTH.into_iter()
+                    .for_each(|family| _ = estate.policy(family, id, &format!("p{id}")));
             }
         });
-        let count =
-            |code| rig.run("list cloudlets --json").exits(code).json()["items"].as_array().unwrap().len();
+        let count = |code| {
+            rig.run("list cloudlets --json").exits(code).json()["items"].as_array().unwrap().len()
+        };
         assert_eq!(count(0), 50);
         rig.sandbox.inject(Fault::on("GET", "*/policies").query("page=2").status(403));
         rig.sandbox.inject(Fault::on("GET", "*/policies").query("offset=10").garbage());
@@ -72,9 +77,13 @@ fn an_orphan_is_live_where_no_property_version_names_it_and_a_gap_withholds_it()
     for family in BOTH {
         let rig = released(family, |estate| hold(estate, family, Staging));
         let orphans = |code| {
-            rig.run("findings --rule orphaned-activation --json").exits(code).json()["findings"].clone()
+            rig.run("findings --rule orphaned-activation --json").exits(code).json()["findings"]
+                .clone()
         };
-        assert_eq!(each(&orphans(0), "address"), [format!("activation/{}/production", address(family))]);
+        assert_eq!(
+            each(&orphans(0), "address"),
+            [format!("activation/{}/production", address(family))]
+        );
         let shown = rig.run(&format!("show {} --json", address(family))).exits(0).json();
         assert_eq!(each(&shown["used_by"], "address"), ["property/prp_1"]);
         rig.run(&format!("show {}", address(family)))
@@ -91,19 +100,24 @@ fn an_orphan_is_live_where_no_property_version_names_it_and_a_gap_withholds_it()
 fn a_look_up_is_believed_where_opaque_xml_keeps_the_tree_from_refuting_it() {
     for (xml, users) in [(false, 0), (true, 1)] {
         let rig = released(Family::Shared, |estate| {
-            let behaviors =
-                if xml { json!([{"name": "advanced", "options": {"xml": "<x/>"}}]) } else { json!([]) };
+            let behaviors = if xml {
+                json!([{"name": "advanced", "options": {"xml": "<x/>"}}])
+            } else {
+                json!([])
+            };
             estate
                 .property(1, "")
                 .version(&[])
                 .rule(json!({"name": "Old", "behaviors": behaviors}))
                 .live(Production);
         });
-        let entry = json!({"id": 1, "name": "www.example.com", "network": "PRODUCTION", "version": 2});
+        let entry =
+            json!({"id": 1, "name": "www.example.com", "network": "PRODUCTION", "version": 2});
         let page = Reply::of_json(200, &json!({"content": [entry], "page": {"totalPages": 1}}));
         rig.sandbox.inject(Fault::on("GET", "/cloudlets/*/properties").answer(page));
         assert_eq!(
-            each(&rig.run("show cloudlet/shared/7 --json").exits(0).json()["used_by"], "address").len(),
+            each(&rig.run("show cloudlet/shared/7 --json").exits(0).json()["used_by"], "address")
+                .len(),
             users
         );
     }

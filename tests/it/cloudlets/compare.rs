@@ -6,14 +6,21 @@ use unmoor::sandbox::akamai::edgeworkers::Bundle;
 
 use super::*;
 
-async fn compare(rig: &Rig, address: &str, chosen: Option<[&str; 2]>) -> Result<Comparison, String> {
+async fn compare(
+    rig: &Rig,
+    address: &str,
+    chosen: Option<[&str; 2]>,
+) -> Result<Comparison, String> {
     let (app, chosen) = (rig.app(Flags::default()), chosen.map(|pair| pair.map(Into::into)));
     app.compare(&address.parse().unwrap(), chosen).await.map_err(|why| why.to_string())
 }
 
 fn changed_lines(comparison: &Comparison) -> Vec<&str> {
     let lines = comparison.changes.iter().flat_map(|change| change.hunks.iter().flatten());
-    lines.filter(|line| line.old.is_none() || line.new.is_none()).map(|line| line.text.trim()).collect()
+    lines
+        .filter(|line| line.old.is_none() || line.new.is_none())
+        .map(|line| line.text.trim())
+        .collect()
 }
 
 #[tokio::test]
@@ -23,8 +30,16 @@ async fn rules_are_compared_without_their_generated_ids() {
         let usual = compare(&rig, &address, None).await.unwrap();
         assert_eq!(changed_lines(&usual), [r#""redirectURL": "/v2","#, r#""redirectURL": "/v3","#]);
         let chosen = compare(&rig, &address, Some(["3", "1"])).await.unwrap();
-        assert_eq!(changed_lines(&chosen), [r#""redirectURL": "/v3","#, r#""redirectURL": "/v1","#]);
-        assert!(compare(&rig, &address, Some(["1", "9"])).await.unwrap_err().contains("has no version 9"));
+        assert_eq!(
+            changed_lines(&chosen),
+            [r#""redirectURL": "/v3","#, r#""redirectURL": "/v1","#]
+        );
+        assert!(
+            compare(&rig, &address, Some(["1", "9"]))
+                .await
+                .unwrap_err()
+                .contains("has no version 9")
+        );
     }
 }
 
@@ -49,7 +64,11 @@ async fn a_bundles_tokens_are_seen_to_differ_and_never_shown() {
     let summaries: Vec<_> = comparison.changes.iter().map(|change| &*change.summary).collect();
     assert_eq!(
         summaries,
-        ["changed; not shown, since it holds secrets", "changed only in values that are masked", "changed"]
+        [
+            "changed; not shown, since it holds secrets",
+            "changed only in values that are masked",
+            "changed"
+        ]
     );
     assert_eq!((changed_lines(&comparison), comparison.unchanged), (vec!["run(0);", "run(1);"], 1));
 }
@@ -59,7 +78,12 @@ async fn a_rule_tree_is_compared_without_its_keys() {
     let rig = Rig::with(|estate| {
         let signing = serde_json::json!({"name": "Sign", "behaviors": [{"name": "g2oheader", "options": {"secretKey": "PLANTED"}}]});
         let property = estate.property(1, "www.example.com");
-        property.version(&[]).live(Network::Production).version(&[]).rule(signing).live(Network::Staging);
+        property
+            .version(&[])
+            .live(Network::Production)
+            .version(&[])
+            .rule(signing)
+            .live(Network::Staging);
     });
     let comparison = compare(&rig, "property/prp_1", None).await.unwrap();
     assert!(changed_lines(&comparison).contains(&r#""secretKey": "[masked]""#), "{comparison:#?}");

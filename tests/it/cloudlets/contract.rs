@@ -9,13 +9,19 @@ use crate::spec::{Spec, cloudlets};
 
 fn answering_with_examples(name: &str, base: &str) -> Rig {
     let (spec, rig) = (Spec::load(name), Rig::with(|_| {}));
-    for rest in
-        ["", "/{policyId}", "/{policyId}/activations", "/{policyId}/properties", "/{policyId}/versions"]
-    {
+    for rest in [
+        "",
+        "/{policyId}",
+        "/{policyId}/activations",
+        "/{policyId}/properties",
+        "/{policyId}/versions",
+    ] {
         let (reply, path) =
             (spec.example("GET", &format!("/policies{rest}")), rest.replace("{policyId}", "1001"));
         rig.sandbox.inject(
-            Fault::on("GET", &format!("{base}/policies{path}")).answer(Reply::of_json(200, &reply)).always(),
+            Fault::on("GET", &format!("{base}/policies{path}"))
+                .answer(Reply::of_json(200, &reply))
+                .always(),
         );
     }
     let version = spec.example("GET", "/policies/{policyId}/versions/{version}");
@@ -54,6 +60,7 @@ fn the_legacy_examples_parse_to_the_right_values() {
     );
     assert_eq!(each(&shown["sections"]["versions"], "version"), ["2", "1"]);
     assert_eq!(shown["sections"]["associations"][0]["production"], "5 does not use it");
-    let listed = rig.run("list cloudlets --json").exits(5).says("the unfamiliar network `test`").json();
+    let listed =
+        rig.run("list cloudlets --json").exits(5).says("the unfamiliar network `test`").json();
     assert_eq!(listed["items"][0]["live"]["staging"]["version"], "1");
 }

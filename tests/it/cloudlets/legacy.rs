@@ -67,7 +67,8 @@ fn teardown_finishes_however_a_removal_shows() {
                 policy(estate, LEGACY).serving(2).live(Production, 2);
                 let quirks = &mut estate.cloudlets.quirks;
                 (quirks.during_removal, quirks.after_removal) = (during, after);
-                (quirks.soft_delete, quirks.upper_case_statuses) = (after == Deactivated, after == Inactive);
+                (quirks.soft_delete, quirks.upper_case_statuses) =
+                    (after == Deactivated, after == Inactive);
                 quirks.history_lags = during == TurnsPending;
             });
             delete(&rig, LEGACY, "--timeout 20s").exits(0);
@@ -77,9 +78,13 @@ fn teardown_finishes_however_a_removal_shows() {
                 .filter(|write| write.status() == Some(204))
                 .map(|write| write.target())
                 .collect();
-            let removal =
-                |property, network| format!("{POLICY}/properties/{property}?async=true&network={network}");
-            assert_eq!(taken, [removal(1, "staging"), removal(2, "prod"), removal(1, "prod"), POLICY.into()]);
+            let removal = |property, network| {
+                format!("{POLICY}/properties/{property}?async=true&network={network}")
+            };
+            assert_eq!(
+                taken,
+                [removal(1, "staging"), removal(2, "prod"), removal(1, "prod"), POLICY.into()]
+            );
             assert!(
                 during == AsIfOver || writes.len() == taken.len(),
                 "{during:?} {after:?}: {:?}",
@@ -97,7 +102,8 @@ fn case_32_the_networks_go_one_after_the_other() {
     });
     rig.run(&format!("deactivate cloudlet/legacy/7 --network both {GO} --timeout 1s")).exits(4);
     assert_eq!(deactivations(&rig, LEGACY), ["staging 1"]);
-    rig.sandbox.edit(|estate| estate.cloudlets.quirks.during_removal = DuringRemoval::PendingRecord);
+    rig.sandbox
+        .edit(|estate| estate.cloudlets.quirks.during_removal = DuringRemoval::PendingRecord);
     assert_eq!(rig.run("list cloudlets --json").exits(0).json()["items"][0]["state"], "pending");
     rig.run("list activations").exits(0).says("pending").says("→ ?").never_says("activating");
     rig.sandbox.edit(Estate::release);
@@ -112,7 +118,10 @@ fn case_32_a_rollback_waits_for_the_other_network() {
         estate.freeze();
         policy(estate, LEGACY).activation(Staging, 1, Status::Pending);
     });
-    rig.run(&format!("rollback cloudlet/legacy/7 --network production --to 1 {GO} --timeout 200ms")).exits(4);
+    rig.run(&format!(
+        "rollback cloudlet/legacy/7 --network production --to 1 {GO} --timeout 200ms"
+    ))
+    .exits(4);
     rig.assert_untouched();
     rig.sandbox.edit(Estate::release);
     rig.resume("").exits(0);
@@ -136,7 +145,8 @@ fn an_inactive_record_may_be_deployed_and_is_removed() {
 
 #[test]
 fn a_user_in_a_hidden_group_holds_it_whether_or_not_the_look_up_shows_it() {
-    for (hides, words) in [(false, "is used by"), (true, "gap:denied:cloudlet/legacy/7:properties")] {
+    for (hides, words) in [(false, "is used by"), (true, "gap:denied:cloudlet/legacy/7:properties")]
+    {
         let rig = released(LEGACY, |estate| {
             hold(estate, LEGACY, Production);
             estate.property(1, "").hidden();

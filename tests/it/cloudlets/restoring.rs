@@ -13,7 +13,8 @@ fn restore(rig: &Rig) -> String {
 
 fn only_policy(rig: &Rig) -> Policy {
     rig.sandbox.edit(|estate| {
-        let existing: Vec<_> = estate.cloudlets.policies.values().filter(|policy| !policy.deleted).collect();
+        let existing: Vec<_> =
+            estate.cloudlets.policies.values().filter(|policy| !policy.deleted).collect();
         assert_eq!(existing.len(), 1);
         existing[0].clone()
     })
@@ -34,7 +35,10 @@ fn a_deleted_policy_comes_back_whole_and_only_once_though_every_reply_is_lost() 
         let events = rig.run(&format!("{restore} --json")).exits(0).events();
 
         let after = only_policy(&rig);
-        assert_eq!(events.last().unwrap()["renewed"][address(family)], address(family).replace('7', "8"));
+        assert_eq!(
+            events.last().unwrap()["renewed"][address(family)],
+            address(family).replace('7', "8")
+        );
         let essence = |it: &Policy| {
             let rules: Vec<_> = it.versions.iter().map(|version| &version.rules).collect();
             json!([it.name, it.code, it.description, it.group, rules])
@@ -88,12 +92,14 @@ fn newer_work_is_a_blocker() {
 
 #[test]
 fn a_rollback_is_undone_and_only_for_the_named_target() {
-    let rig = released(Family::Legacy, |estate| _ = policy(estate, Family::Shared).live(Production, 2));
+    let rig =
+        released(Family::Legacy, |estate| _ = policy(estate, Family::Shared).live(Production, 2));
     rig.run(&format!("rollback cloudlet/legacy/7 --network production --to 1 {GO}")).exits(0);
     rig.run(&restore(&rig)).exits(0);
     assert_eq!(live(&rig, Family::Legacy), [Some(3), Some(2)]);
 
-    rig.run(&format!("deactivate cloudlet/legacy/7 cloudlet/shared/7 --network production {GO}")).exits(0);
+    rig.run(&format!("deactivate cloudlet/legacy/7 cloudlet/shared/7 --network production {GO}"))
+        .exits(0);
     rig.run(&format!("{} cloudlet/shared/7", restore(&rig))).exits(0);
     assert_eq!(BOTH.map(|family| live(&rig, family)[1]), [None, Some(2)]);
 }
@@ -101,7 +107,8 @@ fn a_rollback_is_undone_and_only_for_the_named_target() {
 #[test]
 fn a_name_that_is_not_free_yet_stops_the_restore_until_it_is() {
     for family in BOTH {
-        let rig = released(family, |estate| estate.cloudlets.quirks.deleted_name_stays_taken = true);
+        let rig =
+            released(family, |estate| estate.cloudlets.quirks.deleted_name_stays_taken = true);
         delete(&rig, family, "").exits(0);
         rig.run(&restore(&rig)).exits(7).says("already exists");
         rig.sandbox.edit(|estate| estate.cloudlets.quirks.deleted_name_stays_taken = false);

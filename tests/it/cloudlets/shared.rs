@@ -12,7 +12,10 @@ fn a_deactivation_is_not_live_whether_or_not_it_stays_effective() {
     for forgets in [false, true] {
         let rig = released(SHARED, |estate| estate.cloudlets.quirks.forgets_deactivation = forgets);
         rig.run(&format!("deactivate cloudlet/shared/redirects --network both {GO}")).exits(0);
-        assert_eq!(rig.run("list cloudlets --json").exits(0).json()["items"][0]["state"], "inactive");
+        assert_eq!(
+            rig.run("list cloudlets --json").exits(0).json()["items"][0]["state"],
+            "inactive"
+        );
         delete(&rig, SHARED, "").exits(0);
         assert_eq!(rig.writes().len(), 3);
     }
@@ -35,10 +38,10 @@ fn a_colleagues_simultaneous_deactivation_is_followed_under_either_status() {
             estate.cloudlets.quirks.busy_status = status;
             policy(estate, SHARED).live(Staging, 3);
         });
-        rig.sandbox.inject(
-            Fault::on("POST", "/cloudlets/*")
-                .before(|estate| _ = policy(estate, SHARED).deactivation(Staging, Status::Pending)),
-        );
+        rig.sandbox
+            .inject(Fault::on("POST", "/cloudlets/*").before(|estate| {
+                _ = policy(estate, SHARED).deactivation(Staging, Status::Pending)
+            }));
         delete(&rig, SHARED, "").exits(0);
         assert_eq!(
             rig.sandbox.writes().iter().map(|write| write.status()).collect::<Vec<_>>(),
@@ -60,7 +63,8 @@ fn a_refused_delete_is_never_retried() {
         assert_eq!(rig.writes().len(), 1);
     }
     let rig = Rig::with(|estate| _ = policy(estate, SHARED));
-    let legacy_words = Reply::new(409, "text/plain", "an activation for this policy is still pending");
+    let legacy_words =
+        Reply::new(409, "text/plain", "an activation for this policy is still pending");
     rig.sandbox.inject(Fault::on("DELETE", "*").answer(legacy_words));
     delete(&rig, SHARED, "").exits(7);
 }

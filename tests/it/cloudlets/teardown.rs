@@ -45,7 +45,8 @@ fn case_3_somebody_elses_deactivation_counts() {
     for family in BOTH {
         let rig = released(family, |_| {});
         rig.run(&format!("delete {} --out plan.json", address(family))).exits(0);
-        rig.sandbox.edit(|estate| _ = policy(estate, family).deactivation(Production, Status::Done));
+        rig.sandbox
+            .edit(|estate| _ = policy(estate, family).deactivation(Production, Status::Done));
         rig.run(&format!("apply plan.json {GO}")).exits(0);
         assert!(matches!(&deactivations(&rig, family)[..], [only] if only.starts_with("staging")));
         assert!(!exists(&rig, family));
@@ -86,7 +87,10 @@ fn case_6_a_colleagues_activation_stops_the_target() {
         let rig = released(family, |_| {});
         let (method, path) = deactivation(family);
         rig.sandbox.inject(Fault::on(method, path).skip(1).after(move |estate| {
-            policy(estate, family).finish(Staging, Status::Done).by("oncall").live(Staging, version);
+            policy(estate, family)
+                .finish(Staging, Status::Done)
+                .by("oncall")
+                .live(Staging, version);
         }));
         delete(&rig, family, "").exits(7).says(&format!("oncall activated version {version}"));
         assert_eq!(live(&rig, family)[0], Some(version));
@@ -142,8 +146,10 @@ fn a_live_user_blocks_before_and_after_planning() {
 #[test]
 fn a_version_saved_or_edited_since_the_plan_makes_it_stale() {
     for family in BOTH {
-        let changes: [fn(&mut Editor); 2] =
-            [|editor| _ = editor.versions(1), |editor| editor.policy.versions[0].at = jiff::Timestamp::now()];
+        let changes: [fn(&mut Editor); 2] = [
+            |editor| _ = editor.versions(1),
+            |editor| editor.policy.versions[0].at = jiff::Timestamp::now(),
+        ];
         for change in changes {
             let rig = released(family, |_| {});
             rig.run(&format!("delete {} --out plan.json", address(family))).exits(0);
@@ -167,11 +173,14 @@ fn every_versions_rules_are_saved_before_anything_is_written() {
         rig.resume("").exits(0);
 
         let backup = rig.path("state/runs").join(rig.last_run().0).join("backup");
-        let read =
-            |path: &str| serde_json::from_slice::<Value>(&std::fs::read(backup.join(path)).unwrap()).unwrap();
+        let read = |path: &str| {
+            serde_json::from_slice::<Value>(&std::fs::read(backup.join(path)).unwrap()).unwrap()
+        };
         let files = &read("manifest.json")["files"];
         let saved = |name: &str| {
-            read(each(files, "path")[each(files, "name").iter().position(|it| *it == name).unwrap()])
+            read(
+                each(files, "path")[each(files, "name").iter().position(|it| *it == name).unwrap()],
+            )
         };
         for number in 1..=25 {
             assert_eq!(
@@ -208,18 +217,22 @@ fn rollback_skips_failed_activations() {
                 .live(Production, 3);
             hold(estate, family, Production);
         });
-        let roll_back = |flags: &str| rig.run(&format!("rollback {} {GO} {flags}", address(family)));
+        let roll_back =
+            |flags: &str| rig.run(&format!("rollback {} {GO} {flags}", address(family)));
         roll_back("--network staging").exits(3).says("is not live on staging");
         roll_back("--network production --to 9").exits(3).says("has no version 9");
         rig.sandbox.inject(Fault::on("POST", "*/activations").disconnect().after_acting());
         roll_back("--network production").exits(0);
         assert_eq!(live(&rig, family), [None, Some(1)]);
-        assert_eq!(rig.sandbox.writes().iter().map(|write| write.json()).collect::<Vec<_>>(), [body]);
-
-        rig.sandbox.inject(
-            Fault::on("POST", "*/activations")
-                .after(move |estate| _ = policy(estate, family).finish(Production, Status::Failed)),
+        assert_eq!(
+            rig.sandbox.writes().iter().map(|write| write.json()).collect::<Vec<_>>(),
+            [body]
         );
+
+        rig.sandbox
+            .inject(Fault::on("POST", "*/activations").after(move |estate| {
+                _ = policy(estate, family).finish(Production, Status::Failed)
+            }));
         roll_back("--network production --to 2").exits(7).says("ended as");
         rig.run(&format!("cancel {} --network staging {GO}", address(family))).exits(2);
     }

@@ -43,8 +43,10 @@ fn every_key() -> Vec<KeyEvent> {
 
 #[tokio::test]
 async fn case_20_throttling_shows_a_countdown_and_keeps_the_rows_as_stale() {
-    let throttles =
-        [Fault::on("GET", IDS).throttle(Duration::from_secs(40)), Fault::on("GET", IDS).waf_burst()];
+    let throttles = [
+        Fault::on("GET", IDS).throttle(Duration::from_secs(40)),
+        Fault::on("GET", IDS).waf_burst(),
+    ];
     for fault in throttles {
         let mut rig = idle(&["alpha"]);
         rig.set("UNMOOR_TIME_SCALE", 1);
@@ -57,9 +59,12 @@ async fn case_20_throttling_shows_a_countdown_and_keeps_the_rows_as_stale() {
         let sent = rig.sandbox.requests().len();
         console.skipped = Duration::from_secs(300);
         let screen = console.press("r Enter").screen();
-        let seconds =
-            |screen: &str| screen.lines().next().unwrap().split("cool-down").nth(1).map(String::from);
-        console.until("the countdown to move", |it| seconds(&it.screen()) != seconds(&screen)).await;
+        let seconds = |screen: &str| {
+            screen.lines().next().unwrap().split("cool-down").nth(1).map(String::from)
+        };
+        console
+            .until("the countdown to move", |it| seconds(&it.screen()) != seconds(&screen))
+            .await;
         console.shows("cool-down: akamai");
         assert_eq!(rig.sandbox.requests().len(), sent);
     }
@@ -87,11 +92,17 @@ async fn case_23_a_refresh_moves_neither_the_cursor_nor_the_target() {
 
 #[tokio::test]
 async fn case_24_hidden_marks_are_counted_and_named() {
-    let names: Vec<_> = (1..=11).map(|n| format!("{}-{n}", if n <= 2 { "keep" } else { "old" })).collect();
+    let names: Vec<_> =
+        (1..=11).map(|n| format!("{}-{n}", if n <= 2 { "keep" } else { "old" })).collect();
     let rig = idle(&names.iter().map(String::as_str).collect::<Vec<_>>());
     let mut console = Driver::open(&rig, "edgeworkers").await;
     console.press(&"Space ".repeat(10)).press("/keep Enter").shows("[2 of 11] 10 marked, 8 hidden");
-    console.press("Ctrl-D").sees("Enter go on").await.press("Enter Enter").shows("10 marked, 8 hidden");
+    console
+        .press("Ctrl-D")
+        .sees("Enter go on")
+        .await
+        .press("Enter Enter")
+        .shows("10 marked, 8 hidden");
     for (name, id) in names.iter().zip(1..=10) {
         console.shows(&format!("{name} (edgeworker/{id})"));
     }
@@ -117,7 +128,12 @@ async fn case_25_text_entry_and_pastes_never_act() {
     console.paste("\x04\r\ralpha\r").shows("The paste was ignored");
     assert_eq!(console.session.exit(), None);
 
-    console.press("Ctrl-D").sees("Enter go on").await.press("Enter Enter Enter Enter").shows("[Confirm]");
+    console
+        .press("Ctrl-D")
+        .sees("Enter go on")
+        .await
+        .press("Enter Enter Enter Enter")
+        .shows("[Confirm]");
     console.paste("alpha").shows("A paste does not count").press("Enter").paste("alpha\r");
     console.press("alph").paste("a").press("Enter").settle().await.shows("[Confirm]");
     rig.assert_untouched();
@@ -128,14 +144,19 @@ async fn case_25_text_entry_and_pastes_never_act() {
 #[tokio::test]
 async fn case_26_no_key_in_any_view_writes_in_read_only_mode() {
     let rig = Rig::with(|estate: &mut Estate| {
-        estate.add_edgeworker(1, "alpha").versions(&["1", "2"]).live(Staging, "1").live(Staging, "2");
+        estate
+            .add_edgeworker(1, "alpha")
+            .versions(&["1", "2"])
+            .live(Staging, "1")
+            .live(Staging, "2");
     });
     let _ = rig.run("delete edgeworker/1 --yes --hold-before delete").exits(4);
     rig.sandbox.edit(|estate| {
         estate.edgeworker(1).unwrap().live(Production, "2");
     });
     let writes = rig.writes();
-    let mut console = Driver::with(&rig, Flags { read_only: true, ..Flags::default() }, "overview").await;
+    let mut console =
+        Driver::with(&rig, Flags { read_only: true, ..Flags::default() }, "overview").await;
     let places = [
         ("", "unfinished run"),
         ("j", "orphaned-activation"),

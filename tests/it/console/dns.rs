@@ -45,8 +45,9 @@ async fn a_vast_table_sorts_and_filters_and_its_cursor_stays_on_its_row() {
     let rig = Rig::with(|estate| _ = estate.zone("example.com").fill(3_000));
     let mut console = Driver::open(&rig, "records").await;
     console.shows("[3002]").press("S").shows("›  host-002999").press("j");
-    rig.sandbox
-        .edit(|estate| _ = estate.zone("example.com").set("zebra.example.com", "A", 60, &["192.0.2.9"]));
+    rig.sandbox.edit(|estate| {
+        _ = estate.zone("example.com").set("zebra.example.com", "A", 60, &["192.0.2.9"])
+    });
     console.press("r").settle().await.shows("zebra").shows("›  host-002998");
     console.press("/ host-0012 Enter").shows("[100 of 3003]").press("s").settle().await;
     console.press("g").shows("›  host-001200");

@@ -40,7 +40,8 @@ impl Driver {
     /// Before its first scans.
     pub fn starting(rig: &Rig, flags: Flags, goto: &str) -> Self {
         let launch = Launch { goto: Some(goto.into()), demo: false };
-        let session = Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
+        let session =
+            Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
         Self { session, size: SMALL, skipped: Duration::ZERO }
     }
 
@@ -94,11 +95,17 @@ impl Driver {
 
     /// Waits until no read, plan or run is under way.
     pub async fn settle(&mut self) -> &mut Self {
-        self.until("quiet", |it| !it.screen().contains("Planning") && it.session.state.is_idle()).await
+        self.until("quiet", |it| !it.screen().contains("Planning") && it.session.state.is_idle())
+            .await
     }
 
     /// From a clear plan's Impact to its run.
     pub async fn confirm(&mut self, phrase: &str) -> &mut Self {
-        self.sees("Enter go on").await.press("Enter Enter").shows("[Confirm]").press(phrase).press("Enter")
+        self.sees("Enter go on")
+            .await
+            .press("Enter Enter")
+            .shows("[Confirm]")
+            .press(phrase)
+            .press("Enter")
     }
 }

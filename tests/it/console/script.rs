@@ -50,16 +50,26 @@ fn ago(seconds: i64) -> Timestamp {
 }
 
 pub fn facts() -> Facts {
-    let (rules, owners) = (findings::rules(&["orphaned-activation".into()]).unwrap(), Owners::default());
+    let (rules, owners) =
+        (findings::rules(&["orphaned-activation".into()]).unwrap(), Owners::default());
     let judge = move |inventory: &Inventory| {
-        let evidence =
-            findings::Evidence { inventory, owners: &owners, mapping: Resources::MAPPING, now: ago(0) };
+        let evidence = findings::Evidence {
+            inventory,
+            owners: &owners,
+            mapping: Resources::MAPPING,
+            now: ago(0),
+        };
         findings::evaluate(&rules, &evidence, |_| false)
     };
     Facts {
         catalog: Catalog(&KINDS),
         kinds: vec![&ACTIVATIONS, &WORKERS],
-        vendors: vec![VendorFacts { name: "acme", sources: vec!["compute"], advice: None, error: None }],
+        vendors: vec![VendorFacts {
+            name: "acme",
+            sources: vec!["compute"],
+            advice: None,
+            error: None,
+        }],
         profile: Some("prod".into()),
         judge: Arc::new(judge),
         ..Facts::none()
@@ -118,7 +128,11 @@ fn gap() -> Gap {
 }
 
 fn identity() -> Identity {
-    Identity { vendor: "acme".into(), account: Some("A-1234".into()), endpoint: "api.example.com".into() }
+    Identity {
+        vendor: "acme".into(),
+        account: Some("A-1234".into()),
+        endpoint: "api.example.com".into(),
+    }
 }
 
 /// The delete of the first row.
@@ -138,8 +152,12 @@ pub fn plan() -> Plan {
             &[&backup],
         )
     });
-    let delete =
-        step(Action::Delete, target.address.clone(), "Delete geo-redirect", &[&staging, &production]);
+    let delete = step(
+        Action::Delete,
+        target.address.clone(),
+        "Delete geo-redirect",
+        &[&staging, &production],
+    );
     // Read as a saved plan would be, so that optional members take their defaults.
     let plan = json!({
         "format": FORMAT, "created_at": ago(100), "verb": "delete", "targets": [target], "identities": [identity()],
@@ -187,11 +205,18 @@ impl Script {
     pub fn scanned() -> Self {
         let mut script = Self::begin();
         let usage = |row: Row| {
-            let references = references().into_iter().filter(|it| it.to.address == row.address).collect();
-            let gaps = Vec::from_iter(Some(gap()).filter(|gap| gap.about.as_ref() == Some(&row.address)));
+            let references =
+                references().into_iter().filter(|it| it.to.address == row.address).collect();
+            let gaps =
+                Vec::from_iter(Some(gap()).filter(|gap| gap.about.as_ref() == Some(&row.address)));
             (
                 row.address,
-                Usage { references, gaps, checked: vec!["No site refers to it".into()], ..Usage::default() },
+                Usage {
+                    references,
+                    gaps,
+                    checked: vec!["No site refers to it".into()],
+                    ..Usage::default()
+                },
             )
         };
         script.send(Message::Inventory(Update::Rows(Scope::all(&WORKERS), rows().into())));
@@ -235,8 +260,9 @@ impl Script {
     /// Answers the look-up of the third row.
     pub fn looked_up(&mut self) -> &mut Self {
         let row = rows()[2].clone();
-        let version =
-            |name, days: i64| vec![Cell::text(name), Cell::Time(ago(days * 86_400)), Cell::text("oncall")];
+        let version = |name, days: i64| {
+            vec![Cell::text(name), Cell::Time(ago(days * 86_400)), Cell::text("oncall")]
+        };
         let headings = &["Version", "Uploaded", "By"];
         let detail = Detail {
             fields: vec![Field::new("Description", Cell::text("Guards the account pages"))],
@@ -273,7 +299,10 @@ impl Script {
         it.happen(95, Happening::RunStarted { by: "oncall".into(), accepted: Accepted::default() });
         it.happen(95, Happening::StepStarted { step: it.step(0) });
         it.happen(94, Happening::BackedUp { step: it.step(0), files: vec!["3.tgz".into()] });
-        it.happen(93, Happening::StepDone { step: it.step(0), outcome: Outcome::noting("1 file saved") });
+        it.happen(
+            93,
+            Happening::StepDone { step: it.step(0), outcome: Outcome::noting("1 file saved") },
+        );
         for at in [1, 2] {
             it.happen(92, Happening::StepStarted { step: it.step(at) });
             it.happen(
@@ -283,7 +312,10 @@ impl Script {
                     wait: Wait::new(format!("deactivation {at}"), "PENDING"),
                 },
             );
-            it.happen(2, Happening::PollDue { step: it.step(at), due: ago(-7), deadline: ago(-7_110) });
+            it.happen(
+                2,
+                Happening::PollDue { step: it.step(at), due: ago(-7), deadline: ago(-7_110) },
+            );
         }
         it
     }

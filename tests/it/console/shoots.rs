@@ -28,7 +28,12 @@ async fn the_cluster_is_left_alone_until_its_table_is_opened_and_is_then_live() 
     let mut console = Driver::open(&rig, "edgeworkers").await;
     console.size = LARGE;
     console.lacks("gardener");
-    assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("*", "/apis*") || seen.is("*", "/api/v1*")));
+    assert!(
+        !rig.sandbox
+            .requests()
+            .iter()
+            .any(|seen| seen.is("*", "/apis*") || seen.is("*", "/api/v1*"))
+    );
 
     console.press(":shoots Enter").sees("gardener 127.0.0.1").await.shows("web");
     rig.sandbox.edit(|estate| estate.garden.add(shoot("garden-shop", "newcomer")));
@@ -47,7 +52,12 @@ async fn a_kubeconfig_alone_is_enough_to_delete_a_shoot() {
     let mut rig = garden();
     rig.variables.retain(|(name, _)| name == "KUBECONFIG" || name.starts_with("UNMOOR"));
     let mut console = Driver::open(&rig, "shoots").await;
-    console.shows("live").press("Ctrl-D").sees("cannot be seen from here").await.lacks("Nothing live");
+    console
+        .shows("live")
+        .press("Ctrl-D")
+        .sees("cannot be seen from here")
+        .await
+        .lacks("Nothing live");
     console.confirm("web").await.sees("not yet begun").await.press("Esc").sees("deleting").await;
     rig.sandbox.edit(Estate::release);
     console.sees("Delete web: done").await.lacks("deleting");

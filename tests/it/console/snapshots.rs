@@ -46,27 +46,38 @@ fn views() {
 fn loading_empty_denied_and_stale() {
     snap("table_loading", Script::begin().press("5"));
     snap("table_empty", Script::begin().end_scan().press("5"));
-    let gap =
-        Gap::new("compute", "workers", "Workers are not listed", &Fault::Denied("403 Forbidden".into()));
+    let gap = Gap::new(
+        "compute",
+        "workers",
+        "Workers are not listed",
+        &Fault::Denied("403 Forbidden".into()),
+    );
     let denial = Message::Inventory(Update::Gap(Scope::all(&WORKERS), gap));
     snap("table_denied", Script::begin().send(denial).end_scan().press("5"));
     let cool_downs = vec![("acme", Duration::from_secs(42))];
-    snap("table_stale", Script::scanned().press("5").send(Message::Tick { now: script::now(), cool_downs }));
+    snap(
+        "table_stale",
+        Script::scanned().press("5").send(Message::Tick { now: script::now(), cool_downs }),
+    );
 }
 
 #[test]
 fn the_overview_counts_nothing_that_is_unknown() {
     assert!(!render(&mut Script::begin().state, SMALL).contains("0 critical"));
-    let gap = Gap::new("compute", "workers", "Workers are not listed", &Fault::Failed("503".into()));
+    let gap =
+        Gap::new("compute", "workers", "Workers are not listed", &Fault::Failed("503".into()));
     let failure = Message::Inventory(Update::Gap(Scope::all(&WORKERS), gap));
     let screen = render(&mut Script::begin().send(failure).end_scan().state, SMALL);
-    let row = screen.lines().find(|line| line.contains("Workers") && line.contains("failed")).unwrap();
+    let row =
+        screen.lines().find(|line| line.contains("Workers") && line.contains("failed")).unwrap();
     assert!(!row.contains('0'), "{screen}");
 }
 
 #[test]
 fn a_filtered_table_offers_to_mark_all_of_it() {
-    assert!(render(&mut Script::scanned().press("2 /orphan Enter").state, SMALL).contains("* mark all"));
+    assert!(
+        render(&mut Script::scanned().press("2 /orphan Enter").state, SMALL).contains("* mark all")
+    );
 }
 
 #[test]
@@ -111,9 +122,15 @@ fn runs() {
     snap("run_done", done.end(RunState::Done));
 
     let mut stuck = Script::running();
-    stuck.happen(3, Happening::StepDone { step: stuck.step(1), outcome: Outcome::noting("it is off") });
+    stuck.happen(
+        3,
+        Happening::StepDone { step: stuck.step(1), outcome: Outcome::noting("it is off") },
+    );
     let reason = "a site is hidden. To go on without knowing, add --accept gap:denied:sites".into();
-    stuck.happen(1, Happening::StepStopped { step: stuck.step(2), cause: Stop::NeedsPerson, reason });
+    stuck.happen(
+        1,
+        Happening::StepStopped { step: stuck.step(2), cause: Stop::NeedsPerson, reason },
+    );
     snap("run_stuck", stuck.end(RunState::NeedsPerson));
     snap("run_report", stuck.press("Enter"));
     snap("runs", stuck.press("3"));
@@ -125,7 +142,10 @@ fn runs() {
 fn setting_up() {
     let advice = Some("save an API token in ~/.acme");
     let vendors = vec![VendorFacts { name: "acme", sources: Vec::new(), advice, error: None }];
-    snapshot("setup", &mut State::setting_up(Facts { vendors, ..Facts::none() }, None, script::now()));
+    snapshot(
+        "setup",
+        &mut State::setting_up(Facts { vendors, ..Facts::none() }, None, script::now()),
+    );
     let error = Error::usage("config.toml has an unknown key on line 3; remove it");
     snapshot("setup_broken", &mut State::setting_up(Facts::none(), Some(error), script::now()));
 }
@@ -144,7 +164,9 @@ fn a_late_reply_for_an_older_plan_is_ignored() {
 fn choosing_to_detach_plans_again_with_that_holder() {
     let mut script = Script::scanned();
     script.press("5 j Ctrl-D").planned(script::blocked_plan()).press("Enter Space");
-    let Some(Effect::Plan(_, request)) = script.effects.last() else { panic!("{:?}", script.effects) };
+    let Some(Effect::Plan(_, request)) = script.effects.last() else {
+        panic!("{:?}", script.effects)
+    };
     let [_, child, parent, ..] = script::rows().map(|row| row.address);
     assert_eq!(request.targets, [child]);
     assert!(request.choices.detach.covers(&parent));
@@ -153,8 +175,10 @@ fn choosing_to_detach_plans_again_with_that_holder() {
 #[test]
 fn an_idle_console_draws_nothing_and_its_scans_never_overlap() {
     let mut script = Script::scanned();
-    let tick =
-        |seconds| Message::Tick { now: script::now() + Duration::from_secs(seconds), cool_downs: Vec::new() };
+    let tick = |seconds| Message::Tick {
+        now: script::now() + Duration::from_secs(seconds),
+        cool_downs: Vec::new(),
+    };
     script.effects.clear();
     for second in 1..50 {
         assert!(!script.send(tick(second)).state.is_dirty());
@@ -164,7 +188,8 @@ fn an_idle_console_draws_nothing_and_its_scans_never_overlap() {
     assert!(!script.send(Message::Done(Chore::Reread(row.address))).state.is_dirty());
     assert!(script.effects.is_empty());
     script.send(tick(121)).send(tick(500)).press("r");
-    let scans = script.effects.iter().filter(|effect| matches!(effect, Effect::Do(Chore::Scan(_), _)));
+    let scans =
+        script.effects.iter().filter(|effect| matches!(effect, Effect::Do(Chore::Scan(_), _)));
     assert!(matches!(scans.collect::<Vec<_>>()[..], [Effect::Do(_, Access::Background)]));
 }
 
@@ -185,7 +210,9 @@ fn the_mouse_selects_scrolls_sorts_and_switches_views() {
     assert!(point(MouseEventKind::ScrollDown, 9, 9).contains("›  marketplace-auth"));
     assert!(point(click, 9, 5).contains("›  jwt-verify"));
     let reversed = point(click, 4, 3);
-    assert!(reversed.contains("NAME↓") && reversed.lines().nth(7).unwrap().contains("›  jwt-verify"));
+    assert!(
+        reversed.contains("NAME↓") && reversed.lines().nth(7).unwrap().contains("›  jwt-verify")
+    );
 }
 
 #[test]

@@ -8,7 +8,8 @@ use crate::{
     terraform::{edgeworker, state},
 };
 
-const LONG: &str = r#"akamai_edgeworker.storefront_and_checkout["geo redirect for every country store"]"#;
+const LONG: &str =
+    r#"akamai_edgeworker.storefront_and_checkout["geo redirect for every country store"]"#;
 
 /// Terraform owns the first of two EdgeWorkers.
 fn half_managed() -> (Rig, Flags) {

@@ -14,8 +14,10 @@ use crate::harness::Rig;
 async fn visited() -> Rig {
     let rig = Rig::with(|estate| {
         estate.add_edgeworker(42, "geo").live(Network::Production, "7");
-        estate.zone("example.net").kind =
-            ZoneType::Secondary { masters: vec!["192.0.2.53".into()], tsig_secret: Some("PLANTED".into()) };
+        estate.zone("example.net").kind = ZoneType::Secondary {
+            masters: vec!["192.0.2.53".into()],
+            tsig_secret: Some("PLANTED".into()),
+        };
     });
     Driver::open(&rig, "findings").await.shows("orphaned-activation").session.close().await;
     rig
@@ -71,11 +73,16 @@ async fn another_account_never_sees_them() {
 #[tokio::test]
 async fn the_files_are_private_hold_no_secret_and_are_rebuilt_when_damaged() {
     let rig = visited().await;
-    let all = || cached_files(&rig).iter().map(|it| std::fs::read_to_string(it).unwrap()).collect::<String>();
-    assert!(all().contains("zone/example.net") && all().contains("geo") && !all().contains("PLANTED"));
+    let all = || {
+        cached_files(&rig).iter().map(|it| std::fs::read_to_string(it).unwrap()).collect::<String>()
+    };
+    assert!(
+        all().contains("zone/example.net") && all().contains("geo") && !all().contains("PLANTED")
+    );
     for file in cached_files(&rig) {
         assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o077, 0);
-        std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("geo", "gem")).unwrap();
+        std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("geo", "gem"))
+            .unwrap();
     }
     rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids").always().status(500));
     Driver::open(&rig, "edgeworkers").await.shows("could not be read").lacks("gem");
@@ -90,7 +97,14 @@ async fn a_cached_row_is_marked_beyond_its_table_and_never_chooses_the_network()
     rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids").always().status(500));
     rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids/42").always().status(500));
     let mut console = Driver::open(&rig, "edgeworkers").await;
-    console.press("Ctrl-X").shows("On which network?").shows("cached just now; it may have changed");
-    console.press("Esc Enter").sees("cannot read").await.shows("cached just now; it may have changed");
+    console
+        .press("Ctrl-X")
+        .shows("On which network?")
+        .shows("cached just now; it may have changed");
+    console
+        .press("Esc Enter")
+        .sees("cannot read")
+        .await
+        .shows("cached just now; it may have changed");
     console.lacks("Asking…");
 }

@@ -14,7 +14,11 @@ const WORKER: &str = "/edgeworkers/v1/ids/1";
 
 fn orphan() -> Rig {
     Rig::with(|estate| {
-        estate.add_edgeworker(1, "alpha").versions(&["1", "2", "3"]).live(Staging, "2").live(Staging, "3");
+        estate
+            .add_edgeworker(1, "alpha")
+            .versions(&["1", "2", "3"])
+            .live(Staging, "2")
+            .live(Staging, "3");
     })
 }
 
@@ -52,11 +56,21 @@ async fn one_version_can_be_rolled_back_to_and_another_deleted() {
     let mut console = Driver::open(&rig, "edgeworkers").await;
     console.press("v").settle().await.press("Ctrl-B").confirm("alpha").await.sees("✓ done").await;
     assert_eq!(rig.sandbox.edit(|estate| estate.live_version(1, Staging)).unwrap(), "1");
-    console.press("Esc").settle().await.press("j Ctrl-D").sees("Enter go on").await.press("Enter Enter");
+    console
+        .press("Esc")
+        .settle()
+        .await
+        .press("j Ctrl-D")
+        .sees("Enter go on")
+        .await
+        .press("Enter Enter");
     let screen = console.screen();
     let phrase = screen.split("type: ").nth(1).unwrap().split("  ").next().unwrap();
     console.press(&phrase.replace(' ', " Space ")).press("Enter").sees("✓ done").await;
-    assert_eq!(rig.writes(), [format!("POST {WORKER}/activations"), format!("DELETE {WORKER}/versions/2")]);
+    assert_eq!(
+        rig.writes(),
+        [format!("POST {WORKER}/activations"), format!("DELETE {WORKER}/versions/2")]
+    );
 }
 
 #[tokio::test]
@@ -70,7 +84,10 @@ async fn a_blocked_plan_goes_on_only_once_its_holder_is_a_target() {
     console.shows("[ ] Also deactivate parent").press("Space").sees("Enter go on").await;
     rig.assert_untouched();
     console.press("Enter Enter deactivate Space 2 Space targets Enter").sees("✓ done").await;
-    assert_eq!(rig.writes(), [2, 1].map(|id| format!("POST /edgeworkers/v1/ids/{id}/deactivations")));
+    assert_eq!(
+        rig.writes(),
+        [2, 1].map(|id| format!("POST /edgeworkers/v1/ids/{id}/deactivations"))
+    );
 }
 
 #[tokio::test]
@@ -84,9 +101,23 @@ async fn a_caution_must_be_accepted_and_the_reason_reaches_the_vendor() {
             .live(Production, "1");
     });
     let mut console = Driver::open(&rig, "edgeworkers").await;
-    console.press("Ctrl-X").shows("On which network?").press("j Enter").sees("there may be users").await;
-    console.press("Enter Enter").shows("1 caution still to accept").press("Space j Space INC-7 Enter");
-    console.sees("Enter go on").await.shows("[x]").press("Enter Enter alpha Enter").sees("✓ done").await;
+    console
+        .press("Ctrl-X")
+        .shows("On which network?")
+        .press("j Enter")
+        .sees("there may be users")
+        .await;
+    console
+        .press("Enter Enter")
+        .shows("1 caution still to accept")
+        .press("Space j Space INC-7 Enter");
+    console
+        .sees("Enter go on")
+        .await
+        .shows("[x]")
+        .press("Enter Enter alpha Enter")
+        .sees("✓ done")
+        .await;
     let [write] = rig.sandbox.writes().try_into().ok().unwrap();
     assert_eq!(write.json()["network"], "PRODUCTION");
     assert!(write.json()["note"].as_str().unwrap().contains("INC-7"));
@@ -117,7 +148,12 @@ async fn a_paused_run_is_resumed_past_a_new_gap_with_no_write_doubled() {
     });
     rig.sandbox.edit(Estate::release);
     console.press("R Enter").shows("Type alpha first").press("alpha Enter").settle().await;
-    console.press("R").shows("[ ] Accept gap:denied:").press("Space Enter alpha Enter").sees("✓ done").await;
+    console
+        .press("R")
+        .shows("[ ] Accept gap:denied:")
+        .press("Space Enter alpha Enter")
+        .sees("✓ done")
+        .await;
     assert_eq!(rig.writes(), [format!("POST {WORKER}/deactivations"), format!("DELETE {WORKER}")]);
 }
 
@@ -171,7 +207,8 @@ async fn a_row_in_flight_is_followed_without_a_scan() {
         estate.add_edgeworker(1, "alpha").versions(&["1"]).activating(Staging, "1");
     });
     let mut console = Driver::open(&rig, "edgeworkers").await;
-    let listings = || rig.sandbox.requests().iter().filter(|it| it.is("GET", "/edgeworkers/v1/ids")).count();
+    let listings =
+        || rig.sandbox.requests().iter().filter(|it| it.is("GET", "/edgeworkers/v1/ids")).count();
     let before = listings();
     console.shows("activating").shows("Ctrl-K cancel").skipped = Duration::from_secs(20);
     rig.sandbox.edit(Estate::release);

@@ -11,8 +11,10 @@ fn every_type_and_state_is_listed_and_no_secret_shows() {
         estate.dns.quirks.lower_case_types = true;
         zone(estate).set("new.example.com", "TYPE65280", 5, &["\\# 1 00"]);
         estate.alias_zone("example.net", "example.com");
-        estate.zone("example.org").kind =
-            ZoneType::Secondary { masters: vec!["192.0.2.53".into()], tsig_secret: Some("PLANTED".into()) };
+        estate.zone("example.org").kind = ZoneType::Secondary {
+            masters: vec!["192.0.2.53".into()],
+            tsig_secret: Some("PLANTED".into()),
+        };
         let empty = Zone::new("empty.example", ZoneType::Primary, "oncall", estate.clock.now());
         estate.dns.zones.insert(empty.name.clone(), empty);
     });
@@ -34,7 +36,8 @@ fn a_large_zone_is_read_whole_however_the_pages_come() {
     for (largest_page, bare_metadata) in [(usize::MAX, false), (250, false), (302, true)] {
         let rig = rig(|estate| {
             zone(estate).fill(1_204);
-            (estate.dns.quirks.largest_page, estate.dns.quirks.bare_metadata) = (largest_page, bare_metadata);
+            (estate.dns.quirks.largest_page, estate.dns.quirks.bare_metadata) =
+                (largest_page, bare_metadata);
         });
         let listed = rig.run("list records zone/example.com --json").exits(0).json();
         assert_eq!(listed["items"].as_array().unwrap().len(), 1_208);
@@ -73,5 +76,8 @@ fn case_34_an_owner_is_shown_and_the_plan_lists_every_value() {
     let rig = rig(|estate| _ = zone(estate).set("a-www.example.com", "TXT", 300, &[claim]));
     rig.run(&format!("show {WWW_A}")).exits(0).says("external-dns (platform)");
     let plan = rig.run(&format!("delete {WWW_A} --dry-run"));
-    plan.exits(0).says("external-dns (platform) owns").says("300 A 192.0.2.1").says("300 A 192.0.2.2");
+    plan.exits(0)
+        .says("external-dns (platform) owns")
+        .says("300 A 192.0.2.1")
+        .says("300 A 192.0.2.2");
 }

@@ -102,7 +102,8 @@ fn a_list_that_outlives_its_submission_is_cleared_away() {
 #[test]
 fn a_record_that_somebody_else_deleted_counts_as_done() {
     let rig = rig(|_| {});
-    rig.run(&format!("delete {WWW_A} record/example.com/api.example.com/A --out plan.json")).exits(0);
+    rig.run(&format!("delete {WWW_A} record/example.com/api.example.com/A --out plan.json"))
+        .exits(0);
     rig.sandbox.edit(|estate| _ = zone(estate).remove(WWW, "A"));
     rig.run(&format!("apply plan.json {GO}")).exits(0);
     assert_eq!(writes(&rig), ["open", "DELETE A", "submit"]);

@@ -34,7 +34,9 @@ fn case_7_a_cname_blocks_production_and_as_a_target_goes_first() {
     rig.run(&format!("delete property/prp_1 {NOTIFY} {GO} --detach")).exits(3);
     assert!(writes(&rig).is_empty());
 
-    rig.run(&format!("delete property/prp_1 {WWW_CNAME} {NOTIFY} {GO}")).exits(0).says("Wait out the TTL");
+    rig.run(&format!("delete property/prp_1 {WWW_CNAME} {NOTIFY} {GO}"))
+        .exits(0)
+        .says("Wait out the TTL");
     let sent = rig.sandbox.writes();
     let submitted = sent.iter().find(|write| write.is("POST", SUBMIT)).unwrap();
     let deactivated = sent.iter().find(|write| write.json()["network"] == "PRODUCTION").unwrap();
@@ -51,7 +53,9 @@ fn a_record_deleted_by_itself_waits_for_nothing() {
 
 #[test]
 fn case_18_akamaicdn_counts_as_a_reference() {
-    let rig = serving("example.com", |estate| _ = zone(estate).set("example.com", "AKAMAICDN", 20, &[EDGE]));
+    let rig = serving("example.com", |estate| {
+        _ = zone(estate).set("example.com", "AKAMAICDN", 20, &[EDGE])
+    });
     let record = "record/example.com/example.com/AKAMAICDN";
     assert_eq!(holders(&rig), [record]);
     let shown = rig.run(&format!("show {record} --json")).exits(0).json();
@@ -81,7 +85,12 @@ fn chains_aliases_and_wildcards_hold_it_too() {
     ] {
         let rig = serving(hostname, |estate| {
             estate.alias_zone("example.net", "example.com");
-            zone(estate).set("hop.example.com", "CNAME", 60, &[EDGE]).set(name, "CNAME", 60, &[target]);
+            zone(estate).set("hop.example.com", "CNAME", 60, &[EDGE]).set(
+                name,
+                "CNAME",
+                60,
+                &[target],
+            );
         });
         let expected = Vec::from_iter(holds.then(|| format!("record/example.com/{name}/CNAME")));
         assert_eq!(holders(&rig), expected, "{hostname} by {name} to {target}");
@@ -104,7 +113,9 @@ fn dns_that_cannot_be_checked_holds_up_production_only() {
     ] {
         deactivate(&rig, "production").exits(3).says(id);
         deactivate(&rig, "staging").exits(0);
-        rig.run(&format!("deactivate property/prp_1 --network production {NOTIFY} {GO} --accept {id}"))
-            .exits(0);
+        rig.run(&format!(
+            "deactivate property/prp_1 --network production {NOTIFY} {GO} --accept {id}"
+        ))
+        .exits(0);
     }
 }

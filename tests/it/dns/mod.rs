@@ -64,15 +64,16 @@ fn has_list(rig: &Rig) -> bool {
 
 /// The writes in a word or three each.
 fn writes(rig: &Rig) -> Vec<String> {
-    let word = |write: &unmoor::sandbox::Recorded| match (write.method.as_str(), write.path.as_str()) {
-        ("POST", LISTS) => "open".into(),
-        ("POST", STAGE) => {
-            ["op", "type"].map(|member| write.json()[member].as_str().unwrap().to_owned()).join(" ")
-        }
-        ("POST", SUBMIT) => "submit".into(),
-        ("DELETE", LIST) => "discard".into(),
-        (method, path) => format!("{method} {path}"),
-    };
+    let word =
+        |write: &unmoor::sandbox::Recorded| match (write.method.as_str(), write.path.as_str()) {
+            ("POST", LISTS) => "open".into(),
+            ("POST", STAGE) => ["op", "type"]
+                .map(|member| write.json()[member].as_str().unwrap().to_owned())
+                .join(" "),
+            ("POST", SUBMIT) => "submit".into(),
+            ("DELETE", LIST) => "discard".into(),
+            (method, path) => format!("{method} {path}"),
+        };
     let changes = |write: &&unmoor::sandbox::Recorded| !write.path.contains("search");
     rig.sandbox.writes().iter().filter(changes).map(word).collect()
 }

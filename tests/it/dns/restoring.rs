@@ -17,10 +17,16 @@ fn case_18_records_come_back_exactly_and_only_once() {
     ];
     let rig = rig(|estate| {
         for (kind, Data { ttl, rdata }) in &sets {
-            zone(estate).set("example.com", kind, *ttl, &Vec::from_iter(rdata.iter().map(String::as_str)));
+            zone(estate).set(
+                "example.com",
+                kind,
+                *ttl,
+                &Vec::from_iter(rdata.iter().map(String::as_str)),
+            );
         }
     });
-    let [cdn, mx, txt] = sets.each_ref().map(|(kind, _)| format!("record/example.com/example.com/{kind}"));
+    let [cdn, mx, txt] =
+        sets.each_ref().map(|(kind, _)| format!("record/example.com/example.com/{kind}"));
     let run = done(&rig, &format!("delete {cdn} {mx} {txt}"));
     done(&rig, &format!("restore {run} {mx}"));
     assert_eq!(live(&rig, "example.com", "TXT"), None);

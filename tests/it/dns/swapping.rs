@@ -17,12 +17,15 @@ async fn case_c_the_name_is_in_every_version_that_a_swap_makes() {
         assert_swapped(&rig);
         assert_eq!(writes(&rig), SWAP);
         assert_eq!(rig.sandbox.writes()[3].parameter("comment").unwrap(), "INC-1");
-        rig.run(&format!("replace {WWW_CNAME} --type a --rdata 192.0.2.8 192.0.2.9 --ttl 60 {GO}")).exits(0);
+        rig.run(&format!("replace {WWW_CNAME} --type a --rdata 192.0.2.8 192.0.2.9 --ttl 60 {GO}"))
+            .exits(0);
         assert_eq!(live(&rig, WWW, "A"), Some(Data::new(60, &["192.0.2.8", "192.0.2.9"])));
         assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("GET", "*/recordsets")));
 
-        let (caller, versions) = (Caller::new(&rig.sandbox), "/config-dns/v2/zones/example.com/versions");
-        let read = async |target: &str| caller.send("GET", target, "", Vec::new()).await.unwrap().json();
+        let (caller, versions) =
+            (Caller::new(&rig.sandbox), "/config-dns/v2/zones/example.com/versions");
+        let read =
+            async |target: &str| caller.send("GET", target, "", Vec::new()).await.unwrap().json();
         let mut newest_first = Vec::new();
         for id in each(&read(versions).await["versions"], "versionId") {
             let sets = read(&format!("{versions}/{id}/recordsets?search={WWW}")).await;
@@ -42,7 +45,10 @@ fn a_refused_swap_says_so_and_leaves_the_zone_unchanged() {
                 (collisions_at_staging, collision_status);
         });
         rig.run(&swap(GO)).exits(7).says("will not make this swap").says("the zone is unchanged");
-        assert_eq!(writes(&rig), [&SWAP[..if collisions_at_staging { 3 } else { 4 }], &["discard"]].concat());
+        assert_eq!(
+            writes(&rig),
+            [&SWAP[..if collisions_at_staging { 3 } else { 4 }], &["discard"]].concat()
+        );
         assert_eq!(live(&rig, WWW, "A").unwrap().rdata.len(), 2);
         assert!(!has_list(&rig));
     }
@@ -76,17 +82,23 @@ fn what_would_fail_later_fails_at_planning() {
     let rig = rig(|estate| {
         zone(estate).set("example.com", "A", 300, &["192.0.2.4"]);
         let secondary = estate.zone("example.org").set("www.example.org", "A", 300, &["192.0.2.5"]);
-        secondary.kind = ZoneType::Secondary { masters: vec!["192.0.2.53".into()], tsig_secret: None };
+        secondary.kind =
+            ZoneType::Secondary { masters: vec!["192.0.2.53".into()], tsig_secret: None };
     });
     let apex = "record/example.com/example.com";
     for (command, words) in [
         (format!("replace {WWW_A} --type A --rdata 192.0.2"), "not an IPv4 address"),
-        (format!("replace {WWW_A} --type CNAME --rdata a.example.com b.example.com"), "exactly one target"),
+        (
+            format!("replace {WWW_A} --type CNAME --rdata a.example.com b.example.com"),
+            "exactly one target",
+        ),
         (format!("replace {WWW_A} --type CNAME --rdata {WWW}."), "for itself"),
         (format!("replace {WWW_A} --type CNAM --rdata {EDGE}"), "not a record type"),
         (format!("replace {WWW_A} --type AKAMAICDN --rdata {EDGE} --ttl 300"), "must be 20"),
         (
-            format!("replace {WWW_A} record/example.com/api.example.com/A --type A --rdata 192.0.2.9"),
+            format!(
+                "replace {WWW_A} record/example.com/api.example.com/A --type A --rdata 192.0.2.9"
+            ),
             "another name",
         ),
         (format!("replace {apex}/A --type CNAME --rdata {EDGE}"), "apex"),
@@ -110,7 +122,8 @@ fn all_deletes_in_a_zone_share_one_list() {
             &["0 0 1 ."],
         );
     });
-    let targets = "'record/Example.com./*.EXAMPLE.com./txt' record/example.com/_sip._tcp.example.com/SRV";
+    let targets =
+        "'record/Example.com./*.EXAMPLE.com./txt' record/example.com/_sip._tcp.example.com/SRV";
     let events = rig.run(&format!("delete {targets} {WWW_A} {GO} --json")).exits(0).events();
     assert_eq!(writes(&rig), ["open", "DELETE TXT", "DELETE SRV", "DELETE A", "submit"]);
     assert_eq!(events.last().unwrap()["gone"].as_array().unwrap().len(), 3);

@@ -10,7 +10,12 @@ pub fn chain() -> Rig {
     Rig::with(|estate| {
         estate.add_edgeworker(1, "alpha").versions(&["1"]).live(Staging, "1").live(Production, "1");
         estate.add_edgeworker(2, "beta").versions(&["1"]).live(Staging, "1");
-        estate.property(1, "site").version(&[1, 2]).hostname(WWW, EDGE).by("release-pipeline").live_on_both();
+        estate
+            .property(1, "site")
+            .version(&[1, 2])
+            .hostname(WWW, EDGE)
+            .by("release-pipeline")
+            .live_on_both();
         zone(estate).set(WWW, "CNAME", 300, &["hop.example.com."]).set(
             "hop.example.com",
             "CNAME",
@@ -62,7 +67,10 @@ fn a_hostname_is_followed_to_the_code_without_a_scan() {
 #[test]
 fn an_object_is_followed_up_to_its_records() {
     let trace = chain().run("trace edgeworker/alpha --json").exits(0).json();
-    assert_eq!(references(&trace), [["property/prp_1", "edgeworker/1"], [WWW_CNAME, "property/prp_1"]]);
+    assert_eq!(
+        references(&trace),
+        [["property/prp_1", "edgeworker/1"], [WWW_CNAME, "property/prp_1"]]
+    );
 }
 
 #[test]
@@ -74,7 +82,10 @@ fn broken_links_are_broken_and_unknown_ones_are_not() {
             .remove("hop.example.com", "CNAME");
     });
     rig.run("trace old.example.com").exits(0).says("✗ broken: no property");
-    rig.run("trace www.example.com").exits(0).says("has no record for it").says("no record leads here");
+    rig.run("trace www.example.com")
+        .exits(0)
+        .says("has no record for it")
+        .says("no record leads here");
     rig.run("trace www.elsewhere.example").exits(0).says("? its zone is hosted elsewhere");
     rig.run("trace 'not a name'").exits(2);
     rig.sandbox.edit(|estate| estate.gateway.operator.grant(Api::PropertyManager, Grant::None));

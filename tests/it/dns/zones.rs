@@ -11,8 +11,10 @@ fn zones(rig: &Rig) -> Vec<String> {
 #[test]
 fn a_zone_is_backed_up_and_deleted_with_the_safety_checks_on() {
     let rig = rig(|estate| {
-        zone(estate).set("example.com", "AKAMAICDN", 20, &[EDGE]).kind =
-            ZoneType::Secondary { masters: vec!["192.0.2.53".into()], tsig_secret: Some("PLANTED".into()) };
+        zone(estate).set("example.com", "AKAMAICDN", 20, &[EDGE]).kind = ZoneType::Secondary {
+            masters: vec!["192.0.2.53".into()],
+            tsig_secret: Some("PLANTED".into()),
+        };
     });
     rig.run(&format!("delete zone/example.com {WWW_A} {GO}")).exits(0).never_says("PLANTED");
     assert_eq!(
@@ -22,7 +24,9 @@ fn a_zone_is_backed_up_and_deleted_with_the_safety_checks_on() {
     assert!(zones(&rig).is_empty());
     let backup = written(&rig, true);
     assert!(
-        ["PLANTED", "\"type\":\"AKAMAICDN\"", "IN\tA\t192.0.2.1"].iter().all(|part| backup.contains(part))
+        ["PLANTED", "\"type\":\"AKAMAICDN\"", "IN\tA\t192.0.2.1"]
+            .iter()
+            .all(|part| backup.contains(part))
     );
     assert!(!written(&rig, false).contains("PLANTED"));
 }

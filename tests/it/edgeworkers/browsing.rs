@@ -7,7 +7,11 @@ use crate::harness::each;
 #[test]
 fn activations_are_only_what_is_live_or_in_flight() {
     let rig = Rig::with(|estate| {
-        estate.add_edgeworker(1, "a").live(Staging, "1").deactivated(Staging).failed(Production, "1");
+        estate
+            .add_edgeworker(1, "a")
+            .live(Staging, "1")
+            .deactivated(Staging)
+            .failed(Production, "1");
         estate.add_edgeworker(2, "b").live(Staging, "1").activating(Production, "1");
     });
     let listed = rig.run("list activations --json").exits(0).json();
@@ -87,9 +91,15 @@ fn an_orphan_is_judged_network_by_network_and_has_a_remedy() {
     let found = rig.run("findings --fail-on warning --json").exits(6).json();
     let address = "activation/edgeworker/42/production";
     assert_eq!(each(&found["findings"], "address"), [address]);
-    assert_eq!(found["findings"][0]["remedy"], json!({ "action": "deactivate", "address": address }));
+    assert_eq!(
+        found["findings"][0]["remedy"],
+        json!({ "action": "deactivate", "address": address })
+    );
     assert!(
-        found["findings"][0]["evidence"][0].as_str().unwrap().contains("Version 2 is live on production")
+        found["findings"][0]["evidence"][0]
+            .as_str()
+            .unwrap()
+            .contains("Version 2 is live on production")
     );
     rig.run("findings --fail-on critical").exits(0);
 
@@ -115,8 +125,12 @@ fn an_ambiguous_name_lists_the_candidates_and_digits_are_always_an_id() {
 #[test]
 fn vendor_text_stays_text() {
     let name = "evil\x1b[2J\u{9b}\u{202e}\nname";
-    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, name).live(Staging, name).by(name).note(name));
-    for command in ["list activations", "show edgeworker/42", "findings", "delete edgeworker/42 --dry-run"] {
+    let rig = Rig::with(|estate| {
+        _ = estate.add_edgeworker(42, name).live(Staging, name).by(name).note(name)
+    });
+    for command in
+        ["list activations", "show edgeworker/42", "findings", "delete edgeworker/42 --dry-run"]
+    {
         for format in ["", "--json"] {
             let ran = rig.run(&format!("{command} {format}"));
             ran.exits(0)

@@ -14,19 +14,25 @@ fn the_specs_examples_parse_to_the_right_values() {
     let example = |template: &str| Reply::of_json(200, &spec.example("GET", template));
     for rest in ["", "/versions", "/activations", "/deactivations", "/properties"] {
         let reply = example(&format!("/ids/{{edgeWorkerId}}{rest}"));
-        rig.sandbox.inject(Fault::on("GET", &format!("/edgeworkers/v1/ids/42{rest}")).answer(reply).always());
+        rig.sandbox.inject(
+            Fault::on("GET", &format!("/edgeworkers/v1/ids/42{rest}")).answer(reply).always(),
+        );
     }
     let revisions = example("/ids/{edgeWorkerId}/revisions");
     rig.sandbox.inject(Fault::on("GET", "*/42/revisions").answer(revisions).always());
     let bom = example("/ids/{edgeWorkerId}/revisions/{revisionId}/bom");
     rig.sandbox.inject(Fault::on("GET", "*/bom").answer(bom).always());
-    rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/groups").answer(example("/groups")).always());
+    rig.sandbox
+        .inject(Fault::on("GET", "/edgeworkers/v1/groups").answer(example("/groups")).always());
     rig.sandbox.inject(Fault::on("GET", "/papi/*").status(403).always());
 
     let shown = rig.run("show edgeworker/42 --json").json();
     assert_eq!(shown["name"], spec.example("GET", "/ids/{edgeWorkerId}")["name"]);
     assert_eq!(shown["live"]["production"]["version"], "2");
-    assert_eq!(each(&shown["sections"]["activations"], "status"), ["COMPLETE", "PENDING", "IN_PROGRESS"]);
+    assert_eq!(
+        each(&shown["sections"]["activations"], "status"),
+        ["COMPLETE", "PENDING", "IN_PROGRESS"]
+    );
     assert_eq!(each(&shown["used_by"], "address"), ["property/prp_6789", "property/prp_4567"]);
     assert_eq!(shown["used_by"][1]["places"], json!([{ "hold": "staging", "via": "version 147" }]));
     assert!(shown["sections"]["versions"].as_array().unwrap().len() > 1);

@@ -31,12 +31,15 @@ fn case_a1_one_run_backs_up_deactivates_both_networks_side_by_side_and_deletes()
     assert!(last.is("GET", "*/ids/42") && last.status() == Some(404));
 
     assert!(
-        events
-            .iter()
-            .all(|event| event["format"] == 1 && event["run"].is_string() && event["at"].is_string())
+        events.iter().all(|event| event["format"] == 1
+            && event["run"].is_string()
+            && event["at"].is_string())
     );
     let (first, last) = (&events[0], events.last().unwrap());
-    assert_eq!([&first["event"], &last["event"], &last["state"]], ["run-started", "run-ended", "done"]);
+    assert_eq!(
+        [&first["event"], &last["event"], &last["state"]],
+        ["run-started", "run-ended", "done"]
+    );
     assert_eq!(last["gone"][0], "edgeworker/42");
 }
 
@@ -48,7 +51,12 @@ fn the_backup_holds_every_bundle_byte_for_byte_and_both_histories() {
     let manifest: Value =
         serde_json::from_slice(&std::fs::read(backup.join("manifest.json")).unwrap()).unwrap();
     let saved = |name: &str| {
-        let entry = manifest["files"].as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap();
+        let entry = manifest["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry["name"] == name)
+            .unwrap();
         std::fs::read(backup.join(entry["path"].as_str().unwrap())).unwrap()
     };
     for (name, path) in [
@@ -82,8 +90,9 @@ fn case_a1_an_activation_in_flight_is_waited_out_whatever_the_authority_says_mea
 
 #[test]
 fn when_the_activation_in_flight_fails_the_old_version_is_deactivated() {
-    let rig =
-        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "3").activating(Staging, "4"));
+    let rig = Rig::with(|estate| {
+        _ = estate.add_edgeworker(42, "geo").live(Staging, "3").activating(Staging, "4")
+    });
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
     rig.sandbox.edit(|estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Error));
     rig.run("apply plan.json --yes").exits(0);
@@ -92,8 +101,9 @@ fn when_the_activation_in_flight_fails_the_old_version_is_deactivated() {
 
 #[test]
 fn somebody_elses_deactivation_is_adopted() {
-    let rig =
-        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "3").deactivating(Staging));
+    let rig = Rig::with(|estate| {
+        _ = estate.add_edgeworker(42, "geo").live(Staging, "3").deactivating(Staging)
+    });
     rig.run(&format!("{DELETE} --timeout 0s")).exits(4);
     rig.sandbox.edit(Estate::release);
     rig.resume("").exits(0);
@@ -151,10 +161,12 @@ fn case_3_losing_the_race_to_the_portal_does_not_loop() {
 
 #[test]
 fn case_4_a_write_that_took_effect_is_adopted_whatever_became_of_its_reply() {
-    let endings: [fn(Fault) -> Fault; 3] = [|fault| fault.status(500), Fault::disconnect, Fault::garbage];
+    let endings: [fn(Fault) -> Fault; 3] =
+        [|fault| fault.status(500), Fault::disconnect, Fault::garbage];
     for (ending, lag) in endings.into_iter().zip([0, 60, 0]) {
         let rig = Rig::with(staged);
-        rig.sandbox.edit(|estate| estate.edgeworkers.quirks.history_lag = Duration::from_millis(lag));
+        rig.sandbox
+            .edit(|estate| estate.edgeworkers.quirks.history_lag = Duration::from_millis(lag));
         rig.sandbox.inject(ending(Fault::on("POST", "*/deactivations").after_acting()));
         rig.sandbox.inject(ending(Fault::on("DELETE", "*/42").after_acting()));
         rig.run(DELETE).exits(0);
@@ -193,7 +205,8 @@ fn a_failed_deactivation_holds_back_its_delete_while_other_targets_finish() {
         staged(estate);
         estate.add_edgeworker(43, "other").versions(&["1"]);
     });
-    let fail = |estate: &mut Estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Error);
+    let fail =
+        |estate: &mut Estate| _ = estate.edgeworker(42).unwrap().finish(Staging, Status::Error);
     rig.sandbox.inject(Fault::on("POST", "*/deactivations").after(fail));
     rig.run("delete edgeworker/42 edgeworker/43 --yes").exits(7).says("ended as ERROR");
     assert_eq!([exists(&rig, 42), exists(&rig, 43)], [true, false]);
@@ -227,7 +240,8 @@ fn a_live_property_blocks_before_anything_is_deactivated() {
         orphan(estate);
         estate.property(7, "www.example.com").version(&[42]).live(Production);
     });
-    let plan = rig.run(&format!("{DELETE} --accept '*' --json")).exits(3).says("www.example.com").json();
+    let plan =
+        rig.run(&format!("{DELETE} --accept '*' --json")).exits(3).says("www.example.com").json();
     assert_eq!(each(&plan["blockers"], "address"), ["edgeworker/42"]);
     rig.run("deactivate edgeworker/42 --network both --yes --allow-production").exits(3);
     rig.assert_untouched();
@@ -338,7 +352,10 @@ fn an_unfamiliar_status_is_shown_as_it_is_and_blocks_a_delete() {
         );
     });
     rig.replies_beyond_spec = true;
-    assert_eq!(rig.run("list edgeworkers --json").exits(5).json()["items"][0]["state"], "QUARANTINED");
+    assert_eq!(
+        rig.run("list edgeworkers --json").exits(5).json()["items"][0]["state"],
+        "QUARANTINED"
+    );
     assert_eq!(rig.run("findings --json").exits(5).json()["findings"], serde_json::json!([]));
     rig.run(&format!("{DELETE} --accept '*'")).exits(3).says("QUARANTINED");
     rig.assert_untouched();
@@ -356,9 +373,10 @@ fn a_missing_right_fails_at_planning() {
 
 #[test]
 fn no_write_follows_a_failed_or_damaged_download() {
-    for fault in
-        [Fault::on("GET", "*/43/*/content").status(500), Fault::on("GET", "*/43/*/content").garbage()]
-    {
+    for fault in [
+        Fault::on("GET", "*/43/*/content").status(500),
+        Fault::on("GET", "*/43/*/content").garbage(),
+    ] {
         let rig = Rig::with(|estate| {
             staged(estate);
             estate.add_edgeworker(43, "other").versions(&["1"]);
@@ -381,8 +399,9 @@ fn a_download_need_not_have_the_uploads_checksum() {
 
 #[test]
 fn an_inactive_version_is_deleted_alone_and_a_live_one_is_not() {
-    let rig =
-        Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").versions(&["1.0/béta ?"]).live(Staging, "2"));
+    let rig = Rig::with(|estate| {
+        _ = estate.add_edgeworker(42, "geo").versions(&["1.0/béta ?"]).live(Staging, "2")
+    });
     rig.run("delete edgeworker-version/42/2 --yes").exits(3).says("live on staging");
     let old = "'edgeworker-version/geo/1.0%2Fbéta ?'";
     let plan = rig.run(&format!("delete {old} --dry-run --json")).exits(0).json();

@@ -39,7 +39,11 @@ fn case_6_a_colleagues_activation_stops_that_target_before_its_delete() {
 fn the_same_version_activated_again_is_not_deactivated_again() {
     let rig = Rig::with(staged);
     meanwhile(&rig, |estate| {
-        estate.edgeworker(42).unwrap().finish(Staging, unmoor::sandbox::Status::Complete).live(Staging, "3");
+        estate
+            .edgeworker(42)
+            .unwrap()
+            .finish(Staging, unmoor::sandbox::Status::Complete)
+            .live(Staging, "3");
     });
     rig.run(DELETE).exits(7);
     assert_eq!(rig.writes(), [DEACTIVATED]);

@@ -31,13 +31,23 @@ fn a_deleted_edgeworker_comes_back_whole_under_a_new_id_and_only_once() {
     for member in ["name", "groupId", "resourceTierId", "description"] {
         assert_eq!(after["raw"]["edgeWorker"][member], before["edgeWorker"][member]);
     }
-    assert_eq!([&after["live"]["staging"]["version"], &after["live"]["production"]["version"]], ["3", "2"]);
+    assert_eq!(
+        [&after["live"]["staging"]["version"], &after["live"]["production"]["version"]],
+        ["3", "2"]
+    );
     let requests = rig.sandbox.requests();
-    let download =
-        |version| requests.iter().find(|seen| seen.is("GET", &format!("*/42/versions/{version}/content")));
-    let uploads: Vec<_> =
-        requests.iter().filter(|seen| seen.is("POST", "*/versions")).map(|seen| &seen.body).collect();
-    assert_eq!(uploads, [1, 2, 3].map(|version| &download(version).unwrap().reply.as_ref().unwrap().body));
+    let download = |version| {
+        requests.iter().find(|seen| seen.is("GET", &format!("*/42/versions/{version}/content")))
+    };
+    let uploads: Vec<_> = requests
+        .iter()
+        .filter(|seen| seen.is("POST", "*/versions"))
+        .map(|seen| &seen.body)
+        .collect();
+    assert_eq!(
+        uploads,
+        [1, 2, 3].map(|version| &download(version).unwrap().reply.as_ref().unwrap().body)
+    );
 
     assert_eq!(rig.writes().len(), 3 + 6);
     rig.run(&restore).exits(0).says("nothing to do");
@@ -90,7 +100,8 @@ fn case_33_a_restored_parent_stays_unpinned_and_comes_after_its_child() {
         estate.add_edgeworker(7, "child").live(Staging, "1");
         estate.add_edgeworker(42, "parent").importing("1", &[7]).live(Staging, "1").unpinned();
     });
-    let restore = restore_after(&rig, "deactivate edgeworker/7 edgeworker/42 --network staging --yes");
+    let restore =
+        restore_after(&rig, "deactivate edgeworker/7 edgeworker/42 --network staging --yes");
     rig.run(&restore).exits(0);
     let last = rig.sandbox.writes().pop().unwrap();
     assert!(last.is("POST", "*/42/activations"));
@@ -99,7 +110,9 @@ fn case_33_a_restored_parent_stays_unpinned_and_comes_after_its_child() {
 
 #[test]
 fn a_rollback_is_undone_and_a_deleted_version_is_not() {
-    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Staging, "2"));
+    let rig = Rig::with(|estate| {
+        _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Staging, "2")
+    });
     let restore = restore_after(&rig, "rollback edgeworker/42 --network staging --yes");
     rig.run(&restore).exits(0);
     assert_eq!(live(&rig, Staging).as_deref(), Some("2"));
@@ -114,7 +127,8 @@ fn a_damaged_backup_is_never_restored() {
     let backup = rig.path(&format!("state/runs/{}/backup", rig.last_run().0));
     let manifest: Value =
         serde_json::from_slice(&std::fs::read(backup.join("manifest.json")).unwrap()).unwrap();
-    std::fs::write(backup.join(each(&manifest["files"], "path").pop().unwrap()), "altered").unwrap();
+    std::fs::write(backup.join(each(&manifest["files"], "path").pop().unwrap()), "altered")
+        .unwrap();
     rig.run(&restore).exits(3).says("damaged");
     assert_eq!(rig.writes(), [DEACTIVATED, DELETED]);
 }

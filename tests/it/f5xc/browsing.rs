@@ -28,7 +28,10 @@ fn shared_and_built_in_policies_show_once_however_f5_spells_their_place() {
             "ves-io-shared/ves-io-allow-all",
             "ves-io-shared/ves-io-next-policy-set",
         ];
-        assert_eq!(each(&listed["items"], "address"), names.map(|name| format!("service-policy/{name}")));
+        assert_eq!(
+            each(&listed["items"], "address"),
+            names.map(|name| format!("service-policy/{name}"))
+        );
         for namespace in ["shared", "ves-io-shared"] {
             let address = format!("service-policy/{namespace}/ves-io-allow-all");
             assert_eq!(users(&rig, &address), ["load-balancer/tcp/shop/db"]);
@@ -43,9 +46,15 @@ fn holders_show_their_policies_in_evaluation_order_and_no_secret() {
     let rig = shop(|tenant| tenant.set_active("shop", &["open", "shared/block", "gone"]));
     let shown = rig.run("show namespace-policies/shop --json").exits(0).json();
     assert_eq!(each(&shown["uses"], "name"), ["open", "block", "gone"]);
-    assert_eq!(each(&shown["sections"]["evaluation_order"], "rules"), ["allow all", "deny list", "missing"]);
+    assert_eq!(
+        each(&shown["sections"]["evaluation_order"], "rules"),
+        ["allow all", "deny list", "missing"]
+    );
     assert_eq!(each(&shown["used_by"], "address"), ["load-balancer/cdn/shop/images"]);
-    rig.run("show load-balancer/http/shop/web --json").exits(0).says("policy 2 of 3").never_says(SECRET);
+    rig.run("show load-balancer/http/shop/web --json")
+        .exits(0)
+        .says("policy 2 of 3")
+        .never_says(SECRET);
     rig.run(&format!("show {OLD}")).exits(0).says("country list: COUNTRY_NO").says("NEXT_POLICY");
     rig.run("show namespace-policies/typo").exits(1).says("does not exist");
     rig.run("show load-balancer/ftp/shop/web").exits(2);
@@ -77,7 +86,8 @@ fn a_reply_that_is_no_list_is_a_gap_and_newer_kinds_may_be_missing() {
     assert_eq!(users(&rig, OLD).len(), 3);
     for body in [json!({"message": "sign in"}), json!({"items": [{"name": "web"}]}), json!([])] {
         rig.sandbox.inject(
-            Fault::on("GET", "*/shop/http_loadbalancers").answer(unmoor::sandbox::Reply::of_json(200, &body)),
+            Fault::on("GET", "*/shop/http_loadbalancers")
+                .answer(unmoor::sandbox::Reply::of_json(200, &body)),
         );
         rig.run(&format!("show {OLD}")).exits(5);
     }
@@ -95,7 +105,8 @@ fn a_reference_means_its_own_namespace_and_a_namesake_is_no_match() {
             tenant.add(POLICY, "shared/old", allow_some());
             tenant.add_load_balancer("http", "blog/web", &["old", "shared/block"]);
         });
-        let in_shop = ["load-balancer/http/shop/web", "load-balancer/tcp/shop/db", "namespace-policies/shop"];
+        let in_shop =
+            ["load-balancer/http/shop/web", "load-balancer/tcp/shop/db", "namespace-policies/shop"];
         assert_eq!(users(&rig, OLD), in_shop);
         assert_eq!(users(&rig, "service-policy/shared/old"), [""; 0]);
         assert_eq!(
@@ -147,12 +158,17 @@ async fn a_full_scan_lists_each_namespace_and_kind_once_and_asks_only_about_what
     let rig = Rig::with(|estate| {
         estate.f5xc.fill(3, 10);
         estate.f5xc.add(POLICY, "team-0/routed", allow_some());
-        estate.f5xc.add("route", "team-0/r", json!({"waf_exclusion_service_policy": [{"name": "routed"}]}));
+        estate.f5xc.add(
+            "route",
+            "team-0/r",
+            json!({"waf_exclusion_service_policy": [{"name": "routed"}]}),
+        );
     });
     let kinds = ["service-policies", "load-balancers", "namespace-policies"];
     let scopes = kinds.map(|kind| Scope::all(App::CATALOG.named(kind).unwrap()));
     let inventory = rig.app(Flags::default()).inventory(&scopes, Depth::Users).await.unwrap();
-    let holders = |address: &str| inventory.usage(&address.parse().unwrap()).unwrap().live_holders(None);
+    let holders =
+        |address: &str| inventory.usage(&address.parse().unwrap()).unwrap().live_holders(None);
     assert_eq!(
         [holders("service-policy/shared/allow-all"), holders("service-policy/team-0/routed")],
         [30, 1]

@@ -79,7 +79,10 @@ fn vesconfig_serves_where_the_variables_do_not_and_the_profile_beats_both() {
     rig.write("home/api.p12", rig.sandbox.client_certificate.p12("pw", Encryption::Rc2).unwrap());
     rig.set("VES_P12_PASSWORD", "pw");
     for urls in [url.clone(), format!("\r\n  - {url}")] {
-        rig.write("home/.vesconfig", format!("\u{feff}server-urls: {urls}\r\np12-bundle: ~/api.p12 \r\n"));
+        rig.write(
+            "home/.vesconfig",
+            format!("\u{feff}server-urls: {urls}\r\np12-bundle: ~/api.p12 \r\n"),
+        );
         assert_signs_in_by_certificate(&rig);
     }
     rig.write("home/.vesconfig", "server-urls: a\np12-bundle: [PLANTED\n");
@@ -99,7 +102,10 @@ fn a_wrong_token_and_two_tenants_are_explained() {
         .exits(1)
         .says("API token from the environment is not accepted")
         .never_says("PLANTED");
-    rig.set("VOLT_API_URL", format!("https://{}/api", rig.sandbox.host().replace("127.0.0.1", "localhost")));
+    rig.set(
+        "VOLT_API_URL",
+        format!("https://{}/api", rig.sandbox.host().replace("127.0.0.1", "localhost")),
+    );
     rig.run(LIST).exits(1).says("different tenants");
 }
 

@@ -5,7 +5,8 @@ use unmoor::sandbox::f5xc::Referrers;
 use super::*;
 
 fn cautions(rig: &Rig, line: &str) -> Vec<String> {
-    let plan = rig.run(&format!("delete {line} --detach --dry-run --json --accept '*'")).exits(0).json();
+    let plan =
+        rig.run(&format!("delete {line} --detach --dry-run --json --accept '*'")).exits(0).json();
     each(&plan["cautions"], "reason").into_iter().map(Into::into).collect()
 }
 
@@ -13,27 +14,39 @@ fn files_with(dir: &std::path::Path, text: &str) -> Vec<std::path::PathBuf> {
     let paths = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let within = |path: std::path::PathBuf| match path.is_dir() {
         true => files_with(&path, text),
-        false => Vec::from_iter(std::fs::read_to_string(&path).unwrap().contains(text).then_some(path)),
+        false => {
+            Vec::from_iter(std::fs::read_to_string(&path).unwrap().contains(text).then_some(path))
+        }
     };
     paths.flat_map(within).collect()
 }
 
 #[test]
 fn case_d_every_holder_is_edited_first_and_keeps_everything_else() {
-    for (referrers, status) in [(Referrers::Sets, 409), (Referrers::Holders, 400), (Referrers::Both, 400)] {
-        let rig =
-            shop(|tenant| (tenant.quirks.referrers, tenant.quirks.refusal_status) = (referrers, status));
+    for (referrers, status) in
+        [(Referrers::Sets, 409), (Referrers::Holders, 400), (Referrers::Both, 400)]
+    {
+        let rig = shop(|tenant| {
+            (tenant.quirks.referrers, tenant.quirks.refusal_status) = (referrers, status)
+        });
         let mut expected = tenant(&rig, |tenant| tenant.get(HTTP, "shop/web").unwrap().clone());
         rig.run(&format!("delete {OLD} {GO}")).exits(3).says("--detach");
         rig.run(&format!("delete {OLD} --detach --yes")).exits(3).says("--allow-production");
-        delete_old(&rig, "").exits(0).says("inherited by load-balancer/cdn/shop/images").never_says(SECRET);
+        delete_old(&rig, "")
+            .exits(0)
+            .says("inherited by load-balancer/cdn/shop/images")
+            .never_says(SECRET);
 
         assert_eq!(writes(&rig), CASE_D);
         let sent = rig.sandbox.writes();
         assert!(sent.iter().all(|write| write.status() == Some(200)));
-        assert_eq!(sent[3].json(), json!({"name": "old", "namespace": "shop", "fail_if_referred": true}));
+        assert_eq!(
+            sent[3].json(),
+            json!({"name": "old", "namespace": "shop", "fail_if_referred": true})
+        );
         expected.spec["active_service_policies"]["policies"].as_array_mut().unwrap().remove(1);
-        let body = json!({"metadata": expected.metadata, "spec": expected.spec, "resource_version": "1"});
+        let body =
+            json!({"metadata": expected.metadata, "spec": expected.spec, "resource_version": "1"});
         assert_eq!(
             sent.iter().find(|write| write.is("PUT", "*/web")).unwrap().json().to_string(),
             body.to_string()
@@ -44,7 +57,10 @@ fn case_d_every_holder_is_edited_first_and_keeps_everything_else() {
         );
         assert!(!exists(&rig, "shop/old"));
         let holding = files_with(&rig.path("state"), SECRET);
-        assert!(holding.len() == 1 && holding[0].to_str().unwrap().contains("/backup/"), "{holding:?}");
+        assert!(
+            holding.len() == 1 && holding[0].to_str().unwrap().contains("/backup/"),
+            "{holding:?}"
+        );
     }
 }
 
@@ -54,7 +70,9 @@ fn two_targets_share_one_edit_which_also_clears_the_ddos_slot() {
         let ddos = json!({"mitigation_block": {}, "ddos_policy_custom": {"name": "old"}});
         tenant.edit(HTTP, "shop/web", |web| web.spec["l7_ddos_protection"] = ddos);
     });
-    delete_old(&rig, "service-policy/shared/block --accept 'traffic:*'").exits(0).says("no DDoS policy");
+    delete_old(&rig, "service-policy/shared/block --accept 'traffic:*'")
+        .exits(0)
+        .says("no DDoS policy");
     assert_eq!(rig.writes().iter().filter(|write| write.ends_with("/web")).count(), 1);
     assert_eq!([list(&rig, HTTP, "shop/web"), active(&rig)], ["open", "open"]);
     assert_eq!(
@@ -88,13 +106,21 @@ fn case_10_the_last_policy_needs_a_choice() {
 #[test]
 fn case_10_a_final_allow_all_or_a_deny_policy_is_a_caution() {
     let rig = shop(|_| {});
-    rig.run(&format!("delete service-policy/shop/open --detach {GO}")).exits(3).says("--accept traffic:");
+    rig.run(&format!("delete service-policy/shop/open --detach {GO}"))
+        .exits(3)
+        .says("--accept traffic:");
     rig.assert_untouched();
     let told = cautions(&rig, "service-policy/shop/open");
-    assert!(told.len() == 2 && told.iter().all(|reason| reason.contains("all traffic")), "{told:?}");
+    assert!(
+        told.len() == 2 && told.iter().all(|reason| reason.contains("all traffic")),
+        "{told:?}"
+    );
     assert!(told[1].contains("inherited by load-balancer/cdn/shop/images"));
     let told = cautions(&rig, "service-policy/shared/block");
-    assert!(told.len() == 2 && told.iter().all(|reason| reason.contains("may be let in")), "{told:?}");
+    assert!(
+        told.len() == 2 && told.iter().all(|reason| reason.contains("may be let in")),
+        "{told:?}"
+    );
 }
 
 #[test]
@@ -171,8 +197,9 @@ fn one_plan_holds_akamai_f5_and_gardener_targets() {
 #[test]
 fn a_used_policy_stays_and_a_detached_one_goes_however_f5_deletes() {
     for (lax, finalizes) in [(false, false), (true, true)] {
-        let rig =
-            shop(|tenant| (tenant.quirks.deletes_what_is_used, tenant.quirks.finalizes) = (lax, finalizes));
+        let rig = shop(|tenant| {
+            (tenant.quirks.deletes_what_is_used, tenant.quirks.finalizes) = (lax, finalizes)
+        });
         rig.run(&format!("delete {OLD} {GO}")).exits(3);
         rig.assert_untouched();
         delete_old(&rig, "").exits(0);

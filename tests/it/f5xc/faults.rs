@@ -11,9 +11,9 @@ const WRITES: [(&str, &str); 3] =
 fn a_lost_reply_to_each_kind_of_write_is_adopted() {
     for lose in [Fault::disconnect, |fault: Fault| fault.status(500)] {
         let rig = shop(|_| {});
-        WRITES
-            .iter()
-            .for_each(|(method, path)| rig.sandbox.inject(lose(Fault::on(method, path)).after_acting()));
+        WRITES.iter().for_each(|(method, path)| {
+            rig.sandbox.inject(lose(Fault::on(method, path)).after_acting())
+        });
         delete_old(&rig, "").exits(0);
         assert_eq!(writes(&rig), CASE_D);
     }
@@ -24,8 +24,9 @@ fn a_write_that_had_no_effect_is_sent_again() {
     for status in [429, 503] {
         let rig = shop(|_| {});
         for (method, path) in WRITES {
-            rig.sandbox
-                .inject(Fault::on(method, path).answer(Reply::empty(status).with_header("Retry-After", 0)));
+            rig.sandbox.inject(
+                Fault::on(method, path).answer(Reply::empty(status).with_header("Retry-After", 0)),
+            );
         }
         delete_old(&rig, "").exits(0);
         assert_eq!((rig.writes().len(), exists(&rig, "shop/old")), (7, false));
@@ -36,14 +37,18 @@ fn a_write_that_had_no_effect_is_sent_again() {
 fn case_9_a_delete_is_done_only_when_a_read_says_so() {
     let rig = shop(|tenant| _ = tenant.add(POLICY, "shop/spare", allow_some()));
     rig.sandbox.edit(|estate| estate.freeze());
-    rig.run("delete service-policy/shop/spare --yes --timeout 200ms").exits(4).says("ves.io/cleanup");
+    rig.run("delete service-policy/shop/spare --yes --timeout 200ms")
+        .exits(4)
+        .says("ves.io/cleanup");
     rig.sandbox.edit(|estate| estate.release());
     rig.resume("").exits(0);
     assert_eq!((rig.writes().len(), exists(&rig, "shop/spare")), (1, false));
 
     tenant(&rig, |tenant| _ = tenant.add(POLICY, "shop/spare", allow_some()));
     rig.sandbox.inject(Fault::on("DELETE", "*").status(200));
-    rig.run("delete service-policy/shop/spare --yes --timeout 200ms").exits(4).says("no read shows it yet");
+    rig.run("delete service-policy/shop/spare --yes --timeout 200ms")
+        .exits(4)
+        .says("no read shows it yet");
 }
 
 #[test]
@@ -109,7 +114,12 @@ fn a_saved_plan_is_stale_after_real_drift_only() {
     type Drift = fn(&mut Tenant);
     let drifts: [(Drift, i32); 5] = [
         (|tenant| _ = tenant.add(POLICY, "shop/old", allow_some()), 3),
-        (|tenant| tenant.edit(POLICY, "shop/old", |old| old.spec = json!({"deny_all_requests": {}})), 3),
+        (
+            |tenant| {
+                tenant.edit(POLICY, "shop/old", |old| old.spec = json!({"deny_all_requests": {}}))
+            },
+            3,
+        ),
         (|tenant| _ = tenant.add_load_balancer("udp", "shop/new", &["old"]), 3),
         (|tenant| tenant.id = "another".into(), 3),
         (|tenant| tenant.set_active("shop", &["shared/block", "open"]), 0),
@@ -126,8 +136,10 @@ fn a_saved_plan_is_stale_after_real_drift_only() {
 #[test]
 fn a_refusal_that_quotes_a_secret_is_scrubbed_and_endless_conflicts_end() {
     let rig = shop(|_| {});
-    let refusal =
-        Reply::of_json(409, &json!({"code": "EBADINPUT", "message": format!("bad url:\"{SECRET}\" here")}));
+    let refusal = Reply::of_json(
+        409,
+        &json!({"code": "EBADINPUT", "message": format!("bad url:\"{SECRET}\" here")}),
+    );
     rig.sandbox.inject(Fault::on("PUT", "*/web").answer(refusal).always());
     delete_old(&rig, "").exits(7).says("bad [redacted] here").never_says(SECRET);
     assert!(exists(&rig, "shop/old"));

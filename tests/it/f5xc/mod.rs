@@ -28,8 +28,13 @@ fn shop(arrange: impl FnOnce(&mut Tenant)) -> Rig {
         tenant.add_built_ins();
         tenant.add(POLICY, "shop/old", allow_some()).metadata["labels"] = json!({"team": "web"});
         tenant.add(POLICY, "shop/open", json!({"allow_all_requests": {}}));
-        tenant.add(POLICY, "shared/block", json!({"deny_list": {"default_action_next_policy": {}}}));
-        let web = tenant.add_load_balancer("http", "shop/web", &["shared/block", "old", "shop/open"]);
+        tenant.add(
+            POLICY,
+            "shared/block",
+            json!({"deny_list": {"default_action_next_policy": {}}}),
+        );
+        let web =
+            tenant.add_load_balancer("http", "shop/web", &["shared/block", "old", "shop/open"]);
         web.metadata["annotations"] = json!({"owner": "web"});
         web.spec["future_setting"] = json!({"z": 1, "a": [3, 2]});
         web.spec["https"]["tls_parameters"]["tls_certificates"] =
@@ -83,10 +88,12 @@ const CASE_D: [&str; 4] = [
 #[test]
 #[ignore = "needs ../shared/specs"]
 fn every_call_of_a_delete_and_its_restore_is_as_f5_describes_it() {
-    let rig = Rig::on(unmoor::sandbox::Sandbox::start(unmoor::sandbox::Estate::demo().unwrap()).unwrap());
+    let rig =
+        Rig::on(unmoor::sandbox::Sandbox::start(unmoor::sandbox::Estate::demo().unwrap()).unwrap());
     rig.sandbox.edit(|estate| estate.propagation.time = std::time::Duration::ZERO);
     let targets = "service-policy/storefront/block-scrapers service-policy/shared/office-only service-policy/checkout/allow-customers";
-    rig.run(&format!("delete {targets} --detach --when-empty none --accept 'traffic:*' {GO}")).exits(0);
+    rig.run(&format!("delete {targets} --detach --when-empty none --accept 'traffic:*' {GO}"))
+        .exits(0);
     rig.run(&format!("restore {} {GO}", rig.last_run().0)).exits(0);
     let mut checked = std::collections::HashSet::new();
     for seen in rig.sandbox.requests().iter().filter(|seen| checked.insert(seen.to_string())) {

@@ -79,7 +79,8 @@ fn newer_work_is_a_blocker() {
 
 #[test]
 fn a_legacy_rule_list_is_known_not_to_come_back() {
-    let rig = shop(|tenant| _ = tenant.add(POLICY, "shop/ancient", json!({"legacy_rule_list": {}})));
+    let rig =
+        shop(|tenant| _ = tenant.add(POLICY, "shop/ancient", json!({"legacy_rule_list": {}})));
     rig.run("delete service-policy/shop/ancient --yes").exits(0).says("permanent");
     rig.run(&format!("restore {} {GO}", rig.last_run().0)).exits(3).says("legacy rule list");
 }

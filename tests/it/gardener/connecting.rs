@@ -41,7 +41,8 @@ pub fn accept_only(estate: &mut Estate, token: &str) {
 #[test]
 fn a_kubeconfig_that_nobody_named_is_left_alone() {
     let mut rig = project().rig;
-    let contacts = |rig: &Rig| rig.sandbox.requests().iter().filter(|seen| seen.is("*", "/api*/v1*")).count();
+    let contacts =
+        |rig: &Rig| rig.sandbox.requests().iter().filter(|seen| seen.is("*", "/api*/v1*")).count();
     rig.run("doctor").says("standby");
     rig.run("findings").exits(0);
     rig.run("list activations").exits(0);
@@ -77,7 +78,10 @@ fn a_profile_whose_cluster_is_missing_is_a_gap_for_shoots_alone() {
 #[test]
 fn a_wrong_context_server_or_token_says_what_to_do() {
     let rig = project().rig;
-    rig.run("list shoots --context typo").exits(1).says("no context `typo`").says("admin, colleague");
+    rig.run("list shoots --context typo")
+        .exits(1)
+        .says("no context `typo`")
+        .says("admin, colleague");
     set_user(&rig, json!({ "token": "two\nlines" }));
     rig.run("show shoot/garden-shop/web").exits(1).says("line break");
     set_user(&rig, json!({ "token": "expired" }));
@@ -91,8 +95,12 @@ fn files_merge_and_read_as_people_save_them() {
     let mut rig = project().rig;
     let token = rig.sandbox.edit(|estate| estate.garden.token("viewer"));
     rig.write("própria/token", format!("{token}\r\n"));
-    rig.write("própria/config", "\u{feff}users:\r\n- name: admin\r\n  user:\r\n    tokenFile: token\r\n");
-    let list = ["missing", "própria/config", "kubeconfig"].map(|file| rig.path(file).display().to_string());
+    rig.write(
+        "própria/config",
+        "\u{feff}users:\r\n- name: admin\r\n  user:\r\n    tokenFile: token\r\n",
+    );
+    let list = ["missing", "própria/config", "kubeconfig"]
+        .map(|file| rig.path(file).display().to_string());
     rig.set("KUBECONFIG", list.join(":"));
     rig.run("doctor --context admin").says("viewer may list Shoots");
 }
@@ -112,7 +120,11 @@ fn a_plan_is_bound_to_its_cluster() {
 fn an_echoed_token_is_redacted() {
     let rig = project().rig;
     let token = rig.sandbox.edit(|estate| estate.garden.token("admin"));
-    rig.sandbox.inject(Fault::on("GET", "*").answer(status(400, "BadRequest", &format!("Bearer {token}"))));
+    rig.sandbox.inject(Fault::on("GET", "*").answer(status(
+        400,
+        "BadRequest",
+        &format!("Bearer {token}"),
+    )));
     rig.run("list shoots").exits(5).says("[redacted]").never_says(&token);
 }
 
@@ -121,7 +133,10 @@ fn an_echoed_token_is_redacted() {
 fn a_login_that_expires_in_a_run_is_renewed_or_pauses_it() {
     let project = project();
     let rig = &project.rig;
-    set_plugin(rig, r#"echo "$KUBERNETES_EXEC_INFO" >>"$DIR/calls"; read -r token <"$DIR/token" || exit 1"#);
+    set_plugin(
+        rig,
+        r#"echo "$KUBERNETES_EXEC_INFO" >>"$DIR/calls"; read -r token <"$DIR/token" || exit 1"#,
+    );
     let issue = |token: &str| {
         rig.write("token", format!("{token}\n"));
         rig.sandbox.edit(|estate| accept_only(estate, token));
@@ -146,7 +161,8 @@ fn a_login_that_expires_in_a_run_is_renewed_or_pauses_it() {
     issue("third");
     project.finish("web");
     rig.resume("").exits(0);
-    let statuses: Vec<_> = rig.sandbox.writes().iter().map(|write| write.status().unwrap()).collect();
+    let statuses: Vec<_> =
+        rig.sandbox.writes().iter().map(|write| write.status().unwrap()).collect();
     assert_eq!(statuses, [200, 401, 200]);
 }
 
@@ -154,9 +170,15 @@ fn a_login_that_expires_in_a_run_is_renewed_or_pauses_it() {
 fn a_plugin_that_cannot_serve_says_why() {
     let rig = project().rig;
     for (exec, words) in [
-        (json!({ "command": "./absent", "installHint": "get it from the portal" }), "get it from the portal"),
+        (
+            json!({ "command": "./absent", "installHint": "get it from the portal" }),
+            "get it from the portal",
+        ),
         (json!({ "command": "/bin/sh", "interactiveMode": "Always" }), "needs a terminal"),
-        (json!({ "command": "/bin/sh", "args": ["-c", "echo s3cret"] }), "printed no ExecCredential"),
+        (
+            json!({ "command": "/bin/sh", "args": ["-c", "echo s3cret"] }),
+            "printed no ExecCredential",
+        ),
     ] {
         set_user(&rig, json!({ "exec": exec }));
         rig.run("show shoot/garden-shop/web").exits(1).says(words).never_says("s3cret");

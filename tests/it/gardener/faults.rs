@@ -47,7 +47,8 @@ fn the_writes_carry_their_preconditions() {
 
 #[test]
 fn a_lost_reply_to_any_write_is_adopted() {
-    let losses: [fn(Fault) -> Fault; 3] = [Fault::disconnect, |it| it.status(500), |it| it.status(503)];
+    let losses: [fn(Fault) -> Fault; 3] =
+        [Fault::disconnect, |it| it.status(500), |it| it.status(503)];
     for lose in losses {
         let project = project();
         for method in ["PATCH", "DELETE"] {
@@ -65,8 +66,13 @@ fn a_lost_reply_to_a_retry_is_adopted() {
     project.patch("web", json!({ "metadata": deleting, "status": doing("Delete", "Failed", 70) }));
     project.rig.sandbox.inject(write("PATCH").after_acting().disconnect());
     project.rig.run(DELETE_WEB).exits(0).says("no clear reply");
-    let bodies: Vec<_> =
-        project.rig.sandbox.writes().iter().map(|it| it.json()["metadata"]["annotations"].clone()).collect();
+    let bodies: Vec<_> = project
+        .rig
+        .sandbox
+        .writes()
+        .iter()
+        .map(|it| it.json()["metadata"]["annotations"].clone())
+        .collect();
     assert_eq!(bodies, [json!({ "gardener.cloud/operation": "retry" })]);
 }
 
@@ -74,7 +80,11 @@ fn a_lost_reply_to_a_retry_is_adopted() {
 fn a_refused_delete_takes_the_confirmation_back_even_if_that_reply_is_lost() {
     let project = project();
     let before = project.annotations("web");
-    project.rig.sandbox.inject(write("DELETE").answer(status(403, "Forbidden", "a change freeze is on")));
+    project.rig.sandbox.inject(write("DELETE").answer(status(
+        403,
+        "Forbidden",
+        "a change freeze is on",
+    )));
     project.rig.sandbox.inject(Fault::on("PATCH", "*").skip(2).after_acting().disconnect());
     project.rig.run(DELETE_WEB).exits(7).says("a change freeze is on");
     assert_eq!(project.annotations("web"), before);
@@ -86,11 +96,17 @@ fn a_refused_delete_takes_the_confirmation_back_even_if_that_reply_is_lost() {
 #[test]
 fn a_confirmation_that_somebody_else_wrote_first_is_kept() {
     let project = project();
-    let theirs = json!({ CONFIRMATION: "true", "deletion.gardener.cloud/confirmed-by": "colleague" });
+    let theirs =
+        json!({ CONFIRMATION: "true", "deletion.gardener.cloud/confirmed-by": "colleague" });
     let patch = json!({ "metadata": { "annotations": theirs } });
-    let race = write("PATCH").before(move |estate| estate.garden.patch("garden-shop", "web", &patch));
+    let race =
+        write("PATCH").before(move |estate| estate.garden.patch("garden-shop", "web", &patch));
     project.rig.sandbox.inject(race.disconnect());
-    project.rig.sandbox.inject(write("DELETE").answer(status(403, "Forbidden", "a change freeze is on")));
+    project.rig.sandbox.inject(write("DELETE").answer(status(
+        403,
+        "Forbidden",
+        "a change freeze is on",
+    )));
     project.rig.run(DELETE_WEB).exits(7);
     assert_eq!(project.annotations("web")[CONFIRMATION], "true");
     assert_eq!(methods(&project), ["PATCH", "DELETE"]);
@@ -101,11 +117,18 @@ fn conflicts_throttling_and_a_starting_server_are_waited_out() {
     let project = project();
     let update = json!({ "status": doing("Reconcile", "Succeeded", 100) });
     let sandbox = &project.rig.sandbox;
-    sandbox.inject(write("PATCH").before(move |estate| estate.garden.patch("garden-shop", "web", &update)));
     sandbox.inject(
-        write("DELETE").answer(status(429, "TooManyRequests", "slow down").with_header("Retry-After", 0)),
+        write("PATCH").before(move |estate| estate.garden.patch("garden-shop", "web", &update)),
     );
-    sandbox.inject(write("DELETE").answer(status(403, "Forbidden", "not yet ready to handle request")));
+    sandbox.inject(
+        write("DELETE")
+            .answer(status(429, "TooManyRequests", "slow down").with_header("Retry-After", 0)),
+    );
+    sandbox.inject(write("DELETE").answer(status(
+        403,
+        "Forbidden",
+        "not yet ready to handle request",
+    )));
     project.rig.run(DELETE_WEB).exits(0);
     let statuses: Vec<_> = sandbox.writes().iter().map(|write| write.status().unwrap()).collect();
     assert_eq!(statuses, [409, 200, 429, 403, 200]);
@@ -116,7 +139,10 @@ fn a_namesake_that_appears_at_the_last_moment_survives() {
     let project = project();
     let mut namesake = shoot("garden-shop", "web");
     namesake["metadata"]["annotations"][CONFIRMATION] = json!("true");
-    project.rig.sandbox.inject(write("DELETE").before(move |estate| estate.garden.add(namesake.clone())));
+    project
+        .rig
+        .sandbox
+        .inject(write("DELETE").before(move |estate| estate.garden.add(namesake.clone())));
     project.rig.run(DELETE_WEB).exits(7).says("another uid");
     assert!(!project.is_deleting("web"));
     assert_eq!(methods(&project), ["PATCH", "DELETE"]);
@@ -144,7 +170,12 @@ fn known_dual_approval_is_announced_and_no_delete_is_tried() {
         .rig
         .sandbox
         .edit(|estate| estate.garden.projects.values_mut().for_each(|it| it.dual_approval = true));
-    project.rig.run(DELETE_WEB).exits(7).says("will only be confirmed").says("A colleague must run");
+    project
+        .rig
+        .run(DELETE_WEB)
+        .exits(7)
+        .says("will only be confirmed")
+        .says("A colleague must run");
     assert_eq!(methods(&project), ["PATCH"]);
     project.rig.resume("--context colleague").exits(0);
     assert_eq!(methods(&project), ["PATCH", "DELETE"]);
@@ -157,7 +188,10 @@ fn a_managed_seed_a_missing_binding_and_a_protect_rule_block() {
     project.rig.sandbox.inject(Fault::on("DELETE", "*").answer(failure).always());
     project.rig.run(DELETE_WEB).exits(3).says("credentials binding");
     project.rig.sandbox.clear_faults();
-    project.rig.sandbox.edit(|estate| estate.garden.managed_seeds.push(("garden-shop".into(), "web".into())));
+    project
+        .rig
+        .sandbox
+        .edit(|estate| estate.garden.managed_seeds.push(("garden-shop".into(), "web".into())));
     project.rig.run(DELETE_WEB).exits(3).says("referenced by a managed seed");
     project.rig.sandbox.edit(|estate| estate.garden.managed_seeds.clear());
     project.rig.profile("protect = ['shoot/garden-shop/*']");
@@ -195,13 +229,16 @@ fn the_list_is_paged_and_a_failed_page_is_a_gap() {
     for n in 0..600 {
         project.add(&format!("shoot-{n:03}"), json!({}));
     }
-    let (rig, count) = (&project.rig, |listed: serde_json::Value| listed["items"].as_array().unwrap().len());
+    let (rig, count) =
+        (&project.rig, |listed: serde_json::Value| listed["items"].as_array().unwrap().len());
     assert_eq!(count(rig.run("list shoots --json").exits(0).json()), 600);
-    let limits: Vec<_> = rig.sandbox.requests().iter().map(|seen| seen.parameter("limit").unwrap()).collect();
+    let limits: Vec<_> =
+        rig.sandbox.requests().iter().map(|seen| seen.parameter("limit").unwrap()).collect();
     assert_eq!(limits, ["50", "500", "500"]);
 
-    rig.sandbox
-        .inject(Fault::on("GET", "*/shoots").query("continue").before(|estate| estate.garden.compact()));
+    rig.sandbox.inject(
+        Fault::on("GET", "*/shoots").query("continue").before(|estate| estate.garden.compact()),
+    );
     assert_eq!(count(rig.run("list shoots --json").exits(0).json()), 600);
 
     rig.sandbox.inject(Fault::on("GET", "*/shoots").query("continue").status(500).always());
@@ -220,8 +257,18 @@ fn a_denied_namespace_and_an_incomplete_review_are_gaps() {
         .edit(|estate| estate.garden.projects.values_mut().for_each(|it| it.has_member = true));
     let rules = json!([{ "resources": ["projects"], "resourceNames": ["shop"] }]);
     let review = json!({ "status": { "incomplete": true, "resourceRules": rules } });
-    project.rig.sandbox.inject(Fault::on("POST", "*rulesreviews").answer(Reply::of_json(201, &review)));
-    project.rig.run("list shoots --context member").exits(5).says(WEB).says("gap:denied:shoots:projects");
-    project.rig.profile("gardener = { context = 'member', namespaces = ['garden-shop', 'garden-closed'] }");
+    project
+        .rig
+        .sandbox
+        .inject(Fault::on("POST", "*rulesreviews").answer(Reply::of_json(201, &review)));
+    project
+        .rig
+        .run("list shoots --context member")
+        .exits(5)
+        .says(WEB)
+        .says("gap:denied:shoots:projects");
+    project.rig.profile(
+        "gardener = { context = 'member', namespaces = ['garden-shop', 'garden-closed'] }",
+    );
     project.rig.run("list shoots").exits(5).says(WEB).says("gap:denied:shoots:garden-closed");
 }

@@ -56,7 +56,10 @@ fn a_shoot_is_confirmed_deleted_and_followed_until_gone(project: Project) {
     // The reconciliation before it still shows as succeeded, and says nothing of the deletion.
     run.until("not yet begun");
     let annotations = project.annotations("web");
-    assert_eq!([&annotations[CONFIRMATION], &annotations["example.com/ticket"]], ["true", "PERF-212"]);
+    assert_eq!(
+        [&annotations[CONFIRMATION], &annotations["example.com/ticket"]],
+        ["true", "PERF-212"]
+    );
     project.report("web", doing("Delete", "Succeeded", 100));
     run.until("Succeeded 100%");
     assert_eq!(project.rig.last_run().1, "running");
@@ -67,7 +70,8 @@ fn a_shoot_is_confirmed_deleted_and_followed_until_gone(project: Project) {
     assert_eq!(ran.events().pop().unwrap()["gone"], json!([shoot]));
     assert!(project.get("web").is_none() && !project.is_deleting("other"));
     let mut paths = vec![project.rig.path("state")];
-    while let Some(folder) = paths.iter().position(|path| path.is_dir()).map(|at| paths.remove(at)) {
+    while let Some(folder) = paths.iter().position(|path| path.is_dir()).map(|at| paths.remove(at))
+    {
         paths.extend(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
     }
     let mut files = paths.iter().map(|path| std::fs::read_to_string(path).unwrap());
@@ -81,11 +85,18 @@ fn planning_changes_nothing(project: Project) {
     // Nothing but the dry run stands between this one and its end.
     let armed = project.add("armed", annotated(CONFIRMATION, "True"));
     let before = ["plain", "armed"].map(|name| project.get(name));
-    let plan =
-        project.rig.run(&format!("delete {plain} {armed} --dry-run --read-only --json")).exits(0).json();
+    let plan = project
+        .rig
+        .run(&format!("delete {plain} {armed} --dry-run --read-only --json"))
+        .exits(0)
+        .json();
     let steps = |address: &str| {
-        let own = plan["steps"].as_array().unwrap().iter().filter(|step| step["address"] == address);
-        json!(own.map(|step| [&step["action"], &step["undo"], &step["production"]]).collect::<Vec<_>>())
+        let own =
+            plan["steps"].as_array().unwrap().iter().filter(|step| step["address"] == address);
+        json!(
+            own.map(|step| [&step["action"], &step["undo"], &step["production"]])
+                .collect::<Vec<_>>()
+        )
     };
     assert_eq!(
         steps(&plain),
@@ -95,7 +106,10 @@ fn planning_changes_nothing(project: Project) {
             ["delete", "permanent", true]
         ])
     );
-    assert_eq!(steps(&armed), json!([["backup", "reversible", false], ["delete", "permanent", false]]));
+    assert_eq!(
+        steps(&armed),
+        json!([["backup", "reversible", false], ["delete", "permanent", false]])
+    );
     project.rig.run(&format!("delete {plain} --yes")).exits(3).says("--allow-production");
     project.rig.run(&format!("delete {armed} --yes --read-only")).exits(3);
     assert_eq!(["plain", "armed"].map(|name| project.get(name)), before);
@@ -106,9 +120,9 @@ fn a_stalled_deletion_is_shown_and_never_forced(project: Project) {
     let shoot = project.add("web", json!({ "status": doing("Reconcile", "Failed", 80) }));
     project.begin_deleting(&shoot);
     let mut status = doing("Delete", "Error", 38);
-    status["lastOperation"]["lastUpdateTime"] = json!(Timestamp::now() - SignedDuration::from_mins(185));
-    status["lastErrors"] =
-        json!([{ "description": "volumes are in use", "codes": ["ERR_CLEANUP_CLUSTER_RESOURCES"] }]);
+    status["lastOperation"]["lastUpdateTime"] =
+        json!(Timestamp::now() - SignedDuration::from_mins(185));
+    status["lastErrors"] = json!([{ "description": "volumes are in use", "codes": ["ERR_CLEANUP_CLUSTER_RESOURCES"] }]);
     project.report("web", status);
     let before = project.get("web");
     let ran = project.rig.resume("--timeout 200ms");
@@ -148,7 +162,10 @@ fn a_deletion_queues_behind_a_creation(project: Project) {
     let shoot = project.add("web", json!({ "status": doing("Create", "Processing", 47) }));
     let mut run = project.start(&format!("delete {shoot} --yes"));
     run.until("queued behind Create Processing 47%");
-    assert_eq!(project.rig.run(&format!("show {shoot} --json")).exits(0).json()["state"], "deletion queued");
+    assert_eq!(
+        project.rig.run(&format!("show {shoot} --json")).exits(0).json()["state"],
+        "deletion queued"
+    );
     project.finish("web");
     run.end().exits(0);
 }
@@ -187,9 +204,17 @@ fn a_second_person_only_deletes(project: Project) {
 fn a_refused_confirmation_blocks_at_planning(project: Project) {
     let (shoot, message) = (project.add("web", json!({})), "the machine image has expired");
     if project.real.is_some() {
-        project.forbid("UPDATE", "false", message, &["annotate", "shoot", "web", "a=b", "--dry-run=server"]);
+        project.forbid(
+            "UPDATE",
+            "false",
+            message,
+            &["annotate", "shoot", "web", "a=b", "--dry-run=server"],
+        );
     }
-    project.rig.sandbox.inject(Fault::on("PATCH", "*").answer(status(422, "Invalid", message)).always());
+    project
+        .rig
+        .sandbox
+        .inject(Fault::on("PATCH", "*").answer(status(422, "Invalid", message)).always());
     let before = project.get("web");
     let plan = project.rig.run(&format!("delete {shoot} --yes --json")).exits(3).json();
     assert!(each(&plan["blockers"], "reason")[0].contains(message), "{plan}");
@@ -201,18 +226,31 @@ fn missing_rights_and_migrations_block_at_planning(project: Project) {
     let moving = project.add("moving", json!({ "status": doing("Restore", "Error", 10) }));
     let ignored = project.add("ignored", annotated("shoot.gardener.cloud/ignore", "true"));
     let before = ["web", "moving", "ignored"].map(|name| project.get(name));
-    project.rig.run(&format!("delete {web} --yes --context viewer")).exits(3).says("cannot delete resource");
+    project
+        .rig
+        .run(&format!("delete {web} --yes --context viewer"))
+        .exits(3)
+        .says("cannot delete resource");
     project.rig.run(&format!("delete {moving} --yes")).exits(3).says("during Restore operation");
-    project.rig.run(&format!("delete {ignored} --yes")).exits(3).says(&format!("warning:{ignored}:ignored"));
+    project
+        .rig
+        .run(&format!("delete {ignored} --yes"))
+        .exits(3)
+        .says(&format!("warning:{ignored}:ignored"));
     assert_eq!(["web", "moving", "ignored"].map(|name| project.get(name)), before);
 }
 
 fn abandoning_takes_back_only_its_own_confirmation(project: Project) {
-    for (name, value) in [("plain", json!(null)), ("declined", json!("false")), ("armed", json!("1"))] {
+    for (name, value) in
+        [("plain", json!(null)), ("declined", json!("false")), ("armed", json!("1"))]
+    {
         let shoot = project.add(name, annotated(CONFIRMATION, value));
         let before = project.annotations(name);
         project.rig.run(&format!("delete {shoot} --yes --hold-before delete")).exits(4);
-        assert_eq!(project.annotations(name)[CONFIRMATION], if name == "armed" { "1" } else { "true" });
+        assert_eq!(
+            project.annotations(name)[CONFIRMATION],
+            if name == "armed" { "1" } else { "true" }
+        );
         project.rig.run(&format!("abandon {} --yes", project.rig.last_run().0)).exits(0);
         assert_eq!(project.annotations(name), before, "{name}");
     }
@@ -229,7 +267,9 @@ fn restore_takes_back_a_confirmation_and_cannot_bring_back_a_shoot(project: Proj
     rig.run(&restore).exits(0).never_says("write-intended");
 
     project.begin_deleting(&shoot);
-    rig.run(&format!("restore {} --yes", rig.last_run().0)).exits(3).says("a deleted Shoot cannot come back");
+    rig.run(&format!("restore {} --yes", rig.last_run().0))
+        .exits(3)
+        .says("a deleted Shoot cannot come back");
 }
 
 fn a_namesake_is_left_alone(project: Project) {
@@ -251,7 +291,9 @@ fn a_member_finds_their_own_projects(project: Project) {
     let (shoot, name) = (project.add("web", json!({})), &project.namespace);
     if project.real.is_some() {
         for line in [
-            format!("create clusterrole {name} --verb=get --resource=namespaces --resource-name={name}"),
+            format!(
+                "create clusterrole {name} --verb=get --resource=namespaces --resource-name={name}"
+            ),
             // One binding under one name, so that an earlier run's project drops out.
             "delete clusterrolebinding member --ignore-not-found".into(),
             format!("create clusterrolebinding member --clusterrole={name} --user=member"),
@@ -259,7 +301,9 @@ fn a_member_finds_their_own_projects(project: Project) {
         ] {
             project.kubectl(&line.split(' ').collect::<Vec<_>>(), "");
         }
-        eventually(|| project.try_kubectl(&["get", "shoots", "--context=member"], "").status.success());
+        eventually(|| {
+            project.try_kubectl(&["get", "shoots", "--context=member"], "").status.success()
+        });
     }
     project.rig.sandbox.edit(|estate| {
         estate.garden.projects.values_mut().for_each(|project| project.has_member = true);
@@ -273,7 +317,8 @@ fn a_member_finds_their_own_projects(project: Project) {
 fn the_table_follows_changes(mut project: Project) {
     project.rig.profile(&format!("gardener = {{ namespaces = ['{}'] }}", project.namespace));
     let old = project.add("old", json!({}));
-    let (app, scope) = (project.rig.app(Flags::default()), Scope::all(App::CATALOG.named("shoots").unwrap()));
+    let (app, scope) =
+        (project.rig.app(Flags::default()), Scope::all(App::CATALOG.named("shoots").unwrap()));
     let (runtime, (sender, updates)) = (tokio::runtime::Runtime::new().unwrap(), mpsc::channel());
     let watched = scope.clone();
     runtime.spawn(async move { app.watch(&watched, &|update| drop(sender.send(update))).await });
@@ -284,7 +329,11 @@ fn the_table_follows_changes(mut project: Project) {
         scans += usize::from(matches!(update, unmoor::app::Update::Began(_)));
         inventory.apply(update);
         let rows = inventory.rows(&scope);
-        if rows.iter().map(|row| format!("{} {}", row.name, row.state.label)).eq(expected.iter().copied()) {
+        if rows
+            .iter()
+            .map(|row| format!("{} {}", row.name, row.state.label))
+            .eq(expected.iter().copied())
+        {
             return scans;
         }
     };

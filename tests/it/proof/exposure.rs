@@ -57,7 +57,8 @@ pub fn run(rig: &Rig, line: &str) -> Ran {
 /// A backup may hold what a restore needs. Nothing holds a credential, and nothing is shared.
 #[track_caller]
 pub fn inspect_files(rig: &Rig) {
-    let folders = ["state", "home"].map(|name| rig.path(name)).into_iter().filter(|dir| dir.exists());
+    let folders =
+        ["state", "home"].map(|name| rig.path(name)).into_iter().filter(|dir| dir.exists());
     let saved = Some(rig.path("plan.json")).filter(|plan| plan.exists());
     for file in folders.flat_map(|dir| files_under(&dir)).chain(saved) {
         let (place, bytes) = (file.display().to_string(), std::fs::read(&file).unwrap());
@@ -88,7 +89,11 @@ fn poison(estate: &mut Estate) {
     }
     for policy in estate.cloudlets.policies.values_mut() {
         poison(&mut policy.description);
-        policy.versions.iter_mut().flat_map(|it| [&mut it.description, &mut it.by]).for_each(poison);
+        policy
+            .versions
+            .iter_mut()
+            .flat_map(|it| [&mut it.description, &mut it.by])
+            .for_each(poison);
         policy.operations.iter_mut().map(|it| &mut it.by).for_each(poison);
     }
     for property in estate.properties.values_mut().chain(estate.includes.values_mut()) {
@@ -124,23 +129,32 @@ fn owning_state() -> String {
         ("akamai_property", json!({ "id": "prp_1", "rules": PLANTED })),
         ("akamai_dns_record", zone.clone()),
         ("akamai_dns_zone", zone),
-        ("volterra_service_policy", json!({ "namespace": "shop", "name": "old", "rule_list": PLANTED })),
+        (
+            "volterra_service_policy",
+            json!({ "namespace": "shop", "name": "old", "rule_list": PLANTED }),
+        ),
         ("random_password", json!({ "id": PLANTED, "result": PLANTED })),
     ];
     let resources = resources.map(|(kind, attributes)| {
         let instance = json!({ "index_key": HOSTILE, "attributes": attributes });
         json!({ "mode": "managed", "type": kind, "name": "it", "instances": [instance] })
     });
-    json!({ "version": 4, "resources": resources, "outputs": { "key": { "value": PLANTED } } }).to_string()
+    json!({ "version": 4, "resources": resources, "outputs": { "key": { "value": PLANTED } } })
+        .to_string()
 }
 
 /// Outside its code blocks, a report has no markup but its own.
 fn assert_plain_markdown(report: &str) {
     for line in report.lines().filter(|line| !line.starts_with("    ")) {
-        let unescaped =
-            ["\\\\", "\\|", "\\`", "\\<"].iter().fold(line.to_owned(), |line, it| line.replace(it, ""));
+        let unescaped = ["\\\\", "\\|", "\\`", "\\<"]
+            .iter()
+            .fold(line.to_owned(), |line, it| line.replace(it, ""));
         assert!(!unescaped.contains(['`', '<']), "{line}");
-        assert_eq!(unescaped.matches('|').count(), if line.starts_with('|') { 7 } else { 0 }, "{line}");
+        assert_eq!(
+            unescaped.matches('|').count(),
+            if line.starts_with('|') { 7 } else { 0 },
+            "{line}"
+        );
     }
 }
 
@@ -177,7 +191,10 @@ fn tour(workflow: &Workflow) {
     trial.unleash_vendor();
     run(
         rig,
-        &format!("apply plan.json {CONSENT} {WARNINGS} --reason {}", shlex::try_quote(HOSTILE).unwrap()),
+        &format!(
+            "apply plan.json {CONSENT} {WARNINGS} --reason {}",
+            shlex::try_quote(HOSTILE).unwrap()
+        ),
     )
     .exits(0);
     let id = both_ways("runs")["runs"][0]["id"].as_str().unwrap().to_owned();
@@ -212,17 +229,26 @@ fn hostile_text_and_secrets_stay_in_through_a_detach_and_its_restore() {
 #[ignore = "it tours every workflow"]
 fn hostile_text_and_secrets_stay_in_through_every_workflow() {
     let all = workflows::all();
-    let is_longest =
-        |it: &&Workflow| it.is_restore || !all.iter().any(|twin| twin.is_restore && twin.name == it.name);
-    let tours = try_each(&all.iter().filter(is_longest).copied().filter(is_chosen).collect::<Vec<_>>(), tour);
+    let is_longest = |it: &&Workflow| {
+        it.is_restore || !all.iter().any(|twin| twin.is_restore && twin.name == it.name)
+    };
+    let tours = try_each(
+        &all.iter().filter(is_longest).copied().filter(is_chosen).collect::<Vec<_>>(),
+        tour,
+    );
     super::announce(format_args!("{} tours with hostile text and planted secrets", tours.len()));
 }
 
-const ODD_VERSIONS: [&str; 9] = ["..", ".", "../..", "a/b", "a%2Fb", "A/b", "?x=#", "-rf *", HOSTILE];
+const ODD_VERSIONS: [&str; 9] =
+    ["..", ".", "../..", "a/b", "a%2Fb", "A/b", "?x=#", "-rf *", HOSTILE];
 
 fn versions(rig: &Rig) -> Vec<String> {
     rig.sandbox.edit(|estate| {
-        estate.edgeworkers.workers[&42].versions.iter().map(|it| it.bundle.version.clone()).collect()
+        estate.edgeworkers.workers[&42]
+            .versions
+            .iter()
+            .map(|it| it.bundle.version.clone())
+            .collect()
     })
 }
 
@@ -261,15 +287,19 @@ fn oddly_named_versions_get_a_backup_file_each_and_come_back() {
 
 #[test]
 fn a_suggested_flag_works_when_it_is_pasted_into_a_shell() {
-    let trial =
-        Trial::on(|estate| _ = estate.property(1, "www").version(&[]).live(Staging).warning(HOSTILE, "?"));
+    let trial = Trial::on(|estate| {
+        _ = estate.property(1, "www").version(&[]).live(Staging).warning(HOSTILE, "?")
+    });
     let rig = &trial.rig;
     rig.sandbox.edit(Estate::release);
-    let stopped =
-        run(rig, "deactivate property/www --network staging --yes --notify oncall@example.com --json");
+    let stopped = run(
+        rig,
+        "deactivate property/www --network staging --yes --notify oncall@example.com --json",
+    );
     let events = stopped.exits(7).events();
-    let reason =
-        events.iter().find_map(|event| event.get("reason").filter(|_| event["event"] == "step-stopped"));
+    let reason = events
+        .iter()
+        .find_map(|event| event.get("reason").filter(|_| event["event"] == "step-stopped"));
     let (_, flags) = reason.and_then(Value::as_str).unwrap().split_once("--accept ").unwrap();
     let id = shlex::Shlex::new(flags).next().unwrap();
     rig.resume(&format!("--accept {}", shlex::try_quote(&id).unwrap())).exits(0);

@@ -8,8 +8,9 @@ use crate::{edgeworkers::staged, harness::Rig, terraform};
 /// The text as various editors and shells would save it.
 fn savings(text: &str) -> [(&'static str, Vec<u8>); 6] {
     let windows = text.replace('\n', "\r\n");
-    let utf16 =
-        |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{windows}").encode_utf16().flat_map(bytes).collect();
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{windows}").encode_utf16().flat_map(bytes).collect()
+    };
     [
         ("a BOM", format!("\u{feff}{text}").into()),
         ("CRLF", windows.clone().into()),
@@ -64,7 +65,8 @@ fn credentials_are_read_however_they_were_saved() {
 
 #[test]
 fn a_vesconfig_is_read_however_it_was_saved() {
-    let mut rig = Trial::on(|estate| _ = estate.f5xc.add(POLICY, "shop/old", serde_json::json!({}))).rig;
+    let mut rig =
+        Trial::on(|estate| _ = estate.f5xc.add(POLICY, "shop/old", serde_json::json!({}))).rig;
     rig.unset("F5XC_API_URL");
     let text = format!("# clé 名\nserver-urls: https://{}/api\n", rig.sandbox.host());
     for (how, bytes) in savings(&text) {
@@ -86,8 +88,14 @@ fn a_protect_rule_that_saving_has_spoilt_is_an_error() {
     let rules: [(&[u8], _); 2] =
         [(b"caf\xe9", "save the file as UTF-8"), ("caf\u{200b}*".as_bytes(), "invisible")];
     for (name, words) in rules {
-        rig.write("config.toml", [b"# \xe9\n[profiles.prod]\nprotect = ['edgeworker/", name, b"']"].concat());
-        rig.run("delete edgeworker/7 --yes --config config.toml").exits(1).says("line 3").says(words);
+        rig.write(
+            "config.toml",
+            [b"# \xe9\n[profiles.prod]\nprotect = ['edgeworker/", name, b"']"].concat(),
+        );
+        rig.run("delete edgeworker/7 --yes --config config.toml")
+            .exits(1)
+            .says("line 3")
+            .says(words);
     }
     rig.assert_untouched();
 }

@@ -72,9 +72,10 @@ fn check(workflow: &Workflow) {
     }
     let done = finished(workflow);
     let expected = done.snapshot();
-    for (trial, command) in
-        [(Trial::on(workflow.arrange), "apply kept/plan.json"), (held(workflow), "resume kept/paused")]
-    {
+    for (trial, command) in [
+        (Trial::on(workflow.arrange), "apply kept/plan.json"),
+        (held(workflow), "resume kept/paused"),
+    ] {
         swap_in(&trial, workflow);
         trial.rig.run(&format!("{command} {CONSENT}")).exits(0);
         trial.snapshot().assert_equals(&expected);

@@ -19,8 +19,8 @@ use super::{
 };
 
 const SPLINTERS: [&str; 18] = [
-    "\0", "\n", "\r", "[", "]", "{", "\"", "'", "=", ":", "\\", "%", "*", "/", "é", "\u{feff}", "&a *a",
-    HOSTILE,
+    "\0", "\n", "\r", "[", "]", "{", "\"", "'", "=", ":", "\\", "%", "*", "/", "é", "\u{feff}",
+    "&a *a", HOSTILE,
 ];
 
 /// Mostly small damage, which gets deeper into a parser than noise does.
@@ -73,7 +73,8 @@ fn feed(file: &Path, rounds: u64, read: impl Fn() -> bool) -> u64 {
     let is_lines = file.extension().is_some_and(|it| it == "jsonl");
     let refused = (0..rounds).filter(|seed| {
         let random = &mut Rng::with_seed(*seed);
-        let mut parts: Vec<_> = sample.split(|byte| is_lines && *byte == b'\n').map(<[u8]>::to_vec).collect();
+        let mut parts: Vec<_> =
+            sample.split(|byte| is_lines && *byte == b'\n').map(<[u8]>::to_vec).collect();
         let at = random.usize(..parts.len());
         parts[at] = mangle(&parts[at], random);
         std::fs::write(file, parts.join(&b'\n')).unwrap();
@@ -86,7 +87,9 @@ fn feed(file: &Path, rounds: u64, read: impl Fn() -> bool) -> u64 {
 
 fn settings(rounds: u64) -> u64 {
     let mut rig = Trial::on(|_| {}).rig;
-    rig.profile("protect = ['edgeworker/geo', 'activation/*/production']\naccept = ['gap:denied:*']");
+    rig.profile(
+        "protect = ['edgeworker/geo', 'activation/*/production']\naccept = ['gap:denied:*']",
+    );
     // Opening sends nothing, so a damaged host is never contacted.
     let origins = || {
         let app = App::open(Flags::default(), Environment::isolated(rig.variables.clone())).ok()?;
@@ -98,18 +101,23 @@ fn settings(rounds: u64) -> u64 {
     };
     let good = origins().unwrap();
     let is_good = || origins().as_ref() == Some(&good);
-    ["edgerc", "config.toml", "kubeconfig"].iter().map(|name| feed(&rig.path(name), rounds, is_good)).sum()
+    ["edgerc", "config.toml", "kubeconfig"]
+        .iter()
+        .map(|name| feed(&rig.path(name), rounds, is_good))
+        .sum()
 }
 
 fn terraform_files(rounds: u64) -> u64 {
     let dir = tempfile::tempdir().unwrap();
-    let [state, shown, plan] = ["state-v4.tfstate", "show-state.json", "show-plan.json"].map(|name| {
-        let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/terraform").join(name);
-        std::fs::copy(sample, dir.path().join(name)).unwrap();
-        dir.path().join(name)
-    });
-    let of_states =
-        [state, shown].map(|file| feed(&file, rounds, || read_states::<Resources>(from_ref(&file)).is_ok()));
+    let [state, shown, plan] =
+        ["state-v4.tfstate", "show-state.json", "show-plan.json"].map(|name| {
+            let sample =
+                Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/terraform").join(name);
+            std::fs::copy(sample, dir.path().join(name)).unwrap();
+            dir.path().join(name)
+        });
+    let of_states = [state, shown]
+        .map(|file| feed(&file, rounds, || read_states::<Resources>(from_ref(&file)).is_ok()));
     of_states.iter().sum::<u64>() + feed(&plan, rounds, || read_plan::<Resources>(&plan).is_ok())
 }
 
@@ -129,13 +137,18 @@ fn addresses(rounds: u64) -> u64 {
         let filled = kind.grammar.replace(char::is_uppercase, "1");
         [format!("activation/{filled}/staging"), filled]
     });
-    let fed = samples
-        .flat_map(|sample| (0..rounds).map(move |seed| mangle(sample.as_bytes(), &mut Rng::with_seed(seed))));
+    let fed = samples.flat_map(|sample| {
+        (0..rounds).map(move |seed| mangle(sample.as_bytes(), &mut Rng::with_seed(seed)))
+    });
     let round_trip = |bytes: &Vec<u8>| {
         let input = String::from_utf8_lossy(bytes);
         drop(Destination::parse(App::CATALOG, &input));
         if let Ok(address) = App::CATALOG.parse(&input) {
-            assert_eq!(App::CATALOG.parse(address.as_str()).ok().as_ref(), Some(&address), "from {input:?}");
+            assert_eq!(
+                App::CATALOG.parse(address.as_str()).ok().as_ref(),
+                Some(&address),
+                "from {input:?}"
+            );
             assert_eq!(Address::new(address.prefix(), address.segments()), address);
         }
     };

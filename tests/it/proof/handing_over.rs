@@ -12,7 +12,8 @@ use crate::harness::Ran;
 /// The first command that it suggests with this verb, as a shell would get it.
 fn suggested(ran: &Ran, verb: &str) -> String {
     let printed = ran.to_string();
-    let at = printed.find(&format!("unmoor {verb} ")).unwrap_or_else(|| panic!("no {verb} in {ran}"));
+    let at =
+        printed.find(&format!("unmoor {verb} ")).unwrap_or_else(|| panic!("no {verb} in {ran}"));
     printed[at + "unmoor ".len()..].lines().next().unwrap().into()
 }
 

@@ -32,7 +32,10 @@ impl Undisturbed {
         if workflow.is_restore {
             outcome.estate.assert_equivalent(&trial.original);
         } else {
-            assert_ne!(outcome.estate, trial.original, "the snapshot misses what the workflow changes");
+            assert_ne!(
+                outcome.estate, trial.original,
+                "the snapshot misses what the workflow changes"
+            );
         }
         Self {
             workflow: *workflow,
@@ -53,8 +56,10 @@ fn at_events(trial: &Trial) -> Vec<Mishap> {
     let first_intent = journal.iter().position(|event| event["event"] == "write-intended").unwrap();
     let (mut mishaps, mut length) = (vec![Mishap::Rivalled], 0);
     for (at, (event, name)) in journal.iter().zip(&names).enumerate() {
-        let moment =
-            Moment { event: name.clone(), skip: names[..at].iter().filter(|it| *it == name).count() };
+        let moment = Moment {
+            event: name.clone(),
+            skip: names[..at].iter().filter(|it| *it == name).count(),
+        };
         let killed = |meanwhile| Mishap::KilledAt(moment.clone(), meanwhile);
         let line = event.to_string().len() + 1;
         mishaps.push(killed(Meanwhile::Nothing));
@@ -65,7 +70,8 @@ fn at_events(trial: &Trial) -> Vec<Mishap> {
         }
         if at == first_intent {
             mishaps.extend(
-                [Meanwhile::LineIsTorn, Meanwhile::BackupIsDamaged, Meanwhile::TwoResume].map(killed),
+                [Meanwhile::LineIsTorn, Meanwhile::BackupIsDamaged, Meanwhile::TwoResume]
+                    .map(killed),
             );
             mishaps.extend([length + line / 2, length + line + 40].map(Mishap::DiskFull));
         }
@@ -92,9 +98,10 @@ fn at_writes(trial: &Trial) -> Vec<Mishap> {
             (Effect::Applied, Meanwhile::VendorFinishes),
             (Effect::Applied, Meanwhile::ColleagueTakesOver),
         ];
-        mishaps.extend(
-            deaths.map(|(effect, meanwhile)| Mishap::KilledWriting(write.clone(), effect, meanwhile)),
-        );
+        mishaps
+            .extend(deaths.map(|(effect, meanwhile)| {
+                Mishap::KilledWriting(write.clone(), effect, meanwhile)
+            }));
         let answers = [
             Answer::ServerError(Effect::Lost),
             Answer::ServerError(Effect::Applied),
@@ -122,7 +129,8 @@ impl Cell<'_> {
         let has_struck = || {
             let mut trial = self.undisturbed.planned.fork();
             let has_struck = self.mishap.befall(&mut trial);
-            let mut outcomes = [trial.outcome(self.mishap.applies_write()), self.undisturbed.outcome.clone()];
+            let mut outcomes =
+                [trial.outcome(self.mishap.applies_write()), self.undisturbed.outcome.clone()];
             if self.mishap.changes_hands() {
                 outcomes.iter_mut().for_each(Outcome::forget_private_drafts);
             }

@@ -179,7 +179,9 @@ fn recover(trial: &mut Trial, meanwhile: Meanwhile) {
         Meanwhile::LineIsTorn => {
             let mut journal =
                 std::fs::File::options().append(true).open(folder.join("journal.jsonl")).unwrap();
-            journal.write_all(b"{\"format\":1,\"event\":\"write-intended\",\"run\":\"\xc3").unwrap();
+            journal
+                .write_all(b"{\"format\":1,\"event\":\"write-intended\",\"run\":\"\xc3")
+                .unwrap();
         }
         Meanwhile::ColleagueTakesOver => run = hand_over(trial),
         Meanwhile::TwoResume => at_once(trial, &format!("resume {run}")),
@@ -241,7 +243,8 @@ fn fill_disk(trial: &mut Trial, room: usize) -> bool {
     let mut shell = Command::new("/bin/sh");
     let script = format!("trap '' XFSZ; ulimit -f {BLOCKS}; exec \"$0\" \"$@\"");
     shell.args(["-c", &script, env!("CARGO_BIN_EXE_unmoor")]);
-    let ran = Ran::of(trial.rig.through(shell, &format!("apply plan.json {CONSENT}")).spawn().unwrap());
+    let ran =
+        Ran::of(trial.rig.through(shell, &format!("apply plan.json {CONSENT}")).spawn().unwrap());
     trial.rig.set("USER", "operator");
     assert!(matches!(ran.code, Some(0 | 1 | 4)), "{:?} {ran}", ran.code);
 
@@ -258,7 +261,8 @@ fn hang_up(trial: &mut Trial, write: &Write) -> bool {
     // At full length the run cannot get past the lost reply before the signal comes.
     let mut shell = Command::new("/usr/bin/env");
     shell.args(["UNMOOR_TIME_SCALE=1", env!("CARGO_BIN_EXE_unmoor")]);
-    let mut child = trial.rig.through(shell, &format!("apply plan.json {CONSENT}")).spawn().unwrap();
+    let mut child =
+        trial.rig.through(shell, &format!("apply plan.json {CONSENT}")).spawn().unwrap();
     trial.rig.sandbox.wait_for(|seen| seen.iter().any(|it| it.injected)).unwrap();
     drop((child.stdout.take(), child.stderr.take()));
     signal(&child, "HUP");

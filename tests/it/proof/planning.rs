@@ -41,10 +41,11 @@ fn try_seeds(
     seeds: impl IntoIterator<Item = u64>,
     check: fn(Trial, &mut Rng) -> &'static str,
 ) -> BTreeMap<&'static str, usize> {
-    let endings = try_each(&seeds.into_iter().map(Seed).filter(is_chosen).collect::<Vec<_>>(), |seed| {
-        let random = &mut Rng::with_seed(seed.0);
-        check(Trial::on(|estate| estate::fill(estate, random)), random)
-    });
+    let endings =
+        try_each(&seeds.into_iter().map(Seed).filter(is_chosen).collect::<Vec<_>>(), |seed| {
+            let random = &mut Rng::with_seed(seed.0);
+            check(Trial::on(|estate| estate::fill(estate, random)), random)
+        });
     let mut counts = BTreeMap::new();
     endings.into_iter().for_each(|ending| *counts.entry(ending).or_default() += 1);
     counts
@@ -59,10 +60,18 @@ fn command(things: &[Thing], random: &mut Rng) -> String {
             && (verb == "delete" || thing.essence.get("live").is_some())
     });
     let count = random.usize(1..4);
-    let targets: Vec<_> = random.choose_multiple(eligible.map(|thing| thing.address.as_str()), count);
-    let network =
-        if verb == "delete" { "" } else { random.choice(["staging", "production", "both"]).unwrap() };
-    format!("{verb} {network} {} {}", targets.join(" "), if random.u8(..4) > 0 { DETACH } else { "" })
+    let targets: Vec<_> =
+        random.choose_multiple(eligible.map(|thing| thing.address.as_str()), count);
+    let network = if verb == "delete" {
+        ""
+    } else {
+        random.choice(["staging", "production", "both"]).unwrap()
+    };
+    format!(
+        "{verb} {network} {} {}",
+        targets.join(" "),
+        if random.u8(..4) > 0 { DETACH } else { "" }
+    )
 }
 
 /// Hides a holder or a group, or fails one of the reads that have been made so far.
@@ -73,15 +82,20 @@ fn hide_something(trial: &Trial, random: &mut Rng) {
     match (random.u8(..4), random.choice(reads)) {
         (0 | 1, Some((method, path))) => {
             println!("failing {method} {path}");
-            sandbox.inject(Fault::on(&method, &path).status(random.choice([403, 500]).unwrap()).always());
+            sandbox.inject(
+                Fault::on(&method, &path).status(random.choice([403, 500]).unwrap()).always(),
+            );
         }
         (2, _) => {
             let id = random.choice(estate::PROPERTIES).unwrap();
             println!("hiding property {id}");
             sandbox.edit(|estate| _ = estate.properties.get_mut(&id).unwrap().hidden());
         }
-        _ if random.u8(..3) == 0 => sandbox.edit(|estate| _ = estate.f5xc.denied.insert("shop".into())),
-        _ => sandbox.edit(|estate| _ = estate.property_manager.denied_groups.insert(estate::OTHER_GROUP)),
+        _ if random.u8(..3) == 0 => {
+            sandbox.edit(|estate| _ = estate.f5xc.denied.insert("shop".into()))
+        }
+        _ => sandbox
+            .edit(|estate| _ = estate.property_manager.denied_groups.insert(estate::OTHER_GROUP)),
     }
 }
 
@@ -89,9 +103,10 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
     let before = trial.original.clone();
     let protected = random.choice(&before.0).filter(|_| random.u8(..3) == 0);
     if let Some(thing) = protected {
-        trial
-            .rig
-            .profile(&format!("protect = ['{}']", if random.bool() { &thing.address } else { &thing.label }));
+        trial.rig.profile(&format!(
+            "protect = ['{}']",
+            if random.bool() { &thing.address } else { &thing.label }
+        ));
     }
     if random.u8(..5) == 0 {
         hide_something(&trial, random);
@@ -119,7 +134,11 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
     for changed in before.0.iter().filter(|thing| !after.0.contains(thing)) {
         let writing = plan.steps.iter().filter(|step| step.action.writes());
         let mut touched = writing.flat_map(|step| step.touches.iter().chain([&step.object]));
-        assert!(touched.any(|it| it.as_str() == changed.address), "{} is not in the plan", changed.address);
+        assert!(
+            touched.any(|it| it.as_str() == changed.address),
+            "{} is not in the plan",
+            changed.address
+        );
         assert_ne!(Some(changed), protected, "a protected object changed");
         let is_left = after.0.iter().any(|thing| thing.address == changed.address);
         assert!(
@@ -128,7 +147,8 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
             changed.address
         );
     }
-    let can_come_back = after != before && plan.steps.iter().all(|step| step.undo != Undo::Permanent);
+    let can_come_back =
+        after != before && plan.steps.iter().all(|step| step.undo != Undo::Permanent);
     // A group that this test has denied may serve a hostname that the restore claims, which is a caution.
     let denied = trial.rig.sandbox.edit(|estate| estate.property_manager.denied_groups.clone());
     let accept: String =
@@ -142,7 +162,11 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
         trial.snapshot().assert_equivalent(&before);
     }
     dangling.lock().unwrap().extend(trial.rig.sandbox.edit(|estate| estate::dangling(estate)));
-    assert_eq!(*dangling.lock().unwrap(), BTreeSet::new(), "a live holder was left pointing at nothing");
+    assert_eq!(
+        *dangling.lock().unwrap(),
+        BTreeSet::new(),
+        "a live holder was left pointing at nothing"
+    );
     if can_come_back { "run and restored" } else { "run" }
 }
 
@@ -155,21 +179,24 @@ fn orphans(trial: &Trial) -> BTreeSet<String> {
         ran.json()["findings"].as_array().unwrap().iter().filter_map(remedy).collect();
     if ran.code == Some(0) {
         // No reply tells a property that is hidden without a trace from one that was deleted.
-        let hidden = trial
-            .rig
-            .sandbox
-            .edit(|estate| Vec::from_iter(estate.properties.values().filter(|it| it.hidden).map(|it| it.id)));
+        let hidden = trial.rig.sandbox.edit(|estate| {
+            Vec::from_iter(estate.properties.values().filter(|it| it.hidden).map(|it| it.id))
+        });
         orphans.retain(|address| !hidden.iter().any(|id| address.contains(&estate::hostname(*id))));
     }
     orphans
 }
 
 fn hide(trial: Trial, random: &mut Rng) -> &'static str {
-    let command = format!("{} {CHOICES} --dry-run", command(&trial.original.0, random).replace(DETACH, ""));
+    let command =
+        format!("{} {CHOICES} --dry-run", command(&trial.original.0, random).replace(DETACH, ""));
     let (orphans_in_truth, in_truth) = (orphans(&trial), trial.rig.run(&command));
     hide_something(&trial, random);
     let (orphans, planned) = (orphans(&trial), trial.rig.run(&command));
-    assert!(orphans.is_subset(&orphans_in_truth), "hiding made {orphans:?} of {orphans_in_truth:?}");
+    assert!(
+        orphans.is_subset(&orphans_in_truth),
+        "hiding made {orphans:?} of {orphans_in_truth:?}"
+    );
     assert!(
         planned.code != Some(0) || in_truth.code == Some(0),
         "hiding cleared {command}:\n{in_truth}\n{planned}"
@@ -227,5 +254,8 @@ fn the_same_holds_of_many_estates() {
         "random changes: {:?}",
         try_seeds(super::share((4..104).collect()), change_and_restore)
     ));
-    super::announce(format_args!("random hiding: {:?}", try_seeds(super::share((3..63).collect()), hide)));
+    super::announce(format_args!(
+        "random hiding: {:?}",
+        try_seeds(super::share((3..63).collect()), hide)
+    ));
 }

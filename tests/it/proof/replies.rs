@@ -50,7 +50,8 @@ fn calls(workflows: &[Workflow]) -> Vec<(Workflow, Recorded)> {
     });
     let mut shapes = HashSet::new();
     let is_new = |(_, call): &(Workflow, Recorded)| {
-        let is_random = call.segments().iter().any(|segment| uuid::Uuid::try_parse(segment).is_ok());
+        let is_random =
+            call.segments().iter().any(|segment| uuid::Uuid::try_parse(segment).is_ok());
         let shape = (call.method.clone(), call.path.replace(char::is_numeric, ""));
         !is_random && call.status() < Some(400) && shapes.insert(shape)
     };
@@ -92,10 +93,13 @@ impl Case {
         let secrets = body.match_indices(exposure::PLANTED).filter_map(|(at, _)| {
             Some(format!("{}{}", body[..at].rsplit('"').next()?, body[at..].split('"').next()?))
         });
-        let said = format!("{HOSTILE} {}", own.cloned().chain(secrets).collect::<Vec<_>>().join(" "));
+        let said =
+            format!("{HOSTILE} {}", own.cloned().chain(secrets).collect::<Vec<_>>().join(" "));
         let entry = json!({ "title": said, "detail": said, "message": said, "messageId": said });
-        let mut problem = json!({ "kind": "Status", "code": status, "errors": [entry], "details": [entry] });
-        for member in ["type", "title", "detail", "message", "reason", "errorCode", "errorMessage"] {
+        let mut problem =
+            json!({ "kind": "Status", "code": status, "errors": [entry], "details": [entry] });
+        for member in ["type", "title", "detail", "message", "reason", "errorCode", "errorMessage"]
+        {
             problem[member] = said.as_str().into();
         }
         Reply::of_problem(status, &problem)
@@ -136,13 +140,20 @@ fn no_reply_crashes_or_betrays_any_workflow() {
 fn a_reply_past_a_limit_is_refused_at_once_and_named() {
     let deep = format!(r#"{{"rules":{{"children":{}{}}}}}"#, "[".repeat(500), "]".repeat(500));
     let cases = [
-        ("list edgeworkers", "/edgeworkers/v1/ids", vec![0; (128 << 20) + 1], "over the limit of 128 MiB"),
+        (
+            "list edgeworkers",
+            "/edgeworkers/v1/ids",
+            vec![0; (128 << 20) + 1],
+            "over the limit of 128 MiB",
+        ),
         ("list shoots", "/apis/*/shoots", vec![0; (128 << 20) + 1], "over the limit of 128 MiB"),
         ("show property/prp_1", "/papi/*/rules", deep.into(), "over the limit of 128 levels"),
     ];
     for (command, path, body, words) in cases {
         let rig = Trial::on(|estate| _ = estate.property(1, "www").version(&[]).live_on_both()).rig;
-        rig.sandbox.inject(Fault::on("GET", path).answer(Reply::new(200, "application/json", body)).always());
+        rig.sandbox.inject(
+            Fault::on("GET", path).answer(Reply::new(200, "application/json", body)).always(),
+        );
         assert_ne!(rig.run(command).says(words).code, Some(0));
         assert!(
             rig.sandbox.requests().iter().filter(|seen| seen.injected).count() <= 2,
@@ -179,6 +190,9 @@ fn a_list_that_would_never_end_is_a_gap_at_once() {
         rig.replies_beyond_spec = true;
         rig.sandbox.inject(Fault::on("GET", path).answer(Reply::of_json(200, &page)).always());
         rig.run(command).exits(5).says(words);
-        assert!(rig.sandbox.requests().iter().filter(|seen| seen.injected).count() <= 2, "{command} read on");
+        assert!(
+            rig.sandbox.requests().iter().filter(|seen| seen.injected).count() <= 2,
+            "{command} read on"
+        );
     }
 }

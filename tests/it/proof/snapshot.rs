@@ -50,7 +50,11 @@ impl Snapshot {
     fn assert_same(&self, expected: &Self, part: impl Fn(&Thing) -> Value) {
         let (found, expected) = (self.lines(&part), expected.lines(&part));
         let difference = similar::TextDiff::from_lines(&expected, &found);
-        assert!(found == expected, "the estate differs:\n{}", difference.unified_diff().context_radius(0));
+        assert!(
+            found == expected,
+            "the estate differs:\n{}",
+            difference.unified_diff().context_radius(0)
+        );
     }
 
     #[track_caller]
@@ -92,12 +96,14 @@ fn policy(policy: &Policy) -> Thing {
     let kind = format!("cloudlet/{:?}", policy.family).to_lowercase();
     let history = |network| {
         let operations = policy.operations.iter().filter(|it| it.network == network);
-        let mut history: Vec<_> =
-            operations.map(|it| format!("{} {} {:?}", it.activates, it.version, it.status)).collect();
+        let mut history: Vec<_> = operations
+            .map(|it| format!("{} {} {:?}", it.activates, it.version, it.status))
+            .collect();
         history.sort();
         history
     };
-    let live = |network| policy.live_on(network).and_then(|it| policy.version(it)).map(|it| &it.rules);
+    let live =
+        |network| policy.live_on(network).and_then(|it| policy.version(it)).map(|it| &it.rules);
     Thing {
         address: format!("{kind}/{}", policy.id),
         label: format!("{kind}/{}", policy.name),
@@ -117,9 +123,12 @@ fn property(estate: &Estate, property: &Property) -> Thing {
     };
     let history = |network| {
         let activations = property.activations.iter().filter(|it| it.network == network);
-        activations.map(|it| format!("{} {} {:?}", it.deactivates, it.version, it.status)).collect::<Vec<_>>()
+        activations
+            .map(|it| format!("{} {} {:?}", it.deactivates, it.version, it.status))
+            .collect::<Vec<_>>()
     };
-    let versions = property.versions.iter().map(|it| json!([it.rules, format!("{:?}", it.hostnames)]));
+    let versions =
+        property.versions.iter().map(|it| json!([it.rules, format!("{:?}", it.hostnames)]));
     let (kind, prefix) = if property.is_include { ("include", "inc") } else { ("property", "prp") };
     Thing {
         address: format!("{kind}/{prefix}_{}", property.id),
@@ -134,7 +143,8 @@ fn property(estate: &Estate, property: &Property) -> Thing {
 
 /// Everything that a rule tree can refer to, with its name.
 fn referents(estate: &Estate) -> Vec<(Referent, &String)> {
-    let workers = estate.edgeworkers.workers.values().map(|it| (Referent::EdgeWorker(it.id), &it.name));
+    let workers =
+        estate.edgeworkers.workers.values().map(|it| (Referent::EdgeWorker(it.id), &it.name));
     let includes = estate.includes.values().map(|it| (Referent::Include(it.id), &it.name));
     let cloudlets = policies(estate).map(|it| match it.family {
         Family::Shared => (Referent::SharedCloudlet(it.id), &it.name),
@@ -186,8 +196,12 @@ fn tenant(tenant: &Tenant) -> impl Iterator<Item = Thing> {
         named(format!("{kind}/{}/{}", id.namespace, id.name), essence)
     });
     let lists = tenant.namespaces.iter().map(|(namespace, policies): (_, &Option<Vec<Value>>)| {
-        let in_full = |it: &Value| json!([it["namespace"].as_str().unwrap_or(namespace), it["name"]]);
-        named(format!("namespace-policies/{namespace}"), policies.iter().flatten().map(in_full).collect())
+        let in_full =
+            |it: &Value| json!([it["namespace"].as_str().unwrap_or(namespace), it["name"]]);
+        named(
+            format!("namespace-policies/{namespace}"),
+            policies.iter().flatten().map(in_full).collect(),
+        )
     });
     objects.chain(lists)
 }
@@ -195,5 +209,8 @@ fn tenant(tenant: &Tenant) -> impl Iterator<Item = Thing> {
 fn shoot(shoot: &Value) -> Thing {
     let metadata = &shoot["metadata"];
     let address = format!("shoot/{}/{}", metadata["namespace"], metadata["name"]).replace('"', "");
-    named(address, json!([shoot["spec"], metadata["annotations"], metadata["deletionTimestamp"].is_string()]))
+    named(
+        address,
+        json!([shoot["spec"], metadata["annotations"], metadata["deletionTimestamp"].is_string()]),
+    )
 }

@@ -69,13 +69,18 @@ pub struct Outcome {
 impl Outcome {
     /// Each user stages DNS changes in a list of their own, so a colleague has to stage them again.
     pub fn forget_private_drafts(&mut self) {
-        self.accepted.retain(|write, _| !write.contains("/changelists") || write.ends_with("/submit"));
+        self.accepted
+            .retain(|write, _| !write.contains("/changelists") || write.ends_with("/submit"));
     }
 
     #[track_caller]
     pub fn assert_equals(&self, expected: &Self) {
         assert_eq!(self.accepted, expected.accepted, "a write was doubled or left out");
-        assert!(self.refused.is_subset(&expected.refused), "the vendor had to refuse {:?}", self.refused);
+        assert!(
+            self.refused.is_subset(&expected.refused),
+            "the vendor had to refuse {:?}",
+            self.refused
+        );
         self.estate.assert_equals(&expected.estate);
     }
 }
@@ -89,7 +94,14 @@ impl Trial {
         });
         rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
         let original = rig.sandbox.edit(|estate| Snapshot::of(estate));
-        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone: None, cancels: false }
+        Self {
+            rig,
+            original,
+            kill: CancellationToken::new(),
+            earlier: 0,
+            undone: None,
+            cancels: false,
+        }
     }
 
     /// Everything up to the saved plan.
@@ -102,7 +114,8 @@ impl Trial {
 
     /// The same estate, plan and earlier runs on another sandbox, which is quicker than making them again.
     pub fn fork(&self) -> Self {
-        let mut rig = Rig::on(Sandbox::start(self.rig.sandbox.edit(|estate| estate.clone())).unwrap());
+        let mut rig =
+            Rig::on(Sandbox::start(self.rig.sandbox.edit(|estate| estate.clone())).unwrap());
         rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
         std::fs::copy(self.rig.path("plan.json"), rig.path("plan.json")).unwrap();
         if self.undone.is_some() {
@@ -110,7 +123,14 @@ impl Trial {
         }
         replace_in_plans(&rig.path(""), &self.rig.sandbox.host(), &rig.sandbox.host());
         let (original, undone) = (self.original.clone(), self.undone.clone());
-        Self { rig, original, kill: CancellationToken::new(), earlier: 0, undone, cancels: self.cancels }
+        Self {
+            rig,
+            original,
+            kill: CancellationToken::new(),
+            earlier: 0,
+            undone,
+            cancels: self.cancels,
+        }
     }
 
     /// Runs whatever comes before the command under trial, and gives that command.
@@ -146,11 +166,19 @@ impl Trial {
     /// `None` if it died.
     pub fn start(&self, watch: impl Fn(&Event) -> Cue + Send + Sync) -> Option<Progress> {
         let plan = app::load_plan(&self.rig.path("plan.json")).unwrap();
-        self.drive(async |app| app.start(&plan, terms(), Freshness::JustPlanned).await, watch, &self.kill)
+        self.drive(
+            async |app| app.start(&plan, terms(), Freshness::JustPlanned).await,
+            watch,
+            &self.kill,
+        )
     }
 
     pub fn resume(&self, run: &str) -> Option<Progress> {
-        self.drive(async |app| app.resume(run, terms()).await, |_| Cue::GoOn, &CancellationToken::new())
+        self.drive(
+            async |app| app.resume(run, terms()).await,
+            |_| Cue::GoOn,
+            &CancellationToken::new(),
+        )
     }
 
     fn drive(
@@ -181,9 +209,9 @@ impl Trial {
     fn pace_vendor(&self, what: &Happening, busy: &mut HashSet<StepId>) {
         let Some(step) = what.step() else { return };
         match what {
-            Happening::PollDue { .. } | Happening::StepDone { .. } | Happening::StepStopped { .. } => {
-                busy.remove(step)
-            }
+            Happening::PollDue { .. }
+            | Happening::StepDone { .. }
+            | Happening::StepStopped { .. } => busy.remove(step),
             _ => busy.insert(step.clone()),
         };
         if what.is_disposable() && busy.is_empty() && !self.awaits_cancel() {

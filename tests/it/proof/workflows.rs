@@ -58,7 +58,12 @@ impl List {
     }
 
     /// `prepare` for a Terraform plan, and its restore.
-    fn prepared(&mut self, name: &'static str, arrange: fn(&mut Estate), terraform: fn() -> Vec<Value>) {
+    fn prepared(
+        &mut self,
+        name: &'static str,
+        arrange: fn(&mut Estate),
+        terraform: fn() -> Vec<Value>,
+    ) {
         let command = "prepare terraform.json";
         self.0.extend([false, true].map(|is_restore| Workflow {
             name,
@@ -94,7 +99,11 @@ fn edgeworkers(list: &mut List) {
         estate.add_edgeworker(42, "parent").importing("1", &[7]).live(Staging, "1").unpinned();
     }
     list.undoable("edgeworker delete", orphan, "delete edgeworker/42");
-    list.undoable("edgeworker deactivate", family, "deactivate edgeworker/7 edgeworker/42 --network staging");
+    list.undoable(
+        "edgeworker deactivate",
+        family,
+        "deactivate edgeworker/7 edgeworker/42 --network staging",
+    );
     list.undoable("edgeworker rollback", released, "rollback edgeworker/42 --network staging");
     list.permanent("edgeworker cancel", in_flight, "cancel edgeworker/42 --network staging");
     list.permanent("edgeworker delete in flight", in_flight, "delete edgeworker/42");
@@ -119,10 +128,26 @@ fn cloudlets(list: &mut List) {
     let legacy = |estate: &mut Estate| released(estate, Family::Legacy);
     list.undoable("shared cloudlet delete", shared, "delete cloudlet/shared/7");
     list.undoable("legacy cloudlet delete", legacy, "delete cloudlet/legacy/7");
-    list.undoable("shared cloudlet deactivate", shared, "deactivate cloudlet/shared/7 --network staging");
-    list.undoable("legacy cloudlet deactivate", legacy, "deactivate cloudlet/legacy/7 --network staging");
-    list.undoable("shared cloudlet rollback", shared, "rollback cloudlet/shared/7 --network staging");
-    list.undoable("legacy cloudlet rollback", legacy, "rollback cloudlet/legacy/7 --network staging");
+    list.undoable(
+        "shared cloudlet deactivate",
+        shared,
+        "deactivate cloudlet/shared/7 --network staging",
+    );
+    list.undoable(
+        "legacy cloudlet deactivate",
+        legacy,
+        "deactivate cloudlet/legacy/7 --network staging",
+    );
+    list.undoable(
+        "shared cloudlet rollback",
+        shared,
+        "rollback cloudlet/shared/7 --network staging",
+    );
+    list.undoable(
+        "legacy cloudlet rollback",
+        legacy,
+        "rollback cloudlet/legacy/7 --network staging",
+    );
     let shared = |estate: &mut Estate| held(estate, Family::Shared, Referent::SharedCloudlet(7));
     let legacy = |estate: &mut Estate| held(estate, Family::Legacy, Referent::LegacyCloudlet(7));
     list.undoable("shared cloudlet detach", shared, "delete cloudlet/shared/7 --detach");
@@ -131,7 +156,10 @@ fn cloudlets(list: &mut List) {
 
 fn properties(list: &mut List) {
     fn released(estate: &mut Estate) {
-        www(estate).version(&[]).hostname("www.example.com", "www.example.com.edgekey.net").live_on_both();
+        www(estate)
+            .version(&[])
+            .hostname("www.example.com", "www.example.com.edgekey.net")
+            .live_on_both();
         www(estate)
             .version(&[])
             .rule(json!({ "name": "New", "behaviors": [], "children": [] }))
@@ -150,7 +178,11 @@ fn properties(list: &mut List) {
         www(estate).version(&[42]).using(Referent::SharedCloudlet(7)).live(Staging);
     }
     list.undoable("property delete", released, "delete property/prp_1");
-    list.undoable("property deactivate", released, "deactivate property/prp_1 --network production");
+    list.undoable(
+        "property deactivate",
+        released,
+        "deactivate property/prp_1 --network production",
+    );
     list.undoable("property rollback", released, "rollback property/prp_1 --network staging");
     list.permanent("property cancel", in_flight, "cancel property/prp_1 --network staging");
     list.undoable("edgeworker detach", holding, "delete edgeworker/42 --detach");
@@ -168,7 +200,8 @@ fn addressed(estate: &mut Estate) {
 fn dns(list: &mut List) {
     fn secondary(estate: &mut Estate) {
         let masters = vec!["192.0.2.53".into()];
-        estate.zone("example.com").kind = ZoneType::Secondary { masters, tsig_secret: Some(PLANTED.into()) };
+        estate.zone("example.com").kind =
+            ZoneType::Secondary { masters, tsig_secret: Some(PLANTED.into()) };
     }
     fn aliased(estate: &mut Estate) {
         addressed(estate);
@@ -180,7 +213,8 @@ fn dns(list: &mut List) {
         estate.zone("example.com").set("www.example.com", "CNAME", 0, &[&format!("{edge}.")]);
     }
     list.undoable("record delete", addressed, "delete record/example.com/www.example.com/A");
-    let swap = "replace record/example.com/www.example.com/A --type CNAME --rdata origin.example.net";
+    let swap =
+        "replace record/example.com/www.example.com/A --type CNAME --rdata origin.example.net";
     list.undoable("record replace", addressed, swap);
     list.undoable("zone delete", aliased, "delete zone/example.com zone/example.net");
     list.undoable("secondary zone delete", secondary, "delete zone/example.com");
@@ -190,15 +224,13 @@ fn dns(list: &mut List) {
 
 fn service_policies(list: &mut List) {
     fn spare(estate: &mut Estate) {
-        let spec =
-            json!({ "allow_list": { "country_list": ["COUNTRY_NO"], "default_action_next_policy": {} } });
+        let spec = json!({ "allow_list": { "country_list": ["COUNTRY_NO"], "default_action_next_policy": {} } });
         estate.f5xc.add(POLICY, "shop/old", spec).metadata["labels"] = json!({ "team": "web" });
     }
     fn listed(estate: &mut Estate, policies: &[&str]) {
         spare(estate);
         estate.f5xc.add(POLICY, "shop/open", json!({ "allow_all_requests": {} }));
-        let key =
-            json!({ "private_key": { "clear_secret_info": { "url": format!("string:///{PLANTED}") } } });
+        let key = json!({ "private_key": { "clear_secret_info": { "url": format!("string:///{PLANTED}") } } });
         let web = estate.f5xc.add_load_balancer("http", "shop/web", policies);
         web.spec["https"]["tls_parameters"]["tls_certificates"] = json!([key]);
     }
@@ -209,7 +241,11 @@ fn service_policies(list: &mut List) {
     let alone = |estate: &mut Estate| listed(estate, &["old"]);
     list.undoable("service policy delete", spare, "delete service-policy/shop/old");
     list.undoable("service policy detach", everywhere, "delete service-policy/shop/old --detach");
-    list.undoable("last service policy", alone, "delete service-policy/shop/old --detach --when-empty none");
+    list.undoable(
+        "last service policy",
+        alone,
+        "delete service-policy/shop/old --detach --when-empty none",
+    );
 }
 
 fn healthy(estate: &mut Estate) {

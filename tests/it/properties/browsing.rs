@@ -36,7 +36,9 @@ fn a_denied_group_is_a_gap_beside_the_readable_rows() {
 
 #[test]
 fn a_finished_deactivation_is_not_live_however_it_reads() {
-    for (says_deactivated, numbers_linger) in [(false, false), (true, false), (false, true), (true, true)] {
+    for (says_deactivated, numbers_linger) in
+        [(false, false), (true, false), (false, true), (true, true)]
+    {
         let rig = Rig::with(|estate| {
             www(estate).version(&[]).live_on_both().off(Production);
             let quirks = &mut estate.property_manager.quirks;
@@ -71,7 +73,10 @@ fn an_unfamiliar_status_is_a_gap_and_blocks() {
         www(estate).version(&[]).activating(Staging, 1).finish(Staging, Status::Other("THAWING"));
     });
     rig.replies_beyond_spec = true;
-    assert_eq!(rig.run("show property/www --json").exits(5).json()["live"]["staging"]["status"], "unknown");
+    assert_eq!(
+        rig.run("show property/www --json").exits(5).json()["live"]["staging"]["status"],
+        "unknown"
+    );
     go(&rig, "delete property/www --accept '*'").exits(3).says("THAWING");
     rig.assert_untouched();
 }
@@ -80,7 +85,10 @@ fn an_unfamiliar_status_is_a_gap_and_blocks() {
 fn the_detail_has_hostnames_history_and_what_live_and_latest_trees_refer_to() {
     let rig = Rig::with(|estate| {
         estate.include(3, "shared-rules").version(&[43]).live_on_both();
-        www(estate).version(&[42]).using(Referent::Include(3)).hostname("www.example.com", "www.edgekey.net");
+        www(estate)
+            .version(&[42])
+            .using(Referent::Include(3))
+            .hostname("www.example.com", "www.edgekey.net");
         www(estate)
             .live_on_both()
             .version(&[])
@@ -96,7 +104,10 @@ fn the_detail_has_hostnames_history_and_what_live_and_latest_trees_refer_to() {
     let include = rig.run("show include/shared-rules --json").exits(0).json();
     assert_eq!(each(&include["uses"], "address"), ["edgeworker/43"]);
     assert_eq!(each(&include["used_by"], "address"), ["property/prp_7"]);
-    assert_eq!(each(&rig.run("list includes --json").exits(0).json()["items"], "address"), ["include/inc_3"]);
+    assert_eq!(
+        each(&rig.run("list includes --json").exits(0).json()["items"], "address"),
+        ["include/inc_3"]
+    );
     go(&rig, "delete include/inc_3").exits(2);
 }
 
@@ -104,7 +115,9 @@ fn the_detail_has_hostnames_history_and_what_live_and_latest_trees_refer_to() {
 fn a_buckets_hostnames_are_paged_whatever_the_offset_counts() {
     for offset_counts_pages in [false, true] {
         let rig = Rig::with(|estate| {
-            (0..5).for_each(|n| _ = www(estate).hostname(&format!("h{n}.example.com"), "www.edgekey.net"));
+            (0..5).for_each(|n| {
+                _ = www(estate).hostname(&format!("h{n}.example.com"), "www.edgekey.net")
+            });
             www(estate).live(Staging).is_bucket = true;
             let quirks = &mut estate.property_manager.quirks;
             (quirks.hostname_page, quirks.offset_counts_pages) = (Some(2), offset_counts_pages);
@@ -133,7 +146,10 @@ fn an_activated_tree_is_read_once_a_draft_every_time_and_a_damaged_cache_is_rebu
     let only = |dir: std::path::PathBuf| dir.read_dir().unwrap().next().unwrap().unwrap().path();
     let file = only(only(only(rig.path("state/cache"))));
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o077, 0);
-    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("edgeworker/42", "edgeworker/41"))
-        .unwrap();
+    std::fs::write(
+        &file,
+        std::fs::read_to_string(&file).unwrap().replace("edgeworker/42", "edgeworker/41"),
+    )
+    .unwrap();
     assert_eq!([reads(), reads()], [[2, 3], [2, 4]]);
 }

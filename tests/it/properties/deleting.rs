@@ -75,14 +75,19 @@ fn somebody_elses_deactivation_counts_as_done() {
     assert_eq!(rig.writes(), ["DELETE /papi/v1/properties/prp_7"]);
 
     let rig = Rig::with(staged);
-    rig.sandbox.inject(Fault::on("POST", ACTIVATIONS).before(|estate| _ = www(estate).off(Staging)));
+    rig.sandbox
+        .inject(Fault::on("POST", ACTIVATIONS).before(|estate| _ = www(estate).off(Staging)));
     go(&rig, DELETE).exits(0);
-    assert_eq!(Vec::from_iter(rig.sandbox.writes().iter().map(|write| write.status().unwrap())), [422, 200]);
+    assert_eq!(
+        Vec::from_iter(rig.sandbox.writes().iter().map(|write| write.status().unwrap())),
+        [422, 200]
+    );
 }
 
 #[test]
 fn a_deactivation_that_was_taken_is_adopted_whatever_the_reply() {
-    let faults: [fn(Fault) -> Fault; 3] = [|it| it.status(500), |it| it.status(409), Fault::disconnect];
+    let faults: [fn(Fault) -> Fault; 3] =
+        [|it| it.status(500), |it| it.status(409), Fault::disconnect];
     for fault in faults {
         let rig = Rig::with(staged);
         rig.sandbox.inject(fault(Fault::on("POST", ACTIVATIONS).after_acting()));
@@ -142,14 +147,16 @@ fn a_passing_409_is_looked_into_and_retried() {
     rig.sandbox.edit(Estate::release);
     crate::harness::Ran::of(running).exits(0);
     let statuses: Vec<_> = rig.sandbox.writes().iter().filter_map(|write| write.status()).collect();
-    assert_eq!(Vec::from_iter(statuses.iter().filter(|status| **status != 409)), [&201, &201, &200]);
+    assert_eq!(
+        Vec::from_iter(statuses.iter().filter(|status| **status != 409)),
+        [&201, &201, &200]
+    );
 }
 
 #[test]
 fn a_refused_delete_is_not_retried_though_it_comes_as_a_500_and_a_200_is_not_believed() {
     let rig = Rig::with(|estate| _ = www(estate).version(&[]));
-    let refusal =
-        json!({"type": "https://problems.luna.akamaiapis.net/papi/v0/toolkit/cant_delete_property"});
+    let refusal = json!({"type": "https://problems.luna.akamaiapis.net/papi/v0/toolkit/cant_delete_property"});
     rig.sandbox.inject(Fault::on("DELETE", "*").answer(Reply::of_problem(500, &refusal)));
     go(&rig, DELETE).exits(7);
     rig.sandbox.inject(Fault::on("DELETE", "*").status(200));

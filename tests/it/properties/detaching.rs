@@ -18,17 +18,22 @@ fn every_occurrence_goes_and_nothing_else_in_one_version_for_all_targets_and_bot
             json!({"name": "caching", "uuid": "u-1", "options": {"key": "s3cret"}}),
             Referent::EdgeWorker(44).behavior(),
         ];
-        let (inner, outer) = (json!({"name": "inner", "behaviors": going}), [going, &kept, going].concat());
+        let (inner, outer) =
+            (json!({"name": "inner", "behaviors": going}), [going, &kept, going].concat());
         json!({"name": "outer", "templateUuid": "t-1", "behaviors": outer, "children": [inner]})
     };
     for property_versions in [PropertyVersions::Referring, PropertyVersions::Live] {
         let rig = Rig::with(|estate| {
             [42, 43].into_iter().for_each(|id| worker(estate, id));
-            www(estate).rule(tree(&[WORKER.behavior(), Referent::EdgeWorker(43).behavior()])).live_on_both();
+            www(estate)
+                .rule(tree(&[WORKER.behavior(), Referent::EdgeWorker(43).behavior()]))
+                .live_on_both();
             estate.edgeworkers.quirks.property_versions = property_versions;
         });
         let ran = go(&rig, &format!("{DETACH} edgeworker/43"));
-        ran.exits(0).says("- edgeWorker (edgeworker/43) in default > outer > inner").never_says("s3cret");
+        ran.exits(0)
+            .says("- edgeWorker (edgeworker/43) in default > outer > inner")
+            .never_says("s3cret");
         let mut expected = rules(&rig, 1);
         expected["children"][0] = tree(&[]);
         assert_eq!((rules(&rig, 2), property(&rig, 7).latest()), (expected, Some(2)));
@@ -144,13 +149,17 @@ fn errors_on_a_saved_tree_stop_the_run_before_any_activation_even_if_the_reply_i
         }
         go(&rig, DETACH).exits(7).says("PMUSER_GEO is never set");
         rig.resume("--allow-production").exits(7);
-        assert!(rig.writes().iter().all(|write| write.contains("/versions")) && rig.writes().len() == 4);
+        assert!(
+            rig.writes().iter().all(|write| write.contains("/versions")) && rig.writes().len() == 4
+        );
     }
 }
 
 #[test]
 fn no_lost_reply_makes_a_second_version() {
-    for (method, path) in [("POST", "/papi/*/versions"), ("PATCH", "*/rules"), ("POST", ACTIVATIONS)] {
+    for (method, path) in
+        [("POST", "/papi/*/versions"), ("PATCH", "*/rules"), ("POST", ACTIVATIONS)]
+    {
         for took_effect in [true, false] {
             let rig = Rig::with(holding);
             let fault = Fault::on(method, path).disconnect();
@@ -178,7 +187,10 @@ fn a_holder_that_cannot_be_edited_is_a_blocker_that_names_it() {
         estate.freeze();
         let mut locked = WORKER.behavior();
         locked["locked"] = true.into();
-        estate.property(8, "locked").rule(json!({"name": "theirs", "behaviors": [locked]})).live(Staging);
+        estate
+            .property(8, "locked")
+            .rule(json!({"name": "theirs", "behaviors": [locked]}))
+            .live(Staging);
         estate.property(9, "busy").version(&[42]).live(Staging).version(&[]).activating(Staging, 2);
         estate.include(3, "shared-rules").version(&[42]).live(Staging);
         estate.add_edgeworker(1, "parent").importing("1", &[42]).live(Staging, "1");
@@ -186,12 +198,18 @@ fn a_holder_that_cannot_be_edited_is_a_blocker_that_names_it() {
     rig.profile("protect = ['property/www']");
     let planned = plan(&rig, &format!("{DETACH} --accept '*'"), 3);
     let reasons = each(&planned["blockers"], "reason");
-    for holder in
-        ["property/www is protected", "property/prp_8", "property/prp_9", "include/inc_3", "edgeworker/1)"]
-    {
+    for holder in [
+        "property/www is protected",
+        "property/prp_8",
+        "property/prp_9",
+        "include/inc_3",
+        "edgeworker/1)",
+    ] {
         assert!(reasons.iter().any(|reason| reason.contains(holder)), "{holder} in {reasons:#?}");
     }
-    go(&rig, "delete edgeworker/42").exits(3).says("the holder is protected by the rule `property/www`");
+    go(&rig, "delete edgeworker/42")
+        .exits(3)
+        .says("the holder is protected by the rule `property/www`");
     go(&rig, DETACH).exits(3);
     rig.assert_untouched();
 }
@@ -210,10 +228,20 @@ async fn the_wizard_asks_whom_to_notify_and_shows_the_diff() {
     // With one account to name, the header has room for the budget.
     rig.variables.retain(|(name, _)| !name.starts_with("F5XC_") && !name.starts_with("VOLT_"));
     let mut console = crate::console::driver::Driver::open(&rig, "edgeworkers").await;
-    console.shows("PAPI").press("Ctrl-D").sees("Blocked").await.press("Enter").shows("[ ] Detach from www");
+    console
+        .shows("PAPI")
+        .press("Ctrl-D")
+        .sees("Blocked")
+        .await
+        .press("Enter")
+        .shows("[ ] Detach from www");
     console.press("Space").sees("needs an address").await.press("Enter").shows("Notify: ");
     console.press("oncall Enter").shows("such as ops@example.com").press("@example.com Enter");
-    console.sees("Enter go on").await.press("Enter").shows("- edgeWorker (edgeworker/42) in default");
+    console
+        .sees("Enter go on")
+        .await
+        .press("Enter")
+        .shows("- edgeWorker (edgeworker/42) in default");
     rig.assert_untouched();
     console.press("Enter worker-42 Enter").sees("Verified gone").await;
     assert_eq!(submitted(&rig), ["ACTIVATE STAGING 2", "ACTIVATE PRODUCTION 2"]);

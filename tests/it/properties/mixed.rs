@@ -59,8 +59,8 @@ fn all_three_are_detached_in_one_version_and_come_back_under_their_new_ids() {
     assert!(rig.sandbox.edit(are_gone));
 
     go(&rig, &format!("restore {}", rig.last_run().0)).exits(0);
-    let listed =
-        ["cloudlets", "edgeworkers"].map(|kind| rig.run(&format!("list {kind} --json")).exits(0).json());
+    let listed = ["cloudlets", "edgeworkers"]
+        .map(|kind| rig.run(&format!("list {kind} --json")).exits(0).json());
     let shown = rig.run("show property/www --json").json();
     let addresses = |list| each(list, "address").into_iter().map(String::from);
     let new = sorted(listed.iter().flat_map(|listed| addresses(&listed["items"])).collect());
@@ -78,7 +78,9 @@ async fn in_the_demo_one_wizard_detaches_an_edgeworker_and_a_cloudlet_and_delete
     console.press("/ short Enter * Ctrl-D").sees("Blocked").await.press("Enter");
     console.shows("[ ] Detach from go.example.com").press("Space").sees("say whom to notify").await;
     console.press("Enter ops@example.com Enter").sees("Enter go on").await.press("Enter");
-    console.shows("- edgeWorker (edgeworker/75143)").shows("- edgeRedirector (cloudlet/shared/204811)");
+    console
+        .shows("- edgeWorker (edgeworker/75143)")
+        .shows("- edgeRedirector (cloudlet/shared/204811)");
     console.press("Enter delete Space 2 Space targets Enter").sees("✓ done").await;
     assert_eq!(submitted(&rig), ["ACTIVATE STAGING 42", "ACTIVATE PRODUCTION 42"]);
     rig.sandbox.edit(|estate| {

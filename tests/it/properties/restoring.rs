@@ -13,14 +13,15 @@ fn undoable(rig: &Rig, line: &str) -> impl Fn(&str) -> Ran {
 }
 
 fn worker_id(rig: &Rig, name: &str) -> u64 {
-    rig.sandbox
-        .edit(|estate| estate.edgeworkers.workers.values().find(|worker| worker.name == name).unwrap().id)
+    rig.sandbox.edit(|estate| {
+        estate.edgeworkers.workers.values().find(|worker| worker.name == name).unwrap().id
+    })
 }
 
 fn named(rig: &Rig, name: &str) -> Property {
-    let all = rig
-        .sandbox
-        .edit(|estate| Vec::from_iter(estate.properties.values().filter(|p| p.name == name).cloned()));
+    let all = rig.sandbox.edit(|estate| {
+        Vec::from_iter(estate.properties.values().filter(|p| p.name == name).cloned())
+    });
     assert_eq!(all.len(), 1);
     all[0].clone()
 }
@@ -43,7 +44,9 @@ fn in_the_demo_a_detached_edgeworker_comes_back_and_the_old_tree_has_its_new_id(
     let mut rig = Rig::on(Sandbox::start(estate).unwrap());
     rig.replies_beyond_spec = true;
     let before = trees(&property(&rig, 622169));
-    undoable(&rig, "delete edgeworker/73667 --detach")("--accept 'draft:*'").exits(0).says("+ edgeWorker");
+    undoable(&rig, "delete edgeworker/73667 --detach")("--accept 'draft:*'")
+        .exits(0)
+        .says("+ edgeWorker");
     assert_ne!(worker_id(&rig, &name), 73667);
     assert_eq!(trees(&property(&rig, 622169)), renumbered(before, 73667, worker_id(&rig, &name)));
 }
@@ -89,7 +92,11 @@ fn a_deleted_property_comes_back_once_whichever_reply_is_lost() {
     ];
     let rig = Rig::with(|estate| {
         worker(estate, 42);
-        www(estate).version(&[]).version(&[42]).hostname("www.example.com", "www.edgekey.net").live_on_both();
+        www(estate)
+            .version(&[])
+            .version(&[42])
+            .hostname("www.example.com", "www.edgekey.net")
+            .live_on_both();
         www(estate)
             .version(&[42, 50])
             .hostname("m.example.com", "www.edgekey.net")
@@ -106,7 +113,9 @@ fn a_deleted_property_comes_back_once_whichever_reply_is_lost() {
     let (after, writes) = (named(&rig, "www"), rig.writes().len());
     assert_eq!(trees(&after), renumbered(trees(&before), 42, worker_id(&rig, "worker-42")));
     assert!(
-        Network::BOTH.iter().all(|network| sorted_names(&after, *network) == sorted_names(&before, *network))
+        Network::BOTH
+            .iter()
+            .all(|network| sorted_names(&after, *network) == sorted_names(&before, *network))
     );
     assert_eq!((after.latest(), after.activations.len()), (Some(3), 2));
     assert_eq!(after.versions_using(Referent::EdgeWorker(60)), [3]);
@@ -147,7 +156,10 @@ fn case_31_newer_work_and_a_hostname_that_has_moved_are_blockers() {
     for (line, change, reason) in cases {
         let rig = Rig::with(|estate| {
             worker(estate, 42);
-            www(estate).version(&[42]).hostname("www.example.com", "www.edgekey.net").live_on_both();
+            www(estate)
+                .version(&[42])
+                .hostname("www.example.com", "www.edgekey.net")
+                .live_on_both();
         });
         let restore = undoable(&rig, line);
         rig.sandbox.edit(change);

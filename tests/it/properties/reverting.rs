@@ -47,7 +47,10 @@ fn a_rollback_never_takes_a_hostname_back_from_another_property() {
     });
     go(&rig, &format!("{ROLL_BACK} --out plan.json")).exits(0);
     rig.sandbox.edit(|estate| {
-        _ = estate.property(8, "shop").hostname("shop.example.com", "shop.edgekey.net").live(Staging)
+        _ = estate
+            .property(8, "shop")
+            .hostname("shop.example.com", "shop.edgekey.net")
+            .live(Staging)
     });
     rig.run("apply plan.json --yes").exits(3).says("shop (property/prp_8)");
     go(&rig, &format!("{ROLL_BACK} --accept '*'")).exits(3).says("shop (property/prp_8)");
@@ -75,11 +78,14 @@ fn a_cancel_needs_no_address_and_never_deactivates_even_when_it_loses_the_race()
         });
         if is_late {
             rig.sandbox.inject(
-                Fault::on("DELETE", "*").before(|estate| _ = www(estate).finish(Staging, Status::Active)),
+                Fault::on("DELETE", "*")
+                    .before(|estate| _ = www(estate).finish(Staging, Status::Active)),
             );
         }
         rig.run("cancel activation/property/prp_7/staging --yes").exits(code);
-        rig.run("cancel activation/property/prp_7/staging --yes").exits(3).says("no activation in flight");
+        rig.run("cancel activation/property/prp_7/staging --yes")
+            .exits(3)
+            .says("no activation in flight");
         assert_eq!(rig.writes(), ["DELETE /papi/v1/properties/prp_7/activations/atv_7002"]);
         assert_eq!(live(&rig), [Some(version), None]);
     }

@@ -11,22 +11,30 @@ const SEARCHES: [BulkSearch; 4] =
 fn places(rig: &Rig) -> Vec<String> {
     let shown = rig.run("show edgeworker/42 --json").json();
     let users = shown["used_by"].as_array().unwrap().iter();
-    let all =
-        users.flat_map(|user| user["places"].as_array().unwrap().iter().map(move |place| (user, place)));
+    let all = users
+        .flat_map(|user| user["places"].as_array().unwrap().iter().map(move |place| (user, place)));
     sorted(
-        all.map(|(user, at)| format!("{} {} {}", user["address"], at["hold"], at["via"]).replace('"', ""))
-            .collect(),
+        all.map(|(user, at)| {
+            format!("{} {} {}", user["address"], at["hold"], at["via"]).replace('"', "")
+        })
+        .collect(),
     )
 }
 
 #[test]
 fn every_way_of_looking_gives_one_answer_for_each_holder_and_network() {
-    for (bulk_search, is_odd) in SEARCHES.into_iter().flat_map(|mode| [(mode, false), (mode, true)]) {
+    for (bulk_search, is_odd) in SEARCHES.into_iter().flat_map(|mode| [(mode, false), (mode, true)])
+    {
         let rig = Rig::with(|estate| {
             estate.freeze();
             worker(estate, 42);
             estate.property(1, "moved-on").version(&[42]).live_on_both().version(&[]).live(Staging);
-            estate.property(2, "arriving").version(&[]).live_on_both().version(&[42]).activating(Staging, 2);
+            estate
+                .property(2, "arriving")
+                .version(&[])
+                .live_on_both()
+                .version(&[42])
+                .activating(Staging, 2);
             estate
                 .property(3, "going-back")
                 .version(&[42])
@@ -36,7 +44,8 @@ fn every_way_of_looking_gives_one_answer_for_each_holder_and_network() {
                 .activating(Production, 1);
             estate.property(4, "long-ago").version(&[42]).version(&[]).live_on_both();
             estate.property(5, "parent").using(Referent::Include(9)).live_on_both();
-            let disabled = json!({"name": "other", "options": {"edgeWorkerId": 42, "enabled": false}});
+            let disabled =
+                json!({"name": "other", "options": {"edgeWorkerId": 42, "enabled": false}});
             estate
                 .property(6, "disabled")
                 .rule(json!({"name": "off", "behaviors": [disabled]}))
@@ -70,7 +79,10 @@ fn a_candidate_stays_when_its_tree_or_its_include_cannot_be_read() {
         estate.edgeworkers.quirks.property_versions = PropertyVersions::Live;
         estate.gateway.operator.grant(Api::PropertyManager, Grant::None);
     });
-    go(&rig, "delete edgeworker/42 --accept '*'").exits(3).says("used by www").says("gap:denied:properties");
+    go(&rig, "delete edgeworker/42 --accept '*'")
+        .exits(3)
+        .says("used by www")
+        .says("gap:denied:properties");
     rig.assert_untouched();
 
     let rig = Rig::with(|estate| {
@@ -92,9 +104,15 @@ fn a_denied_group_or_an_unreadable_tree_withholds_the_orphan_and_holds_up_the_de
         estate.property_manager.denied_groups.insert(4711);
     });
     rig.sandbox.inject(Fault::on("GET", "*/includes/*/rules").garbage().always());
-    assert_eq!(rig.run("findings --rule orphaned-activation --json").exits(5).json()["findings"], json!([]));
+    assert_eq!(
+        rig.run("findings --rule orphaned-activation --json").exits(5).json()["findings"],
+        json!([])
+    );
     let cautions = &plan(&rig, "delete edgeworker/42", 3)["cautions"];
-    assert_eq!(each(cautions, "id"), ["gap:denied:properties:grp_4711", "gap:failed:include/inc_9:rules"]);
+    assert_eq!(
+        each(cautions, "id"),
+        ["gap:denied:properties:grp_4711", "gap:failed:include/inc_9:rules"]
+    );
     go(&rig, "delete edgeworker/42 --accept 'gap:*'").exits(0);
 }
 
@@ -103,7 +121,10 @@ fn opaque_xml_is_mentioned_and_is_no_gap() {
     let rig = Rig::with(|estate| {
         worker(estate, 42);
         let advanced = json!({"name": "advanced", "options": {"xml": "<x/>"}});
-        www(estate).version(&[43]).rule(json!({"name": "odd", "behaviors": [advanced]})).live(Staging);
+        www(estate)
+            .version(&[43])
+            .rule(json!({"name": "odd", "behaviors": [advanced]}))
+            .live(Staging);
     });
     rig.run("findings --rule orphaned-activation --json").exits(0).says("Opaque XML");
     go(&rig, "delete edgeworker/42 --dry-run").exits(0).says("Opaque XML");
@@ -116,8 +137,9 @@ fn an_activation_that_begins_during_the_run_stops_the_delete() {
         estate.add_edgeworker(42, "geo").live(Staging, "1");
         www(estate).version(&[]).live(Staging).version(&[42]);
     });
-    rig.sandbox
-        .inject(Fault::on("POST", "*/deactivations").after(|estate| _ = www(estate).activating(Staging, 2)));
+    rig.sandbox.inject(
+        Fault::on("POST", "*/deactivations").after(|estate| _ = www(estate).activating(Staging, 2)),
+    );
     go(&rig, "delete edgeworker/42").exits(7).says("now used by www");
     assert!(rig.sandbox.edit(|estate| estate.has_edgeworker(42)));
 }

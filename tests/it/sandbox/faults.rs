@@ -46,8 +46,8 @@ fn a_held_reply_follows_its_effect_and_ends_with_the_sandbox() {
     let bystander = Caller::new(&sandbox);
     sandbox.inject(Fault::on("DELETE", "*").after_acting().hang());
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let held =
-        runtime.spawn(async move { caller.call("DELETE", "/ids/42/versions/2", "", Vec::new()).await });
+    let held = runtime
+        .spawn(async move { caller.call("DELETE", "/ids/42/versions/2", "", Vec::new()).await });
     sandbox.wait_for(|seen| seen.iter().any(|request| request.is_write())).unwrap();
     assert!(!has_version_2(&sandbox));
     assert_eq!(runtime.block_on(bystander.get("/ids")).status, 200);

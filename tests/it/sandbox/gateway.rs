@@ -20,7 +20,10 @@ async fn each_fault_of_the_credentials_has_its_own_refusal() {
     sandbox.edit(|estate| estate.gateway.operator.active = false);
     assert_eq!(refusal(caller.get("/ids").await), "401 Inactive client token");
     caller.credentials = sandbox.colleague();
-    assert_eq!(caller.post("/ids/42/activations", production("2")).await.json()["createdBy"], "oncall");
+    assert_eq!(
+        caller.post("/ids/42/activations", production("2")).await.json()["createdBy"],
+        "oncall"
+    );
 }
 
 #[tokio::test]
@@ -31,7 +34,8 @@ async fn a_skewed_clock_is_refused_with_the_servers_time() {
     let reply = caller.get("/ids").await;
     let stated: Timestamp = reply.json()["requestTime"].as_str().unwrap().parse().unwrap();
     let date =
-        Timestamp::try_from(httpdate::parse_http_date(reply.header("Date").unwrap()).unwrap()).unwrap();
+        Timestamp::try_from(httpdate::parse_http_date(reply.header("Date").unwrap()).unwrap())
+            .unwrap();
     assert!(stated.as_second() >= earliest && date >= stated);
     assert_eq!(refusal(reply), "400 Invalid timestamp");
 }
@@ -61,7 +65,10 @@ async fn a_switch_key_selects_an_account() {
     assert_eq!(names("/ids?accountSwitchKey=1-SANDBOX:1-HOME").await, ["1-SANDBOX geo"]);
     assert_eq!(names("/ids?accountSwitchKey=1-B%3A1-C").await, ["1-B theirs"]);
     assert_eq!(caller.get("/ids?accountSwitchKey=1-X").await.status, 403);
-    assert_eq!(caller.get("/ids?accountSwitchKey=1-B:1-C&accountSwitchKey=1-B:1-C").await.status, 400);
+    assert_eq!(
+        caller.get("/ids?accountSwitchKey=1-B:1-C&accountSwitchKey=1-B:1-C").await.status,
+        400
+    );
 }
 
 #[cfg(unix)]

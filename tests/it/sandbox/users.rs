@@ -14,17 +14,23 @@ async fn only_an_unpinned_parent_follows_its_child() {
         estate.add_edgeworker(2, "follower").importing("a", &[42]).live(Production, "a").unpinned();
         estate.edgeworker(42).unwrap().live(Production, "2");
     });
-    let revisions =
-        async |path| rows(&caller.get(path).await, "revisions", &["revisionId", "revisionActivationStatus"]);
+    let revisions = async |path| {
+        rows(&caller.get(path).await, "revisions", &["revisionId", "revisionActivationStatus"])
+    };
     assert_eq!(revisions("/ids/1/revisions").await, ["1-1 COMPLETE"]);
     assert_eq!(revisions("/ids/1/revisions?currentlyPinned=true").await, ["1-1 COMPLETE"]);
     assert_eq!(revisions("/ids/2/revisions").await, ["1-1 COMPLETE", "1-2 PENDING"]);
     assert!(revisions("/ids/2/revisions?pinnedOnly=true").await.is_empty());
     let bom = caller.get("/ids/2/revisions/1-2/bom").await.json();
-    assert_eq!(bom["dependencies"], json!({"geo": {"edgeWorkerId": 42, "version": "2", "dependencies": {}}}));
+    assert_eq!(
+        bom["dependencies"],
+        json!({"geo": {"edgeWorkerId": 42, "version": "2", "dependencies": {}}})
+    );
 
     assert!(revisions("/ids/42/revisions").await.is_empty());
-    sandbox.edit(|estate| estate.edgeworkers.quirks.plain_revisions = PlainRevisions::WithoutDependencies);
+    sandbox.edit(|estate| {
+        estate.edgeworkers.quirks.plain_revisions = PlainRevisions::WithoutDependencies
+    });
     assert_eq!(revisions("/ids/42/revisions").await, ["1-1 COMPLETE", "2-1 COMPLETE"]);
     sandbox.edit(|estate| estate.edgeworkers.quirks.plain_revisions = PlainRevisions::NotFound);
     assert_eq!(caller.get("/ids/42/revisions").await.status, 404);
@@ -51,9 +57,11 @@ async fn properties_are_live_dormant_or_hidden() {
         estate.property(1, "live").version(&[42]).live(Production);
         estate.property(2, "dormant").version(&[42]).version(&[]).live(Production);
     });
-    let listed =
-        async |path| rows(&caller.get(path).await, "properties", &["propertyName", "productionVersion"]);
-    let limited = async || caller.get("/ids/42/properties").await.json()["limitedAccessToProperties"].clone();
+    let listed = async |path| {
+        rows(&caller.get(path).await, "properties", &["propertyName", "productionVersion"])
+    };
+    let limited =
+        async || caller.get("/ids/42/properties").await.json()["limitedAccessToProperties"].clone();
     assert_eq!(listed("/ids/42/properties").await, ["dormant null", "live 1"]);
     assert_eq!(listed("/ids/42/properties?activeOnly=true").await, ["live 1"]);
     assert_eq!(limited().await, false);

@@ -14,7 +14,8 @@ pub const LEGACY_EXCEPTIONS: &[Exception] = &[
         for template in ["/policies", "/policies/{policyId}/versions"] {
             let parameters = spec.at("get", template)["parameters"].as_array_mut().unwrap();
             parameters.extend(
-                ["offset", "pageSize"].map(|name| parameter("query", name, json!({"type": "integer"}))),
+                ["offset", "pageSize"]
+                    .map(|name| parameter("query", name, json!({"type": "integer"}))),
             );
         }
     }),
@@ -40,16 +41,19 @@ pub const LEGACY_EXCEPTIONS: &[Exception] = &[
             if let Some(words) = schema.get_mut("enum").and_then(Value::as_array_mut)
                 && words.contains(&json!("DEACTIVATED"))
             {
-                words.extend(["inactive", "pending", "active", "failed", "deactivated"].map(Value::from));
+                words.extend(
+                    ["inactive", "pending", "active", "failed", "deactivated"].map(Value::from),
+                );
             }
         });
     }),
     ("the SDK sends matchRuleFormat, as replies spell it", |spec| {
-        for (method, template) in
-            [("post", "/policies/{policyId}/versions"), ("put", "/policies/{policyId}/versions/{version}")]
-        {
-            let schema =
-                &mut spec.at(method, template)["requestBody"]["content"]["application/json"]["schema"];
+        for (method, template) in [
+            ("post", "/policies/{policyId}/versions"),
+            ("put", "/policies/{policyId}/versions/{version}"),
+        ] {
+            let schema = &mut spec.at(method, template)["requestBody"]["content"]["application/json"]
+                ["schema"];
             schema["properties"]["matchRuleFormat"] = json!({"type": "string"});
             schema["required"] = json!(["description"]);
         }
@@ -67,7 +71,11 @@ pub const LEGACY_EXCEPTIONS: &[Exception] = &[
 
 pub const SHARED_EXCEPTIONS: &[Exception] = &[
     ("an entry of errors both requires and forbids a list of errors", |spec| {
-        spec.allow_member("errors", "errors", json!({"type": "array", "items": {"required": ["title"]}}));
+        spec.allow_member(
+            "errors",
+            "errors",
+            json!({"type": "array", "items": {"required": ["title"]}}),
+        );
     }),
     ("rules are opaque here, and their schemas overlap", opaque_rules),
 ];
@@ -78,7 +86,8 @@ fn parameter(place: &str, name: &str, schema: Value) -> Value {
 
 fn nullable(spec: &mut Spec, name: &str) {
     visit(&mut spec.document, &mut |object: &mut Map<String, Value>| {
-        if let Some(member) = object.get_mut("properties").and_then(|members| members.get_mut(name)) {
+        if let Some(member) = object.get_mut("properties").and_then(|members| members.get_mut(name))
+        {
             member["nullable"] = true.into();
         }
     });

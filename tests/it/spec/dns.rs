@@ -53,5 +53,7 @@ fn the_examples_parse_to_the_right_values() {
         records["items"][1]["columns"],
         json!({"type": "A", "ttl": 300, "data": "192.0.2.51, 192.0.2.90"})
     );
-    rig.run("delete record/example.com/www.example.com/A --dry-run").exits(3).says("2021-02-01 12:00 UTC");
+    rig.run("delete record/example.com/www.example.com/A --dry-run")
+        .exits(3)
+        .says("2021-02-01 12:00 UTC");
 }

@@ -17,7 +17,8 @@ const PROPERTIES: &str = "/ids/{edgeWorkerId}/properties";
 pub const EXCEPTIONS: &[Exception] = &[
     ("Akamai's CLI sends autoPin, which is newer than the spec", |spec| {
         let body = &mut spec.at("post", "/ids/{edgeWorkerId}/activations")["requestBody"];
-        body["content"]["application/json"]["schema"]["properties"]["autoPin"] = json!({"type": "boolean"});
+        body["content"]["application/json"]["schema"]["properties"]["autoPin"] =
+            json!({"type": "boolean"});
     }),
     ("Akamai's CLI sends details, and reads these members", |spec| {
         spec.allow_flag(PROPERTIES, "details");
@@ -27,7 +28,11 @@ pub const EXCEPTIONS: &[Exception] = &[
                 &format!("{network}EdgeWorkersBehaviorLocations"),
                 json!({"type": "array"}),
             );
-            spec.allow_member("propertyName", &format!("{network}VersionLink"), json!({"type": "string"}));
+            spec.allow_member(
+                "propertyName",
+                &format!("{network}VersionLink"),
+                json!({"type": "string"}),
+            );
         }
     }),
     ("only Akamai's CLI knows isPartner and active-customers", |spec| {
@@ -45,14 +50,19 @@ pub const EXCEPTIONS: &[Exception] = &[
     }),
     ("a version is a string everywhere but in the spec's paths", |spec| {
         visit(&mut spec.document, &mut |parameter| {
-            if parameter.get("name") == Some(&json!("version")) && parameter.get("in") == Some(&json!("path"))
+            if parameter.get("name") == Some(&json!("version"))
+                && parameter.get("in") == Some(&json!("path"))
             {
                 parameter["schema"] = json!({"type": "string"});
             }
         });
     }),
     ("sequenceNumber is an integer in the Go SDK", |spec| {
-        spec.allow_member("sequenceNumber", "sequenceNumber", json!({"type": ["string", "integer"]}));
+        spec.allow_member(
+            "sequenceNumber",
+            "sequenceNumber",
+            json!({"type": ["string", "integer"]}),
+        );
     }),
     ("the docs have CANCELLING, and the Go SDK has CANCELED", |spec| {
         visit(&mut spec.document, &mut |schema| {
@@ -67,13 +77,15 @@ pub const EXCEPTIONS: &[Exception] = &[
         spec.allow_member("revisionActivationStatus", "checksum", json!({"type": "string"}));
     }),
     ("the spec's own example wraps revision activations in a list", |spec| {
-        let reply = &mut spec.at("get", "/ids/{edgeWorkerId}/revisions/activations")["responses"]["200"];
+        let reply =
+            &mut spec.at("get", "/ids/{edgeWorkerId}/revisions/activations")["responses"]["200"];
         let schema = &mut reply["content"]["application/json"]["schema"];
         *schema = json!({"required": ["revisionActivations"], "properties": {"revisionActivations": {"items": schema}}});
     }),
     ("the spec's own example keys a BOM's dependencies by alias", |spec| {
         let reply = &mut spec.at("get", BOM)["responses"]["200"];
-        let schema = &mut reply["content"]["application/json"]["schema"]["properties"]["dependencies"];
+        let schema =
+            &mut reply["content"]["application/json"]["schema"]["properties"]["dependencies"];
         *schema = json!({"type": "object", "additionalProperties": schema});
     }),
     (
@@ -143,7 +155,8 @@ async fn every_endpoint_of_the_sandbox_keeps_to_the_spec() {
         caller.get(&parent(path)).await;
     }
     caller.delete(&parent("/activations/5")).await;
-    let made = caller.post("/ids", json!({"name": "new", "groupId": 18410, "resourceTierId": 100})).await;
+    let made =
+        caller.post("/ids", json!({"name": "new", "groupId": 18410, "resourceTierId": 100})).await;
     let made = format!("/ids/{}", made.json()["edgeWorkerId"]);
     let tarball = Bundle::generate("new", "1.0", BTreeMap::new()).tarball;
     caller.upload("/validations", &tarball).await;
@@ -183,13 +196,15 @@ async fn the_checker_passes_the_examples_and_refuses_what_the_spec_does_not_desc
     caller.post("/ids/42/deactivations", json!({"network": "STAGING", "version": 3})).await;
     assert!(complaint().contains("/version"), "{}", complaint());
 
-    for (template, path) in [(PROPERTIES, "/ids/42/properties"), (BOM, "/ids/42/revisions/1-1/bom")] {
+    for (template, path) in [(PROPERTIES, "/ids/42/properties"), (BOM, "/ids/42/revisions/1-1/bom")]
+    {
         let mut example = spec.example("GET", template);
         sandbox.inject(Fault::on("GET", "*").answer(Reply::of_json(200, &example)));
         caller.get(path).await;
         spec.check_reply(&Recorded { injected: false, ..last() }).unwrap();
         example["invented"] = json!(true);
-        let altered = Recorded { injected: false, reply: Some(Reply::of_json(200, &example)), ..last() };
+        let altered =
+            Recorded { injected: false, reply: Some(Reply::of_json(200, &example)), ..last() };
         assert!(spec.check_reply(&altered).is_err());
     }
 }

@@ -32,22 +32,28 @@ pub const EXCEPTIONS: &[Exception] = &[
             }
         });
     }),
-    ("F5's generated handlers have resource_version; future_setting stands for what F5 adds next", |spec| {
-        for beside in ["spec", "name", "domains"] {
-            let name = if beside == "spec" { "resource_version" } else { "future_setting" };
-            spec.allow_member(beside, name, json!({}));
-        }
-    }),
+    (
+        "F5's generated handlers have resource_version; future_setting stands for what F5 adds next",
+        |spec| {
+            for beside in ["spec", "name", "domains"] {
+                let name = if beside == "spec" { "resource_version" } else { "future_setting" };
+                spec.allow_member(beside, name, json!({}));
+            }
+        },
+    ),
 ];
 
 /// Objects are closed, so that a misspelt member fails.
 pub fn as_openapi(name: &str, mut swagger: Value) -> Value {
     visit(&mut swagger, &mut |object| {
-        object.retain(|key, value| !(key.starts_with("x-") || key == "description" && value.is_string()));
+        object.retain(|key, value| {
+            !(key.starts_with("x-") || key == "description" && value.is_string())
+        });
         if let Some(Value::String(target)) = object.get_mut("$ref") {
             *target = target.replace("#/definitions/", "#/components/schemas/");
         }
-        if object.get("type").is_some_and(|it| it == "object") && object.contains_key("properties") {
+        if object.get("type").is_some_and(|it| it == "object") && object.contains_key("properties")
+        {
             object.entry("additionalProperties").or_insert(false.into());
         }
     });
@@ -69,8 +75,8 @@ pub fn as_openapi(name: &str, mut swagger: Value) -> Value {
 
 fn operation(described: &Value) -> Value {
     let content = |schema: &Value| json!({"content": {"application/json": {"schema": schema}}});
-    let responses =
-        members(&described["responses"]).map(|(status, it)| (status.clone(), content(&it["schema"])));
+    let responses = members(&described["responses"])
+        .map(|(status, it)| (status.clone(), content(&it["schema"])));
     let mut operation = json!({"responses": Map::from_iter(responses), "parameters": []});
     for parameter in described["parameters"].as_array().into_iter().flatten() {
         if parameter["in"] == "body" {
@@ -79,8 +85,7 @@ fn operation(described: &Value) -> Value {
         }
         let name = parameter["name"].as_str().unwrap().trim_start_matches("metadata.");
         let schema = parameter.get("enum").map_or(json!({}), |values| json!({"enum": values}));
-        let parameter =
-            json!({"name": name, "in": parameter["in"], "required": parameter["required"], "schema": schema});
+        let parameter = json!({"name": name, "in": parameter["in"], "required": parameter["required"], "schema": schema});
         operation["parameters"].as_array_mut().unwrap().push(parameter);
     }
     operation

@@ -7,18 +7,24 @@ use super::{Exception, SWITCH_KEY, visit};
 pub const SPEC: &str = "akamai/papi-v1.json";
 
 pub const EXCEPTIONS: &[Exception] = &[
-    ("a validated tree has errors and warnings, as its description says and its schema does not", |spec| {
-        for member in ["errors", "warnings"] {
-            spec.allow_member("rules", member, json!({"type": "array"}));
-        }
-    }),
-    ("real refusals lack most of what is required, and have warnings or the gateway's members", |spec| {
-        visit(&mut spec.document, &mut |content| {
-            if let Some(problem) = content.get_mut("application/problem+json") {
-                problem["schema"] = json!({"required": ["type"]});
+    (
+        "a validated tree has errors and warnings, as its description says and its schema does not",
+        |spec| {
+            for member in ["errors", "warnings"] {
+                spec.allow_member("rules", member, json!({"type": "array"}));
             }
-        });
-    }),
+        },
+    ),
+    (
+        "real refusals lack most of what is required, and have warnings or the gateway's members",
+        |spec| {
+            visit(&mut spec.document, &mut |content| {
+                if let Some(problem) = content.get_mut("application/problem+json") {
+                    problem["schema"] = json!({"required": ["type"]});
+                }
+            });
+        },
+    ),
     SWITCH_KEY,
     ("the last page's nextLink is null in Akamai's SDK", |spec| {
         spec.allow_member("totalItems", "nextLink", json!({"type": "string", "nullable": true}));

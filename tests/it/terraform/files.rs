@@ -6,7 +6,8 @@ use super::*;
 use crate::harness::{Ran, each};
 
 fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/tests/fixtures/terraform/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!("{}/tests/fixtures/terraform/{name}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
 }
 
 #[test]
@@ -65,8 +66,11 @@ fn a_state_reads_the_same_however_it_was_saved_or_piped() {
     let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
     for content in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
         rig.write("state.json", &content);
-        let mut piped =
-            rig.command("show edgeworker/42 --json --tfstate -").stdin(Stdio::piped()).spawn().unwrap();
+        let mut piped = rig
+            .command("show edgeworker/42 --json --tfstate -")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         piped.stdin.take().unwrap().write_all(&content).unwrap();
         for ran in [Ran::of(piped), rig.run("show edgeworker/42 --json --tfstate state.json")] {
             assert_eq!(
@@ -89,7 +93,10 @@ fn every_resource_type_is_matched_to_its_object() {
         ),
         ("akamai_dns_zone.a", json!({ "zone": "Example.com." })),
         ("akamai_property_bootstrap.a", json!({ "id": "prp_3" })),
-        ("gardener_shoot.a", json!({ "metadata": [{ "namespace": "garden-shop", "name": "new" }] })),
+        (
+            "gardener_shoot.a",
+            json!({ "metadata": [{ "namespace": "garden-shop", "name": "new" }] }),
+        ),
         ("kubernetes_manifest.a", wrapped),
         (
             "kubernetes_manifest.secret",

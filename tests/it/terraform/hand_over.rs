@@ -9,25 +9,32 @@ use crate::{
 };
 
 fn raw_state(module: &str, resource_type: &str, instances: &[(Value, Value)]) -> String {
-    let instances: Vec<_> =
-        instances.iter().map(|(key, values)| json!({ "index_key": key, "attributes": values })).collect();
+    let instances: Vec<_> = instances
+        .iter()
+        .map(|(key, values)| json!({ "index_key": key, "attributes": values }))
+        .collect();
     let resource = json!({ "module": module, "mode": "managed", "type": resource_type, "name": "r", "instances": instances });
     json!({ "version": 4, "resources": [resource] }).to_string()
 }
 
 #[test]
 fn case_19_deleting_a_managed_record_gives_a_notice_before_and_the_exact_command_after() {
-    let rig =
-        Rig::with(|estate| _ = estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1"]));
+    let rig = Rig::with(|estate| {
+        _ = estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1"])
+    });
     let instance = (json!("it's \"www\""), record("", "A", "192.0.2.1").1);
-    rig.write("dns.tfstate", raw_state("module.zone[\"example.com\"]", "akamai_dns_record", &[instance]));
+    rig.write(
+        "dns.tfstate",
+        raw_state("module.zone[\"example.com\"]", "akamai_dns_record", &[instance]),
+    );
     let delete = format!("delete {WWW}/A --tfstate dns.tfstate");
     let planned = rig.run(&format!("{delete} --out plan.json --json")).exits(0).json();
     assert_eq!(planned["cautions"], json!([]));
     assert!(planned["notices"].to_string().contains("next apply may undo"));
 
     let before = std::fs::read(rig.path("dns.tfstate")).unwrap();
-    let command = r#"terraform state rm 'module.zone["example.com"].akamai_dns_record.r["it'\''s \"www\""]'"#;
+    let command =
+        r#"terraform state rm 'module.zone["example.com"].akamai_dns_record.r["it'\''s \"www\""]'"#;
     rig.run("apply plan.json --yes --allow-production")
         .exits(0)
         .says(command)
@@ -44,13 +51,17 @@ fn case_34_every_owner_of_a_record_is_shown_and_every_value_that_goes() {
     rig.write("states/a.tfstate", state(&[record("akamai_dns_record.one", "A", "192.0.2.1")]));
     rig.write("states/team/b.json", state(&[record("akamai_dns_record.two", "A", "192.0.2.2")]));
     let shown = rig.run(&format!("show {WWW}/A --tfstate states --json")).exits(0).json();
-    assert_eq!(each(&shown["owners"], "resource"), ["akamai_dns_record.one", "akamai_dns_record.two"]);
+    assert_eq!(
+        each(&shown["owners"], "resource"),
+        ["akamai_dns_record.one", "akamai_dns_record.two"]
+    );
     assert_eq!(each(&shown["owners"], "file"), ["states/a.tfstate", "states/team/b.json"]);
     rig.run("list records zone/example.com --tfstate states")
         .exits(0)
         .says("OWNER")
         .says("akamai_dns_record.two");
-    rig.run("trace www.example.com --tfstate states").says("akamai_dns_record.one in states/a.tfstate");
+    rig.run("trace www.example.com --tfstate states")
+        .says("akamai_dns_record.one in states/a.tfstate");
     let ran = rig.run(&format!("delete {WWW}/A --tfstate states --yes --allow-production"));
     ran.exits(0)
         .says("192.0.2.1")
@@ -111,8 +122,7 @@ fn deleting_a_deposed_object_never_has_its_successor_forgotten() {
         { "attributes": { "edgeworker_id": 43 } },
         { "deposed": "0a1b2c3d", "attributes": { "edgeworker_id": 42 } },
     ]);
-    let resource =
-        json!({ "mode": "managed", "type": "akamai_edgeworker", "name": "geo", "instances": instances });
+    let resource = json!({ "mode": "managed", "type": "akamai_edgeworker", "name": "geo", "instances": instances });
     rig.write("state.json", json!({ "version": 4, "resources": [resource] }).to_string());
     rig.run(&format!("{DELETE} --tfstate state.json"))
         .exits(0)
@@ -137,7 +147,9 @@ fn the_quoting_satisfies_real_opentofu() {
         "two\nlines",
         "0",
     ];
-    let rig = Rig::with(|estate| (1..=keys.len() as u64).for_each(|id| _ = estate.add_edgeworker(id, "w")));
+    let rig = Rig::with(|estate| {
+        (1..=keys.len() as u64).for_each(|id| _ = estate.add_edgeworker(id, "w"))
+    });
     rig.write("keys.json", json!(keys).to_string());
     rig.write(
         "main.tf",
@@ -156,15 +168,19 @@ fn the_quoting_satisfies_real_opentofu() {
     shell("tofu init -input=false && tofu apply -auto-approve -input=false");
     let real: Value = serde_json::from_str(&shell("tofu state pull")).unwrap();
     let instances = real["resources"][0]["instances"].as_array().unwrap().iter().zip(1..);
-    let instances: Vec<_> =
-        instances.map(|(it, id)| (it["index_key"].clone(), json!({ "edgeworker_id": id }))).collect();
+    let instances: Vec<_> = instances
+        .map(|(it, id)| (it["index_key"].clone(), json!({ "edgeworker_id": id })))
+        .collect();
     assert_eq!(instances.len(), keys.len());
     rig.write("ours.json", raw_state("", "akamai_edgeworker", &instances));
 
     let targets: Vec<_> = (1..=keys.len()).map(|id| format!("edgeworker/{id}")).collect();
     let ran = rig.run(&format!("delete {} --yes --tfstate ours.json", targets.join(" ")));
-    let commands =
-        ran.exits(0).stdout.lines().filter_map(|line| line.trim().strip_prefix("terraform state rm "));
+    let commands = ran
+        .exits(0)
+        .stdout
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("terraform state rm "));
     commands.for_each(|word| {
         _ = shell(&format!("tofu state rm {}", word.replace("akamai_edgeworker", "terraform_data")))
     });

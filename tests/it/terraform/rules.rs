@@ -61,7 +61,8 @@ fn orphaned_activation() {
 
 #[test]
 fn unused() {
-    let trial = Trial::new("unused", &[], |estate| _ = estate.add_edgeworker(42, "geo").versions(&["1"]));
+    let trial =
+        Trial::new("unused", &[], |estate| _ = estate.add_edgeworker(42, "geo").versions(&["1"]));
     let finding = trial.fires("edgeworker/42", "*/42/properties");
     assert_eq!(finding["remedy"], json!({ "action": "delete", "address": "edgeworker/42" }));
     trial.is_quiet_after(|estate| _ = estate.property(7, "draft").version(&[42]));
@@ -69,7 +70,9 @@ fn unused() {
 
 #[test]
 fn unused_covers_cloudlets_and_service_policies_but_no_built_in() {
-    let trial = Trial::new("unused", &[], |estate| _ = estate.policy(Family::Shared, 5, "spare").versions(1));
+    let trial = Trial::new("unused", &[], |estate| {
+        _ = estate.policy(Family::Shared, 5, "spare").versions(1)
+    });
     trial.fires("cloudlet/shared/5", "/papi/v1/groups");
     let trial = Trial::new("unused", &[], |estate| {
         estate.f5xc.add_built_ins();
@@ -111,12 +114,18 @@ fn broken_reference_of_a_load_balancer() {
 
 #[test]
 fn dangling_record() {
-    for (kind, served) in
-        [("CNAME", "www.example.com"), ("AKAMAICDN", "*.example.com"), ("CNAME", "shop.example.com")]
-    {
+    for (kind, served) in [
+        ("CNAME", "www.example.com"),
+        ("AKAMAICDN", "*.example.com"),
+        ("CNAME", "shop.example.com"),
+    ] {
         let trial = Trial::new("dangling-record", &[], |estate| {
-            let zone =
-                estate.zone("example.com").set("www.example.com", kind, 20, &["www.example.com.edgekey.net"]);
+            let zone = estate.zone("example.com").set(
+                "www.example.com",
+                kind,
+                20,
+                &["www.example.com.edgekey.net"],
+            );
             zone.set("shop.example.com", "CNAME", 60, &["www.example.com."]);
             estate
                 .property(8, "other")
@@ -124,7 +133,10 @@ fn dangling_record() {
                 .hostname("other.example.com", "www.example.com.edgekey.net")
                 .live(Production);
         });
-        assert_eq!(trial.fires(&format!("{WWW}/{kind}"), "/papi/v1/hostnames")["remedy"]["action"], "delete");
+        assert_eq!(
+            trial.fires(&format!("{WWW}/{kind}"), "/papi/v1/hostnames")["remedy"]["action"],
+            "delete"
+        );
         assert_withheld(&trial.rig, &trial.command, "/papi/v1/properties");
         trial.is_quiet_after(|estate| {
             estate
@@ -155,7 +167,9 @@ fn stuck_operation_when_one_has_been_in_flight_for_hours() {
         estate.add_edgeworker(42, "geo").activating(Staging, "1");
         estate.clock.offset = SignedDuration::ZERO;
     });
-    assert!(trial.fires("edgeworker/42", "*/42/activations")["evidence"].to_string().contains("for 5h"));
+    assert!(
+        trial.fires("edgeworker/42", "*/42/activations")["evidence"].to_string().contains("for 5h")
+    );
 }
 
 #[test]
@@ -172,8 +186,15 @@ fn case_13_production_outside_terraform_is_unmanaged_and_never_safe_to_delete() 
         estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1");
         estate.add_edgeworker(43, "nobodys").live(Production, "1");
     });
-    assert_eq!(trial.fires("activation/edgeworker/42/production", "*/42/activations")["remedy"], Value::Null);
-    trial.rig.run("show activation/edgeworker/42/production").exits(0).says("id = \"42:PRODUCTION\"");
+    assert_eq!(
+        trial.fires("activation/edgeworker/42/production", "*/42/activations")["remedy"],
+        Value::Null
+    );
+    trial
+        .rig
+        .run("show activation/edgeworker/42/production")
+        .exits(0)
+        .says("id = \"42:PRODUCTION\"");
     trial.is_quiet_with(&[edgeworker_activation("STAGING", "1")]);
 
     trial.rig.write("state.json", state(&owned));
@@ -185,21 +206,23 @@ fn case_13_production_outside_terraform_is_unmanaged_and_never_safe_to_delete() 
 
 #[test]
 fn unmanaged_only_beside_managed_ones_and_never_the_apex() {
-    let trial = Trial::new("unmanaged", &[record("akamai_dns_record.a", "A", "192.0.2.1")], |estate| {
-        estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1"]).set(
-            "www.example.com",
-            "TXT",
-            60,
-            &["\"x\""],
-        );
-        estate.zone("example.org").set("www.example.org", "A", 60, &["192.0.2.1"]);
-        estate.add_edgeworker(42, "geo").live(Staging, "1");
-    });
+    let trial =
+        Trial::new("unmanaged", &[record("akamai_dns_record.a", "A", "192.0.2.1")], |estate| {
+            estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1"]).set(
+                "www.example.com",
+                "TXT",
+                60,
+                &["\"x\""],
+            );
+            estate.zone("example.org").set("www.example.org", "A", 60, &["192.0.2.1"]);
+            estate.add_edgeworker(42, "geo").live(Staging, "1");
+        });
     assert_eq!(trial.fires(&format!("{WWW}/TXT"), "*/recordsets")["remedy"], Value::Null);
     trial.is_quiet_with(&[edgeworker()]);
 
     // A record that cannot be identified might be the missing owner.
-    let resources = [record("akamai_dns_record.a", "A", "192.0.2.1"), ("akamai_dns_record.odd", json!({}))];
+    let resources =
+        [record("akamai_dns_record.a", "A", "192.0.2.1"), ("akamai_dns_record.odd", json!({}))];
     trial.rig.write("state.json", state(&resources));
     assert_eq!(verdicts(&trial.rig.run(&trial.command).exits(5).json()), [""; 0]);
 }
@@ -253,9 +276,14 @@ fn state_drift_of_a_record_ignores_spelling() {
                 _ = estate.zone("example.com").set("www.example.com", kind, ttl, &[value])
             }
         };
-        let trial =
-            Trial::new("state-drift", &[record("akamai_dns_record.www", kind, stated)], set(60, other));
-        assert!(!trial.fires(&format!("{WWW}/{kind}"), "*/recordsets").to_string().contains(stated));
+        let trial = Trial::new(
+            "state-drift",
+            &[record("akamai_dns_record.www", kind, stated)],
+            set(60, other),
+        );
+        assert!(
+            !trial.fires(&format!("{WWW}/{kind}"), "*/recordsets").to_string().contains(stated)
+        );
         trial.is_quiet_after(set(60, same));
         trial.rig.sandbox.edit(set(300, same));
         trial.rig.run(&trial.command).says("Its TTL is 300");
@@ -268,7 +296,10 @@ fn a_vendor_that_is_off_is_a_gap_only_once_a_state_names_it() {
     rig.run("findings").exits(0).says("0 findings");
     rig.write("state.json", state(&[shoot()]));
     let answer = rig.run("findings --tfstate state.json --json").exits(5).json();
-    assert_eq!((verdicts(&answer).len(), each(&answer["gaps"], "id")), (0, vec!["gap:failed:shoots"]));
+    assert_eq!(
+        (verdicts(&answer).len(), each(&answer["gaps"], "id")),
+        (0, vec!["gap:failed:shoots"])
+    );
     assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("GET", "*/shoots")));
 }
 
@@ -280,6 +311,7 @@ fn the_demo_shows_every_rule_most_severe_first() {
     for rule in unmoor::findings::RULES {
         assert!(shown.contains(&rule.name), "the demo has no {}", rule.name);
     }
-    let rank = |severity: &&str| ["critical", "warning", "info"].iter().position(|it| it == severity);
+    let rank =
+        |severity: &&str| ["critical", "warning", "info"].iter().position(|it| it == severity);
     assert!(each(&answer["findings"], "severity").iter().map(rank).is_sorted());
 }

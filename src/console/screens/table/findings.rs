@@ -94,12 +94,16 @@ impl Listing for Findings {
     }
 
     fn notes(&self, world: &World) -> Vec<Span<'static>> {
-        let mut notes = describe::notes(world.estate_health(|_| true), world.gaps_behind(None).len());
+        let mut notes =
+            describe::notes(world.estate_health(|_| true), world.gaps_behind(None).len());
         if world.findings.hidden > 0 {
             let gap = if notes.is_empty() { "" } else { " · " };
             notes.insert(
                 0,
-                Span::styled(format!("{} hidden as intended{gap}", world.findings.hidden), theme::QUIET),
+                Span::styled(
+                    format!("{} hidden as intended{gap}", world.findings.hidden),
+                    theme::QUIET,
+                ),
             );
         }
         notes

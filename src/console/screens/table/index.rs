@@ -20,7 +20,12 @@ pub struct Haystacks {
 }
 
 impl Haystacks {
-    pub fn of<T>(items: &[T], columns: usize, cell: impl Fn(&T, usize) -> Cell, now: Timestamp) -> Self {
+    pub fn of<T>(
+        items: &[T],
+        columns: usize,
+        cell: impl Fn(&T, usize) -> Cell,
+        now: Timestamp,
+    ) -> Self {
         let mut all = Self::default();
         for item in items {
             for column in 0..columns {
@@ -35,8 +40,10 @@ impl Haystacks {
     /// For each row, whether it holds the needle.
     pub fn search(&self, needle: &str) -> Vec<bool> {
         let (finder, mut start) = (memchr::memmem::Finder::new(needle), 0);
-        let rows =
-            self.ends.iter().map(|end| self.text.as_bytes().get(std::mem::replace(&mut start, *end)..*end));
+        let rows = self
+            .ends
+            .iter()
+            .map(|end| self.text.as_bytes().get(std::mem::replace(&mut start, *end)..*end));
         rows.map(|row| row.and_then(|row| finder.find(row)).is_some()).collect()
     }
 }
@@ -57,8 +64,13 @@ impl<T> Index<T> {
             order.sort_by_cached_key(|at| Some(words::sort_key(cell(items.get(*at)?, column))));
             order
         };
-        let orders = wanted.iter().enumerate().map(|(column, is_wanted)| is_wanted.then(|| order(column)));
-        Self { orders: orders.collect(), haystacks: Haystacks::of(&items, wanted.len(), &cell, now), items }
+        let orders =
+            wanted.iter().enumerate().map(|(column, is_wanted)| is_wanted.then(|| order(column)));
+        Self {
+            orders: orders.collect(),
+            haystacks: Haystacks::of(&items, wanted.len(), &cell, now),
+            items,
+        }
     }
 }
 
@@ -71,7 +83,9 @@ mod tests {
         let listing = Detached {
             items: Box::new(|| vec![("Host-10", 1), ("host-9", 3), ("api", 2)]),
             cell: Box::new(
-                |(name, ttl), column| if column == 0 { Cell::text(name) } else { Cell::Number(*ttl) },
+                |(name, ttl), column| {
+                    if column == 0 { Cell::text(name) } else { Cell::Number(*ttl) }
+                },
             ),
         };
         let index = Index::of(listing, &[true, true], Timestamp::UNIX_EPOCH);

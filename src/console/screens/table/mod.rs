@@ -123,7 +123,9 @@ impl<L: Listing> Table<L> {
 
     fn title(&self, world: &World) -> Vec<Span<'static>> {
         let mut title = vec![Span::styled(self.listing.title(), theme::TITLE)];
-        title.extend(self.listing.subtitle(world).map(|it| Span::styled(format!(" of {it}"), theme::TITLE)));
+        title.extend(
+            self.listing.subtitle(world).map(|it| Span::styled(format!(" of {it}"), theme::TITLE)),
+        );
         title.push(match self.is_filtered() {
             true => format!(" [{} of {}]", self.rows.len(), self.rows.total()).into(),
             false => format!(" [{}]", self.rows.total()).into(),
@@ -139,8 +141,11 @@ impl<L: Listing> Table<L> {
     }
 
     fn draw_rows(&self, world: &World, canvas: &mut Canvas) {
-        let cells =
-            |row: Rect| Rect { x: row.x + GUTTER, width: row.width.saturating_sub(GUTTER + 1), ..row };
+        let cells = |row: Rect| Rect {
+            x: row.x + GUTTER,
+            width: row.width.saturating_sub(GUTTER + 1),
+            ..row
+        };
         let (area, headings) = (self.rows.area, self.listing.headings(world));
         let heading = |column: usize| {
             let title = headings.get(column).map(|it| it.title.to_uppercase()).unwrap_or_default();
@@ -157,7 +162,8 @@ impl<L: Listing> Table<L> {
             let is_marked = self.rows.marks.contains_key(&L::key(item));
             let is_stale = self.listing.is_stale(item, world);
             let signs = [(at == self.rows.cursor, '›'), (is_marked, '*'), (is_stale, '~')];
-            canvas.line(row, String::from_iter(signs.map(|(is, sign)| if is { sign } else { ' ' })));
+            canvas
+                .line(row, String::from_iter(signs.map(|(is, sign)| if is { sign } else { ' ' })));
             let cell = |column| {
                 let text = words::cell(&self.listing.cell(item, column, world), world.now);
                 Span::styled(
@@ -167,7 +173,9 @@ impl<L: Listing> Table<L> {
             };
             canvas.line(cells(row), self.columns.row(cell));
             let row = Rect { width: row.width.saturating_sub(1), ..row };
-            for (is, style) in [(at == self.rows.cursor, theme::SELECTED), (is_marked, theme::MARKED)] {
+            for (is, style) in
+                [(at == self.rows.cursor, theme::SELECTED), (is_marked, theme::MARKED)]
+            {
                 canvas.style(row, if is { style } else { theme::PLAIN });
             }
         }
@@ -177,7 +185,11 @@ impl<L: Listing> Table<L> {
 
 /// `10 marked, 8 hidden`.
 pub fn marks(marked: usize, hidden: usize) -> String {
-    if hidden == 0 { format!("{marked} marked") } else { format!("{marked} marked, {hidden} hidden") }
+    if hidden == 0 {
+        format!("{marked} marked")
+    } else {
+        format!("{marked} marked, {hidden} hidden")
+    }
 }
 
 impl<L: Listing> Screen for Table<L> {
@@ -210,7 +222,8 @@ impl<L: Listing> Screen for Table<L> {
         if self.is_filtering {
             return vec![Command::Open.called("keep the filter"), Command::Back.called("clear it")];
         }
-        let mut offers: Vec<_> = [Command::Filter, Command::Sort, Command::Reverse].map(Offer::from).into();
+        let mut offers: Vec<_> =
+            [Command::Filter, Command::Sort, Command::Reverse].map(Offer::from).into();
         if self.rows.current().and_then(L::target).is_some() {
             // A filter is how one gathers rows to act on together.
             let is_next = self.is_filtered() && self.rows.marks.is_empty();
@@ -281,14 +294,18 @@ impl<L: Listing> Screen for Table<L> {
 
     fn lay_out(&mut self, world: &World, room: Room) {
         let inside = room.with_side().0.inside();
-        self.rows.area = Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
+        self.rows.area =
+            Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
         self.rows.arrange(&self.listing, world, self.sort, self.filter.value());
         self.rows.measure_visible(&self.listing, world);
         let columns = self.listing.headings(world).into_iter().zip(&self.rows.widths).enumerate();
         let wishes = columns.map(|(column, (heading, width))| {
             let is_sorted = self.sort.column == Some(column);
             let rank = if is_sorted { 0 } else { heading.rank };
-            (Heading { rank, ..heading }, (heading.title.len() + usize::from(is_sorted)).max(*width))
+            (
+                Heading { rank, ..heading },
+                (heading.title.len() + usize::from(is_sorted)).max(*width),
+            )
         });
         self.columns = Columns::fit(wishes, inside.width.saturating_sub(GUTTER + 2).into());
     }
@@ -315,7 +332,10 @@ impl<L: Listing> Screen for Table<L> {
         if let Some(side) = side {
             canvas.pane(side, vec![Span::styled("Detail", theme::TITLE)], Vec::new());
             let mut page = Page::new(side.inside());
-            self.rows.current().into_iter().for_each(|item| self.listing.preview(item, world, &mut page));
+            self.rows
+                .current()
+                .into_iter()
+                .for_each(|item| self.listing.preview(item, world, &mut page));
             Sheet::of(side.inside(), page).draw(canvas);
         }
     }

@@ -30,7 +30,8 @@ fn cell(kind: &Kind, row: &Row, at: usize, owners: Option<&Owners>, inventory: &
             owners => owners,
         };
     };
-    column.value(row, (column.shows == Shows::Users).then(|| inventory.usage(&row.address)).flatten())
+    column
+        .value(row, (column.shows == Shows::Users).then(|| inventory.usage(&row.address)).flatten())
 }
 
 impl Listing for Objects {
@@ -63,8 +64,10 @@ impl Listing for Objects {
             .filter(|owners| owners.name(self.0.kind) || *self.0.kind == ACTIVATIONS);
         let own = self.0.kind.columns.iter().map(|column| Heading::name(column.title, column.rank));
         // An address seldom has room, so a narrow column says whether there is an owner at all.
-        own.chain(owner.into_iter().flat_map(|_| [Heading::name("TF", 1), Heading::name("Owner", 4)]))
-            .collect()
+        own.chain(
+            owner.into_iter().flat_map(|_| [Heading::name("TF", 1), Heading::name("Owner", 4)]),
+        )
+        .collect()
     }
 
     fn revision(&self, world: &World) -> u64 {
@@ -116,16 +119,19 @@ impl Listing for Objects {
     }
 
     fn is_changing(&self, world: &World) -> bool {
-        self.0.kind.is(Trait::Watched) || world.inventory.tables(&self.0).any(|table| table.is_loading())
+        self.0.kind.is(Trait::Watched)
+            || world.inventory.tables(&self.0).any(|table| table.is_loading())
     }
 
     fn is_stale(&self, row: &Arc<Row>, world: &World) -> bool {
         let object = row.address.object();
-        world.is_cooling(&self.0) || world.inventory.tables(&self.0).any(|table| table.is_stale(&object))
+        world.is_cooling(&self.0)
+            || world.inventory.tables(&self.0).any(|table| table.is_stale(&object))
     }
 
     fn notes(&self, world: &World) -> Vec<Span<'static>> {
-        let cached = world.cached(&self.0).map(|cached| Span::styled(format!("~ {cached} · "), theme::WARN));
+        let cached =
+            world.cached(&self.0).map(|cached| Span::styled(format!("~ {cached} · "), theme::WARN));
         let notes = describe::notes(world.health(&self.0), world.gaps_behind(self.needs()).len());
         cached.into_iter().chain(notes).collect()
     }
@@ -133,11 +139,14 @@ impl Listing for Objects {
     fn explain_emptiness(&self, world: &World, page: &mut Page) {
         let (title, gaps) = (self.0.kind.title, world.gaps_behind(self.needs()));
         let (text, style) = match world.health(&self.0) {
-            _ if !world.facts.kinds.contains(&self.0.kind) => {
-                (format!("There are no credentials for {title}; `unmoor doctor` says more."), theme::WARN)
-            }
+            _ if !world.facts.kinds.contains(&self.0.kind) => (
+                format!("There are no credentials for {title}; `unmoor doctor` says more."),
+                theme::WARN,
+            ),
             Health::Unread | Health::Loading => (format!("Loading {title}…"), theme::ACCENT),
-            Health::Denied => (format!("Denied: these credentials may not list {title}."), theme::BAD),
+            Health::Denied => {
+                (format!("Denied: these credentials may not list {title}."), theme::BAD)
+            }
             _ if !gaps.is_empty() => {
                 (format!("{title} could not be read, so there may be some."), theme::BAD)
             }
@@ -152,7 +161,11 @@ impl Listing for Objects {
         describe::summary(page, world, &row.address);
         for (at, column) in self.0.kind.columns.iter().enumerate() {
             if matches!(column.shows, Shows::Cell(_)) && row.address.as_activation().is_none() {
-                page.field(column.title, describe::value(world, &self.cell(row, at, world)), theme::PLAIN);
+                page.field(
+                    column.title,
+                    describe::value(world, &self.cell(row, at, world)),
+                    theme::PLAIN,
+                );
             }
         }
         for finding in describe::findings_on(world, &row.address) {

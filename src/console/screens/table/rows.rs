@@ -117,7 +117,8 @@ impl<L: Listing> Rows<L> {
             return self.reveal();
         }
         // While the first rows stream in, a cursor that nobody has moved stays on top.
-        let is_unsettled = is_resorted || is_refiltered || self.is_provisional || listing.is_loading(world);
+        let is_unsettled =
+            is_resorted || is_refiltered || self.is_provisional || listing.is_loading(world);
         let follows = self.is_touched || !is_unsettled;
         let mut followed = self.shown.get(self.cursor).copied().filter(|_| follows);
         let is_new = news.is_some();
@@ -151,10 +152,13 @@ impl<L: Listing> Rows<L> {
             return None;
         }
         (self.revision, self.is_outdated) = (revision, false);
-        let Some(detached) = listing.detach(world) else { return Some(News::Plain(listing.items(world))) };
+        let Some(detached) = listing.detach(world) else {
+            return Some(News::Plain(listing.items(world)));
+        };
         // The order that is in use comes first and by itself, since the others take as long again each.
         let wants_all = lacks_orders && !lacks_order;
-        let wanted = (0..listing.headings(world).len()).map(|it| wants_all || sort.column == Some(it));
+        let wanted =
+            (0..listing.headings(world).len()).map(|it| wants_all || sort.column == Some(it));
         let (wanted, now) = (Vec::from_iter(wanted), world.now);
         self.indexer.begin(move || Index::of(detached, &wanted, now));
         self.items.is_empty().then(|| News::Unsorted(listing.items(world)))
@@ -197,7 +201,8 @@ impl<L: Listing> Rows<L> {
     /// Columns only grow, so that they keep still while rows come and go.
     fn widen(widths: &mut [usize], item: &L::Item, listing: &L, world: &World) {
         for (column, width) in widths.iter_mut().enumerate() {
-            *width = words::width(&words::cell(&listing.cell(item, column, world), world.now)).max(*width);
+            *width = words::width(&words::cell(&listing.cell(item, column, world), world.now))
+                .max(*width);
         }
     }
 

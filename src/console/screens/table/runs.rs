@@ -98,9 +98,10 @@ impl Listing for Runs {
     fn explain_emptiness(&self, world: &World, page: &mut Page) {
         match self.is_loading(world) {
             true => page.text("Loading the runs…", theme::ACCENT),
-            false => {
-                page.text("No runs yet. Every change is a run, with a journal and a backup.", theme::PLAIN)
-            }
+            false => page.text(
+                "No runs yet. Every change is a run, with a journal and a backup.",
+                theme::PLAIN,
+            ),
         }
         describe::gaps(page, &world.runs.gaps);
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::{
     console::{Effect, Ticket, screen::Context, screens::describe, world::World},
     model::{
-        Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Replacement, Request,
-        RunId, Subject, Trait, Verb,
+        Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Replacement,
+        Request, RunId, Subject, Trait, Verb,
     },
 };
 
@@ -67,7 +67,8 @@ impl Draft {
     pub fn obvious_networks(&self, world: &World) -> Option<Vec<Network>> {
         let has_networks =
             |it: &&Address| world.facts.catalog.kind_of(it).is_ok_and(|it| it.is(Trait::Networked));
-        let open = self.goal.targets.iter().filter(|it| it.as_activation().is_none()).filter(has_networks);
+        let open =
+            self.goal.targets.iter().filter(|it| it.as_activation().is_none()).filter(has_networks);
         let open: Vec<_> = open.collect();
         if matches!(self.goal.verb, Verb::Delete | Verb::Restore) || open.is_empty() {
             return Some(Vec::new());
@@ -76,7 +77,9 @@ impl Draft {
             return None;
         }
         let may_apply = |it: &Presence| match self.goal.verb {
-            Verb::Cancel => it.flight.is_some() || matches!(it.live, Live::Unknown | Live::NotAsked),
+            Verb::Cancel => {
+                it.flight.is_some() || matches!(it.live, Live::Unknown | Live::NotAsked)
+            }
             _ => it.flight.is_some() || it.live != Live::Inactive,
         };
         let presences = open.iter().flat_map(|target| world.presences(target));
@@ -124,9 +127,15 @@ impl Draft {
             Err(error) => Planning::Failed(error),
             Ok(mut plan) => {
                 for caution in &mut plan.cautions {
-                    caution.accepted |= self.accepted.contains(&(caution.id.clone(), caution.reason.clone()));
+                    caution.accepted |=
+                        self.accepted.contains(&(caution.id.clone(), caution.reason.clone()));
                 }
-                for way in plan.blockers.iter().flat_map(|it| self.ways_past(it, &plan)).collect::<Vec<_>>() {
+                for way in plan
+                    .blockers
+                    .iter()
+                    .flat_map(|it| self.ways_past(it, &plan))
+                    .collect::<Vec<_>>()
+                {
                     if !self.ways_out.iter().any(|(known, _)| *known == way) {
                         self.ways_out.push((way, false));
                     }
@@ -141,7 +150,8 @@ impl Draft {
         let address = &holder.subject.address;
         // Targets that are activations bring their own networks, so the holder must bring its own.
         let removals = plan.steps.iter().filter_map(|step| step.removes.as_ref());
-        let networks = removals.filter(|it| it.object == blocker.address).filter_map(|it| it.network);
+        let networks =
+            removals.filter(|it| it.object == blocker.address).filter_map(|it| it.network);
         let mut addresses: Vec<_> = networks.map(|network| address.on(network)).collect();
         if self.goal.verb == Verb::Delete || !self.networks.is_empty() || addresses.is_empty() {
             addresses = vec![address.clone()];
@@ -167,7 +177,8 @@ impl Draft {
     }
 
     pub fn lacks(&self, choice: Lack) -> bool {
-        self.plan().is_some_and(|plan| plan.blockers.iter().any(|blocker| blocker.lacks == Some(choice)))
+        self.plan()
+            .is_some_and(|plan| plan.blockers.iter().any(|blocker| blocker.lacks == Some(choice)))
     }
 
     /// Whether the operator has anything to decide.
@@ -186,7 +197,9 @@ impl Draft {
             _ if !plan.blockers.is_empty() => Err("The plan is blocked".into()),
             _ if plan.steps.is_empty() => Err("There is nothing to do".into()),
             0 => Ok(plan),
-            count => Err(format!("{} still to accept", crate::model::text::count(count, "caution"))),
+            count => {
+                Err(format!("{} still to accept", crate::model::text::count(count, "caution")))
+            }
         }
     }
 }

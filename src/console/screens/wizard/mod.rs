@@ -97,17 +97,24 @@ impl Wizard {
             (Stage::Editing(choice, field), _) => {
                 let value = Some(field.value().trim().to_owned()).filter(|value| !value.is_empty());
                 let choices = &mut self.draft.choices;
-                *(if *choice == Choice::Version { &mut choices.to_version } else { &mut choices.reason }) =
-                    value;
+                *(if *choice == Choice::Version {
+                    &mut choices.to_version
+                } else {
+                    &mut choices.reason
+                }) = value;
                 self.stage = Stage::Choices;
                 self.draft.replan(cx);
             }
             (Stage::Impact, _) if self.draft.has_choices() => self.turn_to(Stage::Choices),
-            (Stage::Choices, _) if self.draft.lacks(Lack::Notify) => self.change(Choice::Notify, cx),
+            (Stage::Choices, _) if self.draft.lacks(Lack::Notify) => {
+                self.change(Choice::Notify, cx)
+            }
             (_, Err(missing)) => {
-                let open: Vec<_> = self.draft.plan().iter().flat_map(|plan| plan.unaccepted()).collect();
-                self.sheet
-                    .select_first(|it| open.iter().any(|caution| *it == Choice::Caution(caution.id.clone())));
+                let open: Vec<_> =
+                    self.draft.plan().iter().flat_map(|plan| plan.unaccepted()).collect();
+                self.sheet.select_first(|it| {
+                    open.iter().any(|caution| *it == Choice::Caution(caution.id.clone()))
+                });
                 cx.world.notify(missing);
             }
             (Stage::Impact | Stage::Choices, Ok(_)) => self.turn_to(Stage::Plan),
@@ -146,7 +153,11 @@ impl Wizard {
             Choice::Reason => self.stage = edit(&choices.reason),
             Choice::Notify => self.stage = edit(&Some(text::list(&choices.notify))),
             Choice::WayOut(at) => {
-                self.draft.ways_out.get_mut(*at).into_iter().for_each(|(_, is_taken)| *is_taken ^= true);
+                self.draft
+                    .ways_out
+                    .get_mut(*at)
+                    .into_iter()
+                    .for_each(|(_, is_taken)| *is_taken ^= true);
                 self.draft.replan(cx);
             }
             Choice::WhenEmpty(chosen) => {
@@ -237,8 +248,10 @@ impl Wizard {
 
 impl Screen for Wizard {
     fn crumb(&self) -> String {
-        let title =
-            self.draft.plan().map_or_else(|| self.title.clone(), |plan| words::sentence(plan.title()));
+        let title = self
+            .draft
+            .plan()
+            .map_or_else(|| self.title.clone(), |plan| words::sentence(plan.title()));
         match Vec::from_iter(self.draft.all_networks()).as_slice() {
             [only] if !matches!(self.stage, Stage::Network) => format!("{title} on {only}"),
             _ => title,
@@ -253,18 +266,33 @@ impl Screen for Wizard {
         let (next, back) = (Command::Open.called("go on"), Command::Back.offer());
         let is_clear = self.draft.clear_plan().is_ok();
         let is_rollback = self.draft.goal.verb == Verb::Rollback;
-        let options = Command::Options.called(if is_rollback { "another version" } else { "reason, pause" });
+        let options =
+            Command::Options.called(if is_rollback { "another version" } else { "reason, pause" });
         let is_stuck = !is_clear && !matches!(self.draft.planning, Planning::Asked(_));
         let again = Command::Refresh.called("plan again").hinted_if(is_stuck);
-        let more =
-            Command::Move(keys::Motion::Down).called("more").ranked(2).hinted_if(self.sheet.rows_below() > 0);
+        let more = Command::Move(keys::Motion::Down)
+            .called("more")
+            .ranked(2)
+            .hinted_if(self.sheet.rows_below() > 0);
         match &self.stage {
             Stage::Network => vec![Command::Open.called("choose"), back],
             Stage::Impact if is_stuck && self.draft.has_choices() => {
-                vec![Command::Open.called("see the choices"), back, options.hinted_if(false), again, more]
+                vec![
+                    Command::Open.called("see the choices"),
+                    back,
+                    options.hinted_if(false),
+                    again,
+                    more,
+                ]
             }
             Stage::Impact => {
-                vec![next.hinted_if(is_clear), back, options.hinted_if(!is_stuck || is_rollback), again, more]
+                vec![
+                    next.hinted_if(is_clear),
+                    back,
+                    options.hinted_if(!is_stuck || is_rollback),
+                    again,
+                    more,
+                ]
             }
             Stage::Choices => {
                 let verb = match self.sheet.picked() {
@@ -278,9 +306,13 @@ impl Screen for Wizard {
                 };
                 vec![Command::Mark.called(verb).ranked(0), next, back, again, more]
             }
-            Stage::Editing(..) => vec![Command::Open.called("keep"), Command::Back.called("discard")],
+            Stage::Editing(..) => {
+                vec![Command::Open.called("keep"), Command::Back.called("discard")]
+            }
             Stage::Plan => vec![next, back, options, more],
-            Stage::Confirm(_) => vec![Command::Open.called(self.draft.goal.verb.to_string()), back, more],
+            Stage::Confirm(_) => {
+                vec![Command::Open.called(self.draft.goal.verb.to_string()), back, more]
+            }
             Stage::Starting(_) => vec![Command::Back.called("call it off")],
         }
     }
@@ -289,7 +321,9 @@ impl Screen for Wizard {
         match command {
             Command::Open => self.go_on(cx),
             Command::Back => self.go_back(cx),
-            Command::Mark => self.sheet.picked().cloned().into_iter().for_each(|it| self.change(it, cx)),
+            Command::Mark => {
+                self.sheet.picked().cloned().into_iter().for_each(|it| self.change(it, cx))
+            }
             Command::Options => self.turn_to(Stage::Choices),
             Command::Refresh => self.draft.replan(cx),
             Command::Move(motion) => self.sheet.go(motion),
@@ -319,7 +353,9 @@ impl Screen for Wizard {
                 cx.close();
                 cx.open(RunPane::new(run.id.clone()));
             }
-            (Message::RunOver(ticket, Err(error)), Stage::Starting(awaited)) if ticket == awaited => {
+            (Message::RunOver(ticket, Err(error)), Stage::Starting(awaited))
+                if ticket == awaited =>
+            {
                 self.turn_to(Stage::Impact);
                 self.refusal = Some(error.clone());
                 self.draft.replan(cx);

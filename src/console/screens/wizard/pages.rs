@@ -25,7 +25,10 @@ pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
     page.heading("On which network?");
     for network in Network::BOTH {
         let presence = match draft.goal.targets.as_slice() {
-            [only] => world.presences(&only.on(network)).first().map(|(_, it)| describe::presence(world, it)),
+            [only] => world
+                .presences(&only.on(network))
+                .first()
+                .map(|(_, it)| describe::presence(world, it)),
             _ => None,
         };
         let lead = Span::styled(words::pad(&words::sentence(network), 14), theme::STRONG);
@@ -86,7 +89,10 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
         family.any(|kind| kind.verbs.contains(&Verb::Replace))
     };
     if plan.targets.iter().any(is_replaceable) && plan.references.is_empty() {
-        page.text("Everybody who looks it up, as soon as their cached answer expires.", theme::WARN);
+        page.text(
+            "Everybody who looks it up, as soon as their cached answer expires.",
+            theme::WARN,
+        );
     } else if !plan.steps.iter().any(|step| step.removes.is_some())
         && (!plan.steps.is_empty() || matches!(plan.verb, Verb::Rollback | Verb::Cancel))
         && plan.verb != Verb::Delete
@@ -103,7 +109,9 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
             "Not everything could be seen; there may be users.",
             theme::WARN,
         );
-    } else if let Some(it) = plan.targets.iter().find(|it| world.facts.catalog.is_opaque(&it.address)) {
+    } else if let Some(it) =
+        plan.targets.iter().find(|it| world.facts.catalog.is_opaque(&it.address))
+    {
         let unseen = format!("What depends on {} cannot be seen from here.", it.name);
         page.item(Span::styled("! ", theme::WARN), unseen, theme::WARN);
     } else if plan.references.iter().all(|it| it.hold == Hold::Dormant) {
@@ -112,7 +120,11 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
             false => ("No live user was found.", theme::PLAIN),
         };
         page.text(verdict, style);
-    } else if !plan.references.iter().any(|it| bears_on(it.hold.network()) && it.hold != Hold::Dormant) {
+    } else if !plan
+        .references
+        .iter()
+        .any(|it| bears_on(it.hold.network()) && it.hold != Hold::Dormant)
+    {
         page.text(format!("✓ Nothing uses it on {}.", text::list(&networks)), theme::GOOD);
     }
 
@@ -122,7 +134,9 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
         describe::warn_if_stale(page, world, &target.address);
         let mut presences = world.presences(&target.address);
         presences.retain(|(network, _)| bears_on(Some(*network)));
-        for (network, presence) in presences.into_iter().rev().filter(|(_, it)| it.is_live_or_in_flight()) {
+        for (network, presence) in
+            presences.into_iter().rev().filter(|(_, it)| it.is_live_or_in_flight())
+        {
             let style = if network == Network::Production { theme::BAD } else { theme::PLAIN };
             page.field(&format!("  {network}"), describe::presence(world, presence), style);
         }
@@ -171,7 +185,12 @@ pub fn choices(page: &mut Page<Choice>, draft: &Draft) {
         page.pick(choice, |page| page.field(label, value.unwrap_or(otherwise.into()), style));
     };
     if draft.goal.verb == Verb::Rollback {
-        option(Choice::Version, "Version", choices.to_version.clone(), "the one that was live before");
+        option(
+            Choice::Version,
+            "Version",
+            choices.to_version.clone(),
+            "the one that was live before",
+        );
     }
     if draft.lacks(Lack::Notify) || !choices.notify.is_empty() {
         let addresses = Some(text::list(&choices.notify)).filter(|list| !list.is_empty());
@@ -197,7 +216,8 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
     let numbers: HashMap<_, _> = writes.map(|(step, number)| (&step.id, number)).collect();
     for (at, step) in plan.steps.iter().enumerate() {
         for (row, part) in words::wrap(&step.summary, width).iter().enumerate() {
-            let lead = if row == 0 { format!("{:>digits$}  ", at + 1) } else { " ".repeat(digits + 2) };
+            let lead =
+                if row == 0 { format!("{:>digits$}  ", at + 1) } else { " ".repeat(digits + 2) };
             let mut line = vec![Span::styled(lead, theme::QUIET), words::pad(part, width).into()];
             if row == 0 {
                 line.push(Span::styled(
@@ -219,7 +239,9 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
         needs.sort_unstable();
         let notes = [
             (!needs.is_empty()).then(|| format!("after {}", text::list(needs))),
-            plan.hold_before.filter(|point| step.is_at(*point)).map(|_| "pauses before this".into()),
+            plan.hold_before
+                .filter(|point| step.is_at(*point))
+                .map(|_| "pauses before this".into()),
             step.tidy_up.as_ref().map(|tidy_up| format!("on failure: {tidy_up}")),
         ];
         let notes: Vec<_> = notes.into_iter().flatten().collect();
@@ -228,13 +250,13 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
         }
     }
     page.blank();
-    let legend =
-        "Reversible can be undone, recreatable comes back under a new id, and permanent is for good.";
+    let legend = "Reversible can be undone, recreatable comes back under a new id, and permanent is for good.";
     page.text(legend, theme::QUIET);
 }
 
 pub fn confirmation(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan) {
-    let profile = world.facts.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
+    let profile =
+        world.facts.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
     page.field("Account", format!("{}{profile}", text::list(&plan.identities)), theme::STRONG);
     let networks = draft.all_networks();
     if !networks.is_empty() {
@@ -243,18 +265,24 @@ pub fn confirmation(page: &mut Page<Choice>, world: &World, draft: &Draft, plan:
     let steps = text::count(plan.steps.len(), "step");
     match plan.steps.iter().filter(|step| step.production).count() {
         0 => page.field("Changes", format!("{steps}, none on production"), theme::PLAIN),
-        count => page.field("Changes", format!("{steps}, {count} on PRODUCTION"), theme::PRODUCTION),
+        count => {
+            page.field("Changes", format!("{steps}, {count} on PRODUCTION"), theme::PRODUCTION)
+        }
     }
     match plan.first_irreversible() {
         None => page.field("Undo", "every step is reversible", theme::GOOD),
-        Some(step) => {
-            page.field("No undo from", format!("{} ({})", step.summary, step.undo), theme::undo(step.undo))
-        }
+        Some(step) => page.field(
+            "No undo from",
+            format!("{} ({})", step.summary, step.undo),
+            theme::undo(step.undo),
+        ),
     }
     if !plan.cautions.is_empty() {
         page.field("Accepted", text::count(plan.cautions.len(), "caution"), theme::WARN);
     }
-    plan.hold_before.iter().for_each(|point| page.field("Pauses", format!("before {point}"), theme::PLAIN));
+    plan.hold_before
+        .iter()
+        .for_each(|point| page.field("Pauses", format!("before {point}"), theme::PLAIN));
     plan.reason.iter().for_each(|reason| page.field("Reason", reason, theme::PLAIN));
     targets_heading(page, draft, plan);
     plan.targets.iter().for_each(|target| page.item("· ", target, theme::PLAIN));

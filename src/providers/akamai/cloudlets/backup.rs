@@ -39,7 +39,8 @@ fn file(key: Key, name: &str, content: impl Into<Vec<u8>>) -> BackupFile {
 async fn records(client: &Client, policy: &Policy) -> Result<Vec<BackupFile>, Fault> {
     let key = policy.key;
     let list = |part| async move { client.list(key, part).await.whole().map(Value::from) };
-    let single = |path: &'static [&'static str]| async move { client.raw(key, path).await?.json::<Value>() };
+    let single =
+        |path: &'static [&'static str]| async move { client.raw(key, path).await?.json::<Value>() };
     let mut documents = vec![
         ("versions.json", list("versions").await?),
         ("activations.json", list("activations").await?),
@@ -49,7 +50,10 @@ async fn records(client: &Client, policy: &Policy) -> Result<Vec<BackupFile>, Fa
         documents.push(("properties.json", single(&["properties"]).await?));
     }
     documents.push((RECORD, single(&[]).await?));
-    Ok(documents.into_iter().map(|(name, document)| file(key, name, format!("{document:#}\n"))).collect())
+    Ok(documents
+        .into_iter()
+        .map(|(name, document)| file(key, name, format!("{document:#}\n")))
+        .collect())
 }
 
 fn version_name(number: u64) -> String {
@@ -92,7 +96,9 @@ impl<'a> Saved<'a> {
             return self.archive.json::<v3::Policy>(&address, RECORD).map(Into::into);
         }
         let policy = self.archive.json::<v2::Policy>(&address, RECORD)?.existing();
-        policy.ok_or_else(|| Fault::Denied(format!("{address} was already deleted when it was backed up")))
+        policy.ok_or_else(|| {
+            Fault::Denied(format!("{address} was already deleted when it was backed up"))
+        })
     }
 
     pub fn live(&self) -> Result<PerNetwork<Served>, Fault> {
@@ -102,7 +108,8 @@ impl<'a> Saved<'a> {
     /// Oldest first.
     pub fn numbers(&self) -> Vec<u64> {
         let address = self.key.address();
-        let names = self.archive.0.iter().filter(|file| file.object == address).map(|file| &file.name);
+        let names =
+            self.archive.0.iter().filter(|file| file.object == address).map(|file| &file.name);
         let mut numbers: Vec<_> = names
             .filter_map(|name| name.strip_prefix("version ")?.strip_suffix(".json")?.parse().ok())
             .collect();

@@ -9,7 +9,8 @@ use super::{
     policy::{Phase, Policy},
 };
 use crate::model::{
-    Address, Cell, Fault, Found, Gap, Live, Network, PerNetwork, Presence, Row, Sink, State, Subject, Tone,
+    Address, Cell, Fault, Found, Gap, Live, Network, PerNetwork, Presence, Row, Sink, State,
+    Subject, Tone,
 };
 
 pub async fn scan(client: &Client, sink: Sink<'_, Found>) {
@@ -48,7 +49,9 @@ pub async fn complete(client: &Client, policy: &mut Policy) -> (Row, Vec<Gap>) {
     };
     match read.await {
         Ok(()) => (row(policy), policy.gaps()),
-        Err(fault) => (unread_row(policy, &Live::Unknown), vec![gap(policy, "activations", &fault)]),
+        Err(fault) => {
+            (unread_row(policy, &Live::Unknown), vec![gap(policy, "activations", &fault)])
+        }
     }
 }
 
@@ -71,7 +74,9 @@ fn row(policy: &Policy) -> Row {
         Some(operation) => State::new(operation.status.clone(), Tone::Doubtful),
         None if row.state.tone == Tone::Doubtful => State::new("maybe live", Tone::Doubtful),
         // A legacy record does not say whether an activation or a removal is pending.
-        None if row.state.tone == Tone::Busy && policy.key.is_legacy() => State::new("pending", Tone::Busy),
+        None if row.state.tone == Tone::Busy && policy.key.is_legacy() => {
+            State::new("pending", Tone::Busy)
+        }
         None => row.state.clone(),
     };
     Row { state: state.with(policy.failures()), ..row }

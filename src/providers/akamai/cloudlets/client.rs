@@ -43,21 +43,27 @@ fn get(key: Key, rest: &[&str]) -> Request {
 
 impl Client {
     pub async fn probe(&self, family: Family) -> Result<(), Fault> {
-        let (from, size) = if family == Family::Legacy { ("offset", "pageSize") } else { ("page", "size") };
+        let (from, size) =
+            if family == Family::Legacy { ("offset", "pageSize") } else { ("page", "size") };
         let request = Request::get(base(family), &["policies"]).query(from, 0).query(size, 10);
         self.0.probe(request).await?.json::<Value>().map(drop)
     }
 
     /// The policies that could be read, and why there may be more.
     pub async fn policies(&self, family: Family) -> (Vec<Policy>, Option<Fault>) {
-        let listing = Listing::read(&self.0, family, Request::get(base(family), &["policies"])).await;
+        let listing =
+            Listing::read(&self.0, family, Request::get(base(family), &["policies"])).await;
         let read: Vec<_> = match family {
-            Family::Legacy => {
-                listing.each().filter_map(|wire| wire.map(v2::Policy::existing).transpose()).collect()
+            Family::Legacy => listing
+                .each()
+                .filter_map(|wire| wire.map(v2::Policy::existing).transpose())
+                .collect(),
+            Family::Shared => {
+                listing.each::<v3::Policy>().map(|wire| wire.map(Into::into)).collect()
             }
-            Family::Shared => listing.each::<v3::Policy>().map(|wire| wire.map(Into::into)).collect(),
         };
-        let fault = listing.fault.or_else(|| read.iter().find_map(|policy| policy.as_ref().err().cloned()));
+        let fault =
+            listing.fault.or_else(|| read.iter().find_map(|policy| policy.as_ref().err().cloned()));
         (read.into_iter().flatten().collect(), fault)
     }
 
@@ -91,7 +97,11 @@ impl Client {
                 self.add_associations(&mut policy).await
             };
             if let Err(fault) = read.await {
-                return if matches!(self.record(key).await, Ok(None)) { Ok(None) } else { Err(fault) };
+                return if matches!(self.record(key).await, Ok(None)) {
+                    Ok(None)
+                } else {
+                    Err(fault)
+                };
             }
         }
         Ok(Some(policy))
@@ -101,22 +111,33 @@ impl Client {
     pub async fn add_history(&self, policy: &mut Policy) -> Result<(), Fault> {
         let listing = self.list(policy.key, "activations").await;
         if policy.key.is_legacy() {
-            listing.parsed::<v2::Activation>()?.into_iter().for_each(|record| record.add_to(policy));
+            listing
+                .parsed::<v2::Activation>()?
+                .into_iter()
+                .for_each(|record| record.add_to(policy));
             return Ok(());
         }
         let mut older: Vec<Operation> =
             listing.parsed::<v3::Activation>()?.into_iter().map(Into::into).collect();
         // The record alone says what is in effect and in flight.
-        older.retain(|old| !old.is_open() && policy.operations.iter().all(|known| known.id != old.id));
+        older.retain(|old| {
+            !old.is_open() && policy.operations.iter().all(|known| known.id != old.id)
+        });
         policy.operations.extend(older);
         Ok(())
     }
 
     pub async fn add_associations(&self, policy: &mut Policy) -> Result<(), Fault> {
-        let named: BTreeMap<String, v2::Property> = self.0.get(get(policy.key, &["properties"])).await?;
-        let associations: Vec<Association> = named.into_iter().map(|(name, wire)| wire.named(name)).collect();
-        for pending in policy.operations.iter_mut().filter(|operation| operation.is(Phase::Pending)) {
-            if associations.iter().all(|association| Some(&association.name) != pending.property.as_ref()) {
+        let named: BTreeMap<String, v2::Property> =
+            self.0.get(get(policy.key, &["properties"])).await?;
+        let associations: Vec<Association> =
+            named.into_iter().map(|(name, wire)| wire.named(name)).collect();
+        for pending in policy.operations.iter_mut().filter(|operation| operation.is(Phase::Pending))
+        {
+            if associations
+                .iter()
+                .all(|association| Some(&association.name) != pending.property.as_ref())
+            {
                 pending.direction = Direction::Deactivating;
             }
         }
@@ -132,8 +153,12 @@ impl Client {
     pub async fn versions(&self, key: Key) -> Result<Vec<Version>, Fault> {
         let listing = self.list(key, "versions").await;
         let mut versions: Vec<Version> = match key.family {
-            Family::Legacy => listing.parsed()?.into_iter().filter_map(v2::Version::existing).collect(),
-            Family::Shared => listing.parsed::<v3::Version>()?.into_iter().map(Into::into).collect(),
+            Family::Legacy => {
+                listing.parsed()?.into_iter().filter_map(v2::Version::existing).collect()
+            }
+            Family::Shared => {
+                listing.parsed::<v3::Version>()?.into_iter().map(Into::into).collect()
+            }
         };
         versions.sort_by_key(|version| version.number);
         Ok(versions)
@@ -144,7 +169,9 @@ impl Client {
         let reply = self.raw(key, &["versions", number]).await?;
         match reply.member::<u64>("version")? {
             given if given.to_string() == number => Ok(reply),
-            other => Err(Fault::Failed(format!("asked for version {number}, the API answered with {other}"))),
+            other => Err(Fault::Failed(format!(
+                "asked for version {number}, the API answered with {other}"
+            ))),
         }
     }
 
@@ -162,8 +189,15 @@ impl Client {
     }
 
     /// Activates or deactivates a shared policy.
-    pub async fn submit(&self, key: Key, direction: Direction, network: Network, version: u64) -> Sent {
-        let operation = if direction == Direction::Activating { "ACTIVATION" } else { "DEACTIVATION" };
+    pub async fn submit(
+        &self,
+        key: Key,
+        direction: Direction,
+        network: Network,
+        version: u64,
+    ) -> Sent {
+        let operation =
+            if direction == Direction::Activating { "ACTIVATION" } else { "DEACTIVATION" };
         let body = json!({ "operation": operation, "network": wire_name(network), "policyVersion": version });
         self.0.write(under(Method::POST, key, &["activations"]).json(&body), receipt("id")).await
     }
@@ -175,7 +209,8 @@ impl Client {
         network: Network,
         version: u64,
     ) -> Sent {
-        let body = json!({ "network": v2::network_name(network), "additionalPropertyNames": properties });
+        let body =
+            json!({ "network": v2::network_name(network), "additionalPropertyNames": properties });
         let request = under(Method::POST, key, &["versions", &version.to_string(), "activations"]);
         self.0.write(request.query("async", true).json(&body), |_| None).await
     }
@@ -184,15 +219,23 @@ impl Client {
     pub async fn dissociate(&self, key: Key, property: u64, network: Network) -> Sent {
         let request = under(Method::DELETE, key, &["properties", &property.to_string()]);
         let special = |reply: &Reply| {
-            let absent = || Sent::Refused { reason: self.0.explain(reply), data: NOT_ASSOCIATED.into() };
+            let absent =
+                || Sent::Refused { reason: self.0.explain(reply), data: NOT_ASSOCIATED.into() };
             still_pending(reply).or_else(|| (reply.status == StatusCode::NOT_FOUND).then(absent))
         };
-        self.0.write(request.query("async", true).query("network", v2::network_name(network)), special).await
+        self.0
+            .write(
+                request.query("async", true).query("network", v2::network_name(network)),
+                special,
+            )
+            .await
     }
 
     pub async fn create(&self, family: Family, body: &Value) -> Sent {
         let request = Request::new(Method::POST, base(family), &["policies"]).json(body);
-        self.0.write(request, receipt(if family == Family::Legacy { "policyId" } else { "id" })).await
+        self.0
+            .write(request, receipt(if family == Family::Legacy { "policyId" } else { "id" }))
+            .await
     }
 
     /// Adds or replaces a version.

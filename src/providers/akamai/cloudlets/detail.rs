@@ -43,17 +43,25 @@ pub async fn read(client: &Client, key: Key) -> Result<Option<Detail>, Fault> {
     }
     let mut raw = Map::new();
     raw.extend(client.raw(key, &[]).await.map(|reply| ("policy".into(), reply.value())));
-    raw.insert("versions".into(), with_rules.into_iter().map(|(_, version)| version).collect::<Value>());
+    raw.insert(
+        "versions".into(),
+        with_rules.into_iter().map(|(_, version)| version).collect::<Value>(),
+    );
     let (fields, gaps) = (fields(&policy), distinct_gaps(gaps));
     Ok(Some(Detail { row, fields, sections, uses: Vec::new(), raw: raw.into(), gaps }))
 }
 
 fn fields(policy: &Policy) -> Vec<Field> {
     let signed = |signature: &Signature| {
-        Cell::maybe(signature.at.map(|at| format!("{} by {}", text::moment(at), signature.author())))
+        Cell::maybe(
+            signature.at.map(|at| format!("{} by {}", text::moment(at), signature.author())),
+        )
     };
     let mut fields = vec![
-        Field::new("Description", Cell::maybe(policy.description.as_ref().filter(|text| !text.is_empty()))),
+        Field::new(
+            "Description",
+            Cell::maybe(policy.description.as_ref().filter(|text| !text.is_empty())),
+        ),
         Field::new("Cloudlet", Cell::maybe(policy.code.as_deref().map(product))),
         Field::new("Group", Cell::maybe(policy.group)),
         Field::new("Created", signed(&policy.created)),

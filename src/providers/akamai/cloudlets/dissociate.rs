@@ -40,16 +40,22 @@ pub fn observe(
                 _ => attempt.is_accepted() || asked.was_active && attempt.is_unanswered(),
             })
     };
-    let Some(next) = policy.deployed(network).filter(|op| !is_removed(op)).min_by_key(|op| &op.property)
+    let Some(next) =
+        policy.deployed(network).filter(|op| !is_removed(op)).min_by_key(|op| &op.property)
     else {
         return Observation::done(format!("no property has it active on {network}"));
     };
     let name = next.property.as_deref().unwrap_or("an unnamed property");
     let Some(property) = id_of(next) else {
-        return Observation::Changed(format!("{} is now on {network} for {name} too", policy.key.address()));
+        return Observation::Changed(format!(
+            "{} is now on {network} for {name} too",
+            policy.key.address()
+        ));
     };
     if let Some((attempt, asked)) = request_for(next) {
-        if let Some(failure) = policy.on(network).find(|op| is_new_failure(op, next, asked.last_failure)) {
+        if let Some(failure) =
+            policy.on(network).find(|op| is_new_failure(op, next, asked.last_failure))
+        {
             let why = failure.note.as_deref().unwrap_or(&failure.status);
             return Observation::Failed(format!(
                 "the removal from {name} failed ({why}), so it is still live on {network}"
@@ -64,7 +70,8 @@ pub fn observe(
     if let Some(elsewhere) = policy.obstacle(network) {
         return waiting(elsewhere);
     }
-    let last_failure = policy.on(network).filter(|op| op.is(Phase::Failed)).filter_map(|op| op.made.at).max();
+    let last_failure =
+        policy.on(network).filter(|op| op.is(Phase::Failed)).filter_map(|op| op.made.at).max();
     let was_listed = policy.association(name).is_some();
     Observation::Ready(Intent {
         summary: format!("remove it from {name} on {network}"),
@@ -78,8 +85,14 @@ pub fn observe(
     })
 }
 
-fn is_new_failure(operation: &Operation, live: &Operation, last_failure: Option<jiff::Timestamp>) -> bool {
-    operation.is(Phase::Failed) && operation.property == live.property && operation.made.at > last_failure
+fn is_new_failure(
+    operation: &Operation,
+    live: &Operation,
+    last_failure: Option<jiff::Timestamp>,
+) -> bool {
+    operation.is(Phase::Failed)
+        && operation.property == live.property
+        && operation.made.at > last_failure
 }
 
 fn removal_pending(operation: &Operation) -> Observation {

@@ -51,7 +51,13 @@ impl Draft<'_> {
     }
 
     /// A step that changes what a network serves.
-    pub fn network_step(&mut self, action: Action, network: Network, summary: String, task: &Task) -> Step {
+    pub fn network_step(
+        &mut self,
+        action: Action,
+        network: Network,
+        summary: String,
+        task: &Task,
+    ) -> Step {
         self.require("Activate");
         if let Some(flight) = self.policy.obstacle(network) {
             let (name, by, on) = (flight.name(), flight.made.author(), flight.network);

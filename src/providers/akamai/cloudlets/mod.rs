@@ -32,8 +32,8 @@ use super::properties::Properties;
 use crate::{
     model::{
         Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages, VersionFile,
-        Want,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages,
+        VersionFile, Want,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -52,7 +52,11 @@ pub(super) struct Limits {
 impl Limits {
     pub fn new(timing: Timing) -> Self {
         let a_minute = |calls| RateLimit::per_minute(calls, calls, timing);
-        Self { pacer: Arc::default(), legacy_activations: a_minute(30), shared_activations: a_minute(10) }
+        Self {
+            pacer: Arc::default(),
+            legacy_activations: a_minute(30),
+            shared_activations: a_minute(10),
+        }
     }
 }
 
@@ -63,7 +67,12 @@ pub(super) struct Cloudlets {
 }
 
 impl Cloudlets {
-    pub fn new(host: &Arc<Host>, limits: &Arc<Limits>, properties: Properties, access: Access) -> Self {
+    pub fn new(
+        host: &Arc<Host>,
+        limits: &Arc<Limits>,
+        properties: Properties,
+        access: Access,
+    ) -> Self {
         Self {
             client: Client(Api::new(host.clone(), limits.pacer.clone(), access)),
             properties,
@@ -76,7 +85,8 @@ impl Cloudlets {
             source,
             result: self.client.probe(family).await.map(|()| format!("may read {family} policies")),
         };
-        futures::join!(check("cloudlets v2", Family::Legacy), check("cloudlets v3", Family::Shared)).into()
+        futures::join!(check("cloudlets v2", Family::Legacy), check("cloudlets v3", Family::Shared))
+            .into()
     }
 }
 
@@ -95,7 +105,9 @@ impl Provider for Cloudlets {
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
-        let Some(mut policy) = self.client.record(Key::of(address)?).await? else { return Ok(None) };
+        let Some(mut policy) = self.client.record(Key::of(address)?).await? else {
+            return Ok(None);
+        };
         Ok(Some(browse::complete(&self.client, &mut policy).await.0))
     }
 
@@ -129,7 +141,9 @@ impl Provider for Cloudlets {
     }
 
     async fn await_turn(&self, step: &Step) {
-        if let (Action::Activate | Action::Deactivate, Ok(key)) = (step.action, Key::of(&step.object)) {
+        if let (Action::Activate | Action::Deactivate, Ok(key)) =
+            (step.action, Key::of(&step.object))
+        {
             let Limits { legacy_activations, shared_activations, .. } = &*self.limits;
             if key.is_legacy() { legacy_activations } else { shared_activations }.take().await;
         }

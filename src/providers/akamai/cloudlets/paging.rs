@@ -71,8 +71,10 @@ impl Listing {
             let paged = request.clone().query("offset", offset).query("pageSize", PAGE_SIZE);
             let reply = api.raw(paged).await?;
             let page: Vec<Value> = reply.json()?;
-            let links = reply.headers.get_all("link").into_iter().filter_map(|link| link.to_str().ok());
-            let names_next = links.into_iter().any(|link| link.replace('"', "").contains("rel=next"));
+            let links =
+                reply.headers.get_all("link").into_iter().filter_map(|link| link.to_str().ok());
+            let names_next =
+                links.into_iter().any(|link| link.replace('"', "").contains("rel=next"));
             let length = page.len();
             // A history's page size counts for each property, so its page can be longer.
             offset += length.min(PAGE_SIZE);
@@ -114,8 +116,9 @@ impl Listing {
             let has_news = self.add(&reply, content);
             number += 1;
             if number >= page.total_pages || !has_news {
-                let is_short =
-                    page.total_elements.map_or(number < page.total_pages, |all| self.entries.len() < all);
+                let is_short = page
+                    .total_elements
+                    .map_or(number < page.total_pages, |all| self.entries.len() < all);
                 return if is_short {
                     Err(self.broken("hold fewer entries than they count"))
                 } else {

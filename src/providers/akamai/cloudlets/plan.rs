@@ -12,7 +12,9 @@ use super::{
     task::{Seen, Task},
     v2::Group,
 };
-use crate::model::{Action, Change, Choices, Expansion, Fault, Network, Removal, Step, Undo, Want, text};
+use crate::model::{
+    Action, Change, Choices, Expansion, Fault, Network, Removal, Step, Undo, Want, text,
+};
 
 pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expansion {
     let mut expansion = Expansion::default();
@@ -32,7 +34,8 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expan
                 .push(format!("The cloudlet rights in each group could not be checked: {fault}")),
         }
     }
-    let parts = by_policy.iter().map(|(key, changes)| expand_one(client, *key, changes, &groups, choices));
+    let parts =
+        by_policy.iter().map(|(key, changes)| expand_one(client, *key, changes, &groups, choices));
     for (key, part) in by_policy.keys().zip(join_all(parts).await) {
         expansion.merge_or_block(&key.address(), part, "cannot be read in full");
     }
@@ -51,7 +54,8 @@ async fn expand_one(
     let networks_of = |change: fn(Network) -> Change| -> Vec<_> {
         Network::BOTH.into_iter().filter(|network| changes.contains(&change(*network))).collect()
     };
-    let (deactivated, rolled_back) = (networks_of(Change::Deactivate), networks_of(Change::Rollback));
+    let (deactivated, rolled_back) =
+        (networks_of(Change::Deactivate), networks_of(Change::Rollback));
     if !key.is_legacy() && !rolled_back.is_empty() && choices.to_version.is_none() {
         client.add_history(&mut policy).await?;
     }
@@ -66,10 +70,14 @@ async fn expand_one(
         let seen = Seen::new(&policy, deactivated.clone());
         for network in deactivated {
             if !draft.deactivate(network, &seen) {
-                draft.notice(&format!("is not live on {network}, so there is nothing to deactivate"));
+                draft.notice(&format!(
+                    "is not live on {network}, so there is nothing to deactivate"
+                ));
             }
         }
-        rolled_back.into_iter().for_each(|network| draft.roll_back(network, choices.to_version.as_deref()));
+        rolled_back
+            .into_iter()
+            .for_each(|network| draft.roll_back(network, choices.to_version.as_deref()));
     }
     Ok(draft.finish())
 }
@@ -80,14 +88,18 @@ impl Draft<'_> {
         let policy = self.policy;
         if let Some(operation) = policy.unfamiliar(network) {
             let what = operation.describe_unfamiliar();
-            self.block(&format!("may be in use: {what}. Look at it in Control Center, or upgrade unmoor"));
+            self.block(&format!(
+                "may be in use: {what}. Look at it in Control Center, or upgrade unmoor"
+            ));
             return true;
         }
-        let Some(last) = policy.flight(network).or(policy.live(network)).or(policy.deployed(network).next())
+        let Some(last) =
+            policy.flight(network).or(policy.live(network)).or(policy.deployed(network).next())
         else {
             return false;
         };
-        let mut summary = format!("Deactivate {} version {} on {network}", policy.name, last.version);
+        let mut summary =
+            format!("Deactivate {} version {} on {network}", policy.name, last.version);
         let task = if policy.key.is_legacy() {
             let properties = self.associated(network);
             summary += &format!(", by removing it from {}", text::list(properties.keys()));
@@ -106,7 +118,8 @@ impl Draft<'_> {
     fn associated(&mut self, network: Network) -> BTreeMap<String, u64> {
         let policy = self.policy;
         let mut properties = BTreeMap::new();
-        for operation in policy.deployed(network).chain(policy.on(network).filter(|op| op.is(Phase::Pending)))
+        for operation in
+            policy.deployed(network).chain(policy.on(network).filter(|op| op.is(Phase::Pending)))
         {
             let name = operation.property.as_deref().unwrap_or("an unnamed property");
             match policy.association(name).and_then(|listed| listed.id).or(operation.property_id) {
@@ -126,8 +139,11 @@ impl Draft<'_> {
         for network in Network::BOTH {
             self.deactivate(network, &seen);
         }
-        let summary =
-            format!("Delete {} with its {}", self.policy.name, text::count(self.versions.len(), "version"));
+        let summary = format!(
+            "Delete {} with its {}",
+            self.policy.name,
+            text::count(self.versions.len(), "version")
+        );
         let mut step = self.step(Action::Delete, self.address(), summary, &Task::Delete { seen });
         step.needs.extend(self.out.steps.iter().map(|earlier| earlier.id.clone()));
         let removes = Some(Removal { object: self.address(), network: None });
@@ -141,11 +157,15 @@ impl Draft<'_> {
         let policy = self.policy;
         let live = policy.live(network).map(|live| live.version);
         let known = text::list(self.versions.iter().rev().take(10).map(|version| version.number));
-        let Some(wanted) = chosen.map(Into::into).or(policy.previous(network).map(|n| n.to_string())) else {
+        let Some(wanted) =
+            chosen.map(Into::into).or(policy.previous(network).map(|n| n.to_string()))
+        else {
             let why = if live.is_some() { "has had no other version live" } else { "is not live" };
-            return self.block(&format!("{why} on {network}; choose a version (--to) from {known}"));
+            return self
+                .block(&format!("{why} on {network}; choose a version (--to) from {known}"));
         };
-        let Some(version) = self.versions.iter().map(|it| it.number).find(|n| wanted.parse() == Ok(*n))
+        let Some(version) =
+            self.versions.iter().map(|it| it.number).find(|n| wanted.parse() == Ok(*n))
         else {
             return self.block(&format!("has no version {wanted}; choose one (--to) from {known}"));
         };
@@ -181,7 +201,9 @@ impl Draft<'_> {
         let using = policy.associations.iter().filter(|property| {
             property.live[network].as_ref().is_some_and(|version| version.may_use(&policy.name))
         });
-        Vec::from_iter(deployed.chain(using.map(|property| property.name.clone())).collect::<BTreeSet<_>>())
+        Vec::from_iter(
+            deployed.chain(using.map(|property| property.name.clone())).collect::<BTreeSet<_>>(),
+        )
     }
 
     /// Puts the backup in front of whatever was planned.

@@ -95,7 +95,9 @@ impl PropertyVersion {
     /// A version that is not known to do without the policy counts as using it.
     pub fn may_use(&self, policy: &str) -> bool {
         match &self.policies {
-            Some(names) => names.iter().any(|name| name == policy || name.split(' ').next() == Some(policy)),
+            Some(names) => {
+                names.iter().any(|name| name == policy || name.split(' ').next() == Some(policy))
+            }
             None => self.number.is_some(),
         }
     }
@@ -120,12 +122,16 @@ impl Operation {
         let (version, property) = (self.version, self.property.as_deref().unwrap_or("a property"));
         match (self.id, self.direction) {
             (Some(id), Direction::Activating) => format!("activation {id} of version {version}"),
-            (Some(id), Direction::Deactivating) => format!("deactivation {id} of version {version}"),
+            (Some(id), Direction::Deactivating) => {
+                format!("deactivation {id} of version {version}")
+            }
             (None, Direction::Deactivating) => format!("the removal from {property}"),
             (None, Direction::Activating) if self.is(Phase::Pending) => {
                 format!("the activation or removal of version {version} for {property}")
             }
-            (None, Direction::Activating) => format!("the activation of version {version} for {property}"),
+            (None, Direction::Activating) => {
+                format!("the activation of version {version} for {property}")
+            }
         }
     }
 
@@ -182,7 +188,8 @@ impl Policy {
     /// Whether this version is live there, for these properties and in place of any other.
     pub fn serves(&self, network: Network, version: u64, properties: &[String]) -> bool {
         let is_replaced = |old: &Operation| {
-            self.deployed(network).any(|new| new.property == old.property && new.order() > old.order())
+            self.deployed(network)
+                .any(|new| new.property == old.property && new.order() > old.order())
         };
         let has_it = |name| self.deployed(network).any(|op| op.property.as_ref() == Some(name));
         self.live(network).is_some()
@@ -201,7 +208,10 @@ impl Policy {
             let Operation { version, status, .. } =
                 newest(self.on(network)).filter(|it| it.is(Phase::Failed))?;
             Some(Sign::Failed(
-                format!("On {network}, the latest change, for version {version}, ended as {status}").into(),
+                format!(
+                    "On {network}, the latest change, for version {version}, ended as {status}"
+                )
+                .into(),
             ))
         })
     }
@@ -251,9 +261,12 @@ impl Policy {
     /// What the vendor said of it that cannot be understood.
     pub fn gaps(&self) -> Vec<Gap> {
         let statuses = Network::BOTH.into_iter().filter_map(|network| self.unfamiliar(network));
-        let networks =
-            self.other_networks.iter().map(|name| format!("it is on the unfamiliar network `{name}`"));
-        let (address, lost) = (self.key.address(), format!("The state of {} is not certain", self.subject()));
+        let networks = self
+            .other_networks
+            .iter()
+            .map(|name| format!("it is on the unfamiliar network `{name}`"));
+        let (address, lost) =
+            (self.key.address(), format!("The state of {} is not certain", self.subject()));
         let gap = |why| Gap::in_object(SOURCE, &address, "status", &lost, &Fault::Failed(why));
         statuses.map(Operation::describe_unfamiliar).chain(networks).map(gap).collect()
     }

@@ -10,7 +10,11 @@ use super::{backup::Saved, client::Client, kinds::Key, rules};
 use crate::model::{Fault, Intent, Memory, Observation, Outcome, Renewed, Sent, text};
 
 /// Names are unique in each API, so a namesake after our write is ours, and before it is not.
-pub async fn observe_create(client: &Client, old: Key, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe_create(
+    client: &Client,
+    old: Key,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let name = Saved::new(&memory.archive, old).policy()?.name;
     let Some(new) = client.named(old.family, &name).await?.pop().map(|policy| policy.key) else {
         return Ok(Observation::ready(format!("create {name}")));
@@ -21,7 +25,10 @@ pub async fn observe_create(client: &Client, old: Key, memory: &Memory) -> Resul
     });
     Ok(if is_ours {
         let renewed = Renewed::one(old.address(), new.address());
-        Observation::Done(Outcome { renewed, ..Outcome::noting(format!("it is now {}", new.address())) })
+        Observation::Done(Outcome {
+            renewed,
+            ..Outcome::noting(format!("it is now {}", new.address()))
+        })
     } else {
         Observation::Changed(format!("{name} has been recreated since, as {}", new.address()))
     })
@@ -50,10 +57,9 @@ pub async fn observe_upload(
         let (ours, theirs) =
             (saved.version(number)?, client.version(new, &last.number.to_string()).await?.value());
         let is_same = rules::of(&ours) == rules::of(&theirs);
-        let was_sent = memory
-            .attempts
-            .iter()
-            .any(|attempt| attempt.intent.data.get(0) == Some(&json!(number)) && attempt.may_have_acted());
+        let was_sent = memory.attempts.iter().any(|attempt| {
+            attempt.intent.data.get(0) == Some(&json!(number)) && attempt.may_have_acted()
+        });
         // A new legacy policy is born with an empty version 1, which is filled in.
         let is_blank = new.is_legacy() && present.len() == 1 && rules::of(&theirs).is_empty();
         if is_blank && !(is_same && (was_sent || description(&ours) == description(&theirs))) {
@@ -72,7 +78,10 @@ pub async fn observe_upload(
         renumbered.map(|(old, new)| format!("; version {old} is now {}", new.number)).collect();
     Ok(match wanted.get(present.len()) {
         Some(next) => upload(*next, None),
-        None => Observation::done(format!("it has {}{renumbered}", text::count(present.len(), "version"))),
+        None => Observation::done(format!(
+            "it has {}{renumbered}",
+            text::count(present.len(), "version")
+        )),
     })
 }
 
@@ -83,7 +92,8 @@ pub async fn upload(
     memory: &Memory,
 ) -> Result<Sent, Fault> {
     let version = Saved::new(&memory.archive, old).version(number)?;
-    let mut body = pick(&version, if new.is_legacy() { &["matchRuleFormat"] } else { &["configuration"] });
+    let mut body =
+        pick(&version, if new.is_legacy() { &["matchRuleFormat"] } else { &["configuration"] });
     if let Some(members) = body.as_object_mut() {
         members.insert("description".into(), description(&version).into());
         members.insert("matchRules".into(), rules::of(&version).into());
@@ -101,7 +111,8 @@ pub async fn renumber(
     number: u64,
     memory: &Memory,
 ) -> Result<Option<u64>, Fault> {
-    let mut pairs = Saved::new(&memory.archive, old).numbers().into_iter().zip(client.versions(new).await?);
+    let mut pairs =
+        Saved::new(&memory.archive, old).numbers().into_iter().zip(client.versions(new).await?);
     Ok(pairs.find(|(saved, _)| *saved == number).map(|(_, version)| version.number))
 }
 
@@ -113,6 +124,8 @@ fn description(version: &Value) -> &str {
 fn pick(object: &Value, names: &[&str]) -> Value {
     names
         .iter()
-        .filter_map(|name| Some((*name, object.get(name).filter(|value| !value.is_null())?.clone())))
+        .filter_map(|name| {
+            Some((*name, object.get(name).filter(|value| !value.is_null())?.clone()))
+        })
         .collect()
 }

@@ -15,7 +15,10 @@ use super::{
     task::{Dissociation, Seen, Submission, Task},
 };
 use crate::{
-    model::{Action, Direction, Expansion, Fault, Memory, Network, Observation, Past, Step, Undoing, text},
+    model::{
+        Action, Direction, Expansion, Fault, Memory, Network, Observation, Past, Step, Undoing,
+        text,
+    },
     providers::akamai::properties::Id,
 };
 
@@ -32,7 +35,12 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
     Ok(expansion)
 }
 
-async fn plan_one(client: &Client, old: Key, pasts: &[&Past], undoing: &Undoing) -> Result<Expansion, Fault> {
+async fn plan_one(
+    client: &Client,
+    old: Key,
+    pasts: &[&Past],
+    undoing: &Undoing,
+) -> Result<Expansion, Fault> {
     let saved = Saved::new(&undoing.archive, old);
     let now = Key::of(undoing.renewed.current(&old.address()))?;
     let found = client.policy(now).await?;
@@ -41,10 +49,14 @@ async fn plan_one(client: &Client, old: Key, pasts: &[&Past], undoing: &Undoing)
     // Steps keep the old address, and find the new one when they run.
     let policy = match found {
         Some(policy) => Policy { key: old, ..policy },
-        None => Policy { operations: Vec::new(), other_networks: <_>::default(), ..saved.policy()? },
+        None => {
+            Policy { operations: Vec::new(), other_networks: <_>::default(), ..saved.policy()? }
+        }
     };
-    let groups = if old.is_legacy() { client.groups().await.unwrap_or_default() } else { Vec::new() };
-    let mut draft = Draft { policy: &policy, versions: &versions, groups: &groups, out: <_>::default() };
+    let groups =
+        if old.is_legacy() { client.groups().await.unwrap_or_default() } else { Vec::new() };
+    let mut draft =
+        Draft { policy: &policy, versions: &versions, groups: &groups, out: <_>::default() };
 
     let is_recreated = !exists || now != old;
     match pasts.iter().find(|past| past.step.action == Action::Delete) {
@@ -72,7 +84,9 @@ async fn plan_one(client: &Client, old: Key, pasts: &[&Past], undoing: &Undoing)
             let memory = Memory { archive: undoing.archive.clone(), ..Memory::default() };
             match recreate::observe_upload(client, (old, now), &memory).await? {
                 Observation::Done(_) => {}
-                Observation::Changed(why) => draft.block(&format!("was restored in part, and {why}")),
+                Observation::Changed(why) => {
+                    draft.block(&format!("was restored in part, and {why}"))
+                }
                 _ => upload(&mut draft, &saved, deletion),
             }
         }
@@ -92,7 +106,8 @@ async fn plan_one(client: &Client, old: Key, pasts: &[&Past], undoing: &Undoing)
         }
     }
     for step in draft.out.steps.iter_mut().filter(|_| now != old) {
-        step.touches.extend(step.address.as_activation().map(|(_, network)| now.address().on(network)));
+        step.touches
+            .extend(step.address.as_activation().map(|(_, network)| now.address().on(network)));
         step.touches.push(now.address());
     }
     Ok(draft.out)
@@ -101,7 +116,11 @@ async fn plan_one(client: &Client, old: Key, pasts: &[&Past], undoing: &Undoing)
 fn add(draft: &mut Draft<'_>, deletion: &Past, action: Action, summary: String, task: &Task) {
     draft.require("Edit");
     let step = draft.step(action, draft.policy.key.address(), summary, task);
-    draft.out.steps.push(Step { needs: Vec::new(), undoes: vec![deletion.step.id.clone()], ..step });
+    draft.out.steps.push(Step {
+        needs: Vec::new(),
+        undoes: vec![deletion.step.id.clone()],
+        ..step
+    });
 }
 
 fn upload(draft: &mut Draft<'_>, saved: &Saved<'_>, deletion: &Past) {
@@ -122,12 +141,17 @@ struct Reversal {
 impl Reversal {
     /// `None` if it changed no network.
     fn of(past: &Past, saved: &Saved<'_>, undoing: &Undoing) -> Result<Option<Self>, Fault> {
-        let sent =
-            past.effective().next_back().and_then(|last| Submission::deserialize(&last.intent.data).ok());
+        let sent = past
+            .effective()
+            .next_back()
+            .and_then(|last| Submission::deserialize(&last.intent.data).ok());
         Ok(match (past.step.operation()?, sent) {
-            (Task::Deactivate { network, .. }, Some(sent)) => {
-                Some(Self { network, before: Some(sent.version), left: None, properties: Vec::new() })
-            }
+            (Task::Deactivate { network, .. }, Some(sent)) => Some(Self {
+                network,
+                before: Some(sent.version),
+                left: None,
+                properties: Vec::new(),
+            }),
             (Task::Activate { network, properties, .. }, Some(sent)) => Some(Self {
                 network,
                 before: saved.live()?[network].version,
@@ -140,19 +164,35 @@ impl Reversal {
                     .filter_map(|it| Dissociation::deserialize(&it.intent.data).ok())
                     .collect();
                 let ids: BTreeSet<_> = asked.iter().map(|removal| removal.property).collect();
-                let is_wanted =
-                    |id: &u64| ids.contains(id) && !undoing.stays_gone(&Id::Property(*id).address());
-                let properties =
-                    properties.into_iter().filter(|(_, id)| is_wanted(id)).map(|(name, _)| name).collect();
-                let before = asked.iter().map(|removal| (removal.was_active, removal.version)).max();
-                before.map(|(_, version)| Self { network, before: Some(version), left: None, properties })
+                let is_wanted = |id: &u64| {
+                    ids.contains(id) && !undoing.stays_gone(&Id::Property(*id).address())
+                };
+                let properties = properties
+                    .into_iter()
+                    .filter(|(_, id)| is_wanted(id))
+                    .map(|(name, _)| name)
+                    .collect();
+                let before =
+                    asked.iter().map(|removal| (removal.was_active, removal.version)).max();
+                before.map(|(_, version)| Self {
+                    network,
+                    before: Some(version),
+                    left: None,
+                    properties,
+                })
             }
             _ => None,
         })
     }
 
     /// `current` gives the number that a version of the backup has now.
-    fn plan(self, draft: &mut Draft<'_>, past: &Past, recreated: bool, current: impl Fn(u64) -> Option<u64>) {
+    fn plan(
+        self,
+        draft: &mut Draft<'_>,
+        past: &Past,
+        recreated: bool,
+        current: impl Fn(u64) -> Option<u64>,
+    ) {
         let (Self { network, before, left, properties }, policy) = (self, draft.policy);
         let mut lose = |why: &str| draft.out.lose(&past.step.address, why);
         let Some(version) = before else {
@@ -163,7 +203,12 @@ impl Reversal {
         }
         let is_back = policy.flight(network).is_none()
             && current(version).is_some_and(|number| policy.serves(network, number, &properties));
-        if is_back && !recreated && past.outcome.is_none() && policy.key.is_legacy() && left.is_none() {
+        if is_back
+            && !recreated
+            && past.outcome.is_none()
+            && policy.key.is_legacy()
+            && left.is_none()
+        {
             return lose(
                 "still shows as active; if its removal is under way, restore again when that is over",
             );
@@ -172,7 +217,9 @@ impl Reversal {
             return draft.notice(&format!("has version {version} on {network} already"));
         }
         let heading = match policy.flight(network) {
-            Some(flight) => Some(flight.version).filter(|_| flight.direction == Direction::Activating),
+            Some(flight) => {
+                Some(flight.version).filter(|_| flight.direction == Direction::Activating)
+            }
             None => policy.live(network).map(|live| live.version),
         };
         match heading {
@@ -181,9 +228,12 @@ impl Reversal {
                     "has had version {now} activated on {network} since, which is left as it is"
                 ));
             }
-            None if left.is_some() => return draft.block(&format!("has been taken off {network} since")),
+            None if left.is_some() => {
+                return draft.block(&format!("has been taken off {network} since"));
+            }
             _ if !recreated && current(version).is_none() => {
-                return draft.block(&format!("no longer has version {version}, which was on {network}"));
+                return draft
+                    .block(&format!("no longer has version {version}, which was on {network}"));
             }
             _ => {}
         }
@@ -200,7 +250,8 @@ impl Reversal {
         };
         let step = draft.network_step(Action::Activate, network, summary, &task);
         let comes_first = |other: &&Step| policy.key.is_legacy() || other.action == Action::Upload;
-        let needs = draft.out.steps.iter().filter(comes_first).map(|other| other.id.clone()).collect();
+        let needs =
+            draft.out.steps.iter().filter(comes_first).map(|other| other.id.clone()).collect();
         draft.out.steps.push(Step { needs, undoes: vec![past.step.id.clone()], ..step });
     }
 }

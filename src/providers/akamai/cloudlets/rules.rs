@@ -13,7 +13,8 @@ const NOT_AN_ACTION: [&str; 9] =
 
 /// In order, since the first that matches wins.
 pub fn of(version: &Value) -> Vec<Value> {
-    let mut rules = version.get("matchRules").and_then(Value::as_array).cloned().unwrap_or_default();
+    let mut rules =
+        version.get("matchRules").and_then(Value::as_array).cloned().unwrap_or_default();
     for rule in rules.iter_mut().filter_map(Value::as_object_mut) {
         rule.retain(|name, _| !GENERATED.contains(&name.as_str()));
     }
@@ -23,7 +24,8 @@ pub fn of(version: &Value) -> Vec<Value> {
 pub async fn files(client: &Client, key: Key, number: &str) -> Result<Vec<VersionFile>, Fault> {
     let version = client.version(key, number).await?.value();
     let configuration = version.get("configuration").filter(|value| !value.is_null()).cloned();
-    let documents = [("match-rules.json", Some(of(&version).into())), ("configuration.json", configuration)];
+    let documents =
+        [("match-rules.json", Some(of(&version).into())), ("configuration.json", configuration)];
     let file = |(name, document): (&str, Option<Value>)| {
         let mut document = document?;
         document.sort_all_objects();
@@ -74,13 +76,19 @@ fn condition(rule: &Map<String, Value>) -> String {
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
     let tests = rule.get("matches").and_then(Value::as_array).into_iter().flatten().map(describe);
-    let all: Vec<_> =
-        rule.get("matchURL").filter(|url| is_set(url)).map(plain).into_iter().chain(tests).collect();
+    let all: Vec<_> = rule
+        .get("matchURL")
+        .filter(|url| is_set(url))
+        .map(plain)
+        .into_iter()
+        .chain(tests)
+        .collect();
     if all.is_empty() { "always".into() } else { all.join(" and ") }
 }
 
 fn action(rule: &Map<String, Value>) -> String {
-    let settings =
-        rule.iter().filter(|(name, value)| is_set(value) && !NOT_AN_ACTION.contains(&name.as_str()));
+    let settings = rule
+        .iter()
+        .filter(|(name, value)| is_set(value) && !NOT_AN_ACTION.contains(&name.as_str()));
     text::list(settings.map(|(name, value)| format!("{name} {}", plain(value))))
 }

@@ -85,7 +85,12 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     Ok(observation)
 }
 
-pub async fn act(client: &Client, step: &Step, intent: &Intent, memory: &Memory) -> Result<Sent, Fault> {
+pub async fn act(
+    client: &Client,
+    step: &Step,
+    intent: &Intent,
+    memory: &Memory,
+) -> Result<Sent, Fault> {
     fn data<T: DeserializeOwned>(intent: &Intent) -> Result<T, Fault> {
         T::deserialize(&intent.data).map_err(|why| Fault::Failed(why.to_string()))
     }
@@ -103,7 +108,9 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent, memory: &Memory)
             client.submit(key, Activating, network, data::<Submission>(intent)?.version).await
         }
         (Task::Activate { network, properties, .. }, true) => {
-            client.activate_for(key, &properties, network, data::<Submission>(intent)?.version).await
+            client
+                .activate_for(key, &properties, network, data::<Submission>(intent)?.version)
+                .await
         }
         (Task::Delete { .. }, _) => client.delete(key).await,
         _ => Sent::refused(format!("step {} is damaged; plan again", step.id)),
@@ -116,7 +123,8 @@ fn keys(step: &Step, memory: &Memory) -> Result<(Key, Key), Fault> {
 }
 
 pub fn waiting(operation: &Operation) -> Observation {
-    let subject = format!("{} on {} by {}", operation.name(), operation.network, operation.made.author());
+    let subject =
+        format!("{} on {} by {}", operation.name(), operation.network, operation.made.author());
     let outlook = if operation.id.is_none() { "; it can take an hour" } else { "" };
     Observation::waiting(subject, format!("{}{outlook}", operation.status))
 }
@@ -161,12 +169,16 @@ impl Look<'_> {
                     && op.version == version
                     && !baseline.iter().any(|mark| mark.fits(op))
             };
-            self.policy.on(network).filter(is_it).max_by_key(|op| (op.is(Phase::Failed), op.order()))
+            self.policy
+                .on(network)
+                .filter(is_it)
+                .max_by_key(|op| (op.is(Phase::Failed), op.order()))
         })
     }
 
     fn submit(&self, verb: &str, network: Network, version: u64) -> Observation {
-        let baseline = self.policy.on(network).filter(|op| op.version == version).map(Mark::of).collect();
+        let baseline =
+            self.policy.on(network).filter(|op| op.version == version).map(Mark::of).collect();
         let summary = format!("{verb} version {version} on {network}");
         Observation::Ready(Intent { summary, data: json!(Submission { version, baseline }) })
     }
@@ -188,7 +200,13 @@ impl Look<'_> {
         }
     }
 
-    fn activate(&self, network: Network, version: u64, properties: &[String], seen: &Seen) -> Observation {
+    fn activate(
+        &self,
+        network: Network,
+        version: u64,
+        properties: &[String],
+        seen: &Seen,
+    ) -> Observation {
         let policy = self.policy;
         if let Some(new) = seen.intruder(policy, Some(version)) {
             return intrusion(policy, new);
@@ -223,13 +241,16 @@ impl Look<'_> {
     /// Akamai deletes a legacy policy that is live, so this look is the only guard.
     fn delete(&self) -> Observation {
         let policy = self.policy;
-        if let Some(operation) = Network::BOTH.into_iter().find_map(|network| policy.unfamiliar(network)) {
+        if let Some(operation) =
+            Network::BOTH.into_iter().find_map(|network| policy.unfamiliar(network))
+        {
             return Observation::Changed(operation.describe_unfamiliar());
         }
         if let Some(flight) = Network::BOTH.into_iter().find_map(|network| policy.flight(network)) {
             return waiting(flight);
         }
-        let live = text::list(Network::BOTH.into_iter().filter(|network| policy.live(*network).is_some()));
+        let live =
+            text::list(Network::BOTH.into_iter().filter(|network| policy.live(*network).is_some()));
         if !live.is_empty() {
             return Observation::waiting(format!("it to leave {live}"), "still live");
         }

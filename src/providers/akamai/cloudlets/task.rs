@@ -81,7 +81,8 @@ pub struct Seen {
 
 impl Seen {
     pub fn new(policy: &Policy, networks: Vec<Network>) -> Self {
-        let current = policy.operations.iter().filter(|op| !matches!(op.phase, Phase::Past | Phase::Failed));
+        let current =
+            policy.operations.iter().filter(|op| !matches!(op.phase, Phase::Past | Phase::Failed));
         Self {
             networks,
             current: current.map(Mark::of).collect(),
@@ -89,14 +90,19 @@ impl Seen {
                 .into_iter()
                 .filter(|n| policy.live(*n).is_some() && policy.flight(*n).is_none())
                 .collect(),
-            tried: policy.operations.iter().map(|operation| (operation.network, operation.version)).collect(),
+            tried: policy
+                .operations
+                .iter()
+                .map(|operation| (operation.network, operation.version))
+                .collect(),
             versions: None,
         }
     }
 
     pub fn with_versions(self, versions: &[Version]) -> Self {
         let is_draft = |number| self.tried.iter().all(|(_, tried)| *tried != number);
-        let versions = versions.iter().map(|it| (it.number, it.modified.at.filter(|_| is_draft(it.number))));
+        let versions =
+            versions.iter().map(|it| (it.number, it.modified.at.filter(|_| is_draft(it.number))));
         Self { versions: Some(versions.collect()), ..self }
     }
 
@@ -119,7 +125,8 @@ impl Seen {
             // is written while one is pending, and an activation gives itself away by going live.
             _ => op.version != 0 && !self.tried.contains(&(op.network, op.version)),
         };
-        let matters = |op: &&Operation| self.networks.contains(&op.network) && Some(op.version) != wanted;
+        let matters =
+            |op: &&Operation| self.networks.contains(&op.network) && Some(op.version) != wanted;
         policy.operations.iter().filter(matters).find(|op| is_new(op))
     }
 
@@ -127,9 +134,9 @@ impl Seen {
     pub fn new_work<'a>(&self, versions: &'a [Version]) -> Option<&'a Version> {
         let known = self.versions.as_ref()?;
         let is_known = |version: &Version| {
-            known
-                .iter()
-                .any(|(number, at)| *number == version.number && (at.is_none() || *at == version.modified.at))
+            known.iter().any(|(number, at)| {
+                *number == version.number && (at.is_none() || *at == version.modified.at)
+            })
         };
         versions.iter().find(|version| !is_known(version))
     }

@@ -26,9 +26,16 @@ pub async fn of(client: &Client, properties: &Properties, objects: &[Subject]) -
     usages
 }
 
-async fn look_up(client: &Client, key: Key, object: &Subject) -> ((Address, Usage), Vec<Candidate>) {
+async fn look_up(
+    client: &Client,
+    key: Key,
+    object: &Subject,
+) -> ((Address, Usage), Vec<Candidate>) {
     let read = if key.is_legacy() {
-        client.policy(key).await.map(|found| found.map(|policy| legacy(&policy, object)).unwrap_or_default())
+        client
+            .policy(key)
+            .await
+            .map(|found| found.map(|policy| legacy(&policy, object)).unwrap_or_default())
     } else {
         client.list(key, "properties").await.parsed().map(|listed| shared(listed, object))
     };
@@ -36,7 +43,9 @@ async fn look_up(client: &Client, key: Key, object: &Subject) -> ((Address, Usag
         Ok(lead) => lead,
         // Nothing can be hurt by removing what is gone.
         Err(_) if matches!(client.record(key).await, Ok(None)) => Lead::default(),
-        Err(fault) => (Usage { gaps: vec![unknown(object, &fault)], ..Usage::default() }, Vec::new()),
+        Err(fault) => {
+            (Usage { gaps: vec![unknown(object, &fault)], ..Usage::default() }, Vec::new())
+        }
     };
     ((object.address.clone(), usage), candidates)
 }
@@ -47,26 +56,44 @@ fn unknown(object: &Subject, fault: &Fault) -> Gap {
 }
 
 /// Where the reply has no id, the name stands for it.
-fn candidate(id: Option<u64>, name: &str, version: Option<u64>, hold: Hold, to: &Subject) -> Candidate {
-    let address = id.map_or_else(|| Address::new(PROPERTIES.prefix, [name]), |id| Id::Property(id).address());
-    Candidate { property: Subject::new(address, name), to: to.clone(), hold, version, is_exact: true }
+fn candidate(
+    id: Option<u64>,
+    name: &str,
+    version: Option<u64>,
+    hold: Hold,
+    to: &Subject,
+) -> Candidate {
+    let address =
+        id.map_or_else(|| Address::new(PROPERTIES.prefix, [name]), |id| Id::Property(id).address());
+    Candidate {
+        property: Subject::new(address, name),
+        to: to.clone(),
+        hold,
+        version,
+        is_exact: true,
+    }
 }
 
 fn shared(listed: Vec<v3::Property>, object: &Subject) -> Lead {
-    let live = |it: &v3::Property| candidate(Some(it.id), &it.name, it.version, Hold::on(it.network), object);
-    let checked = vec![format!("Akamai lists {} for it", text::count(listed.len(), "live property version"))];
+    let live = |it: &v3::Property| {
+        candidate(Some(it.id), &it.name, it.version, Hold::on(it.network), object)
+    };
+    let checked =
+        vec![format!("Akamai lists {} for it", text::count(listed.len(), "live property version"))];
     (Usage { checked, ..Usage::default() }, listed.iter().map(live).collect())
 }
 
 fn legacy(policy: &Policy, object: &Subject) -> Lead {
     let active = policy.operations.iter().filter(|operation| operation.is(Phase::Live));
-    let mut names = active.map(|operation| operation.property.as_deref().unwrap_or("an unnamed property"));
+    let mut names =
+        active.map(|operation| operation.property.as_deref().unwrap_or("an unnamed property"));
     let gap = names.find(|name| policy.association(name).is_none()).map(|name| {
         let why = format!("it is active for {name}, which the API client may not be able to see");
         unknown(object, &Fault::Denied(why))
     });
     let associated = text::count(policy.associations.len(), "associated property");
-    let checked = vec![format!("Checked the policies named by the live and newest versions of {associated}")];
+    let checked =
+        vec![format!("Checked the policies named by the live and newest versions of {associated}")];
     let candidates = policy.associations.iter().flat_map(|property| uses(property, policy, object));
     (Usage { gaps: Vec::from_iter(gap), checked, ..Usage::default() }, candidates.collect())
 }
@@ -74,9 +101,11 @@ fn legacy(policy: &Policy, object: &Subject) -> Lead {
 /// An association alone is not use: a version of the property must name the policy.
 fn uses(property: &Association, policy: &Policy, object: &Subject) -> Vec<Candidate> {
     let live = Network::BOTH.map(|network| (Hold::on(network), property.live[network].as_ref()));
-    let is_live =
-        |number| live.iter().any(|(_, version)| version.is_some_and(|version| version.number == number));
-    let dormant = (Hold::Dormant, property.newest.as_ref().filter(|newest| !is_live(newest.number)));
+    let is_live = |number| {
+        live.iter().any(|(_, version)| version.is_some_and(|version| version.number == number))
+    };
+    let dormant =
+        (Hold::Dormant, property.newest.as_ref().filter(|newest| !is_live(newest.number)));
     let using = |(hold, version): (Hold, Option<&PropertyVersion>)| {
         let version = version.filter(|version| version.may_use(&policy.name))?;
         Some(candidate(property.id, &property.name, version.number, hold, object))

@@ -17,7 +17,9 @@ pub fn network_name(network: Network) -> &'static str {
 }
 
 fn signature(by: Option<String>, milliseconds: Option<i64>) -> Signature {
-    let at = milliseconds.filter(|time| *time > 0).and_then(|time| Timestamp::from_millisecond(time).ok());
+    let at = milliseconds
+        .filter(|time| *time > 0)
+        .and_then(|time| Timestamp::from_millisecond(time).ok());
     Signature { by, at }
 }
 
@@ -52,7 +54,10 @@ impl Policy {
             other_networks: <_>::default(),
             associations: Vec::new(),
         };
-        self.activations.into_iter().flatten().for_each(|activation| activation.add_to(&mut policy));
+        self.activations
+            .into_iter()
+            .flatten()
+            .for_each(|activation| activation.add_to(&mut policy));
         (self.deleted != Some(true)).then_some(policy)
     }
 }
@@ -147,7 +152,8 @@ impl Version {
     /// `None` if it is deleted.
     pub fn existing(self) -> Option<policy::Version> {
         let modified = signature(self.last_modified_by, self.last_modified_date);
-        let version = policy::Version { number: self.version, description: self.description, modified };
+        let version =
+            policy::Version { number: self.version, description: self.description, modified };
         (self.deleted != Some(true)).then_some(version)
     }
 }
@@ -177,7 +183,10 @@ impl Property {
         Association {
             id: self.id.filter(|id| *id > 0),
             name,
-            live: PerNetwork { staging: self.staging.map(version), production: self.production.map(version) },
+            live: PerNetwork {
+                staging: self.staging.map(version),
+                production: self.production.map(version),
+            },
             newest: self.newest_version.map(version),
         }
     }

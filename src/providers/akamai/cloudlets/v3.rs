@@ -44,14 +44,16 @@ impl Current {
     fn operations(self) -> impl Iterator<Item = Operation> {
         let mut effective = self.effective.map(Operation::from);
         // An effective deactivation still carries a version, and is not live.
-        if let Some(done) =
-            effective.as_mut().filter(|op| op.is(Phase::Past) && op.direction == Direction::Activating)
+        if let Some(done) = effective
+            .as_mut()
+            .filter(|op| op.is(Phase::Past) && op.direction == Direction::Activating)
         {
             done.phase = Phase::Live;
         }
         let latest = self.latest.map(Operation::from);
-        let is_other =
-            |latest: &Operation| effective.as_ref().is_none_or(|effective| effective.id != latest.id);
+        let is_other = |latest: &Operation| {
+            effective.as_ref().is_none_or(|effective| effective.id != latest.id)
+        };
         latest.filter(is_other).into_iter().chain(effective)
     }
 }
@@ -95,8 +97,11 @@ impl From<Activation> for Operation {
             "DEACTIVATION" => Some(Direction::Deactivating),
             _ => None,
         };
-        let status =
-            if direction.is_some() { wire.status } else { format!("{} {}", wire.operation, wire.status) };
+        let status = if direction.is_some() {
+            wire.status
+        } else {
+            format!("{} {}", wire.operation, wire.status)
+        };
         Self {
             id: Some(wire.id),
             property: None,

@@ -37,8 +37,11 @@ pub async fn records(
         return Ok(Observation::done("the zone is already gone"));
     };
     let mut files = vec![file(zone, SETTINGS, settings.body)];
-    let reads: Vec<_> =
-        edit.sets.iter().map(|set| client.0.find_raw(set_request(zone, &set.name, &set.r#type))).collect();
+    let reads: Vec<_> = edit
+        .sets
+        .iter()
+        .map(|set| client.0.find_raw(set_request(zone, &set.name, &set.r#type)))
+        .collect();
     for reply in try_join_all(reads).await?.into_iter().flatten() {
         let object = reply.json::<RecordSet>()?.address(zone);
         files.push(BackupFile { object, name: SET.into(), content: reply.body.into() });
@@ -51,7 +54,12 @@ pub async fn records(
 
 /// `zone.json`, `recordsets-N.json`, `zone-file.txt` and any draft. The zone file alone would not
 /// do, since it has AKAMAICDN and AKAMAITLC records only as comments.
-pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn zone(
+    client: &Client,
+    name: &str,
+    version: &str,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let Some(settings) = client.0.find_raw(get(&["zones", name])).await? else {
         return Ok(Observation::done("it is already gone"));
     };
@@ -78,11 +86,18 @@ pub async fn zone(client: &Client, name: &str, version: &str, memory: &Memory) -
 }
 
 async fn draft(client: &Client, zone: &str) -> Result<Vec<BackupFile>, Fault> {
-    let Some(list) = client.0.find_raw(get(&["changelists", zone])).await? else { return Ok(Vec::new()) };
-    let missing =
-        || Fault::Failed(format!("the change list of {zone} has no diff to back up; resume to try again"));
+    let Some(list) = client.0.find_raw(get(&["changelists", zone])).await? else {
+        return Ok(Vec::new());
+    };
+    let missing = || {
+        Fault::Failed(format!(
+            "the change list of {zone} has no diff to back up; resume to try again"
+        ))
+    };
     let (_, replies) = client.diff(zone).await?.ok_or_else(missing)?;
-    let contents =
-        replies.into_iter().zip(1..).map(|(raw, n)| file(zone, format!("draft-changes-{n}.json"), raw));
+    let contents = replies
+        .into_iter()
+        .zip(1..)
+        .map(|(raw, n)| file(zone, format!("draft-changes-{n}.json"), raw));
     Ok([file(zone, "draft.json", list.body)].into_iter().chain(contents).collect())
 }

@@ -31,7 +31,8 @@ pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
             zones.extend(page.items);
         }
     };
-    if let Err(fault) = client.pages(&get(&["zones"]), "zones", take).await.and_then(Reading::even) {
+    if let Err(fault) = client.pages(&get(&["zones"]), "zones", take).await.and_then(Reading::even)
+    {
         sink(Found::Gap(Gap::new(SOURCE, "zones", "zones may be missing", &fault)));
     }
     stream::iter(zones).for_each_concurrent(SIDE_BY_SIDE, |zone| records(client, zone, sink)).await;
@@ -42,22 +43,29 @@ async fn named(client: &Client, address: &Address) -> Result<Option<Zone>, Fault
 }
 
 async fn records(client: &Client, zone: Zone, sink: Sink<'_, Found>) {
-    let read = client
-        .sets(&zone, |page| sink(Found::Rows(page.items.iter().map(|set| set.row(&zone.zone)).collect())));
+    let read = client.sets(&zone, |page| {
+        sink(Found::Rows(page.items.iter().map(|set| set.row(&zone.zone)).collect()))
+    });
     if let Err(fault) = read.await {
         sink(Found::Gap(records_gap(&zone_address(&zone.zone), &fault)));
     }
 }
 
 pub fn records_gap(zone: &Address, fault: &Fault) -> Gap {
-    Gap::new(SOURCE, format_args!("{zone}:records"), &format!("the records of {zone} are incomplete"), fault)
+    Gap::new(
+        SOURCE,
+        format_args!("{zone}:records"),
+        &format!("the records of {zone} are incomplete"),
+        fault,
+    )
 }
 
 pub fn unfamiliar_state(zone: &Zone) -> Option<Gap> {
     let state = zone.activation_state.as_str();
     (!STATES.contains(&state)).then(|| {
-        let fault =
-            Fault::Failed(format!("`{state}` is not a documented state; look at it in Control Center"));
+        let fault = Fault::Failed(format!(
+            "`{state}` is not a documented state; look at it in Control Center"
+        ));
         let lost = format!("whether {} is served is unknown", zone.zone);
         Gap::in_object(SOURCE, &zone_address(&zone.zone), "state", &lost, &fault)
     })

@@ -50,7 +50,8 @@ impl Client {
     /// How many zones there are.
     pub async fn probe(&self) -> Result<usize, Fault> {
         let reply = self.0.probe(get(&["zones"])).await?;
-        let total = reply.member::<Metadata>("metadata").ok().and_then(|metadata| metadata.total_elements);
+        let total =
+            reply.member::<Metadata>("metadata").ok().and_then(|metadata| metadata.total_elements);
         Ok(total.unwrap_or(reply.member::<Vec<Zone>>("zones")?.len()))
     }
 
@@ -63,7 +64,12 @@ impl Client {
         Ok(aliases.iter().map(|alias| plain(alias)).collect())
     }
 
-    pub async fn set(&self, zone: &str, name: &str, kind: &str) -> Result<Option<RecordSet>, Fault> {
+    pub async fn set(
+        &self,
+        zone: &str,
+        name: &str,
+        kind: &str,
+    ) -> Result<Option<RecordSet>, Fault> {
         self.0.find(set_request(zone, name, kind)).await
     }
 
@@ -74,12 +80,18 @@ impl Client {
 
     /// The types that the zone may hold; empty where the API does not say.
     pub async fn permitted_types(&self, zone: &str) -> Vec<String> {
-        self.words(get(&["data", "recordset-types"]).query("zone", zone), "types").await.unwrap_or_default()
+        self.words(get(&["data", "recordset-types"]).query("zone", zone), "types")
+            .await
+            .unwrap_or_default()
     }
 
     /// Hands over the zone's sets page by page. Pages shift when the zone changes, which could hide
     /// a set, so it is then read again.
-    pub async fn sets(&self, zone: &Zone, mut each: impl FnMut(Page<RecordSet>) + Send) -> Result<(), Fault> {
+    pub async fn sets(
+        &self,
+        zone: &Zone,
+        mut each: impl FnMut(Page<RecordSet>) + Send,
+    ) -> Result<(), Fault> {
         if !zone.has_records() {
             return Ok(());
         }
@@ -118,10 +130,15 @@ impl Client {
                     entries.extend(page.items.into_iter().filter_map(Previewed::difference));
                     replies.push(page.raw);
                 };
-                self.pages(&get(&["changelists", zone, "recordsets"]), "recordsets", keep).await?.even()?;
+                self.pages(&get(&["changelists", zone, "recordsets"]), "recordsets", keep)
+                    .await?
+                    .even()?;
                 Ok(Some((Diffs { record_set_diffs: Some(entries), settings_diffs: None }, replies)))
             }
-            _ => self.0.success(reply).and_then(|reply| Ok(Some((reply.member("diffs")?, vec![reply.body])))),
+            _ => self
+                .0
+                .success(reply)
+                .and_then(|reply| Ok(Some((reply.member("diffs")?, vec![reply.body])))),
         }
     }
 
@@ -141,7 +158,11 @@ impl Client {
 
     pub async fn submit(&self, zone: &str, reason: Option<&str>) -> Sent {
         let request = bare_post(&["changelists", zone, "submit"]);
-        self.write(reason.into_iter().fold(request, |request, why| request.query("comment", why)), None).await
+        self.write(
+            reason.into_iter().fold(request, |request, why| request.query("comment", why)),
+            None,
+        )
+        .await
     }
 
     pub async fn discard(&self, zone: &str) -> Sent {
@@ -150,8 +171,11 @@ impl Client {
 
     /// With the vendor's safety checks on.
     pub async fn delete_zone(&self, zone: &str) -> Sent {
-        self.write(post(&["zones", "delete-requests"]).json(&json!({"zones": [zone]})), Some("requestId"))
-            .await
+        self.write(
+            post(&["zones", "delete-requests"]).json(&json!({"zones": [zone]})),
+            Some("requestId"),
+        )
+        .await
     }
 
     /// `receipt` is the member of a successful reply that names what it made.
@@ -162,7 +186,9 @@ impl Client {
             if reply.status.is_success() {
                 return Some(match text(receipt?) {
                     Some(id) => Sent::Accepted { operation: Some(id.into()) },
-                    None => Sent::Unknown { reason: format!("the reply to {} names nothing", reply.to) },
+                    None => {
+                        Sent::Unknown { reason: format!("the reply to {} names nothing", reply.to) }
+                    }
                 });
             }
             match text("type")?.rsplit('/').next().filter(|_| reply.status.is_client_error())? {

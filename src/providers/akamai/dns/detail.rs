@@ -23,7 +23,12 @@ pub async fn read(dns: &Dns, address: &Address) -> Result<Option<Detail>, Fault>
 }
 
 /// What could be read, with a gap for what could not.
-fn or_gap<T>(read: Result<T, Fault>, object: &Address, part: &str, gaps: &mut Vec<Gap>) -> Option<T> {
+fn or_gap<T>(
+    read: Result<T, Fault>,
+    object: &Address,
+    part: &str,
+    gaps: &mut Vec<Gap>,
+) -> Option<T> {
     let lost = format!("the {part} of {object} could not be read");
     read.map_err(|fault| gaps.push(Gap::in_object(SOURCE, object, part, &lost, &fault))).ok()
 }
@@ -42,11 +47,12 @@ async fn of_zone(client: &Client, zone: &Zone, raw: serde_json::Value) -> Detail
         ),
     };
     let versions = or_gap(versions, &row.address, "versions", &mut gaps).flatten();
-    let draft = or_gap(draft, &row.address, "draft", &mut gaps).map_or("unknown", |list| match list {
-        None => "none",
-        Some(list) if list.stale => "stale",
-        Some(_) => "current",
-    });
+    let draft =
+        or_gap(draft, &row.address, "draft", &mut gaps).map_or("unknown", |list| match list {
+            None => "none",
+            Some(list) if list.stale => "stale",
+            Some(_) => "current",
+        });
     let version = |version: Zone| {
         let (at, by) = (Cell::time(version.changed()), Cell::maybe(version.last_modified_by));
         vec![at, by, Cell::maybe(version.comment), Cell::text(version.version_id)]
@@ -55,7 +61,10 @@ async fn of_zone(client: &Client, zone: &Zone, raw: serde_json::Value) -> Detail
         Field::new("Type", Cell::text(zone.r#type.to_lowercase())),
         Field::new("Alias of", Cell::maybe(zone.target.as_ref())),
         Field::new("Masters", Cell::maybe(zone.masters.as_ref().map(text::list))),
-        Field::new("DNSSEC", Cell::maybe(zone.sign_and_serve.map(|is_on| if is_on { "on" } else { "off" }))),
+        Field::new(
+            "DNSSEC",
+            Cell::maybe(zone.sign_and_serve.map(|is_on| if is_on { "on" } else { "off" })),
+        ),
         Field::new("Contract", Cell::maybe(zone.contract_id.as_ref())),
         Field::new("Comment", Cell::maybe(zone.comment.as_ref())),
         Field::new("Changed", Cell::time(zone.changed())),
@@ -77,7 +86,12 @@ async fn of_zone(client: &Client, zone: &Zone, raw: serde_json::Value) -> Detail
     }
 }
 
-async fn of_record(dns: &Dns, zone: &Zone, name: &str, kind: &str) -> Result<Option<Detail>, Fault> {
+async fn of_record(
+    dns: &Dns,
+    zone: &Zone,
+    name: &str,
+    kind: &str,
+) -> Result<Option<Detail>, Fault> {
     browse::refuse_alias(Some(zone))?;
     let Some(reply) = dns.client.0.find_raw(set_request(&zone.zone, name, kind)).await? else {
         return Ok(None);
@@ -92,7 +106,8 @@ async fn of_record(dns: &Dns, zone: &Zone, name: &str, kind: &str) -> Result<Opt
         Field::new("Zone", Cell::text(zone_address(&zone.zone))),
         Field::new("Zone changed by", Cell::text(zone.last_change())),
     ];
-    fields.extend((!owners.is_empty()).then(|| Field::new("Owners", Cell::text(text::list(owners)))));
+    fields
+        .extend((!owners.is_empty()).then(|| Field::new("Owners", Cell::text(text::list(owners)))));
     let rows = set.rdata.iter().map(|value| vec![Cell::text(value)]).collect();
     let sections = vec![Section { title: "Data", headings: &["Value"], rows }];
     let uses = users::uses(dns, &set, &mut gaps).await;
@@ -109,7 +124,8 @@ pub async fn owners(client: &Client, zone: &str, set: &RecordSet) -> Result<Vec<
         }
         let claims = client.set(zone, &name, "TXT").await?.into_iter().flat_map(|txt| txt.rdata);
         for claim in claims.filter(|value| value.contains("heritage=external-dns")) {
-            let owner = claim.split([',', '"']).find_map(|part| part.strip_prefix("external-dns/owner="));
+            let owner =
+                claim.split([',', '"']).find_map(|part| part.strip_prefix("external-dns/owner="));
             owners.push(format!("external-dns ({})", owner.unwrap_or("no owner id")));
         }
     }

@@ -18,11 +18,17 @@ use crate::model::{Address, Attempt, Fault, Intent, Memory, Observation, Sent, t
 /// How many lists may go stale before the zone counts as too busy.
 const ROUND_LIMIT: usize = 20;
 
-pub async fn observe(dns: &Dns, name: &str, edit: &Edit, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe(
+    dns: &Dns,
+    name: &str,
+    edit: &Edit,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let (client, round) = (&dns.client, Round::of(memory));
     let slot = slot::read(client, name, edit, &round).await?;
     // Staging changes nothing that is served, so the records are read only around it.
-    let was_refused = memory.last().is_some_and(|last| matches!(last.sent, Some(Sent::Refused { .. })));
+    let was_refused =
+        memory.last().is_some_and(|last| matches!(last.sent, Some(Sent::Refused { .. })));
     if let Slot::Ours { list, staged } = &slot
         && !list.stale
         && !was_refused
@@ -57,10 +63,14 @@ pub async fn observe(dns: &Dns, name: &str, edit: &Edit, memory: &Memory) -> Res
     }
     Ok(match slot {
         Slot::Empty => open(due, memory, is_recent),
-        Slot::Foreign(list) if list.stale && edit.stale_draft.as_ref() == Some(&list.change_tag) => {
+        Slot::Foreign(list)
+            if list.stale && edit.stale_draft.as_ref() == Some(&list.change_tag) =>
+        {
             Observation::Ready(discard(&list, "the stale draft, which is backed up"))
         }
-        Slot::Foreign(list) if !round.has_begun() => Observation::Changed(slot::occupied(name, &list)),
+        Slot::Foreign(list) if !round.has_begun() => {
+            Observation::Changed(slot::occupied(name, &list))
+        }
         Slot::Foreign(list) => Observation::NeedsPerson(format!(
             "{}. It may hold entries of this run too; nothing was submitted",
             slot::occupied(name, &list)
@@ -70,10 +80,11 @@ pub async fn observe(dns: &Dns, name: &str, edit: &Edit, memory: &Memory) -> Res
         {
             Observation::Ready(discard(&list, "our change list, since the zone has moved on"))
         }
-        Slot::Ours { list, staged } => Observation::Ready(
-            stage_next(edit, &due, &staged, &list)
-                .unwrap_or_else(|| Write::Submit { tag: list.change_tag }.intent("submit the change list")),
-        ),
+        Slot::Ours { list, staged } => {
+            Observation::Ready(stage_next(edit, &due, &staged, &list).unwrap_or_else(|| {
+                Write::Submit { tag: list.change_tag }.intent("submit the change list")
+            }))
+        }
     })
 }
 
@@ -90,8 +101,13 @@ pub async fn tidy(
 }
 
 /// The entries that the zone does not show yet, or how it differs from what the plan saw.
-pub async fn due(client: &Client, zone: &str, edit: &Edit) -> Result<Result<Vec<usize>, String>, Fault> {
-    let reads: Vec<_> = edit.sets.iter().map(|set| client.set(zone, &set.name, &set.r#type)).collect();
+pub async fn due(
+    client: &Client,
+    zone: &str,
+    edit: &Edit,
+) -> Result<Result<Vec<usize>, String>, Fault> {
+    let reads: Vec<_> =
+        edit.sets.iter().map(|set| client.set(zone, &set.name, &set.r#type)).collect();
     let (mut due, mut done) = (Vec::new(), Vec::new());
     for ((at, set), now) in edit.sets.iter().enumerate().zip(try_join_all(reads).await?) {
         let now = now.as_ref().map(RecordSet::data);
@@ -117,8 +133,10 @@ pub async fn due(client: &Client, zone: &str, edit: &Edit) -> Result<Result<Vec<
 }
 
 fn open(entries: Vec<usize>, memory: &Memory, is_recent: impl Fn(&Attempt) -> bool) -> Observation {
-    let is_opening = |attempt: &&Attempt| matches!(Write::of(&attempt.intent), Some(Write::Open { .. }));
-    let opened = memory.attempts.iter().filter(is_opening).filter(|attempt| attempt.is_accepted()).count();
+    let is_opening =
+        |attempt: &&Attempt| matches!(Write::of(&attempt.intent), Some(Write::Open { .. }));
+    let opened =
+        memory.attempts.iter().filter(is_opening).filter(|attempt| attempt.is_accepted()).count();
     if memory.last().filter(is_opening).is_some_and(|last| last.is_accepted() && is_recent(last)) {
         return Observation::waiting("our change list", "no read shows it yet");
     }
@@ -133,7 +151,12 @@ fn open(entries: Vec<usize>, memory: &Memory, is_recent: impl Fn(&Attempt) -> bo
     }))
 }
 
-fn stage_next(edit: &Edit, due: &[usize], staged: &BTreeSet<usize>, list: &ChangeList) -> Option<Intent> {
+fn stage_next(
+    edit: &Edit,
+    due: &[usize],
+    staged: &BTreeSet<usize>,
+    list: &ChangeList,
+) -> Option<Intent> {
     let entry = *due.iter().find(|at| !staged.contains(at))?;
     let set = edit.sets.get(entry)?;
     let summary = format!("stage {} {}", set.operation(), set.label());

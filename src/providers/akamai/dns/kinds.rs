@@ -5,7 +5,8 @@ use super::{
     wire::{Data, RecordSet, Zone},
 };
 use crate::model::{
-    Address, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State, Tone, Trait, Verb,
+    Address, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State, Tone, Trait,
+    Verb,
 };
 
 pub static ZONES: Kind = Kind {
@@ -45,7 +46,10 @@ pub static RECORDS: Kind = Kind {
         }
         _ => None,
     },
-    parent: Some(Parent { prefix: "zone", of: |record| Some(zone_address(&select(record).ok()?.0)) }),
+    parent: Some(Parent {
+        prefix: "zone",
+        of: |record| Some(zone_address(&select(record).ok()?.0)),
+    }),
     columns: &[
         Column::new("Name", Shows::Name, 0),
         Column::new("Type", Shows::Cell(0), 0),
@@ -62,7 +66,8 @@ pub fn plain(name: &str) -> String {
 }
 
 pub fn is_within(name: &str, zone: &str) -> bool {
-    !zone.is_empty() && name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    !zone.is_empty()
+        && name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 pub fn zone_address(zone: &str) -> Address {
@@ -113,13 +118,18 @@ impl RecordSet {
 
     /// Several values also get a cell each, beyond the columns, so that [`Self::of_row`] loses nothing.
     pub fn row(&self, zone: &str) -> Row {
-        let shown =
-            [Cell::text(&self.r#type), Cell::Number(self.ttl.into()), Cell::text(self.rdata.join(", "))];
+        let shown = [
+            Cell::text(&self.r#type),
+            Cell::Number(self.ttl.into()),
+            Cell::text(self.rdata.join(", ")),
+        ];
         let apart = self.rdata.iter().filter(|_| self.rdata.len() > 1).map(Cell::text);
-        let is_apex = plain(&self.name) == plain(zone) && matches!(self.r#type.as_str(), "SOA" | "NS");
-        let alias = self
-            .target()
-            .map(|target| Sign::Alias { is_edge: self.edge_hostname().is_some(), target: target.into() });
+        let is_apex =
+            plain(&self.name) == plain(zone) && matches!(self.r#type.as_str(), "SOA" | "NS");
+        let alias = self.target().map(|target| Sign::Alias {
+            is_edge: self.edge_hostname().is_some(),
+            target: target.into(),
+        });
         Row {
             address: self.address(zone),
             name: plain(&self.name).into(),
@@ -149,7 +159,8 @@ mod tests {
     fn names_match_without_case_or_a_final_dot() {
         let parsed = CATALOG.parse("record/Example.COM./*._Tcp.example.com./txt").unwrap();
         assert_eq!(parsed.as_str(), "record/example.com/*._tcp.example.com/TXT");
-        for outside in ["record/example.com/www/A", "record/example.com/badexample.com/A", "zone/."] {
+        for outside in ["record/example.com/www/A", "record/example.com/badexample.com/A", "zone/."]
+        {
             assert!(CATALOG.parse(outside).is_err(), "{outside}");
         }
     }

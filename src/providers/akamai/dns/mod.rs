@@ -36,8 +36,9 @@ pub use self::{
 use super::properties::Properties;
 use crate::{
     model::{
-        Access, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory, Observation,
-        Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Trace, Undoing, Usages, Want, text,
+        Access, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
+        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Trace, Undoing,
+        Usages, Want, text,
     },
     transport::{Api, Host, Pacer},
 };

@@ -45,7 +45,8 @@ impl Client {
     ) -> Result<Page<T>, Fault> {
         let request = list.clone().query("page", number).query("pageSize", PAGE_SIZE);
         let reply = self.0.raw(request).await?;
-        let total = reply.member::<Metadata>("metadata").ok().and_then(|metadata| metadata.total_elements);
+        let total =
+            reply.member::<Metadata>("metadata").ok().and_then(|metadata| metadata.total_elements);
         Ok(Page { items: reply.member(member)?, total, raw: reply.body })
     }
 
@@ -66,7 +67,8 @@ impl Client {
             Some(total) => (total.div_ceil(size), PAGES_AT_ONCE),
             None => (PAGE_LIMIT, 1),
         };
-        let too_long = || Fault::Failed(format!("the list is over the limit of {PAGE_LIMIT} pages"));
+        let too_long =
+            || Fault::Failed(format!("the list is over the limit of {PAGE_LIMIT} pages"));
         if last > PAGE_LIMIT {
             return Err(too_long());
         }
@@ -84,7 +86,9 @@ impl Client {
                         break;
                     }
                 }
-                Err(Fault::Failed(why)) => faults.push(Fault::Failed(format!("page {number}: {why}"))),
+                Err(Fault::Failed(why)) => {
+                    faults.push(Fault::Failed(format!("page {number}: {why}")))
+                }
                 Err(denied) => return Err(denied),
             }
             if faults.len() == FAILURE_LIMIT {

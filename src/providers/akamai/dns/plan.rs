@@ -17,7 +17,11 @@ use crate::model::{
     Action, Address, Change, Choices, Expansion, Fault, Freeing, Removal, Step, Undo, Want, text,
 };
 
-pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+pub async fn expand(
+    client: &Client,
+    wants: &[Want],
+    choices: &Choices,
+) -> Result<Expansion, Fault> {
     let (mut by_zone, mut names) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for want in wants {
         let (zone, record) = select(&want.object.address)?;
@@ -27,7 +31,8 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Resul
     let mut draft = Expansion::default();
     // The operator gave one new record, so a second name is most likely a slip.
     if choices.replacement.is_some()
-        && let Some((other, _)) = wants.iter().zip(&names).find(|(_, name)| Some(*name) != names.first())
+        && let Some((other, _)) =
+            wants.iter().zip(&names).find(|(_, name)| Some(*name) != names.first())
     {
         let reason = format!("{} is at another name; replace one name at a time", other.object);
         draft.block(&other.object.address, reason);
@@ -81,7 +86,8 @@ fn frees_everything(holder: Address) -> Freeing {
 pub fn outwait(zone: &Zone, address: &Address, sets: &[&RecordSet], delete: &Step) -> Option<Step> {
     let pointers = || sets.iter().filter(|set| set.target().is_some());
     let longest = pointers().max_by_key(|set| set.ttl)?;
-    let summary = format!("Wait out the TTL of {} {}, {} s", longest.name, longest.r#type, longest.ttl);
+    let summary =
+        format!("Wait out the TTL of {} {}, {} s", longest.name, longest.r#type, longest.ttl);
     Some(Step {
         needs: vec![delete.id.clone()],
         frees: pointers().map(|set| frees_everything(set.address(&zone.zone))).collect(),
@@ -95,7 +101,8 @@ async fn delete_zone(
     targets: &[Address],
     draft: &mut Expansion,
 ) -> Result<(), Fault> {
-    let (name, address, version) = (&zone.zone, zone_address(&zone.zone), || zone.version_id.clone());
+    let (name, address, version) =
+        (&zone.zone, zone_address(&zone.zone), || zone.version_id.clone());
     match client.draft(zone).await? {
         Some(list) if list.stale => {
             draft.notices.push(format!("a stale draft goes with {name}, and is backed up"))
@@ -105,7 +112,9 @@ async fn delete_zone(
     }
     // Protect rules need every record's address, so a zone that cannot be read whole has no plan.
     let mut sets = BTreeMap::new();
-    client.sets(zone, |page| sets.extend(page.items.into_iter().map(|set| (set.address(name), set)))).await?;
+    client
+        .sets(zone, |page| sets.extend(page.items.into_iter().map(|set| (set.address(name), set))))
+        .await?;
     if zone.sign_and_serve == Some(true) {
         draft.notices.push(format!("{name} is signed, and its DNSSEC keys cannot be brought back"));
     }
@@ -115,7 +124,8 @@ async fn delete_zone(
         None => format!("with {}", text::count(sets.len(), "record set")),
     };
     let task = Task::BackUpZone { version: version() };
-    let backup = step(Action::Backup, zone, &address, format!("Back up zone {name}"), task, targets);
+    let backup =
+        step(Action::Backup, zone, &address, format!("Back up zone {name}"), task, targets);
     let (summary, task) =
         (format!("Delete zone {name}, {contents}"), Task::DeleteZone { version: version() });
     let delete = Step {

@@ -13,7 +13,9 @@ use super::{
     task::{Edit, SetChange, Task},
     wire::{Data, RecordSet, Zone},
 };
-use crate::model::{Action, Address, Caution, Change, Expansion, Fault, Replacement, Step, Want, text};
+use crate::model::{
+    Action, Address, Caution, Change, Expansion, Fault, Replacement, Step, Want, text,
+};
 
 const AKAMAICDN_TTL: u32 = 20;
 const TTL_LIMIT: u32 = i32::MAX.unsigned_abs();
@@ -24,7 +26,8 @@ pub async fn expand(
     wants: &[&Want],
     draft: &mut Expansion,
 ) -> Result<(), Fault> {
-    let reads: Vec<_> = wants.iter().map(|want| target(client, zone, &want.object.address)).collect();
+    let reads: Vec<_> =
+        wants.iter().map(|want| target(client, zone, &want.object.address)).collect();
     let (mut old, mut replaced) = (Vec::new(), BTreeMap::new());
     for (want, found) in wants.iter().zip(try_join_all(reads).await?) {
         let address = &want.object.address;
@@ -40,8 +43,9 @@ pub async fn expand(
             (None, Change::Delete) => {}
             (None, _) => draft.block(address, format!("{address} can only be deleted or replaced")),
         }
-        let claim =
-            |owner| format!("{owner} owns {address}, and will put it back unless its source changes too");
+        let claim = |owner| {
+            format!("{owner} owns {address}, and will put it back unless its source changes too")
+        };
         draft.notices.extend(owners.into_iter().map(claim));
         old.push(set);
     }
@@ -54,7 +58,8 @@ pub async fn expand(
     };
     let mut sets: Vec<_> = old.iter().map(deletion).collect();
     for (name, (address, with)) in replaced {
-        let old_ttl = old.iter().filter(|set| set.name == name).map(|set| set.ttl).min().unwrap_or_default();
+        let old_ttl =
+            old.iter().filter(|set| set.name == name).map(|set| set.ttl).min().unwrap_or_default();
         let added = match new_set(client, zone, &name, with, old_ttl).await {
             Ok(new) => add(new, &client.types_at(&zone.zone, &name).await?, zone, &mut sets),
             Err(why) => Err(why),
@@ -130,7 +135,9 @@ async fn new_set(
         ("CNAME", _) if name == zone.zone => {
             Some("a zone's apex cannot be a CNAME; use AKAMAICDN there".into())
         }
-        ("CNAME", [target]) if plain(target) == name => Some(format!("{name} cannot be a CNAME for itself")),
+        ("CNAME", [target]) if plain(target) == name => {
+            Some(format!("{name} cannot be a CNAME for itself"))
+        }
         ("AKAMAICDN", _) if ttl != AKAMAICDN_TTL => {
             Some(format!("the TTL of AKAMAICDN must be {AKAMAICDN_TTL}"))
         }
@@ -142,21 +149,34 @@ async fn new_set(
 }
 
 /// Puts the new set last, as an edit if it takes the place of one of its own type.
-fn add(mut new: SetChange, present: &[String], zone: &Zone, sets: &mut Vec<SetChange>) -> Result<(), String> {
+fn add(
+    mut new: SetChange,
+    present: &[String],
+    zone: &Zone,
+    sets: &mut Vec<SetChange>,
+) -> Result<(), String> {
     let is_its_own = |set: &mut SetChange| (&set.name, &set.r#type) == (&new.name, &new.r#type);
     new.before = sets.extract_if(.., is_its_own).next().and_then(|old| old.before);
     if let Some(other) = collision(&new, present, sets) {
         let other = record_address(&zone.zone, &new.name, other);
-        return Err(format!("the new {} cannot stand beside {other}; name that as a target too", new.r#type));
+        return Err(format!(
+            "the new {} cannot stand beside {other}; name that as a target too",
+            new.r#type
+        ));
     }
     sets.push(new);
     Ok(())
 }
 
 /// A type at the new set's name that stays, and that it cannot share the name with.
-pub fn collision<'a>(new: &SetChange, present: &'a [String], sets: &[SetChange]) -> Option<&'a str> {
-    let goes =
-        |kind: &str| sets.iter().any(|set| set.name == new.name && set.r#type == kind && set.after.is_none());
+pub fn collision<'a>(
+    new: &SetChange,
+    present: &'a [String],
+    sets: &[SetChange],
+) -> Option<&'a str> {
+    let goes = |kind: &str| {
+        sets.iter().any(|set| set.name == new.name && set.r#type == kind && set.after.is_none())
+    };
     let collides = |other: &str| match (new.r#type.as_str(), other) {
         (own, other) if own == other => new.before.is_none(),
         ("AKAMAICDN", "AKAMAITLC") | ("AKAMAITLC", "AKAMAICDN") => true,
@@ -188,14 +208,19 @@ pub async fn change_list(
         None => {}
     }
     match zone.activation_state.as_str() {
-        "DELETED" => draft.block(&object, format!("{name} is being deleted, so its records cannot change")),
+        "DELETED" => {
+            draft.block(&object, format!("{name} is being deleted, so its records cannot change"))
+        }
         "ACTIVE" | "PENDING" | "NEW" => {}
-        state => draft.notices.push(format!("{name} is in state {state}, so the change may not be served")),
+        state => draft
+            .notices
+            .push(format!("{name} is in state {state}, so the change may not be served")),
     }
     if !aliases.is_empty() {
-        draft
-            .notices
-            .push(format!("the change also shows in the aliases of {name}: {}", text::list(&aliases)));
+        draft.notices.push(format!(
+            "the change also shows in the aliases of {name}: {}",
+            text::list(&aliases)
+        ));
     }
     draft.notices.extend(sets.iter().flat_map(describe));
 
@@ -210,16 +235,25 @@ pub async fn change_list(
         ([], [new]) => (Action::Replace, format!("Change {}", new.label())),
         (old, [new]) if old.iter().all(|old| old.name == new.name) => {
             let old = text::list(old.iter().map(|set| &set.r#type));
-            (Action::Replace, format!("Replace {} {old} with {} in one change", new.name, new.r#type))
+            (
+                Action::Replace,
+                format!("Replace {} {old} with {} in one change", new.name, new.r#type),
+            )
         }
-        _ => (Action::Replace, format!("Change {} of {name} at once", text::count(sets.len(), "record set"))),
+        _ => (
+            Action::Replace,
+            format!("Change {} of {name} at once", text::count(sets.len(), "record set")),
+        ),
     };
     // Never the zone, or the step would read as its deletion.
     let address = targets.first().unwrap_or(&object);
-    let edit =
-        Edit { sets: sets.clone(), stale_draft: list.filter(|list| list.stale).map(|list| list.change_tag) };
+    let edit = Edit {
+        sets: sets.clone(),
+        stale_draft: list.filter(|list| list.stale).map(|list| list.change_tag),
+    };
     let saved = format!("Back up {} of {name}", text::count(targets.len(), "record set"));
-    let backup = step(Action::Backup, zone, address, saved, Task::BackUpRecords(edit.clone()), targets);
+    let backup =
+        step(Action::Backup, zone, address, saved, Task::BackUpRecords(edit.clone()), targets);
     let write = Step {
         needs: vec![backup.id.clone()],
         production: true,
@@ -227,7 +261,8 @@ pub async fn change_list(
         tidy_up: Some("discard our change list".into()),
         ..step(action, zone, address, summary, Task::Edit(edit), targets)
     };
-    let as_it_was = |set: &&SetChange| Some(RecordSet::new(&set.name, &set.r#type, set.before.clone()?));
+    let as_it_was =
+        |set: &&SetChange| Some(RecordSet::new(&set.name, &set.r#type, set.before.clone()?));
     let waits = going
         .iter()
         .filter_map(as_it_was)
@@ -249,7 +284,9 @@ fn describe(set: &SetChange) -> Vec<String> {
     let mut lines = Vec::new();
     for (sign, data) in [("-", &set.before), ("+", &set.after)] {
         let Some(Data { ttl, rdata }) = data else { continue };
-        lines.extend(rdata.iter().map(|value| format!("{sign} {} {ttl} {} {value}", set.name, set.r#type)));
+        lines.extend(
+            rdata.iter().map(|value| format!("{sign} {} {ttl} {} {value}", set.name, set.r#type)),
+        );
     }
     if set.r#type == "AKAMAICDN" && set.after.is_none() {
         lines.push("creating an AKAMAICDN record again takes more rights than deleting it".into());

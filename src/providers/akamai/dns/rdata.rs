@@ -58,7 +58,9 @@ pub fn checked(kind: &str, value: &str) -> Result<String, String> {
     }
     let Some((fields, example)) = layout(kind) else { return Ok(value.into()) };
     let read = read(fields, value).map(|parts| parts.join(" "));
-    read.map_err(|why| format!("`{value}` is not valid for type {kind}: {why}; write it like `{example}`"))
+    read.map_err(|why| {
+        format!("`{value}` is not valid for type {kind}: {why}; write it like `{example}`")
+    })
 }
 
 /// Equal for two spellings of one value.
@@ -76,14 +78,19 @@ pub fn meaning(kind: &str, value: &str) -> Vec<String> {
 fn read(fields: &[Field], mut rest: &str) -> Result<Vec<String>, &'static str> {
     let mut parts = Vec::new();
     for field in fields {
-        let split =
-            rest.split_once(char::is_whitespace).filter(|_| !matches!(field, Field::Hex | Field::Text));
+        let split = rest
+            .split_once(char::is_whitespace)
+            .filter(|_| !matches!(field, Field::Hex | Field::Text));
         let (part, after) = split.unwrap_or((rest, ""));
         rest = after.trim_start();
         parts.push(match field {
             _ if part.is_empty() => return Err("it has too few parts"),
-            Field::V4 => part.parse::<Ipv4Addr>().map_err(|_| "it is not an IPv4 address")?.to_string(),
-            Field::V6 => part.parse::<Ipv6Addr>().map_err(|_| "it is not an IPv6 address")?.to_string(),
+            Field::V4 => {
+                part.parse::<Ipv4Addr>().map_err(|_| "it is not an IPv4 address")?.to_string()
+            }
+            Field::V6 => {
+                part.parse::<Ipv6Addr>().map_err(|_| "it is not an IPv6 address")?.to_string()
+            }
             // A lone dot says that there is no such service.
             Field::Host if part == "." && fields.len() > 1 => part.into(),
             Field::Host => host(part)? + ".",
@@ -95,7 +102,9 @@ fn read(fields: &[Field], mut rest: &str) -> Result<Vec<String>, &'static str> {
             Field::Word if part.chars().all(|c| c.is_ascii_alphanumeric()) => part.into(),
             Field::Word => return Err("its tag is not a plain word"),
             Field::Hex => hex(part)?,
-            Field::Text => strings(part)?.iter().map(|string| quoted(string)).collect::<Vec<_>>().join(" "),
+            Field::Text => {
+                strings(part)?.iter().map(|string| quoted(string)).collect::<Vec<_>>().join(" ")
+            }
         });
     }
     if rest.is_empty() {
@@ -143,8 +152,11 @@ fn strings(text: &str) -> Result<Vec<Vec<u8>>, &'static str> {
                 b'"' => break,
                 b'\\' => match bytes.next().ok_or(UNCLOSED)? {
                     first @ b'0'..=b'9' => {
-                        let digits: String =
-                            [first].into_iter().chain(bytes.by_ref().take(2)).map(char::from).collect();
+                        let digits: String = [first]
+                            .into_iter()
+                            .chain(bytes.by_ref().take(2))
+                            .map(char::from)
+                            .collect();
                         digits.parse().map_err(|_| "an escape is not three digits up to 255")?
                     }
                     escaped => escaped,

@@ -37,7 +37,9 @@ pub fn saved_sets(name: &str, archive: &Archive) -> Result<Vec<RecordSet>, Fault
     }
     let (address, mut sets) = (zone_address(name), BTreeMap::new());
     let zone: Zone = archive.json(&address, backup::SETTINGS)?;
-    for page in (1..).map(backup::page_name).take_while(|page| archive.find(&address, page).is_some()) {
+    for page in
+        (1..).map(backup::page_name).take_while(|page| archive.find(&address, page).is_some())
+    {
         let page: Page = archive.json(&address, &page)?;
         sets.extend(page.recordsets.into_iter().map(|set| (set.address(name), set)));
     }
@@ -58,7 +60,9 @@ pub async fn group_for(client: &Client, zone: &Zone) -> Option<Group> {
     let groups: Vec<Group> =
         client.0.find_raw(get(&["data", "groups"])).await.ok()??.member("groups").ok()?;
     let contract = zone.contract_id.as_ref()?;
-    groups.into_iter().find(|it| it.contract_ids.contains(contract) && it.permissions.contains(&"ADD".into()))
+    groups
+        .into_iter()
+        .find(|it| it.contract_ids.contains(contract) && it.permissions.contains(&"ADD".into()))
 }
 
 /// How many of some sets a zone has.
@@ -70,7 +74,9 @@ pub struct Shown {
 pub async fn shown(client: &Client, zone: &Zone, sets: &[RecordSet]) -> Result<Shown, Fault> {
     let mut live = BTreeMap::new();
     client
-        .sets(zone, |page| live.extend(page.items.into_iter().map(|set| (set.address(&zone.zone), set))))
+        .sets(zone, |page| {
+            live.extend(page.items.into_iter().map(|set| (set.address(&zone.zone), set)))
+        })
         .await?;
     let compare = |set: &RecordSet| {
         Some(live.get(&set.address(&zone.zone))?.data().is_same_as(&set.data(), &set.r#type))
@@ -79,16 +85,26 @@ pub async fn shown(client: &Client, zone: &Zone, sets: &[RecordSet]) -> Result<S
     Ok(Shown { same: count(true), different: count(false) })
 }
 
-pub async fn observe_zone(client: &Client, name: &str, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe_zone(
+    client: &Client,
+    name: &str,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let is_ours = memory.attempts.iter().any(|attempt| attempt.may_have_acted());
     Ok(match client.zone(name).await? {
         None => Observation::Ready(Write::CreateZone.intent("create the zone")),
         Some(_) if is_ours => Observation::done("the zone exists"),
-        Some(zone) => Observation::Changed(format!("{name} was created again, by {}", zone.last_change())),
+        Some(zone) => {
+            Observation::Changed(format!("{name} was created again, by {}", zone.last_change()))
+        }
     })
 }
 
-pub async fn observe_records(client: &Client, name: &str, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe_records(
+    client: &Client,
+    name: &str,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let Some(zone) = client.zone(name).await?.filter(|_| !memory.inputs.is_empty()) else {
         return Ok(Observation::waiting("the zone", "not created yet"));
     };
@@ -96,8 +112,13 @@ pub async fn observe_records(client: &Client, name: &str, memory: &Memory) -> Re
     let all = text::count(sets.len(), "record set");
     Ok(match shown(client, &zone, &sets).await? {
         Shown { same, .. } if same == sets.len() => Observation::done(format!("{all} are back")),
-        Shown { same: 0, different: 0 } => Observation::Ready(Write::FillZone.intent(format!("add {all}"))),
-        _ => Observation::Changed(format!("somebody has begun to fill {name}: {}", zone.last_change())),
+        Shown { same: 0, different: 0 } => {
+            Observation::Ready(Write::FillZone.intent(format!("add {all}")))
+        }
+        _ => Observation::Changed(format!(
+            "somebody has begun to fill {name}: {}",
+            zone.last_change()
+        )),
     })
 }
 

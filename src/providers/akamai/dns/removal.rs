@@ -31,11 +31,13 @@ pub async fn observe(
     if let Some(drift) = drift(&zone, version) {
         return Ok(drift);
     }
-    if memory
-        .last()
-        .is_some_and(|last| last.is_unanswered() && last.age() < timing.seconds(LOST_REQUEST_SECONDS))
-    {
-        return Ok(Observation::waiting("a delete request whose reply was lost", "the zone still shows"));
+    if memory.last().is_some_and(|last| {
+        last.is_unanswered() && last.age() < timing.seconds(LOST_REQUEST_SECONDS)
+    }) {
+        return Ok(Observation::waiting(
+            "a delete request whose reply was lost",
+            "the zone still shows",
+        ));
     }
     Ok(match client.draft(&zone).await?.filter(|list| !list.stale) {
         Some(list) => Observation::Changed(slot::occupied(name, &list)),
@@ -52,7 +54,8 @@ pub fn drift(zone: &Zone, version: &str) -> Option<Observation> {
 /// A refusal arrives inside a successful reply.
 async fn follow(client: &Client, zone: &str, request: &str) -> Result<Observation, Fault> {
     let waiting = |status| Ok(Observation::waiting(format!("delete request {request}"), status));
-    let status: Option<DeletionStatus> = client.0.find(get(&["zones", "delete-requests", request])).await?;
+    let status: Option<DeletionStatus> =
+        client.0.find(get(&["zones", "delete-requests", request])).await?;
     if status.is_some_and(|status| !status.is_complete) {
         return waiting("in progress");
     }

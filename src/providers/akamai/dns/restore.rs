@@ -24,7 +24,9 @@ pub async fn expand(client: &Client, undoing: &Undoing) -> Result<Expansion, Fau
                 let sets = reversed(&zone, edit, &targets, undoing)?;
                 records(client, &zone, sets, &targets, &mut part).await?;
             }
-            Task::DeleteZone { .. } => whole_zone(client, &zone, &targets, undoing, &mut part).await?,
+            Task::DeleteZone { .. } => {
+                whole_zone(client, &zone, &targets, undoing, &mut part).await?
+            }
             _ => part.notices.push(format!("{} stays; delete it if it should not", step.object)),
         }
         part.steps
@@ -40,7 +42,12 @@ pub async fn expand(client: &Client, undoing: &Undoing) -> Result<Expansion, Fau
 }
 
 /// A swap comes back whole, whichever of its targets was chosen.
-fn reversed(zone: &str, edit: Edit, targets: &[Address], undoing: &Undoing) -> Result<Vec<SetChange>, Fault> {
+fn reversed(
+    zone: &str,
+    edit: Edit,
+    targets: &[Address],
+    undoing: &Undoing,
+) -> Result<Vec<SetChange>, Fault> {
     let address = |set: &SetChange| record_address(zone, &set.name, &set.r#type);
     let is_chosen = |set: &SetChange| {
         let neighbours = || edit.sets.iter().filter(|other| other.name == set.name);
@@ -50,7 +57,8 @@ fn reversed(zone: &str, edit: Edit, targets: &[Address], undoing: &Undoing) -> R
     };
     let mut sets = Vec::new();
     for set in edit.sets.iter().filter(|set| is_chosen(set)) {
-        let after = match undoing.archive.find(&address(set), backup::SET).and(set.before.as_ref()) {
+        let after = match undoing.archive.find(&address(set), backup::SET).and(set.before.as_ref())
+        {
             Some(_) => Some(undoing.archive.json::<RecordSet>(&address(set), backup::SET)?.data()),
             None => set.before.clone(),
         };
@@ -76,7 +84,8 @@ async fn records(
     match edit::due(client, name, &edit).await? {
         Err(drift) => {
             let blocked = if let [only] = targets { only } else { &object };
-            draft.block(blocked, format!("since the run, {drift}. Newer work is never overwritten"));
+            draft
+                .block(blocked, format!("since the run, {drift}. Newer work is never overwritten"));
         }
         Ok(due) if due.is_empty() => {
             draft.notices.push(format!("the records of {name} are already as they were"))
@@ -106,7 +115,10 @@ async fn whole_zone(
     if let Some(now) = client.zone(name).await? {
         let is_alike = (&now.r#type, &now.target) == (&old.r#type, &old.target);
         if now.activation_state == "DELETED" {
-            draft.block(&address, format!("{address} is still being deleted; restore it once it is gone"));
+            draft.block(
+                &address,
+                format!("{address} is still being deleted; restore it once it is gone"),
+            );
         } else if is_alike && recreate::shown(client, &now, &sets).await?.same == sets.len() {
             draft.notices.push(format!("{address} is already as it was"));
         } else {
@@ -123,7 +135,8 @@ async fn whole_zone(
         group.as_ref().map_or("the one that Akamai picks", |group| &group.group_name)
     ));
     let group = group.map(|group| group.group_id);
-    let mut stages = vec![(Action::Create, format!("Create zone {name}"), Task::CreateZone { group })];
+    let mut stages =
+        vec![(Action::Create, format!("Create zone {name}"), Task::CreateZone { group })];
     if old.r#type == "PRIMARY" && old.has_records() {
         let empty = Task::Edit(Edit { sets: Vec::new(), stale_draft: None });
         stages.push((Action::Activate, format!("Give {name} its SOA and NS"), empty));
@@ -138,14 +151,19 @@ async fn whole_zone(
             Task::FillZone,
         ));
     }
-    let mut needs =
-        Vec::from_iter(old.target.iter().map(|target| StepId::new(Action::Create, &zone_address(target))));
+    let mut needs = Vec::from_iter(
+        old.target.iter().map(|target| StepId::new(Action::Create, &zone_address(target))),
+    );
     for (action, summary, task) in stages {
         let new = Step {
             needs,
             production: true,
             tidy_up: matches!(task, Task::Edit(_)).then(|| "discard our change list".into()),
-            touches: sets.iter().filter(|_| action == Action::Upload).map(|set| set.address(name)).collect(),
+            touches: sets
+                .iter()
+                .filter(|_| action == Action::Upload)
+                .map(|set| set.address(name))
+                .collect(),
             ..step(action, &old, &address, summary, task, targets)
         };
         needs = vec![new.id.clone()];

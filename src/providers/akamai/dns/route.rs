@@ -91,7 +91,8 @@ pub struct Resolver<'a> {
 
 /// The name, its parent, and so on, short of the top-level domain.
 fn lineage(name: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1)).filter(|name| name.contains('.'))
+    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
+        .filter(|name| name.contains('.'))
 }
 
 impl<'a> Resolver<'a> {
@@ -134,14 +135,22 @@ impl<'a> Resolver<'a> {
 
     async fn zone(&self, name: &str) -> Result<Option<Arc<Zone>>, Fault> {
         let reading = self.zones.lock().await.entry(name.into()).or_default().clone();
-        reading.get_or_init(|| async { Ok(self.client.zone(name).await?.map(Arc::new)) }).await.clone()
+        reading
+            .get_or_init(|| async { Ok(self.client.zone(name).await?.map(Arc::new)) })
+            .await
+            .clone()
     }
 
     /// The zone that holds a name's records, and what the name is called there. Zones are asked
     /// for by name, because the list leaves out those that may not be read.
     async fn home(&self, name: &str) -> Result<Option<(Arc<Zone>, String)>, Gap> {
         let gap = |zone: &str, fault| {
-            Gap::new(SOURCE, zone_address(zone), &format!("the DNS of {name} could not be checked"), &fault)
+            Gap::new(
+                SOURCE,
+                zone_address(zone),
+                &format!("the DNS of {name} could not be checked"),
+                &fault,
+            )
         };
         let candidates: Vec<_> = lineage(name).filter(|zone| !zone.starts_with('*')).collect();
         let reads: Vec<_> = candidates.iter().map(|zone| self.zone(zone)).collect();
@@ -152,10 +161,13 @@ impl<'a> Resolver<'a> {
                 Err(fault) => unreadable = Some(gap(candidate, fault)),
                 Ok(Some(_)) if unreadable.is_some() => break,
                 Ok(Some(zone)) => {
-                    let Some(target) = zone.target.as_deref().filter(|_| zone.is_alias()).map(plain) else {
+                    let Some(target) =
+                        zone.target.as_deref().filter(|_| zone.is_alias()).map(plain)
+                    else {
                         return Ok(Some((zone, name.into())));
                     };
-                    let mirrored = format!("{}{target}", name.strip_suffix(candidate).unwrap_or_default());
+                    let mirrored =
+                        format!("{}{target}", name.strip_suffix(candidate).unwrap_or_default());
                     let zone = self.zone(&target).await.map_err(|fault| gap(&target, fault))?;
                     return Ok(zone.map(|zone| (zone, mirrored)));
                 }
@@ -166,7 +178,9 @@ impl<'a> Resolver<'a> {
 
     async fn look_up(&self, name: &str) -> Result<End, Gap> {
         let Some((zone, name)) = self.home(name).await? else { return Ok(End::Elsewhere) };
-        self.in_zone(&zone, &name).await.map_err(|fault| records_gap(&zone_address(&zone.zone), &fault))
+        self.in_zone(&zone, &name)
+            .await
+            .map_err(|fault| records_gap(&zone_address(&zone.zone), &fault))
     }
 
     /// The name's own records, or else those of the wildcard under its nearest ancestor.
@@ -178,7 +192,8 @@ impl<'a> Resolver<'a> {
         let names: Vec<_> = lineage(name).filter(|name| is_within(name, apex)).collect();
         let reads: Vec<_> = names.iter().map(|name| client.types_at(apex, name)).collect();
         let known: Vec<_> = names.iter().zip(try_join_all(reads).await?).collect();
-        if known.iter().any(|(name, types)| **name != apex && types.iter().any(|kind| kind == "NS")) {
+        if known.iter().any(|(name, types)| **name != apex && types.iter().any(|kind| kind == "NS"))
+        {
             return Ok(End::Elsewhere);
         }
         for (at, (ancestor, types)) in known.iter().enumerate() {
@@ -202,14 +217,20 @@ impl<'a> Resolver<'a> {
     /// The names one label under a wildcard that have a CNAME or an AKAMAICDN record of their own.
     pub async fn under(&self, wildcard: &str) -> Result<Vec<String>, Gap> {
         let Some(parent) = wildcard.strip_prefix("*.") else { return Ok(Vec::new()) };
-        let Some((zone, there)) = self.home(parent).await?.filter(|(zone, _)| zone.has_records()) else {
+        let Some((zone, there)) = self.home(parent).await?.filter(|(zone, _)| zone.has_records())
+        else {
             return Ok(Vec::new());
         };
         let pointers = sets_request(&zone.zone).query("types", "CNAME,AKAMAICDN");
         let sets = self.client.whole::<RecordSet>(&pointers, "recordsets").await;
         let sets = sets.map_err(|fault| records_gap(&zone_address(&zone.zone), &fault))?;
-        let labels =
-            sets.iter().filter(|set| set.target().is_some()).filter_map(|set| set.name.split_once('.'));
-        Ok(labels.filter(|(_, rest)| *rest == there).map(|(label, _)| format!("{label}.{parent}")).collect())
+        let labels = sets
+            .iter()
+            .filter(|set| set.target().is_some())
+            .filter_map(|set| set.name.split_once('.'));
+        Ok(labels
+            .filter(|(_, rest)| *rest == there)
+            .map(|(label, _)| format!("{label}.{parent}"))
+            .collect())
     }
 }

@@ -25,7 +25,8 @@ pub struct Round<'a>(Vec<(Write, &'a Attempt)>);
 impl<'a> Round<'a> {
     pub fn of(memory: &'a Memory) -> Self {
         let effective = memory.writes().filter(|attempt| attempt.may_have_acted());
-        let mut writes: Vec<_> = effective.filter_map(|it| Some((Write::of(&it.intent)?, it))).collect();
+        let mut writes: Vec<_> =
+            effective.filter_map(|it| Some((Write::of(&it.intent)?, it))).collect();
         let opened = writes.iter().rposition(|(write, _)| matches!(write, Write::Open { .. }));
         Self(writes.split_off(opened.unwrap_or(writes.len())))
     }
@@ -43,7 +44,11 @@ impl<'a> Round<'a> {
     }
 
     pub fn submission(&self) -> Option<&'a Attempt> {
-        self.0.iter().rev().find(|(write, _)| matches!(write, Write::Submit { .. })).map(|(_, it)| *it)
+        self.0
+            .iter()
+            .rev()
+            .find(|(write, _)| matches!(write, Write::Submit { .. }))
+            .map(|(_, it)| *it)
     }
 
     fn staged(&self, counts: fn(&Attempt) -> bool) -> BTreeSet<usize> {
@@ -57,8 +62,9 @@ impl<'a> Round<'a> {
     /// The entries in the list, if it is ours.
     fn claim(&self, list: &ChangeList, diffs: &Diffs, edit: &Edit) -> Option<BTreeSet<usize>> {
         let sent = self.staged(|_| true);
-        let explain =
-            |entry| sent.iter().copied().find(|at| edit.sets.get(*at).is_some_and(|set| set.is(entry)));
+        let explain = |entry| {
+            sent.iter().copied().find(|at| edit.sets.get(*at).is_some_and(|set| set.is(entry)))
+        };
         let staged: BTreeSet<_> =
             diffs.record_set_diffs.iter().flatten().map(explain).collect::<Option<_>>()?;
         let has_our_tag = self.0.iter().any(|(write, attempt)| match write {
@@ -83,7 +89,12 @@ impl<'a> Round<'a> {
     }
 }
 
-pub async fn read(client: &Client, zone: &str, edit: &Edit, round: &Round<'_>) -> Result<Slot, Fault> {
+pub async fn read(
+    client: &Client,
+    zone: &str,
+    edit: &Edit,
+    round: &Round<'_>,
+) -> Result<Slot, Fault> {
     let Some(list) = client.change_list(zone).await? else { return Ok(Slot::Empty) };
     if !round.has_begun() {
         return Ok(Slot::Foreign(list));
@@ -97,7 +108,8 @@ pub async fn read(client: &Client, zone: &str, edit: &Edit, round: &Round<'_>) -
 
 /// Why a person's draft stands in the way, and what to do.
 pub fn occupied(zone: &str, list: &ChangeList) -> String {
-    let when = list.changed().map(|at| format!(", last changed {}", text::moment(at))).unwrap_or_default();
+    let when =
+        list.changed().map(|at| format!(", last changed {}", text::moment(at))).unwrap_or_default();
     format!(
         "{zone} has a change list with somebody's draft in it{when}; it belongs to the same user as these \
          credentials. Have it submitted or discarded in Control Center first; if an unfinished run left it, \

@@ -76,7 +76,8 @@ impl SetChange {
         let has_our_data = |after: &Data| {
             Data::deserialize(&entry.to_value).is_ok_and(|to| to.is_same_as(after, &self.r#type))
         };
-        (&entry.name, &entry.r#type, entry.operation.as_str()) == (&self.name, &self.r#type, self.operation())
+        (&entry.name, &entry.r#type, entry.operation.as_str())
+            == (&self.name, &self.r#type, self.operation())
             && self.after.as_ref().is_none_or(has_our_data)
     }
 }
@@ -120,8 +121,11 @@ pub fn served_from_now(note: impl Into<String>, gone: Vec<Address>) -> Observati
 
 pub fn outwait(ttl: u32, memory: &Memory) -> Observation {
     let ttl = Duration::from_secs(ttl.into());
-    let since =
-        memory.inputs.values().filter_map(|outputs| Served::deserialize(outputs).ok()).map(|it| it.since);
+    let since = memory
+        .inputs
+        .values()
+        .filter_map(|outputs| Served::deserialize(outputs).ok())
+        .map(|it| it.since);
     let subject = format!("the TTL of {} to pass", text::span(ttl));
     match since.max().map(|since| since.checked_add(ttl).unwrap_or(Timestamp::MAX)) {
         None => Observation::waiting(subject, "the record is still there"),

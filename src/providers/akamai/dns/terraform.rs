@@ -30,9 +30,10 @@ pub fn fingerprint(row: &Row) -> Option<Fingerprint> {
 
 /// A CNAME shares its name with nothing but an AKAMAICDN record.
 pub fn collide(one: &Address, other: &Address) -> bool {
-    let name_of = |address: &Address| address.as_str().rsplit_once('/').map(|(name, _)| name.to_owned());
-    let kinds =
-        [one, other].map(|address| select(address).ok().and_then(|(_, record)| record).map(|(_, kind)| kind));
+    let name_of =
+        |address: &Address| address.as_str().rsplit_once('/').map(|(name, _)| name.to_owned());
+    let kinds = [one, other]
+        .map(|address| select(address).ok().and_then(|(_, record)| record).map(|(_, kind)| kind));
     let has = |wanted: &str| kinds.iter().flatten().any(|kind| kind == wanted);
     name_of(one) == name_of(other) && has("CNAME") && !has("AKAMAICDN")
 }

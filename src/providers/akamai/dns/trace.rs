@@ -15,20 +15,28 @@ type Servers<'a> = Option<&'a [Served]>;
 
 pub async fn of(dns: &Dns, hostname: &str) -> Trace {
     let mut served = dns.properties.serving(hostname).await;
-    served.iter_mut().for_each(|all| all.sort_by_key(|served| served.network != Network::Production));
-    let edges: Vec<_> = served.iter().flatten().filter_map(|served| served.hostname.edge.clone()).collect();
+    served
+        .iter_mut()
+        .for_each(|all| all.sort_by_key(|served| served.network != Network::Production));
+    let edges: Vec<_> =
+        served.iter().flatten().filter_map(|served| served.hostname.edge.clone()).collect();
     let route = Resolver::new(&dns.client).route(hostname, &edges).await;
     let servers = served.as_deref().ok();
 
     let mut nodes = branches(&route, servers);
     if !route.hops().iter().any(|hop| hop.edge().is_some()) {
-        let is_open = route.all().iter().any(|on| matches!(on.end, End::Elsewhere | End::Unknown(_)));
+        let is_open =
+            route.all().iter().any(|on| matches!(on.end, End::Elsewhere | End::Unknown(_)));
         let soundness = match is_open {
             true => Soundness::Unknown("whether DNS leads here is not known".into()),
             false => Soundness::Broken("no record leads here".into()),
         };
-        for same in servers.unwrap_or_default().chunk_by(|a, b| a.hostname.edge == b.hostname.edge) {
-            let name = same.first().and_then(|served| served.hostname.edge.as_deref()).unwrap_or("unnamed");
+        for same in servers.unwrap_or_default().chunk_by(|a, b| a.hostname.edge == b.hostname.edge)
+        {
+            let name = same
+                .first()
+                .and_then(|served| served.hostname.edge.as_deref())
+                .unwrap_or("unnamed");
             nodes.push(edge(name, same, soundness.clone()));
         }
     }
@@ -42,7 +50,9 @@ pub async fn of(dns: &Dns, hostname: &str) -> Trace {
 fn branches(route: &Route, servers: Servers) -> Vec<Node> {
     let soundness = match &route.end {
         End::Records(hops) => return hops.iter().map(|hop| record(hop, servers)).collect(),
-        End::Edge => return vec![edge(&route.name, servers.unwrap_or_default(), entrance(servers))],
+        End::Edge => {
+            return vec![edge(&route.name, servers.unwrap_or_default(), entrance(servers))];
+        }
         End::Elsewhere => Soundness::Unknown("its zone is hosted elsewhere".into()),
         End::Unknown(_) => Soundness::Unknown("its zone could not be read".into()),
         End::Missing => Soundness::Broken("its zone has no record for it".into()),
@@ -54,13 +64,18 @@ fn branches(route: &Route, servers: Servers) -> Vec<Node> {
 fn entrance(servers: Servers) -> Soundness {
     match servers {
         None => Soundness::Unknown("the properties could not be read".into()),
-        Some(all) if all.iter().any(|served| served.network == Network::Production) => Soundness::Whole,
-        Some(_) => Soundness::Broken("no property that can be seen serves the hostname on production".into()),
+        Some(all) if all.iter().any(|served| served.network == Network::Production) => {
+            Soundness::Whole
+        }
+        Some(_) => Soundness::Broken(
+            "no property that can be seen serves the hostname on production".into(),
+        ),
     }
 }
 
 fn edge(name: &str, servers: &[Served], soundness: Soundness) -> Node {
-    let children = servers.iter().map(|served| Node::unread(served.property.clone(), Some(served.network)));
+    let children =
+        servers.iter().map(|served| Node::unread(served.property.clone(), Some(served.network)));
     Node { soundness, children: children.collect(), ..Node::new("edge hostname", name) }
 }
 

@@ -40,7 +40,8 @@ async fn of_property(dns: &Dns, resolver: &Resolver<'_>, id: Id, property: &Subj
         Ok(served) => {
             let live = served.into_iter().filter(|served| served.network == Network::Production);
             let hostnames: BTreeSet<_> = live.map(|served| served.hostname).collect();
-            let reads: Vec<_> = hostnames.iter().map(|name| of_hostname(resolver, name, property)).collect();
+            let reads: Vec<_> =
+                hostnames.iter().map(|name| of_hostname(resolver, name, property)).collect();
             let all: Vec<_> = stream::iter(reads).buffered(SIDE_BY_SIDE).collect().await;
             all.into_iter().for_each(|part| usage.merge(part));
         }
@@ -78,10 +79,11 @@ async fn of_hostname(resolver: &Resolver<'_>, hostname: &Hostname, property: &Su
 /// Why visitors may still arrive although no record here says so.
 fn unchecked(route: &Route) -> Option<String> {
     let mut outside = route.all().into_iter().filter(|on| matches!(on.end, End::Elsewhere));
-    let why = match outside.find(|on| on.name == route.name || on.name.ends_with(TRAFFIC_MANAGER))? {
-        on if on.name == route.name => "its zone is hosted elsewhere".into(),
-        on => format!("it leads to {}, which is not in Edge DNS", on.name),
-    };
+    let why =
+        match outside.find(|on| on.name == route.name || on.name.ends_with(TRAFFIC_MANAGER))? {
+            on if on.name == route.name => "its zone is hosted elsewhere".into(),
+            on => format!("it leads to {}, which is not in Edge DNS", on.name),
+        };
     Some(format!(
         "the DNS of {} was not checked, since {why}; visitors that it still sends here will get errors",
         route.name
@@ -98,13 +100,18 @@ fn pointer(hop: &Hop, property: &Subject) -> Option<Reference> {
 }
 
 /// The property that a record sends visitors to.
-pub async fn uses(dns: &Dns, set: &RecordSet, gaps: &mut Vec<Gap>) -> Result<Vec<Reference>, Fault> {
+pub async fn uses(
+    dns: &Dns,
+    set: &RecordSet,
+    gaps: &mut Vec<Gap>,
+) -> Result<Vec<Reference>, Fault> {
     if set.target().is_none() {
         return Ok(Vec::new());
     }
     let route = Resolver::new(&dns.client).route(&set.name, &[]).await;
     gaps.extend(route.gaps());
-    let Some(hop) = route.hops().iter().find(|hop| hop.set.r#type == set.r#type && hop.edge().is_some())
+    let Some(hop) =
+        route.hops().iter().find(|hop| hop.set.r#type == set.r#type && hop.edge().is_some())
     else {
         return Ok(Vec::new());
     };

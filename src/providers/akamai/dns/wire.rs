@@ -62,7 +62,11 @@ impl Zone {
     /// `oncall at 2025-01-02 03:04 UTC`.
     pub fn last_change(&self) -> String {
         let when = self.changed().map(|at| format!(" at {}", text::moment(at)));
-        format!("{}{}", self.last_modified_by.as_deref().unwrap_or("somebody"), when.unwrap_or_default())
+        format!(
+            "{}{}",
+            self.last_modified_by.as_deref().unwrap_or("somebody"),
+            when.unwrap_or_default()
+        )
     }
 }
 
@@ -76,7 +80,8 @@ impl Data {
     /// Whether they mean the same for that type, however each is spelled and ordered.
     pub fn is_same_as(&self, other: &Self, kind: &str) -> bool {
         let meanings = |data: &Self| {
-            let mut values: Vec<_> = data.rdata.iter().map(|value| rdata::meaning(kind, value)).collect();
+            let mut values: Vec<_> =
+                data.rdata.iter().map(|value| rdata::meaning(kind, value)).collect();
             values.sort();
             values
         };
@@ -214,10 +219,12 @@ pub struct FailedZone {
 pub fn redact(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(redact),
-        Value::Object(members) => members.iter_mut().for_each(|(name, member)| match name.as_str() {
-            "secret" => *member = "[redacted]".into(),
-            _ => redact(member),
-        }),
+        Value::Object(members) => {
+            members.iter_mut().for_each(|(name, member)| match name.as_str() {
+                "secret" => *member = "[redacted]".into(),
+                _ => redact(member),
+            })
+        }
         _ => {}
     }
 }

@@ -35,7 +35,8 @@ pub async fn observe(
         return Ok(Observation::done("it is already gone"));
     };
     if !memory.saved.contains(RECORD) {
-        let (mut files, context) = futures::try_join!(records(client, id), context(client, &worker))?;
+        let (mut files, context) =
+            futures::try_join!(records(client, id), context(client, &worker))?;
         files.push(context);
         return Ok(Observation::Save(files));
     }
@@ -43,7 +44,8 @@ pub async fn observe(
     if let Bundles::Only(wanted) = bundles {
         versions.retain(|version| wanted.contains(&version.version));
     }
-    let unsaved = versions.iter().filter(|version| !memory.saved.contains(&bundle_name(&version.version)));
+    let unsaved =
+        versions.iter().filter(|version| !memory.saved.contains(&bundle_name(&version.version)));
     let batch: Vec<_> = unsaved.take(BATCH).map(|version| download(client, id, version)).collect();
     if batch.is_empty() {
         return Ok(Observation::backed_up(memory));
@@ -78,10 +80,15 @@ async fn records(client: &Client, id: u64) -> Result<Vec<BackupFile>, Fault> {
 async fn download(client: &Client, id: u64, version: &Version) -> Result<BackupFile, Fault> {
     let content = client.bundle(id, &version.version).await?;
     // Nothing promises that a download has the upload's checksum, so a whole archive passes too.
-    let matches =
-        version.checksum.as_ref().is_some_and(|sum| sum.eq_ignore_ascii_case(&text::sha256(&content)));
+    let matches = version
+        .checksum
+        .as_ref()
+        .is_some_and(|sum| sum.eq_ignore_ascii_case(&text::sha256(&content)));
     if !matches && !bundle::is_whole(&content) {
-        return Err(Fault::Failed(format!("the bundle of version {} arrived damaged", version.version)));
+        return Err(Fault::Failed(format!(
+            "the bundle of version {} arrived damaged",
+            version.version
+        )));
     }
     Ok(BackupFile {
         object: worker_address(id),
@@ -108,12 +115,18 @@ async fn context(client: &Client, worker: &Worker) -> Result<BackupFile, Fault> 
         None => None,
     };
     let context = Context {
-        live: PerNetwork::from_fn(|network| standing.live(network).map(|live| live.version.clone())),
+        live: PerNetwork::from_fn(|network| {
+            standing.live(network).map(|live| live.version.clone())
+        }),
         pinned: PerNetwork {
             staging: pinned(Network::Staging).await,
             production: pinned(Network::Production).await,
         },
-        namesakes: workers.iter().filter(|other| other.name == worker.name).map(|other| other.id).collect(),
+        namesakes: workers
+            .iter()
+            .filter(|other| other.name == worker.name)
+            .map(|other| other.id)
+            .collect(),
     };
     Ok(BackupFile {
         object: worker_address(worker.id),
@@ -150,6 +163,8 @@ impl Saved {
     }
 
     pub fn new_namesakes<'a>(&self, workers: &'a [Worker]) -> impl Iterator<Item = &'a Worker> {
-        workers.iter().filter(|other| other.name == self.worker.name && !self.namesakes.contains(&other.id))
+        workers
+            .iter()
+            .filter(|other| other.name == self.worker.name && !self.namesakes.contains(&other.id))
     }
 }

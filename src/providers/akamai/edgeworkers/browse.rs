@@ -10,8 +10,8 @@ use super::{
     wire::{self, Group, Version, Worker},
 };
 use crate::model::{
-    Address, Cell, Fault, Found, Gap, Live, PerNetwork, Presence, Row, Scope, Sink, State, Subject, Tone,
-    as_id,
+    Address, Cell, Fault, Found, Gap, Live, PerNetwork, Presence, Row, Scope, Sink, State, Subject,
+    Tone, as_id,
 };
 
 pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
@@ -19,9 +19,10 @@ pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
         None => census(client).await,
         Some(parent) => match async { client.worker(select(parent)?.0).await }.await {
             Ok(found) => (Vec::from_iter(found), Vec::new()),
-            Err(fault) => {
-                (Vec::new(), vec![Gap::new(SOURCE, parent, &format!("{parent} is unknown"), &fault)])
-            }
+            Err(fault) => (
+                Vec::new(),
+                vec![Gap::new(SOURCE, parent, &format!("{parent} is unknown"), &fault)],
+            ),
         },
     };
     gaps.into_iter().for_each(|gap| sink(Found::Gap(gap)));
@@ -56,9 +57,10 @@ pub async fn census(client: &Client) -> (Vec<Worker>, Vec<Gap>) {
             let lost = "Whether some groups hide their EdgeWorkers is unknown";
             (workers, vec![Gap::new(SOURCE, format_args!("{SOURCE}:groups"), lost, &fault)])
         }
-        (Ok(workers), Ok(groups)) => {
-            (workers, groups.iter().filter(|group| !group.allows(wire::VIEW)).map(hidden_group).collect())
-        }
+        (Ok(workers), Ok(groups)) => (
+            workers,
+            groups.iter().filter(|group| !group.allows(wire::VIEW)).map(hidden_group).collect(),
+        ),
     }
 }
 
@@ -70,7 +72,13 @@ fn hidden_group(group: &Group) -> Gap {
 
 pub fn versions_gap(id: u64, fault: &Fault) -> Gap {
     let address = worker_address(id);
-    Gap::in_object(SOURCE, &address, "versions", &format!("The versions of {address} are unknown"), fault)
+    Gap::in_object(
+        SOURCE,
+        &address,
+        "versions",
+        &format!("The versions of {address} are unknown"),
+        fault,
+    )
 }
 
 pub async fn resolve(client: &Client, address: &Address) -> Result<Vec<Subject>, Fault> {
@@ -78,7 +86,9 @@ pub async fn resolve(client: &Client, address: &Address) -> Result<Vec<Subject>,
     let Some(worker) = segments.first() else { return Ok(Vec::new()) };
     let workers = match as_id(worker) {
         Some(id) => Vec::from_iter(client.worker(id).await?),
-        None => client.workers().await?.into_iter().filter(|listed| listed.name == *worker).collect(),
+        None => {
+            client.workers().await?.into_iter().filter(|listed| listed.name == *worker).collect()
+        }
     };
     let Some(version) = segments.get(1).filter(|_| address.prefix() != EDGEWORKERS.prefix) else {
         return Ok(workers.iter().map(Worker::subject).collect());
@@ -89,7 +99,10 @@ pub async fn resolve(client: &Client, address: &Address) -> Result<Vec<Subject>,
     {
         return Ok(Vec::new());
     }
-    Ok(workers.iter().map(|worker| Subject::new(version_address(worker.id, version), version)).collect())
+    Ok(workers
+        .iter()
+        .map(|worker| Subject::new(version_address(worker.id, version), version))
+        .collect())
 }
 
 pub async fn row(client: &Client, address: &Address) -> Result<Option<Row>, Fault> {
@@ -107,8 +120,10 @@ pub async fn row(client: &Client, address: &Address) -> Result<Option<Row>, Faul
 /// Without a glimpse, the row as the list alone shows it.
 pub fn worker_row(worker: &Worker, glimpse: Option<&Glimpse>) -> Row {
     let networks = glimpse.map(Glimpse::networks).unwrap_or_default();
-    let operated =
-        glimpse.into_iter().flat_map(|g| g.standing.entries()).filter_map(|(_, op)| op.created_time);
+    let operated = glimpse
+        .into_iter()
+        .flat_map(|g| g.standing.entries())
+        .filter_map(|(_, op)| op.created_time);
     Row {
         address: worker_address(worker.id),
         name: worker.name.as_str().into(),
@@ -148,10 +163,16 @@ pub fn version_row(worker: &Worker, version: &Version, glimpse: &Glimpse) -> Row
     }
 }
 
-fn state(networks: &PerNetwork<Presence>, glimpse: Option<&Glimpse>, version: Option<&str>) -> State {
+fn state(
+    networks: &PerNetwork<Presence>,
+    glimpse: Option<&Glimpse>,
+    version: Option<&str>,
+) -> State {
     let state = State::of(networks.iter().map(|(_, presence)| presence));
     let Some(glimpse) = glimpse else { return state };
-    match glimpse.standing.unfamiliar(|operation| version.is_none_or(|version| operation.version == version))
+    match glimpse
+        .standing
+        .unfamiliar(|operation| version.is_none_or(|version| operation.version == version))
     {
         Some((_, operation)) => State::new(operation.status.to_string(), Tone::Doubtful),
         None if state.tone == Tone::Quiet && !glimpse.knows_flights() => {

@@ -28,7 +28,8 @@ pub fn unpacked(bundle: &[u8]) -> impl Read {
 
 /// Whether it unpacks to its end, where gzip checks its own sum.
 pub fn is_whole(bundle: &[u8]) -> bool {
-    io::copy(&mut unpacked(bundle), &mut io::sink()).is_ok_and(|length| (1..UNPACKED_LIMIT).contains(&length))
+    io::copy(&mut unpacked(bundle), &mut io::sink())
+        .is_ok_and(|length| (1..UNPACKED_LIMIT).contains(&length))
 }
 
 pub fn dependencies(bundle: &[u8]) -> io::Result<Vec<Dependency>> {
@@ -45,7 +46,8 @@ pub fn dependencies(bundle: &[u8]) -> io::Result<Vec<Dependency>> {
     }
     let dependency = |wanted: Wanted| {
         let id = wanted.edge_worker_id.as_u64().or_else(|| as_id(wanted.edge_worker_id.as_str()?));
-        let id = id.ok_or_else(|| io::Error::other("bundle.json names a dependency without a valid id"))?;
+        let id = id
+            .ok_or_else(|| io::Error::other("bundle.json names a dependency without a valid id"))?;
         Ok(Dependency { id, follows_live: wanted.version.as_deref() == Some("active") })
     };
     for entry in tar::Archive::new(unpacked(bundle)).entries()? {

@@ -35,7 +35,11 @@ fn history(direction: Direction) -> &'static str {
 }
 
 impl Client {
-    async fn list<T: DeserializeOwned>(&self, request: Request, member: &str) -> Result<Vec<T>, Fault> {
+    async fn list<T: DeserializeOwned>(
+        &self,
+        request: Request,
+        member: &str,
+    ) -> Result<Vec<T>, Fault> {
         self.0.raw(request).await?.member(member)
     }
 
@@ -47,8 +51,11 @@ impl Client {
         member: &str,
     ) -> Result<Option<Vec<T>>, Fault> {
         let reply = self.0.read(request).await?;
-        let is_from_gateway =
-            reply.value().get("type").and_then(Value::as_str).is_some_and(|t| t.contains("pep-auth"));
+        let is_from_gateway = reply
+            .value()
+            .get("type")
+            .and_then(Value::as_str)
+            .is_some_and(|t| t.contains("pep-auth"));
         match reply.status {
             StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST if !is_from_gateway => Ok(None),
             _ => self.0.success(reply)?.member(member).map(Some),
@@ -64,7 +71,9 @@ impl Client {
     }
 
     pub async fn partner_workers(&self) -> Result<Vec<Worker>, Fault> {
-        match self.optional_list(Request::get(BASE, &["ids"]).query("isPartner", true), "edgeWorkerIds").await
+        match self
+            .optional_list(Request::get(BASE, &["ids"]).query("isPartner", true), "edgeWorkerIds")
+            .await
         {
             // The plain list needs the same grant, so this only says that the account is no partner.
             Err(Fault::Denied(_)) => Ok(Vec::new()),
@@ -78,9 +87,10 @@ impl Client {
 
     pub async fn worker(&self, id: u64) -> Result<Option<Worker>, Fault> {
         match self.0.find::<Worker>(get(id, &[])).await? {
-            Some(other) if other.id != id => {
-                Err(Fault::Failed(format!("asked for EdgeWorker {id}, the API answered with {}", other.id)))
-            }
+            Some(other) if other.id != id => Err(Fault::Failed(format!(
+                "asked for EdgeWorker {id}, the API answered with {}",
+                other.id
+            ))),
             found => Ok(found),
         }
     }
@@ -97,7 +107,8 @@ impl Client {
     }
 
     pub async fn bundle(&self, id: u64, version: &str) -> Result<Bytes, Fault> {
-        let request = get(id, &["versions", version, "content"]).header("accept", "application/gzip");
+        let request =
+            get(id, &["versions", version, "content"]).header("accept", "application/gzip");
         // A bundle is itself gzip, and must arrive byte for byte.
         Ok(self.0.raw(request.header("accept-encoding", "identity")).await?.body)
     }
@@ -124,7 +135,10 @@ impl Client {
     }
 
     pub async fn customers(&self, id: u64) -> Result<Vec<Customer>, Fault> {
-        Ok(self.optional_list(get(id, &["active-customers"]), "customers").await?.unwrap_or_default())
+        Ok(self
+            .optional_list(get(id, &["active-customers"]), "customers")
+            .await?
+            .unwrap_or_default())
     }
 
     pub async fn revisions(&self, id: u64) -> Result<Option<Vec<Revision>>, Fault> {
@@ -172,8 +186,7 @@ impl Client {
     }
 
     pub async fn create(&self, like: &Worker) -> Sent {
-        let mut body =
-            json!({ "name": like.name, "groupId": like.group_id, "resourceTierId": like.resource_tier_id });
+        let mut body = json!({ "name": like.name, "groupId": like.group_id, "resourceTierId": like.resource_tier_id });
         if let Some((members, text)) =
             body.as_object_mut().zip(like.description.as_ref().filter(|text| !text.is_empty()))
         {
@@ -187,7 +200,11 @@ impl Client {
     }
 
     pub async fn upload(&self, id: u64, bundle: Vec<u8>) -> Sent {
-        self.0.write(under(Method::POST, id, &["versions"]).body("application/gzip", bundle), |_| None).await
+        self.0
+            .write(under(Method::POST, id, &["versions"]).body("application/gzip", bundle), |_| {
+                None
+            })
+            .await
     }
 
     /// Cancels an activation, deletes a version, or with no further path deletes the EdgeWorker.

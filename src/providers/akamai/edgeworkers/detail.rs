@@ -26,10 +26,20 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
         let Some(version) = versions?.into_iter().find(|version| version.version == *wanted) else {
             return Ok(None);
         };
-        let raw = client.raw(id, &["versions", wanted]).await.map(|reply| reply.value()).unwrap_or_default();
-        (version_row(&worker, &version, &glimpse), version_fields(&worker, &version), Vec::new(), raw)
+        let raw = client
+            .raw(id, &["versions", wanted])
+            .await
+            .map(|reply| reply.value())
+            .unwrap_or_default();
+        (
+            version_row(&worker, &version, &glimpse),
+            version_fields(&worker, &version),
+            Vec::new(),
+            raw,
+        )
     } else {
-        let versions = versions.inspect_err(|fault| gaps.push(versions_gap(id, fault))).unwrap_or_default();
+        let versions =
+            versions.inspect_err(|fault| gaps.push(versions_gap(id, fault))).unwrap_or_default();
         let mut fields = worker_fields(&worker);
         if gaps.is_empty() {
             fields.extend(disagreements(standing));
@@ -41,7 +51,8 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
             raw(provider, id).await,
         )
     };
-    let is_shown = |operation: &&Operation| wanted.as_ref().is_none_or(|wanted| operation.version == *wanted);
+    let is_shown =
+        |operation: &&Operation| wanted.as_ref().is_none_or(|wanted| operation.version == *wanted);
     sections.push(history_section("Activations", standing.all_activations().filter(is_shown)));
     sections.push(history_section("Deactivations", standing.deactivations.iter().filter(is_shown)));
 
@@ -49,9 +60,14 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
     match imports::of(provider, id, standing).await {
         Ok(mut found) => {
             found.retain(|import| is_shown(&&import.by));
-            let known =
-                if found.is_empty() { Vec::new() } else { client.workers().await.unwrap_or_default() };
-            uses.extend(found.iter().map(|import| import.reference(&worker, import.child_among(&known))));
+            let known = if found.is_empty() {
+                Vec::new()
+            } else {
+                client.workers().await.unwrap_or_default()
+            };
+            uses.extend(
+                found.iter().map(|import| import.reference(&worker, import.child_among(&known))),
+            );
             uses.sort();
             uses.dedup();
         }
@@ -64,7 +80,9 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
 async fn raw(provider: &EdgeWorkers, id: u64) -> Value {
     let paths: [&[&str]; 4] = [&[], &["versions"], &["activations"], &["deactivations"]];
     let mut members = Map::new();
-    for (path, reply) in paths.iter().zip(join_all(paths.map(|path| provider.client.raw(id, path))).await) {
+    for (path, reply) in
+        paths.iter().zip(join_all(paths.map(|path| provider.client.raw(id, path))).await)
+    {
         match (path, reply.map(|reply| reply.value())) {
             ([], Ok(worker)) => drop(members.insert("edgeWorker".into(), worker)),
             (_, Ok(Value::Object(list))) => members.extend(list),
@@ -80,7 +98,10 @@ fn worker_fields(worker: &Worker) -> Vec<Field> {
         Field::new("Group", Cell::maybe(worker.group_id)),
         Field::new("Resource tier", Cell::maybe(worker.resource_tier_id)),
         Field::new("Created", signed(worker.created_time, worker.created_by.as_deref())),
-        Field::new("Modified", signed(worker.last_modified_time, worker.last_modified_by.as_deref())),
+        Field::new(
+            "Modified",
+            signed(worker.last_modified_time, worker.last_modified_by.as_deref()),
+        ),
     ]
 }
 
@@ -98,17 +119,21 @@ fn signed(at: Option<jiff::Timestamp>, by: Option<&str>) -> Cell {
 
 fn disagreements(standing: &Standing) -> impl Iterator<Item = Field> {
     Network::BOTH.into_iter().filter_map(|network| {
-        let [said, derived] = [standing.live(network), standing.live_by_history(network)]
-            .map(|live| live.map_or("nothing".into(), |operation| format!("version {}", operation.version)));
-        let text = format!("Akamai says {said} is live on {network}; the histories suggest {derived}");
+        let [said, derived] =
+            [standing.live(network), standing.live_by_history(network)].map(|live| {
+                live.map_or("nothing".into(), |operation| format!("version {}", operation.version))
+            });
+        let text =
+            format!("Akamai says {said} is live on {network}; the histories suggest {derived}");
         (said != derived).then(|| Field::new("Disagreement", Cell::text(text)))
     })
 }
 
 fn version_section(versions: &[Version], standing: &Standing) -> Section {
     let row = |version: &Version| {
-        let is_live =
-            |network: &Network| standing.live(*network).is_some_and(|op| op.version == version.version);
+        let is_live = |network: &Network| {
+            standing.live(*network).is_some_and(|op| op.version == version.version)
+        };
         let live = text::list(Network::BOTH.into_iter().filter(is_live));
         vec![
             Cell::text(&version.version),
@@ -121,7 +146,10 @@ fn version_section(versions: &[Version], standing: &Standing) -> Section {
     Section { title: "Versions", headings: &["Version", "Live on", "Uploaded", "By"], rows }
 }
 
-fn history_section<'a>(title: &'static str, operations: impl Iterator<Item = &'a Operation>) -> Section {
+fn history_section<'a>(
+    title: &'static str,
+    operations: impl Iterator<Item = &'a Operation>,
+) -> Section {
     let mut operations: Vec<_> = operations.collect();
     operations.sort_by_key(|operation| Reverse(operation.order()));
     let row = |operation: &Operation| {

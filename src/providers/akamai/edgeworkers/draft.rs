@@ -76,7 +76,13 @@ impl<'a> Draft<'a> {
     }
 
     /// A step that changes what a network serves.
-    pub fn network_step(&mut self, action: Action, network: Network, summary: String, task: &Task) -> Step {
+    pub fn network_step(
+        &mut self,
+        action: Action,
+        network: Network,
+        summary: String,
+        task: &Task,
+    ) -> Step {
         self.require(&[wire::ACTIVATE]);
         self.step(action, self.address().on(network), summary, task).on(network)
     }
@@ -85,10 +91,16 @@ impl<'a> Draft<'a> {
     pub fn mention_flights(&mut self, network: Network) {
         let standing = self.standing;
         for flight @ (direction, operation) in standing.flights(network) {
-            let (name, by, status) = (standing::name(flight), operation.author(), &operation.status);
-            let fate =
-                if direction == Direction::Activating { "waited out" } else { "followed, not repeated" };
-            self.notice(&format!("has {name} by {by} in flight on {network} ({status}); it is {fate}"));
+            let (name, by, status) =
+                (standing::name(flight), operation.author(), &operation.status);
+            let fate = if direction == Direction::Activating {
+                "waited out"
+            } else {
+                "followed, not repeated"
+            };
+            self.notice(&format!(
+                "has {name} by {by} in flight on {network} ({status}); it is {fate}"
+            ));
         }
     }
 

@@ -67,7 +67,11 @@ pub fn gap(parent: &Worker, fault: &Fault) -> Gap {
 }
 
 /// The imports of every activation that serves traffic or is about to.
-pub async fn of(provider: &EdgeWorkers, id: u64, standing: &Standing) -> Result<Vec<Import>, Fault> {
+pub async fn of(
+    provider: &EdgeWorkers,
+    id: u64,
+    standing: &Standing,
+) -> Result<Vec<Import>, Fault> {
     let (client, known_plain) = (&provider.client, &provider.shared.known_plain);
     let mut serving = standing.serving();
     serving.retain(|activation| !known_plain.has(id, activation.id));
@@ -78,7 +82,8 @@ pub async fn of(provider: &EdgeWorkers, id: u64, standing: &Standing) -> Result<
     let mut imports = Vec::new();
     for activation in serving {
         let current = current_revisions(revisions.as_deref().unwrap_or_default(), activation);
-        let has_none = revisions.as_ref().is_some_and(Vec::is_empty) && activation.status.is(Phase::Complete);
+        let has_none =
+            revisions.as_ref().is_some_and(Vec::is_empty) && activation.status.is(Phase::Complete);
         let mut children = Vec::new();
         for revision in &current {
             flatten(client.bom(id, &revision.revision_id).await?, &mut children);
@@ -91,7 +96,11 @@ pub async fn of(provider: &EdgeWorkers, id: u64, standing: &Standing) -> Result<
             known_plain.add(id, activation.id);
         }
         let others = children.into_iter().filter(|(child, _)| *child != id);
-        imports.extend(others.map(|(child, version)| Import { by: activation.clone(), child, version }));
+        imports.extend(others.map(|(child, version)| Import {
+            by: activation.clone(),
+            child,
+            version,
+        }));
     }
     Ok(imports)
 }
@@ -107,7 +116,9 @@ fn current_revisions<'a>(revisions: &'a [Revision], activation: &Operation) -> V
     };
     let last = own().filter_map(went_live).max();
     own()
-        .filter(|revision| revision.status.is_open() || last.is_some() && went_live(revision) == last)
+        .filter(|revision| {
+            revision.status.is_open() || last.is_some() && went_live(revision) == last
+        })
         .collect()
 }
 
@@ -118,15 +129,27 @@ fn flatten(bom: Bom, children: &mut Vec<(u64, ChildVersion)>) {
     }
 }
 
-async fn from_bundle(client: &Client, id: u64, version: &str) -> Result<Vec<(u64, ChildVersion)>, Fault> {
+async fn from_bundle(
+    client: &Client,
+    id: u64,
+    version: &str,
+) -> Result<Vec<(u64, ChildVersion)>, Fault> {
     let child = |wanted: bundle::Dependency| {
-        (wanted.id, if wanted.follows_live { ChildVersion::WhicheverIsLive } else { ChildVersion::Unknown })
+        (
+            wanted.id,
+            if wanted.follows_live { ChildVersion::WhicheverIsLive } else { ChildVersion::Unknown },
+        )
     };
     Ok(dependencies(client, id, version).await?.into_iter().map(child).collect())
 }
 
 /// What a version's own bundle asks for.
-pub async fn dependencies(client: &Client, id: u64, version: &str) -> Result<Vec<bundle::Dependency>, Fault> {
-    bundle::dependencies(&client.bundle(id, version).await?)
-        .map_err(|why| Fault::Failed(format!("the bundle of version {version} cannot be read ({why})")))
+pub async fn dependencies(
+    client: &Client,
+    id: u64,
+    version: &str,
+) -> Result<Vec<bundle::Dependency>, Fault> {
+    bundle::dependencies(&client.bundle(id, version).await?).map_err(|why| {
+        Fault::Failed(format!("the bundle of version {version} cannot be read ({why})"))
+    })
 }

@@ -29,8 +29,8 @@ pub use kinds::{EDGEWORKERS, VERSIONS};
 use crate::{
     model::{
         Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages,
-        VersionFile, Want, text,
+        Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing,
+        Usages, VersionFile, Want, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -72,7 +72,12 @@ pub(super) struct EdgeWorkers {
 }
 
 impl EdgeWorkers {
-    pub fn new(host: &Arc<Host>, shared: &Arc<Shared>, properties: Properties, access: Access) -> Self {
+    pub fn new(
+        host: &Arc<Host>,
+        shared: &Arc<Shared>,
+        properties: Properties,
+        access: Access,
+    ) -> Self {
         Self {
             client: Client(Api::new(host.clone(), shared.pacer.clone(), access)),
             properties,
@@ -130,8 +135,9 @@ impl Provider for EdgeWorkers {
 
     async fn files(&self, address: &Address, version: &str) -> Result<Vec<VersionFile>, Fault> {
         let bundle = self.client.bundle(kinds::select(address)?.0, version).await?;
-        files::of(&bundle)
-            .map_err(|_| Fault::Failed(format!("the bundle of version {version} cannot be unpacked")))
+        files::of(&bundle).map_err(|_| {
+            Fault::Failed(format!("the bundle of version {version} cannot be unpacked"))
+        })
     }
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {

@@ -15,8 +15,8 @@ use super::{
 };
 use crate::{
     model::{
-        Action, Address, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Removal, Step,
-        StepId, Undo, Want, text,
+        Action, Address, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Removal,
+        Step, StepId, Undo, Want, text,
     },
     transport::Request,
 };
@@ -26,7 +26,9 @@ pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -
     let mut by_worker = BTreeMap::<_, Vec<_>>::new();
     for want in wants {
         match select(&want.object.address) {
-            Ok((id, version)) => by_worker.entry(id).or_default().push((version, want.change.clone())),
+            Ok((id, version)) => {
+                by_worker.entry(id).or_default().push((version, want.change.clone()))
+            }
             Err(fault) => expansion.block(&want.object.address, fault.to_string()),
         }
     }
@@ -36,8 +38,9 @@ pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -
     });
     let deleted = by_worker.iter().filter(|(_, changes)| changes.contains(&(None, Change::Delete)));
     let deleted: Vec<_> = deleted.map(|(id, _)| *id).collect();
-    let parts =
-        by_worker.iter().map(|(id, changes)| expand_one(provider, *id, changes, &deleted, &groups, choices));
+    let parts = by_worker
+        .iter()
+        .map(|(id, changes)| expand_one(provider, *id, changes, &deleted, &groups, choices));
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
         expansion.merge_or_block(&worker_address(*id), part, "cannot be read in full");
     }
@@ -55,13 +58,15 @@ async fn expand_one(
     let client = &provider.client;
     let (worker, standing, versions) =
         futures::try_join!(client.worker(id), client.standing(id), client.versions(id))?;
-    let (worker, standing) = worker.zip(standing).ok_or(Fault::Failed("it has just been deleted".into()))?;
+    let (worker, standing) =
+        worker.zip(standing).ok_or(Fault::Failed("it has just been deleted".into()))?;
     let mut draft = Draft::new(&worker, &standing, &versions, groups);
 
     if changes.contains(&(None, Change::Delete)) {
         draft.delete();
     } else {
-        let deactivated = |network: &Network| changes.contains(&(None, Change::Deactivate(*network)));
+        let deactivated =
+            |network: &Network| changes.contains(&(None, Change::Deactivate(*network)));
         let seen = Seen::new(&standing, Network::BOTH.into_iter().filter(deactivated).collect());
         for change in changes {
             match change {
@@ -78,7 +83,10 @@ async fn expand_one(
     if deleted.iter().any(|other| *other != id) {
         // Imports that cannot be read are a gap in the children's users already.
         let imports = imports::of(provider, id, &standing).await.unwrap_or_default();
-        imports.iter().filter(|import| deleted.contains(&import.child)).for_each(|it| draft.lose_child(it));
+        imports
+            .iter()
+            .filter(|import| deleted.contains(&import.child))
+            .for_each(|it| draft.lose_child(it));
     }
     Ok(draft.finish())
 }
@@ -91,7 +99,9 @@ impl Draft<'_> {
     fn block_if_unfamiliar(&mut self, matters: impl Fn(&Operation) -> bool) {
         if let Some(entry) = self.standing.unfamiliar(matters) {
             let what = standing::describe_unfamiliar(entry);
-            self.block(&format!("may be in use: {what}. Look at it in Control Center, or upgrade unmoor"));
+            self.block(&format!(
+                "may be in use: {what}. Look at it in Control Center, or upgrade unmoor"
+            ));
         }
     }
 
@@ -101,7 +111,9 @@ impl Draft<'_> {
         let deactivation = StepId::new(Action::Deactivate, &self.address().on(network));
         if let Some(step) = self.out.steps.iter_mut().find(|step| step.id == deactivation) {
             step.undo = Undo::Permanent;
-            self.notice(&format!("imports {child}, so it cannot return to {network} without a new bundle"));
+            self.notice(&format!(
+                "imports {child}, so it cannot return to {network} without a new bundle"
+            ));
         }
     }
 
@@ -135,12 +147,17 @@ impl Draft<'_> {
     fn delete(&mut self) {
         self.block_if_unfamiliar(|_| true);
         self.require(&[wire::EDIT]);
-        let names: BTreeSet<_> = self.versions.iter().map(|version| version.version.clone()).collect();
-        let seen = Seen { versions: Some(names.clone()), ..Seen::new(self.standing, Network::BOTH.into()) };
+        let names: BTreeSet<_> =
+            self.versions.iter().map(|version| version.version.clone()).collect();
+        let seen = Seen {
+            versions: Some(names.clone()),
+            ..Seen::new(self.standing, Network::BOTH.into())
+        };
         let deactivations: Vec<_> =
             Network::BOTH.iter().filter_map(|network| self.deactivate(*network, &seen)).collect();
 
-        let summary = format!("Delete {} with its {}", self.worker.name, text::count(names.len(), "version"));
+        let summary =
+            format!("Delete {} with its {}", self.worker.name, text::count(names.len(), "version"));
         let mut step = self.step(Action::Delete, self.address(), summary, &Task::Delete { seen });
         step.needs.extend(deactivations);
         step.touches.extend(names.iter().flat_map(|version| self.version_spellings(version)));
@@ -179,17 +196,26 @@ impl Draft<'_> {
         let standing = self.standing;
         let activations =
             standing.flights(network).filter(|(direction, _)| *direction == Direction::Activating);
-        let Some(flight @ (_, activation)) = activations.max_by_key(|(_, operation)| operation.order())
+        let Some(flight @ (_, activation)) =
+            activations.max_by_key(|(_, operation)| operation.order())
         else {
-            let also =
-                if standing.flight(network).is_some() { "; a deactivation cannot be cancelled" } else { "" };
+            let also = if standing.flight(network).is_some() {
+                "; a deactivation cannot be cancelled"
+            } else {
+                ""
+            };
             return self.block(&format!(
                 "has no activation in flight on {network}, so nothing can be cancelled{also}"
             ));
         };
-        let summary = format!("Cancel {} of {} on {network}", standing::name(flight), self.worker.name);
-        let step =
-            self.network_step(Action::Cancel, network, summary, &Task::Cancel { activation: activation.id });
+        let summary =
+            format!("Cancel {} of {} on {network}", standing::name(flight), self.worker.name);
+        let step = self.network_step(
+            Action::Cancel,
+            network,
+            summary,
+            &Task::Cancel { activation: activation.id },
+        );
         self.out.steps.push(step);
     }
 
@@ -199,11 +225,13 @@ impl Draft<'_> {
             return self.out;
         }
         let steps = &self.out.steps;
-        let takes_down =
-            |step: &Step| step.removes.as_ref().is_some_and(|removal| removal.object == self.address());
+        let takes_down = |step: &Step| {
+            step.removes.as_ref().is_some_and(|removal| removal.object == self.address())
+        };
         let is_whole = steps.iter().any(takes_down);
-        let is_deleted =
-            |name: &String| steps.iter().any(|step| step.address == version_address(self.worker.id, name));
+        let is_deleted = |name: &String| {
+            steps.iter().any(|step| step.address == version_address(self.worker.id, name))
+        };
         let names = self.versions.iter().map(|version| version.version.clone());
         let names: BTreeSet<_> = names.filter(|name| is_whole || is_deleted(name)).collect();
         let targets: BTreeSet<_> = steps.iter().flat_map(|step| step.targets.clone()).collect();
@@ -218,13 +246,21 @@ impl Draft<'_> {
             self.require(&[wire::VIEW_VERSION]);
         }
         if let Some(name) = names.iter().find(|name| !Request::can_name(name)) {
-            self.block(&format!("has a version named `{name}`, which no URL can name; use Control Center"));
+            self.block(&format!(
+                "has a version named `{name}`, which no URL can name; use Control Center"
+            ));
         }
-        let task = Task::Backup { bundles: if is_whole { Bundles::All } else { Bundles::Only(names) } };
+        let task =
+            Task::Backup { bundles: if is_whole { Bundles::All } else { Bundles::Only(names) } };
         let backup = self.step(Action::Backup, self.address(), summary, &task);
         self.out.steps.insert(
             0,
-            Step { needs: Vec::new(), touches: Vec::new(), targets: Vec::from_iter(targets), ..backup },
+            Step {
+                needs: Vec::new(),
+                touches: Vec::new(),
+                targets: Vec::from_iter(targets),
+                ..backup
+            },
         );
         self.out
     }

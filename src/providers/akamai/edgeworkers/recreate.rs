@@ -6,7 +6,11 @@ use super::{backup::Saved, client::Client, kinds::worker_address};
 use crate::model::{Fault, Intent, Memory, Observation, Outcome, Renewed, Sent, text};
 
 /// A create has no idempotency key, so a single new namesake after our write is taken to be ours.
-pub async fn observe_create(client: &Client, old: u64, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe_create(
+    client: &Client,
+    old: u64,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let saved = Saved::read(&memory.archive, old)?;
     let workers = client.workers().await?;
     let receipt = memory.last().and_then(|last| last.operation()?.parse().ok());
@@ -16,12 +20,16 @@ pub async fn observe_create(client: &Client, old: u64, memory: &Memory) -> Resul
     let (name, found) = (&saved.worker.name, text::list(new.iter().map(|id| worker_address(*id))));
     Ok(match new.as_slice() {
         [] => Observation::ready(format!("create {name}")),
-        _ if !has_written => Observation::Changed(format!("{name} has been recreated since, as {found}")),
+        _ if !has_written => {
+            Observation::Changed(format!("{name} has been recreated since, as {found}"))
+        }
         [id] => Observation::Done(Outcome {
             renewed: Renewed::one(worker_address(old), worker_address(*id)),
             ..Outcome::noting(format!("it is now {found}"))
         }),
-        _ => Observation::NeedsPerson(format!("{found} are all new and named {name}; delete the spare ones")),
+        _ => Observation::NeedsPerson(format!(
+            "{found} are all new and named {name}; delete the spare ones"
+        )),
     })
 }
 
@@ -36,12 +44,15 @@ pub async fn observe_upload(
 ) -> Result<Observation, Fault> {
     let saved = Saved::read(&memory.archive, old)?;
     let present = client.versions(new).await?;
-    let mut missing =
-        saved.versions.iter().filter(|wanted| !present.iter().any(|it| it.version == wanted.version));
+    let mut missing = saved
+        .versions
+        .iter()
+        .filter(|wanted| !present.iter().any(|it| it.version == wanted.version));
     Ok(match missing.next().map(|next| &next.version) {
-        Some(next) => {
-            Observation::Ready(Intent { summary: format!("upload version {next}"), data: json!(next) })
-        }
+        Some(next) => Observation::Ready(Intent {
+            summary: format!("upload version {next}"),
+            data: json!(next),
+        }),
         None => Observation::done(format!("it has {}", text::count(present.len(), "version"))),
     })
 }

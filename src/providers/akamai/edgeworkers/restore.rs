@@ -23,8 +23,9 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
         by_worker.entry(select(&past.step.object)?.0).or_default().push(past);
     }
     let (workers, groups) = futures::try_join!(client.workers(), client.groups())?;
-    let parts =
-        by_worker.iter().map(|(id, pasts)| plan_one(client, *id, pasts, undoing, (&workers, &groups)));
+    let parts = by_worker
+        .iter()
+        .map(|(id, pasts)| plan_one(client, *id, pasts, undoing, (&workers, &groups)));
     let mut expansion = Expansion::default();
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
         expansion.merge_or_block(&worker_address(*id), part, "cannot be restored");
@@ -48,8 +49,9 @@ async fn plan_one(
     let standing = standing.unwrap_or_default();
     let mut draft = Draft::new(&saved.worker, &standing, &versions, groups);
 
-    let deletion =
-        pasts.iter().find(|past| past.step.action == Action::Delete && past.step.address == address);
+    let deletion = pasts
+        .iter()
+        .find(|past| past.step.action == Action::Delete && past.step.address == address);
     let mut uploaded = None;
     match deletion {
         _ if !exists && id != old => {
@@ -71,16 +73,19 @@ async fn plan_one(
             Task::Deactivate { network, .. } | Task::Activate { network, .. } => {
                 reactivate(&mut draft, &saved, past, network, uploaded.as_ref(), undoing);
             }
-            Task::DeleteVersion { version } if !versions.iter().any(|listed| listed.version == version) => {
+            Task::DeleteVersion { version }
+                if !versions.iter().any(|listed| listed.version == version) =>
+            {
                 draft.out.lose(
                     &past.step.address,
                     "cannot come back, since Akamai never reuses a version's name; \
                      repack the bundle in the backup",
                 )
             }
-            Task::Cancel { .. } => {
-                draft.out.lose(&past.step.address, "was only cancelled; `rollback --to` activates a version")
-            }
+            Task::Cancel { .. } => draft.out.lose(
+                &past.step.address,
+                "was only cancelled; `rollback --to` activates a version",
+            ),
             _ => {}
         }
     }
@@ -104,12 +109,14 @@ fn create(draft: &mut Draft<'_>, saved: &Saved, workers: &[Worker], deletion: &P
 /// The step that uploads whatever bundles the new EdgeWorker lacks.
 fn upload(draft: &mut Draft<'_>, saved: &Saved, deletion: &Past) -> Option<Step> {
     let present: BTreeSet<_> = draft.versions.iter().map(|version| &version.version).collect();
-    let missing = saved.versions.iter().filter(|version| !present.contains(&version.version)).count();
+    let missing =
+        saved.versions.iter().filter(|version| !present.contains(&version.version)).count();
     if missing == 0 {
         return None;
     }
     draft.require(&[wire::CREATE_VERSION]);
-    let summary = format!("Upload {} of {}, oldest first", text::count(missing, "bundle"), saved.worker.name);
+    let summary =
+        format!("Upload {} of {}, oldest first", text::count(missing, "bundle"), saved.worker.name);
     let step = draft.undoing(deletion, Action::Upload, summary, &Task::Upload);
     draft.out.steps.push(step.clone());
     Some(step)
@@ -123,8 +130,10 @@ fn reactivate(
     upload: Option<&Step>,
     undoing: &Undoing,
 ) {
-    let Some(Submission { version: sent, .. }) =
-        past.effective().next_back().and_then(|last| Submission::deserialize(&last.intent.data).ok())
+    let Some(Submission { version: sent, .. }) = past
+        .effective()
+        .next_back()
+        .and_then(|last| Submission::deserialize(&last.intent.data).ok())
     else {
         if past.outcome.is_some() && past.step.action == Action::Deactivate {
             draft.notice(&format!("was taken off {network} by somebody else, and stays off"));
@@ -151,14 +160,18 @@ fn reactivate(
                 "has had version {now} activated on {network} since, which is left as it is"
             ));
         }
-        None if left.is_some() => return draft.block(&format!("has been taken off {network} since")),
+        None if left.is_some() => {
+            return draft.block(&format!("has been taken off {network} since"));
+        }
         _ => {}
     }
     if upload.is_none() && !draft.versions.iter().any(|listed| listed.version == version) {
         return draft.block(&format!("no longer has version {version}, which was on {network}"));
     }
-    let children =
-        saved.bundle(&undoing.archive, &version).ok().and_then(|tgz| bundle::dependencies(tgz).ok());
+    let children = saved
+        .bundle(&undoing.archive, &version)
+        .ok()
+        .and_then(|tgz| bundle::dependencies(tgz).ok());
     if let Some(child) = children
         .into_iter()
         .flatten()

@@ -58,7 +58,10 @@ pub async fn plan(
 }
 
 fn completed(standing: &Standing, network: Network) -> impl Iterator<Item = &Operation> {
-    standing.activations.iter().filter(move |op| op.network == network && op.status.is(Phase::Complete))
+    standing
+        .activations
+        .iter()
+        .filter(move |op| op.network == network && op.status.is(Phase::Complete))
 }
 
 /// The version that was live before this activation. A failed one does not count.
@@ -71,25 +74,40 @@ fn previous<'a>(standing: &'a Standing, live: &Operation) -> Option<&'a String> 
 /// An import of a child's live version fails to activate if the child has none.
 async fn check_children(draft: &mut Draft<'_>, client: &Client, version: &str, network: Network) {
     // A rollback is urgent, and Akamai makes this check too, so not being able to is no obstacle.
-    let Ok(children) = imports::dependencies(client, draft.worker.id, version).await else { return };
+    let Ok(children) = imports::dependencies(client, draft.worker.id, version).await else {
+        return;
+    };
     for child in children.iter().filter(|child| child.follows_live) {
         let Ok(standing) = client.standing(child.id).await else { continue };
         if standing.is_none_or(|standing| !standing.presence(network).is_live_or_in_flight()) {
             let child = worker_address(child.id);
-            draft.block(&format!("imports {child} in version {version}; activate that on {network} first"));
+            draft.block(&format!(
+                "imports {child} in version {version}; activate that on {network} first"
+            ));
         }
     }
 }
 
 /// A new activation pins a parent by default, so one that follows its children must say otherwise.
 /// `None` if there is nothing to keep.
-pub async fn is_pinned(client: &Client, id: u64, activation: &Operation) -> Result<Option<bool>, Fault> {
+pub async fn is_pinned(
+    client: &Client,
+    id: u64,
+    activation: &Operation,
+) -> Result<Option<bool>, Fault> {
     let revisions = client.revisions(id).await?.unwrap_or_default();
-    let Some(revision) = revisions.iter().find(|revision| revision.activation_id == activation.id) else {
+    let Some(revision) = revisions.iter().find(|revision| revision.activation_id == activation.id)
+    else {
         return Ok(None);
     };
     if client.bom(id, &revision.revision_id).await?.dependencies.is_empty() {
         return Ok(None);
     }
-    Ok(Some(client.pinned_revisions(id).await?.iter().any(|pinned| pinned.activation_id == activation.id)))
+    Ok(Some(
+        client
+            .pinned_revisions(id)
+            .await?
+            .iter()
+            .any(|pinned| pinned.activation_id == activation.id),
+    ))
 }

@@ -18,24 +18,36 @@ use crate::model::{
     Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, StepId, Wait, text,
 };
 
-pub async fn observe(provider: &EdgeWorkers, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe(
+    provider: &EdgeWorkers,
+    step: &Step,
+    memory: &Memory,
+) -> Result<Observation, Fault> {
     let (old, id) = ids(step, memory)?;
     let look = Look { provider, client: &provider.client, id, step, memory };
-    let awaits_creation = step.needs.contains(&StepId::new(Action::Create, &step.object)) && id == old;
+    let awaits_creation =
+        step.needs.contains(&StepId::new(Action::Create, &step.object)) && id == old;
     match step.operation()? {
         Task::Create => recreate::observe_create(look.client, old, memory).await,
         _ if awaits_creation => Ok(Observation::waiting("its new id", "not created yet")),
         Task::Upload => recreate::observe_upload(look.client, (old, id), memory).await,
         Task::Backup { bundles } => backup::observe(look.client, look.id, &bundles, memory).await,
         Task::Deactivate { network, seen } => look.deactivate(network, &seen).await,
-        Task::Activate { network, version, seen, .. } => look.activate(network, &version, &seen).await,
+        Task::Activate { network, version, seen, .. } => {
+            look.activate(network, &version, &seen).await
+        }
         Task::Cancel { activation } => look.cancel(activation).await,
         Task::Delete { seen } => look.delete(&seen).await,
         Task::DeleteVersion { version } => look.delete_version(&version).await,
     }
 }
 
-pub async fn act(client: &Client, step: &Step, intent: &Intent, memory: &Memory) -> Result<Sent, Fault> {
+pub async fn act(
+    client: &Client,
+    step: &Step,
+    intent: &Intent,
+    memory: &Memory,
+) -> Result<Sent, Fault> {
     let (old, id) = ids(step, memory)?;
     let (direction, network, auto_pin) = match step.operation()? {
         Task::Create => return recreate::create(client, old, memory).await,
@@ -46,7 +58,9 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent, memory: &Memory)
             return Ok(client.delete(id, &["activations", &activation.to_string()]).await);
         }
         Task::Delete { .. } => return Ok(client.delete(id, &[]).await),
-        Task::DeleteVersion { version } => return Ok(client.delete(id, &["versions", &version]).await),
+        Task::DeleteVersion { version } => {
+            return Ok(client.delete(id, &["versions", &version]).await);
+        }
         Task::Backup { .. } => return Err(Fault::Failed("a backup has nothing to write".into())),
     };
     let Submission { version, .. } =
@@ -65,8 +79,14 @@ fn waiting(entry: Entry<'_>) -> Observation {
     Observation::waiting(subject, entry.1.status.to_string())
 }
 
-fn submit(summary: String, direction: Direction, version: &str, standing: &Standing) -> Observation {
-    let submission = Submission { version: version.into(), baseline: task::ids(standing, direction) };
+fn submit(
+    summary: String,
+    direction: Direction,
+    version: &str,
+    standing: &Standing,
+) -> Observation {
+    let submission =
+        Submission { version: version.into(), baseline: task::ids(standing, direction) };
     Observation::Ready(Intent { summary, data: json!(submission) })
 }
 
@@ -89,17 +109,35 @@ impl Look<'_> {
     }
 
     /// The operation that our last write seems to have begun, where no receipt names it.
-    fn adopted(&self, standing: &Standing, direction: Direction, network: Network) -> Option<Operation> {
+    fn adopted(
+        &self,
+        standing: &Standing,
+        direction: Direction,
+        network: Network,
+    ) -> Option<Operation> {
         let Submission { version, baseline } =
             Submission::deserialize(&self.memory.last()?.intent.data).ok()?;
         let is_it = |(of, op): &Entry| {
-            *of == direction && op.network == network && op.version == version && !baseline.contains(&op.id)
+            *of == direction
+                && op.network == network
+                && op.version == version
+                && !baseline.contains(&op.id)
         };
-        standing.entries().filter(is_it).map(|(_, operation)| operation).max_by_key(|op| op.order()).cloned()
+        standing
+            .entries()
+            .filter(is_it)
+            .map(|(_, operation)| operation)
+            .max_by_key(|op| op.order())
+            .cloned()
     }
 
     /// An activation that the plan did not see and that is, or may become, live.
-    fn intruder(&self, standing: &Standing, seen: &Seen, wanted: Option<&str>) -> Option<Observation> {
+    fn intruder(
+        &self,
+        standing: &Standing,
+        seen: &Seen,
+        wanted: Option<&str>,
+    ) -> Option<Observation> {
         let is_new = |op: &&Operation| {
             seen.networks.contains(&op.network)
                 && !seen.activations.contains(&op.id)
@@ -150,19 +188,26 @@ impl Look<'_> {
         if let Some(changed) = self.intruder(&standing, seen, None).filter(|_| !is_off) {
             return Ok(changed);
         }
-        let open = ours.as_ref().filter(|ours| ours.status.is_open()).map(|ours| (Deactivating, ours));
+        let open =
+            ours.as_ref().filter(|ours| ours.status.is_open()).map(|ours| (Deactivating, ours));
         if let Some(flight) = standing.flight(network).or(open) {
             return Ok(waiting(flight));
         }
-        let lingering =
-            |ours| Wait::new(format!("{} to take effect", standing::name((Deactivating, ours))), "COMPLETE");
+        let lingering = |ours| {
+            Wait::new(
+                format!("{} to take effect", standing::name((Deactivating, ours))),
+                "COMPLETE",
+            )
+        };
         Ok(match (standing.live(network), &ours) {
             (None, None) if self.may_be_unlisted() => {
                 Observation::waiting("the deactivation to be listed", "not in the history yet")
             }
-            (None, Some(ours)) => {
-                Observation::done(format!("{} is {}", standing::name((Deactivating, ours)), ours.status))
-            }
+            (None, Some(ours)) => Observation::done(format!(
+                "{} is {}",
+                standing::name((Deactivating, ours)),
+                ours.status
+            )),
             (None, None) => Observation::done(format!("nothing is live on {network}")),
             (Some(_), Some(ours)) if ours.status.came_to_nothing() => {
                 let name = standing::name((Deactivating, ours));
@@ -189,7 +234,12 @@ impl Look<'_> {
         self.memory.last().is_some_and(|last| last.is_unanswered() && last.age() < settle)
     }
 
-    async fn activate(&self, network: Network, version: &str, seen: &Seen) -> Result<Observation, Fault> {
+    async fn activate(
+        &self,
+        network: Network,
+        version: &str,
+        seen: &Seen,
+    ) -> Result<Observation, Fault> {
         let receipted = self.receipted(Activating).await?;
         if let Some(open) = receipted.as_ref().filter(|operation| operation.status.is_open()) {
             return Ok(waiting((Activating, open)));
@@ -203,7 +253,8 @@ impl Look<'_> {
         if let Some(changed) = self.intruder(&standing, seen, Some(version)) {
             return Ok(changed);
         }
-        let is_new = |op: &&Operation| op.network == network && !seen.deactivations.contains(&op.id);
+        let is_new =
+            |op: &&Operation| op.network == network && !seen.deactivations.contains(&op.id);
         if let Some(new) =
             standing.deactivations.iter().filter(is_new).find(|op| !op.status.came_to_nothing())
         {
@@ -216,7 +267,10 @@ impl Look<'_> {
             return Ok(waiting(flight));
         }
         if let Some(live) = standing.live(network).filter(|live| live.version == version) {
-            return Ok(Observation::done(format!("{} is live", standing::name((Activating, live)))));
+            return Ok(Observation::done(format!(
+                "{} is live",
+                standing::name((Activating, live))
+            )));
         }
         Ok(match receipted.or_else(|| self.adopted(&standing, Activating, network)) {
             Some(ours) if ours.status.came_to_nothing() => Observation::Failed(format!(
@@ -225,17 +279,23 @@ impl Look<'_> {
                 ours.status
             )),
             Some(ours) => waiting((Activating, &ours)),
-            None => {
-                submit(format!("activate version {version} on {network}"), Activating, version, &standing)
-            }
+            None => submit(
+                format!("activate version {version} on {network}"),
+                Activating,
+                version,
+                &standing,
+            ),
         })
     }
 
     async fn cancel(&self, activation: u64) -> Result<Observation, Fault> {
-        let Some(found) = self.client.operation(self.id, Activating, &activation.to_string()).await? else {
+        let Some(found) =
+            self.client.operation(self.id, Activating, &activation.to_string()).await?
+        else {
             return Ok(Observation::Changed(format!("activation {activation} no longer exists")));
         };
-        let (name, network, status) = (standing::name((Activating, &found)), found.network, &found.status);
+        let (name, network, status) =
+            (standing::name((Activating, &found)), found.network, &found.status);
         Ok(match status.phase() {
             Phase::Cancelled | Phase::Failed => Observation::done(format!("{name} is {status}")),
             Phase::Complete => Observation::NeedsPerson(format!(
@@ -244,7 +304,8 @@ impl Look<'_> {
                 self.step.address
             )),
             Phase::InFlight
-                if status.0 != "CANCELLING" && !self.memory.last().is_some_and(|last| last.is_accepted()) =>
+                if status.0 != "CANCELLING"
+                    && !self.memory.last().is_some_and(|last| last.is_accepted()) =>
             {
                 Observation::ready(format!("cancel activation {activation}"))
             }
@@ -271,10 +332,13 @@ impl Look<'_> {
         if let Some(changed) = self.new_version(seen).await? {
             return Ok(changed);
         }
-        if let Some(flight) = Network::BOTH.into_iter().find_map(|network| standing.flight(network)) {
+        if let Some(flight) = Network::BOTH.into_iter().find_map(|network| standing.flight(network))
+        {
             return Ok(waiting(flight));
         }
-        let live = text::list(Network::BOTH.into_iter().filter(|network| standing.live(*network).is_some()));
+        let live = text::list(
+            Network::BOTH.into_iter().filter(|network| standing.live(*network).is_some()),
+        );
         if !live.is_empty() {
             return Ok(Observation::waiting(format!("it to leave {live}"), "still live"));
         }
@@ -286,12 +350,16 @@ impl Look<'_> {
             return Ok(self.gone());
         }
         let Some(standing) = self.client.standing(self.id).await? else { return Ok(self.gone()) };
-        let in_use = Network::BOTH.into_iter().find_map(|network| standing.version_in_use(version, network));
-        let unfamiliar = standing.unfamiliar(|op| op.version == version).map(standing::describe_unfamiliar);
+        let in_use =
+            Network::BOTH.into_iter().find_map(|network| standing.version_in_use(version, network));
+        let unfamiliar =
+            standing.unfamiliar(|op| op.version == version).map(standing::describe_unfamiliar);
         if let Some(why) = in_use.or(unfamiliar) {
             return Ok(Observation::Changed(format!("{} must stay: {why}", self.step.address)));
         }
-        let flight = standing.entries().find(|(_, op)| op.version == version && op.status.is_open());
-        Ok(flight.map_or_else(|| Observation::ready(format!("delete {}", self.step.address)), waiting))
+        let flight =
+            standing.entries().find(|(_, op)| op.version == version && op.status.is_open());
+        Ok(flight
+            .map_or_else(|| Observation::ready(format!("delete {}", self.step.address)), waiting))
     }
 }

@@ -7,7 +7,9 @@ use super::{
     kinds::worker_address,
     wire::{Operation, Phase},
 };
-use crate::model::{Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Sign};
+use crate::model::{
+    Direction, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Sign,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Standing {
@@ -57,7 +59,11 @@ impl Glimpse {
     pub fn networks(&self) -> PerNetwork<Presence> {
         PerNetwork::from_fn(|network| {
             let presence = self.standing.presence(network);
-            if self.live_fault.is_some() { Presence { live: Live::Unknown, ..presence } } else { presence }
+            if self.live_fault.is_some() {
+                Presence { live: Live::Unknown, ..presence }
+            } else {
+                presence
+            }
         })
     }
 
@@ -68,13 +74,16 @@ impl Glimpse {
     pub fn gaps(&self, id: u64) -> Vec<Gap> {
         let address = worker_address(id);
         let unread = match (&self.live_fault, &self.history_fault) {
-            (Some(fault), _) => Some(("live", format!("What is live for {address} is unknown"), fault)),
+            (Some(fault), _) => {
+                Some(("live", format!("What is live for {address} is unknown"), fault))
+            }
             (None, Some(fault)) => {
                 Some(("history", format!("What is in flight for {address} is unknown"), fault))
             }
             (None, None) => None,
         };
-        let unread = unread.map(|(part, lost, fault)| Gap::in_object(SOURCE, &address, part, &lost, fault));
+        let unread =
+            unread.map(|(part, lost, fault)| Gap::in_object(SOURCE, &address, part, &lost, fault));
         unread
             .into_iter()
             .chain(self.standing.unfamiliar(|_| true).map(|found| unfamiliar_gap(id, found)))
@@ -100,7 +109,13 @@ pub fn describe_unfamiliar(entry: Entry<'_>) -> String {
 
 pub fn unfamiliar_gap(id: u64, entry: Entry<'_>) -> Gap {
     let (address, fault) = (worker_address(id), Fault::Failed(describe_unfamiliar(entry)));
-    Gap::in_object(SOURCE, &address, "status", &format!("The state of {address} is not certain"), &fault)
+    Gap::in_object(
+        SOURCE,
+        &address,
+        "status",
+        &format!("The state of {address} is not certain"),
+        &fault,
+    )
 }
 
 fn newest<'a>(operations: impl Iterator<Item = &'a Operation>) -> Option<&'a Operation> {
@@ -110,28 +125,34 @@ fn newest<'a>(operations: impl Iterator<Item = &'a Operation>) -> Option<&'a Ope
 impl Standing {
     /// Every activation known, from the history or from the authority.
     pub fn all_activations(&self) -> impl Iterator<Item = &Operation> {
-        let is_unlisted = |active: &&Operation| !self.activations.iter().any(|listed| listed.id == active.id);
+        let is_unlisted =
+            |active: &&Operation| !self.activations.iter().any(|listed| listed.id == active.id);
         self.activations.iter().chain(self.active.iter().filter(is_unlisted))
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        let activations = self.all_activations().map(|operation| (Direction::Activating, operation));
-        activations.chain(self.deactivations.iter().map(|operation| (Direction::Deactivating, operation)))
+        let activations =
+            self.all_activations().map(|operation| (Direction::Activating, operation));
+        activations
+            .chain(self.deactivations.iter().map(|operation| (Direction::Deactivating, operation)))
     }
 
     /// The activation that the network serves.
     pub fn live(&self, network: Network) -> Option<&Operation> {
-        let settled = self.active.iter().filter(|op| op.network == network && !op.status.is(Phase::InFlight));
+        let settled =
+            self.active.iter().filter(|op| op.network == network && !op.status.is(Phase::InFlight));
         // What the authority says during an operation is not documented. If it names nothing then,
         // whatever was last completed is taken to be serving still.
-        newest(settled).or_else(|| self.flights(network).next().and_then(|_| self.live_by_history(network)))
+        newest(settled)
+            .or_else(|| self.flights(network).next().and_then(|_| self.live_by_history(network)))
     }
 
     /// The cross-check. Deleting a version deletes its history, so this can be wrong.
     pub fn live_by_history(&self, network: Network) -> Option<&Operation> {
         let is_complete = |op: &&Operation| op.network == network && op.status.is(Phase::Complete);
         let last = newest(self.activations.iter().filter(is_complete))?;
-        let undoes = |op: &Operation| op.version == last.version && op.created_time > last.created_time;
+        let undoes =
+            |op: &Operation| op.version == last.version && op.created_time > last.created_time;
         (!self.deactivations.iter().filter(is_complete).any(undoes)).then_some(last)
     }
 
@@ -151,12 +172,14 @@ impl Standing {
     /// On each network, the latest operation if it failed.
     pub fn failures(&self) -> impl Iterator<Item = Sign> {
         Network::BOTH.into_iter().filter_map(|network| {
-            let latest =
-                self.entries().filter(|(_, op)| op.network == network).max_by_key(|(_, op)| op.order())?;
+            let latest = self
+                .entries()
+                .filter(|(_, op)| op.network == network)
+                .max_by_key(|(_, op)| op.order())?;
             let status = &latest.1.status;
-            status
-                .is(Phase::Failed)
-                .then(|| Sign::Failed(format!("On {network}, {} ended as {status}", name(latest)).into()))
+            status.is(Phase::Failed).then(|| {
+                Sign::Failed(format!("On {network}, {} ended as {status}", name(latest)).into())
+            })
         })
     }
 
@@ -175,7 +198,8 @@ impl Standing {
     /// Why a version cannot be deleted. One that is being deactivated can, after a wait.
     pub fn version_in_use(&self, version: &str, network: Network) -> Option<String> {
         let is_flying = |wanted| {
-            self.flights(network).any(|(direction, op)| direction == wanted && op.version == version)
+            self.flights(network)
+                .any(|(direction, op)| direction == wanted && op.version == version)
         };
         if is_flying(Direction::Activating) {
             return Some(format!("it is being activated on {network}"));
@@ -193,7 +217,9 @@ impl Standing {
             since: op.created_time,
         };
         Presence {
-            live: self.live(network).map_or(Live::Inactive, |operation| Live::Active(release(operation))),
+            live: self
+                .live(network)
+                .map_or(Live::Inactive, |operation| Live::Active(release(operation))),
             flight: self.flight(network).map(|(direction, operation)| Flight {
                 direction: Some(direction),
                 version: operation.version.clone(),

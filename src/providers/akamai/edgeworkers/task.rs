@@ -76,5 +76,9 @@ pub struct Submission {
 }
 
 pub fn ids(standing: &Standing, direction: Direction) -> BTreeSet<u64> {
-    standing.entries().filter(|(of, _)| *of == direction).map(|(_, operation)| operation.id).collect()
+    standing
+        .entries()
+        .filter(|(of, _)| *of == direction)
+        .map(|(_, operation)| operation.id)
+        .collect()
 }

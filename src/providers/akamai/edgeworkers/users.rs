@@ -68,8 +68,9 @@ async fn sweep(provider: &EdgeWorkers) -> Sweep {
 }
 
 fn parents(sweep: &Sweep, object: &Subject, id: u64, version: Option<&str>) -> Usage {
-    let is_of_it =
-        |import: &&Import| import.child == id && version.is_none_or(|version| import.may_use(version));
+    let is_of_it = |import: &&Import| {
+        import.child == id && version.is_none_or(|version| import.may_use(version))
+    };
     let references = sweep.parents.iter().flat_map(|(parent, imports)| {
         imports.iter().filter(is_of_it).map(|import| import.reference(parent, object.clone()))
     });
@@ -96,22 +97,36 @@ fn unknown(object: &Subject, part: &str, fault: &Fault) -> Gap {
     )
 }
 
-async fn properties(client: &Client, object: &Subject, id: u64, candidates: &mut Vec<Candidate>) -> Usage {
+async fn properties(
+    client: &Client,
+    object: &Subject,
+    id: u64,
+    candidates: &mut Vec<Candidate>,
+) -> Usage {
     let listed = match client.properties(id).await {
         Ok(listed) => listed,
         // Nothing can be hurt by removing what is gone.
         Err(_) if matches!(client.worker(id).await, Ok(None)) => return Usage::default(),
-        Err(fault) => return Usage { gaps: vec![unknown(object, "properties", &fault)], ..Usage::default() },
+        Err(fault) => {
+            return Usage { gaps: vec![unknown(object, "properties", &fault)], ..Usage::default() };
+        }
     };
     let hidden = match listed.limited_access_to_properties {
         Some(false) => None,
         Some(true) => Some("the API client cannot see every property (limitedAccessToProperties)"),
         None => Some("the reply does not say whether it hides any (no limitedAccessToProperties)"),
     };
-    candidates.extend(listed.properties.iter().flat_map(|property| candidates_in(property, object)));
+    candidates
+        .extend(listed.properties.iter().flat_map(|property| candidates_in(property, object)));
     Usage {
-        gaps: hidden.iter().map(|why| unknown(object, "properties", &Fault::Denied((*why).into()))).collect(),
-        checked: vec![format!("Akamai lists {} for it", text::count(listed.properties.len(), "property"))],
+        gaps: hidden
+            .iter()
+            .map(|why| unknown(object, "properties", &Fault::Denied((*why).into())))
+            .collect(),
+        checked: vec![format!(
+            "Akamai lists {} for it",
+            text::count(listed.properties.len(), "property")
+        )],
         ..Usage::default()
     }
 }
@@ -119,8 +134,10 @@ async fn properties(client: &Client, object: &Subject, id: u64, candidates: &mut
 /// The reply does not promise that these very versions hold the reference.
 fn candidates_in(property: &Property, to: &Subject) -> Vec<Candidate> {
     let address = Id::Property(property.property_id).address();
-    let mut versions =
-        vec![(Hold::Staging, property.staging_version), (Hold::Production, property.production_version)];
+    let mut versions = vec![
+        (Hold::Staging, property.staging_version),
+        (Hold::Production, property.production_version),
+    ];
     versions.retain(|(_, version)| version.is_some());
     if versions.is_empty() {
         versions.push((Hold::Dormant, property.latest_version));
@@ -143,13 +160,18 @@ async fn customers(
     partners: &Result<Vec<Worker>, Fault>,
 ) -> Usage {
     let customers = match partners {
-        Ok(partners) if partners.iter().any(|partner| partner.id == id) => client.customers(id).await,
+        Ok(partners) if partners.iter().any(|partner| partner.id == id) => {
+            client.customers(id).await
+        }
         Ok(_) => Ok(Vec::new()),
         Err(fault) => Err(fault.clone()),
     };
     let reference = |name: String| Reference {
         hold: Hold::Always,
-        from: Subject::new(Address::new("customer", [if name.is_empty() { "unnamed" } else { &name }]), name),
+        from: Subject::new(
+            Address::new("customer", [if name.is_empty() { "unnamed" } else { &name }]),
+            name,
+        ),
         to: object.clone(),
         via: "another account".into(),
     };
@@ -158,6 +180,8 @@ async fn customers(
             references: customers.into_iter().map(|c| reference(c.customer_name)).collect(),
             ..Usage::default()
         },
-        Err(fault) => Usage { gaps: vec![unknown(object, "customers", &fault)], ..Usage::default() },
+        Err(fault) => {
+            Usage { gaps: vec![unknown(object, "customers", &fault)], ..Usage::default() }
+        }
     }
 }

@@ -69,7 +69,10 @@ impl Look<'_> {
         if is_bucket {
             let pages = self.api.pages(at.get(&["hostnames"])).await?.1;
             files.extend(
-                pages.into_iter().zip(1..).map(|(page, n)| file(format!("hostnames page {n}.json"), page)),
+                pages
+                    .into_iter()
+                    .zip(1..)
+                    .map(|(page, n)| file(format!("hostnames page {n}.json"), page)),
             );
         }
         files.push(file(CONTEXT.into(), json!(context).to_string().into()));
@@ -92,8 +95,8 @@ impl<'a> Saved<'a> {
             properties: Items<Entry>,
         }
         let entry = archive.json::<Record>(object, RECORD)?.properties.items.pop();
-        let entry =
-            entry.ok_or_else(|| Fault::Denied(format!("the backup's {RECORD} for {object} is empty")))?;
+        let entry = entry
+            .ok_or_else(|| Fault::Denied(format!("the backup's {RECORD} for {object} is empty")))?;
         Ok(Self { archive, object, entry, context: archive.json(object, CONTEXT)? })
     }
 
@@ -105,7 +108,10 @@ impl<'a> Saved<'a> {
         if self.entry.is_bucket() {
             return Ok(Vec::new());
         }
-        Ok(self.archive.json::<Hostnames<HostnameRow>>(self.object, &hostnames_name(version))?.sorted())
+        Ok(self
+            .archive
+            .json::<Hostnames<HostnameRow>>(self.object, &hostnames_name(version))?
+            .sorted())
     }
 
     /// Without what the vendor only reports.
@@ -121,8 +127,9 @@ impl<'a> Saved<'a> {
     pub fn creation(&self) -> Result<Value, Fault> {
         let versions: Value = self.archive.json(self.object, VERSIONS)?;
         let product = versions.pointer("/versions/items/0/productId").and_then(Value::as_str);
-        let product = product
-            .ok_or_else(|| Fault::Denied(format!("the backup names no product for {}", self.object)))?;
+        let product = product.ok_or_else(|| {
+            Fault::Denied(format!("the backup names no product for {}", self.object))
+        })?;
         let mut body = json!({"propertyName": self.entry.name, "productId": product});
         if self.entry.is_bucket() {
             body["useHostnameBucket"] = true.into();

@@ -3,11 +3,12 @@
 use futures::{StreamExt, stream};
 
 use super::{
-    INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, kinds::Id, standing, survey::Census,
-    wire::Entry,
+    INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, kinds::Id, standing,
+    survey::Census, wire::Entry,
 };
 use crate::model::{
-    Address, Direction, Fault, Flight, Found, Gap, Kind, Live, PerNetwork, Presence, Row, Sink, Subject,
+    Address, Direction, Fault, Flight, Found, Gap, Kind, Live, PerNetwork, Presence, Row, Sink,
+    Subject,
 };
 
 impl Properties {
@@ -26,8 +27,12 @@ impl Properties {
         let census = match self.census().await {
             Ok(census) => census,
             Err(fault) => {
-                let gap =
-                    Gap::new(SOURCE, "properties:in-flight", "What is being activated is unknown", &fault);
+                let gap = Gap::new(
+                    SOURCE,
+                    "properties:in-flight",
+                    "What is being activated is unknown",
+                    &fault,
+                );
                 // Every row is there, and so is what it serves.
                 let about = Some(Address::new(kind.prefix, ["*"]));
                 return sink(Found::Gap(Gap { about, ..gap }));
@@ -45,9 +50,11 @@ impl Properties {
                 PerNetwork::from_fn(|network| {
                     let mut presence = standing.presence(network);
                     // An include has no history to ask.
-                    if let (Id::Include(_), Some(hit)) = (entry.id, census.pending(entry.id, network).next())
+                    if let (Id::Include(_), Some(hit)) =
+                        (entry.id, census.pending(entry.id, network).next())
                     {
-                        presence.flight = hit.version().map(|version| flight(version, hit.status(network)));
+                        presence.flight =
+                            hit.version().map(|version| flight(version, hit.status(network)));
                     }
                     presence
                 })
@@ -69,7 +76,9 @@ impl Properties {
         let found: Vec<_> =
             listing.entries.iter().filter(|entry| entry.name == name).map(Entry::subject).collect();
         match listing.gaps.first() {
-            Some(gap) if found.is_empty() && gap.is_denial() => Err(Fault::Denied(gap.reason.clone())),
+            Some(gap) if found.is_empty() && gap.is_denial() => {
+                Err(Fault::Denied(gap.reason.clone()))
+            }
             Some(gap) if found.is_empty() => Err(Fault::Failed(gap.reason.clone())),
             _ => Ok(found),
         }
@@ -82,8 +91,11 @@ impl Properties {
 }
 
 fn flight(version: u64, status: &str) -> Flight {
-    let direction =
-        if status == "PENDING_DEACTIVATION" { Direction::Deactivating } else { Direction::Activating };
+    let direction = if status == "PENDING_DEACTIVATION" {
+        Direction::Deactivating
+    } else {
+        Direction::Activating
+    };
     Flight {
         direction: Some(direction),
         version: version.to_string(),

@@ -32,7 +32,11 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(state_dir: &Path, endpoint: &str) -> Self {
-        Self { shelf: Shelf::new(state_dir, SHELF), endpoint: endpoint.into(), slots: <_>::default() }
+        Self {
+            shelf: Shelf::new(state_dir, SHELF),
+            endpoint: endpoint.into(),
+            slots: <_>::default(),
+        }
     }
 
     fn slot(&self, key: (Id, u64, Access)) -> Slot {
@@ -53,7 +57,9 @@ impl Properties {
             let account = self.account().await.ok().flatten();
             let account = account.map(|account| format!("{account} {}", cache.endpoint));
             let entry = format!("{}-{version}", at.id);
-            if let Some(saved) = account.as_ref().and_then(|account| cache.shelf.load(account, &entry)) {
+            if let Some(saved) =
+                account.as_ref().and_then(|account| cache.shelf.load(account, &entry))
+            {
                 return Ok(Arc::new(saved));
             }
             let contents = self.draft_contents(at, version).await?;

@@ -45,7 +45,8 @@ impl Place {
 
 impl At<'_> {
     pub(super) fn request(self, method: Method, rest: &[&str]) -> Request {
-        let request = request(method, &[&[self.id.kind().name, &self.id.to_string()], rest].concat());
+        let request =
+            request(method, &[&[self.id.kind().name, &self.id.to_string()], rest].concat());
         self.place.into_iter().fold(request, |request, place| place.narrow(request))
     }
 
@@ -94,7 +95,11 @@ impl Properties {
     fn remember(&self, groups: &Groups) -> Option<String> {
         if let Ok(mut names) = self.shared.group_names.lock() {
             names.extend(
-                groups.groups.items.iter().map(|group| (group.group_id.clone(), group.group_name.clone())),
+                groups
+                    .groups
+                    .items
+                    .iter()
+                    .map(|group| (group.group_id.clone(), group.group_name.clone())),
             );
         }
         groups.account_id.clone()
@@ -143,9 +148,9 @@ impl Properties {
             return Ok(None);
         }
         let found = items(&self.api.success(reply)?, kind.name)?.into_iter().find(is_it);
-        found
-            .map(Some)
-            .ok_or_else(|| Fault::Failed(format!("asked for {}, the API answered without it", at.id)))
+        found.map(Some).ok_or_else(|| {
+            Fault::Failed(format!("asked for {}, the API answered without it", at.id))
+        })
     }
 
     /// Newest first.
@@ -157,11 +162,20 @@ impl Properties {
 
     /// Who last edited a version, for a message.
     pub(super) async fn author(&self, at: At<'_>, version: u64) -> String {
-        let found = self.list::<Version>(at.get(&["versions", &version.to_string()]), "versions").await;
-        found.ok().and_then(|mut found| found.pop()?.updated_by_user).unwrap_or_else(|| "somebody".into())
+        let found =
+            self.list::<Version>(at.get(&["versions", &version.to_string()]), "versions").await;
+        found
+            .ok()
+            .and_then(|mut found| found.pop()?.updated_by_user)
+            .unwrap_or_else(|| "somebody".into())
     }
 
-    pub(super) async fn tree(&self, at: At<'_>, version: u64, validation: Validation) -> Result<Tree, Fault> {
+    pub(super) async fn tree(
+        &self,
+        at: At<'_>,
+        version: u64,
+        validation: Validation,
+    ) -> Result<Tree, Fault> {
         self.api.get(at.rules(version, validation)).await
     }
 
@@ -170,9 +184,15 @@ impl Properties {
     }
 
     /// A cancelled one is readable only this way.
-    pub(super) async fn activation(&self, at: At<'_>, id: &str) -> Result<Option<Activation>, Fault> {
+    pub(super) async fn activation(
+        &self,
+        at: At<'_>,
+        id: &str,
+    ) -> Result<Option<Activation>, Fault> {
         match self.api.read(at.get(&["activations", id])).await? {
-            reply if matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) => Ok(None),
+            reply if matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) => {
+                Ok(None)
+            }
             reply => Ok(items(&self.api.success(reply)?, "activations")?.pop()),
         }
     }
@@ -183,7 +203,9 @@ impl Properties {
         let request = request(Method::POST, &["bulk", "rules-search-requests-synch"]).json(&body);
         match self.api.get::<Search>(request).await? {
             search if search.search_target_status == "COMPLETE" => Ok(search.results),
-            search => Err(Fault::Failed(format!("bulk search ended as {}", search.search_target_status))),
+            search => {
+                Err(Fault::Failed(format!("bulk search ended as {}", search.search_target_status)))
+            }
         }
     }
 }

@@ -8,7 +8,9 @@ use super::{
     rules::{Contents, Mention},
     task::{Edit, Seen, Task, Wanted},
 };
-use crate::model::{Action, Address, Fault, Freeing, Network, Reference, Step, StepId, Subject, text};
+use crate::model::{
+    Action, Address, Fault, Freeing, Network, Reference, Step, StepId, Subject, text,
+};
 
 /// One new version. Networks share it where they serve the same one and drop the same things.
 pub struct Recipe {
@@ -60,7 +62,11 @@ impl Draft<'_> {
     }
 
     /// The version to edit: the live one, or the one on its way if that has all there is to remove.
-    async fn base_on(&mut self, network: Network, remove: &BTreeSet<Address>) -> Result<Option<u64>, Fault> {
+    async fn base_on(
+        &mut self,
+        network: Network,
+        remove: &BTreeSet<Address>,
+    ) -> Result<Option<u64>, Fault> {
         let standing = self.standing;
         let Some(flight) = standing.flight(network) else { return Ok(standing.live(network)) };
         if flight.activates() {
@@ -77,7 +83,11 @@ impl Draft<'_> {
         Ok(None)
     }
 
-    async fn detach_by(&mut self, recipe: &Recipe, targets: &BTreeSet<&Subject>) -> Result<(), Fault> {
+    async fn detach_by(
+        &mut self,
+        recipe: &Recipe,
+        targets: &BTreeSet<&Subject>,
+    ) -> Result<(), Fault> {
         let Recipe { base, remove, networks } = recipe;
         let tree = self.api.tree(self.standing.entry.at(), *base, Validation::Full).await?;
         let contents = Contents::of(&tree.rules);
@@ -87,10 +97,13 @@ impl Draft<'_> {
             ));
             return Ok(());
         }
-        let going: Vec<_> = contents.mentions.iter().filter(|mention| remove.contains(&mention.to)).collect();
+        let going: Vec<_> =
+            contents.mentions.iter().filter(|mention| remove.contains(&mention.to)).collect();
         for Mention { to, behavior, path, is_locked, is_disabled, .. } in &going {
             if *is_locked {
-                self.block(&format!("holds {to} in a locked behavior, in {path}; ask Akamai to unlock it"));
+                self.block(&format!(
+                    "holds {to} in a locked behavior, in {path}; ask Akamai to unlock it"
+                ));
             } else if behavior == "requestControl" && !is_disabled {
                 let what = format!("will let in the requests that {to} turns away");
                 self.caution(format!("traffic:{}:{to}", self.address()), &what);
@@ -120,7 +133,8 @@ impl Draft<'_> {
                 held: Some(held.clone()),
                 network: Some(network),
             };
-            let summary = format!("Activate that copy of {} version {base} on {network}", self.name());
+            let summary =
+                format!("Activate that copy of {} version {base} on {network}", self.name());
             self.add(Step {
                 needs: vec![edit.clone()],
                 targets: Vec::from_iter(remove.clone()),
@@ -134,9 +148,12 @@ impl Draft<'_> {
     /// A property's edits go one after the other, so that each can recognise its own new version.
     pub fn edit_step(&self, recipe: &Recipe, awaited: Vec<Network>, summary: String) -> Step {
         let seen = Seen::new(self.standing, recipe.networks.clone());
-        let task = Task::Edit(Edit { base: recipe.base, remove: recipe.remove.clone(), awaited, seen });
-        let first =
-            recipe.networks.first().map_or_else(|| self.address(), |network| self.address().on(*network));
+        let task =
+            Task::Edit(Edit { base: recipe.base, remove: recipe.remove.clone(), awaited, seen });
+        let first = recipe
+            .networks
+            .first()
+            .map_or_else(|| self.address(), |network| self.address().on(*network));
         let earlier = self.out.steps.iter().filter(|step| step.action == Action::Edit);
         Step {
             id: StepId::new(Action::Edit, &first),
@@ -168,7 +185,8 @@ pub fn order(steps: &mut [Step]) {
         _ => None,
     };
     for step in steps {
-        let is_related = |other: &&Step| other.object == step.object || other.shares_a_target_with(step);
+        let is_related =
+            |other: &&Step| other.object == step.object || other.shares_a_target_with(step);
         let earlier = others
             .iter()
             .filter(is_related)

@@ -5,8 +5,12 @@ use std::collections::BTreeSet;
 use futures::future::join_all;
 use serde_json::json;
 
-use super::{Properties, SOURCE, Standing, browse, kinds::Id, rules::Contents, standing, wire::Version};
-use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Hold, Live, Network, Section, Subject, text};
+use super::{
+    Properties, SOURCE, Standing, browse, kinds::Id, rules::Contents, standing, wire::Version,
+};
+use crate::model::{
+    Address, Cell, Detail, Fault, Field, Gap, Hold, Live, Network, Section, Subject, text,
+};
 
 impl Properties {
     pub(super) async fn read_detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
@@ -30,7 +34,8 @@ impl Properties {
             Field::new("Latest", Cell::text(entry.latest_version)),
             Field::new("Note", Cell::maybe(entry.note.as_ref().filter(|note| !note.is_empty()))),
         ];
-        let mut detail = Detail { row, fields, sections: Vec::new(), uses: Vec::new(), raw: json!({}), gaps };
+        let mut detail =
+            Detail { row, fields, sections: Vec::new(), uses: Vec::new(), raw: json!({}), gaps };
         self.add_raw(&standing, &mut detail).await;
         if let Id::Property(_) = entry.id {
             self.add_hostnames(&standing, &mut detail).await;
@@ -52,20 +57,29 @@ impl Properties {
     }
 
     async fn add_hostnames(&self, standing: &Standing, detail: &mut Detail) {
-        let Some(mut served) = kept(self.hostnames_of(standing).await, "hostnames", detail) else { return };
+        let Some(mut served) = kept(self.hostnames_of(standing).await, "hostnames", detail) else {
+            return;
+        };
         served.sort();
         let rows = served.chunk_by(|a, b| a.hostname == b.hostname).filter_map(|same| {
-            let (hostname, networks) = (&same.first()?.hostname, same.iter().map(|served| served.network));
+            let (hostname, networks) =
+                (&same.first()?.hostname, same.iter().map(|served| served.network));
             let networks = text::list(networks);
-            Some(vec![Cell::text(&hostname.name), Cell::maybe(hostname.edge.as_ref()), Cell::text(networks)])
+            Some(vec![
+                Cell::text(&hostname.name),
+                Cell::maybe(hostname.edge.as_ref()),
+                Cell::text(networks),
+            ])
         });
         let headings = &["Hostname", "Edge hostname", "Live on"];
         detail.sections.push(Section { title: "Hostnames", headings, rows: rows.collect() });
     }
 
     async fn add_references(&self, standing: &Standing, detail: &mut Detail) {
-        let (versions, mut rows, mut opaque) = (standing.notable_versions(), Vec::new(), Vec::new());
-        let trees = join_all(versions.iter().map(|version| self.contents(standing, *version))).await;
+        let (versions, mut rows, mut opaque) =
+            (standing.notable_versions(), Vec::new(), Vec::new());
+        let trees =
+            join_all(versions.iter().map(|version| self.contents(standing, *version))).await;
         for (version, tree) in versions.into_iter().zip(trees).rev() {
             let Some(contents) = kept(tree, "rules", detail) else { continue };
             opaque.extend(contents.has_opaque_xml.then_some(version));
@@ -97,13 +111,16 @@ impl Properties {
 /// A part that could not be read becomes a gap.
 fn kept<T>(read: Result<T, Fault>, part: &str, detail: &mut Detail) -> Option<T> {
     let lost = format!("Part of {} is unknown ({part})", detail.row.subject());
-    read.map_err(|fault| detail.gaps.push(Gap::in_object(SOURCE, &detail.row.address, part, &lost, &fault)))
-        .ok()
+    read.map_err(|fault| {
+        detail.gaps.push(Gap::in_object(SOURCE, &detail.row.address, part, &lost, &fault))
+    })
+    .ok()
 }
 
 fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut Detail) {
-    let live =
-        Network::BOTH.into_iter().filter(|network| standing.live_or_coming(*network).any(|v| v == version));
+    let live = Network::BOTH
+        .into_iter()
+        .filter(|network| standing.live_or_coming(*network).any(|v| v == version));
     let mut holds: Vec<_> = live.map(Hold::on).collect();
     if holds.is_empty() {
         holds.push(Hold::Dormant);
@@ -111,7 +128,9 @@ fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut
     let from = standing.entry.subject();
     for to in contents.mentions.iter().map(|mention| &mention.to).collect::<BTreeSet<_>>() {
         let to = Subject::new(to.clone(), "");
-        detail.uses.extend(holds.iter().filter_map(|hold| contents.reference(&from, version, *hold, &to)));
+        detail
+            .uses
+            .extend(holds.iter().filter_map(|hold| contents.reference(&from, version, *hold, &to)));
     }
 }
 
@@ -120,8 +139,9 @@ fn credit_authors(versions: &[Version], detail: &mut Detail) {
     let Some(networks) = &mut detail.row.networks else { return };
     for presence in [&mut networks.staging, &mut networks.production] {
         if let Live::Active(release) = &mut presence.live {
-            let version =
-                versions.iter().find(|version| version.property_version.to_string() == release.version);
+            let version = versions
+                .iter()
+                .find(|version| version.property_version.to_string() == release.version);
             release.by = version.and_then(|version| version.updated_by_user.clone());
         }
     }

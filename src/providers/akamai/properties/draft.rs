@@ -10,7 +10,9 @@ use super::{
     task::{Activate, Operation, Seen, Task, Wanted},
     wire::Remark,
 };
-use crate::model::{Action, Address, Caution, Expansion, Fault, Network, Step, StepId, Subject, text};
+use crate::model::{
+    Action, Address, Caution, Expansion, Fault, Network, Step, StepId, Subject, text,
+};
 
 pub struct Draft<'a> {
     pub api: &'a Properties,
@@ -72,7 +74,13 @@ impl Draft<'_> {
     }
 
     /// A step that changes what a network serves.
-    pub fn network_step(&self, action: Action, network: Network, summary: String, task: Task) -> Step {
+    pub fn network_step(
+        &self,
+        action: Action,
+        network: Network,
+        summary: String,
+        task: Task,
+    ) -> Step {
         self.step(action, self.address().on(network), summary, task).on(network)
     }
 
@@ -112,7 +120,10 @@ impl Draft<'_> {
         let mut ids = BTreeSet::new();
         for warning in warnings.into_iter().flatten() {
             let Some(id) = &warning.message_id else { continue };
-            self.caution(warning_id(id), &format!("gets a warning from Akamai: {}", warning.text()));
+            self.caution(
+                warning_id(id),
+                &format!("gets a warning from Akamai: {}", warning.text()),
+            );
             ids.insert(id.clone());
         }
         ids
@@ -125,18 +136,23 @@ impl Draft<'_> {
         network: Network,
     ) -> Result<BTreeSet<String>, Fault> {
         let claims: BTreeSet<_> = hostnames.iter().map(|hostname| hostname.name.clone()).collect();
-        let active = if claims.is_empty() { Vec::new() } else { self.api.active_hostnames().await? };
+        let active =
+            if claims.is_empty() { Vec::new() } else { self.api.active_hostnames().await? };
         if let Some(why) = taken(&active, &claims, network, &self.address()) {
             self.block(&format!("{why}; make a version without that hostname instead"));
         }
-        let ours = active.iter().filter(|s| s.network == network && s.property.address == self.address());
+        let ours =
+            active.iter().filter(|s| s.network == network && s.property.address == self.address());
         let now: BTreeSet<_> = ours.map(|served| served.hostname.name.clone()).collect();
         if !claims.is_subset(&now) {
             let unread = self.api.listing(&[&PROPERTIES]).await.gaps;
             self.out.cautions.extend(unread.into_iter().map(Into::into));
         }
         if !now.is_subset(&claims) {
-            self.notice(&format!("stops serving {} on {network}", text::list(now.difference(&claims))));
+            self.notice(&format!(
+                "stops serving {} on {network}",
+                text::list(now.difference(&claims))
+            ));
         }
         Ok(claims)
     }

@@ -26,7 +26,9 @@ impl Look<'_> {
             }
             // A copy would release what has failed or been cancelled.
             if standing.live(network) != Some(task.base) {
-                return Ok(self.changed(&format!("did not get version {} live on {network}", task.base)));
+                return Ok(
+                    self.changed(&format!("did not get version {} live on {network}", task.base))
+                );
             }
         }
         let base = self.api.tree(self.at, task.base, Validation::Skip).await?;
@@ -71,13 +73,15 @@ impl Look<'_> {
             Write::Patch { version, .. } => Some(version),
             _ => attempt.operation()?.parse().ok(),
         });
-        let (None, Some(Write::Copy { latest, .. })) = (named, self.effective().find_map(write_of)) else {
+        let (None, Some(Write::Copy { latest, .. })) = (named, self.effective().find_map(write_of))
+        else {
             return Ok(Vec::from_iter(named));
         };
         let mut copies = Vec::new();
         for version in latest.saturating_add(1)..=standing.entry.latest_version {
             if !standing.history.iter().any(|row| row.version == version)
-                && self.api.tree(self.at, version, Validation::Skip).await?.digest() == base.digest()
+                && self.api.tree(self.at, version, Validation::Skip).await?.digest()
+                    == base.digest()
             {
                 copies.push(version);
             }

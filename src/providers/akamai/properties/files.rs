@@ -20,7 +20,8 @@ const SECRET_NAMES: [&str; 11] = [
     "xml",
 ];
 /// A rule that names one of these compares or sets a `value` that is often a shared secret.
-const CARRIERS: [&str; 5] = ["headerName", "cookieName", "parameterName", "variableName", "sensitive"];
+const CARRIERS: [&str; 5] =
+    ["headerName", "cookieName", "parameterName", "variableName", "sensitive"];
 
 impl Properties {
     pub(super) async fn version_names(&self, address: &Address) -> Result<Vec<String>, Fault> {
@@ -33,8 +34,9 @@ impl Properties {
         address: &Address,
         version: &str,
     ) -> Result<Vec<VersionFile>, Fault> {
-        let number =
-            version.parse().map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
+        let number = version
+            .parse()
+            .map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
         let id = Id::exact(address)?;
         let request = super::At::from(id).rules(number, Validation::Skip);
         let mut rules: Value = self.api.raw(request).await?.member("rules")?;
@@ -49,7 +51,11 @@ impl Properties {
             let hostnames = self.version_hostnames(&entry, number).await?;
             let lines: Vec<_> = hostnames.iter().map(hostname_line).collect();
             let listed = lines.concat();
-            files.push(VersionFile::new("hostnames", listed.as_bytes(), FileText::Text(listed.clone())));
+            files.push(VersionFile::new(
+                "hostnames",
+                listed.as_bytes(),
+                FileText::Text(listed.clone()),
+            ));
         }
         Ok(files)
     }
@@ -64,11 +70,12 @@ fn mask(value: &mut Value, is_secret: bool) {
         Value::String(text) if is_secret && !text.is_empty() => *text = "[masked]".into(),
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, is_secret)),
         Value::Object(members) => {
-            let carries = CARRIERS.iter().any(|name| members.get(*name).is_some_and(|it| *it != false));
+            let carries =
+                CARRIERS.iter().any(|name| members.get(*name).is_some_and(|it| *it != false));
             for (name, member) in members {
                 let name = name.to_lowercase();
-                let is_named =
-                    SECRET_NAMES.iter().any(|part| name.contains(part)) && !name.starts_with("cachekey");
+                let is_named = SECRET_NAMES.iter().any(|part| name.contains(part))
+                    && !name.starts_with("cachekey");
                 mask(member, is_secret || is_named || carries && name.contains("value"));
             }
         }

@@ -87,10 +87,13 @@ impl Properties {
             let mut open = Vec::from(Network::BOTH);
             open.retain(|network| !found.iter().any(|served| served.network == *network));
             if !open.is_empty() {
-                let listed =
-                    self.active(request(Method::GET, &["hostnames"]).query("hostname", &pattern)).await?;
+                let listed = self
+                    .active(request(Method::GET, &["hostnames"]).query("hostname", &pattern))
+                    .await?;
                 found.extend(
-                    listed.into_iter().filter(|s| s.hostname.name == pattern && open.contains(&s.network)),
+                    listed
+                        .into_iter()
+                        .filter(|s| s.hostname.name == pattern && open.contains(&s.network)),
                 );
             }
         }
@@ -106,12 +109,16 @@ impl Properties {
         }
         let mut all = Vec::new();
         for version in standing.notable_versions() {
-            let networks =
-                Network::BOTH.into_iter().filter(|network| standing.live(*network) == Some(version));
+            let networks = Network::BOTH
+                .into_iter()
+                .filter(|network| standing.live(*network) == Some(version));
             if networks.clone().next().is_some() {
                 for hostname in self.version_hostnames(entry, version).await? {
-                    let on =
-                        |network| Served { hostname: hostname.clone(), network, property: property.clone() };
+                    let on = |network| Served {
+                        hostname: hostname.clone(),
+                        network,
+                        property: property.clone(),
+                    };
                     all.extend(networks.clone().map(on));
                 }
             }
@@ -135,8 +142,9 @@ impl Properties {
         let mut all = Vec::new();
         for row in self.pages(request).await?.0 {
             let id = row.property_id.as_ref().and_then(|id| id_in(id, "prp_"));
-            let id = id
-                .ok_or_else(|| Fault::Failed(format!("{} is listed without its property", row.cname_from)))?;
+            let id = id.ok_or_else(|| {
+                Fault::Failed(format!("{} is listed without its property", row.cname_from))
+            })?;
             all.extend(served(&row, &Subject::new(Id::Property(id).address(), &row.property_name)));
         }
         all.sort();
@@ -146,24 +154,30 @@ impl Properties {
 
     /// Every row, and each page as it came. The sources disagree on what `offset` counts, so it
     /// is taken from the vendor's own link.
-    pub(super) async fn pages(&self, request: Request) -> Result<(Vec<HostnameRow>, Vec<Vec<u8>>), Fault> {
+    pub(super) async fn pages(
+        &self,
+        request: Request,
+    ) -> Result<(Vec<HostnameRow>, Vec<Vec<u8>>), Fault> {
         let (mut rows, mut pages) = (Vec::new(), Vec::new());
         let (mut offset, mut limit) = (0, PAGE_SIZE);
         while pages.len() < PAGE_LIMIT {
-            let reply = self.api.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
+            let reply =
+                self.api.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
             let page: Items<HostnameRow> = reply.member("hostnames")?;
             pages.push(reply.body.into());
             let is_past_the_end = page.items.is_empty();
             rows.extend(page.items);
-            let Some(link) = page.next_link.filter(|link| !link.is_empty() && !is_past_the_end) else {
+            let Some(link) = page.next_link.filter(|link| !link.is_empty() && !is_past_the_end)
+            else {
                 if page.total_items.is_some_and(|total| total > rows.len()) {
                     break;
                 }
                 return Ok((rows, pages));
             };
             let query = link.split_once('?').unwrap_or_default().1.as_bytes();
-            let stated =
-                |name| url::form_urlencoded::parse(query).find(|(key, _)| key == name)?.1.parse().ok();
+            let stated = |name| {
+                url::form_urlencoded::parse(query).find(|(key, _)| key == name)?.1.parse().ok()
+            };
             let next = stated("offset").unwrap_or(rows.len());
             if next <= offset {
                 break;

@@ -24,7 +24,13 @@ pub static PROPERTIES: Kind = Kind {
         Column::new("Group", Shows::Cell(2), 3),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Trait::Networked, Trait::Detachable, Trait::Comparable, Trait::Holder, Trait::Serving],
+    traits: &[
+        Trait::Networked,
+        Trait::Detachable,
+        Trait::Comparable,
+        Trait::Holder,
+        Trait::Serving,
+    ],
 };
 
 pub static INCLUDES: Kind = Kind {
@@ -68,7 +74,8 @@ impl Id {
     }
 
     pub(super) fn exact(address: &Address) -> Result<Self, Fault> {
-        Self::of(address).ok_or_else(|| Fault::Failed(format!("{address} does not name a property by id")))
+        Self::of(address)
+            .ok_or_else(|| Fault::Failed(format!("{address} does not name a property by id")))
     }
 
     pub fn kind(self) -> &'static Kind {

@@ -42,9 +42,9 @@ use self::{cache::Cache, run::Look, standing::Standing};
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Kind, Memory,
-        Observation, Outlook, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing, Usages, VersionFile,
-        Want, text,
+        Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Kind,
+        Memory, Observation, Outlook, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing,
+        Usages, VersionFile, Want, text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -95,7 +95,11 @@ pub struct Properties {
 
 impl Properties {
     pub(super) fn new(host: &Arc<Host>, shared: &Arc<Shared>, access: Access) -> Self {
-        Self { api: Api::new(host.clone(), shared.pacer.clone(), access), access, shared: shared.clone() }
+        Self {
+            api: Api::new(host.clone(), shared.pacer.clone(), access),
+            access,
+            shared: shared.clone(),
+        }
     }
 
     pub(super) async fn examine(&self) -> Check {

@@ -13,7 +13,8 @@ impl Properties {
         let mut entries = self.listing(&[kind]).await.entries;
         let mut outlook = Outlook::default();
         if *kind == PROPERTIES {
-            let hostnames = if entries.is_empty() { Ok(Vec::new()) } else { self.active_hostnames().await };
+            let hostnames =
+                if entries.is_empty() { Ok(Vec::new()) } else { self.active_hostnames().await };
             match hostnames {
                 Ok(all) => {
                     outlook.hostnames =
@@ -21,7 +22,12 @@ impl Properties {
                 }
                 Err(fault) => {
                     let lost = "The hostnames that are served are unknown";
-                    outlook.gaps.push(Gap::new(SOURCE, format_args!("{SOURCE}:hostnames"), lost, &fault));
+                    outlook.gaps.push(Gap::new(
+                        SOURCE,
+                        format_args!("{SOURCE}:hostnames"),
+                        lost,
+                        &fault,
+                    ));
                 }
             }
             if !entries.is_empty()
@@ -30,14 +36,18 @@ impl Properties {
                 entries.retain(|entry| leads.may_refer(entry.id));
             }
         }
-        let reads: Vec<_> =
-            entries.iter().map(|entry| async move { (entry, self.live_references(entry).await) }).collect();
+        let reads: Vec<_> = entries
+            .iter()
+            .map(|entry| async move { (entry, self.live_references(entry).await) })
+            .collect();
         for (entry, read) in stream::iter(reads).buffered(SIDE_BY_SIDE).collect::<Vec<_>>().await {
             match read {
                 Ok(references) => outlook.references.extend(references),
                 Err(fault) => {
-                    let (holder, lost) =
-                        (entry.id.address(), format!("What {} refers to is unknown", entry.subject()));
+                    let (holder, lost) = (
+                        entry.id.address(),
+                        format!("What {} refers to is unknown", entry.subject()),
+                    );
                     outlook.gaps.push(Gap::in_object(SOURCE, &holder, "rules", &lost, &fault));
                 }
             }
@@ -54,7 +64,9 @@ impl Properties {
             let referents: BTreeSet<_> =
                 contents.mentions.iter().map(|it| Subject::new(it.to.clone(), "")).collect();
             references.extend(
-                referents.iter().filter_map(|to| contents.reference(&holder, version, Hold::on(network), to)),
+                referents
+                    .iter()
+                    .filter_map(|to| contents.reference(&holder, version, Hold::on(network), to)),
             );
         }
         Ok(references)

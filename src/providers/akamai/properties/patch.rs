@@ -51,7 +51,11 @@ fn point_at(behavior: &mut Value, object: &Address) {
         _ => return,
     };
     if let Some(old) = behavior.pointer_mut(option) {
-        *old = id.parse::<u64>().ok().filter(|_| old.is_number()).map_or_else(|| json!(id), Value::from);
+        *old = id
+            .parse::<u64>()
+            .ok()
+            .filter(|_| old.is_number())
+            .map_or_else(|| json!(id), Value::from);
     }
 }
 

@@ -15,8 +15,8 @@ use super::{
     wire::Phase,
 };
 use crate::model::{
-    Action, Address, Blocker, Change, Choices, Expansion, Fault, Freeing, Lack, Network, Removal, Step,
-    StepId, Undo, Want, text,
+    Action, Address, Blocker, Change, Choices, Expansion, Fault, Freeing, Lack, Network, Removal,
+    Step, StepId, Undo, Want, text,
 };
 
 impl Properties {
@@ -25,7 +25,8 @@ impl Properties {
         for want in wants {
             by_property.entry(&want.object.address).or_default().push(&want.change);
         }
-        let parts = by_property.iter().map(|(address, changes)| self.plan_one(address, changes, choices));
+        let parts =
+            by_property.iter().map(|(address, changes)| self.plan_one(address, changes, choices));
         let mut expansion = Expansion::default();
         for (address, part) in by_property.keys().zip(join_all(parts).await) {
             expansion.merge_or_block(address, part, "cannot be read in full");
@@ -41,7 +42,9 @@ impl Properties {
 
     pub(super) fn require_notify(&self, expansion: &mut Expansion, choices: &Choices) {
         let submits = |step: &&Step| matches!(step.action, Action::Activate | Action::Deactivate);
-        if let Some(step) = expansion.steps.iter().find(submits).filter(|_| self.notify(choices).is_empty()) {
+        if let Some(step) =
+            expansion.steps.iter().find(submits).filter(|_| self.notify(choices).is_empty())
+        {
             let reason = "Property Manager needs an address to notify; give one (--notify), or set `notify` in the profile";
             expansion
                 .blockers
@@ -57,8 +60,12 @@ impl Properties {
     ) -> Result<Expansion, Fault> {
         let standing = self.standing(Id::exact(address)?.into()).await?;
         let standing = standing.ok_or(Fault::Failed("it has just been deleted".into()))?;
-        let mut draft =
-            Draft { api: self, standing: &standing, notify: self.notify(choices), out: <_>::default() };
+        let mut draft = Draft {
+            api: self,
+            standing: &standing,
+            notify: self.notify(choices),
+            out: <_>::default(),
+        };
         if let Some(gap) = standing.unfamiliar() {
             draft.block(&format!(
                 "cannot be judged. {}. Look at it in Control Center, or upgrade unmoor",
@@ -74,7 +81,9 @@ impl Properties {
                 Change::Delete => draft.delete().await?,
                 Change::Deactivate(network) => {
                     if draft.deactivate(*network, &seen).is_none() {
-                        draft.notice(&format!("is not live on {network}, so there is nothing to deactivate"));
+                        draft.notice(&format!(
+                            "is not live on {network}, so there is nothing to deactivate"
+                        ));
                     }
                 }
                 Change::Rollback(network) => draft.roll_back(*network, choices).await?,
@@ -90,8 +99,11 @@ impl Properties {
 
 impl Draft<'_> {
     fn deactivate(&mut self, network: Network, seen: &Seen) -> Option<StepId> {
-        let version =
-            self.standing.flight(network).map(|flight| flight.version).or(self.standing.live(network))?;
+        let version = self
+            .standing
+            .flight(network)
+            .map(|flight| flight.version)
+            .or(self.standing.live(network))?;
         self.mention_flight(network);
         let summary = format!("Deactivate {} version {version} on {network}", self.name());
         let task = Task::Deactivate { network, notify: self.notify.into(), seen: seen.clone() };
@@ -106,8 +118,9 @@ impl Draft<'_> {
         let (standing, entry) = (self.standing, &self.standing.entry);
         let mut hostnames = BTreeSet::new();
         if entry.is_bucket() {
-            hostnames
-                .extend(self.api.hostnames_of(standing).await?.into_iter().map(|served| served.hostname));
+            hostnames.extend(
+                self.api.hostnames_of(standing).await?.into_iter().map(|served| served.hostname),
+            );
         }
         for version in standing.notable_versions() {
             hostnames.extend(self.api.version_hostnames(entry, version).await?);
@@ -116,26 +129,40 @@ impl Draft<'_> {
         let edge_hostnames: BTreeSet<_> =
             hostnames.into_iter().filter_map(|hostname| hostname.edge).collect();
         if !names.is_empty() {
-            let (names, edges) =
-                (text::shorten(&text::list(names), 200), text::count(edge_hostnames.len(), "edge hostname"));
+            let (names, edges) = (
+                text::shorten(&text::list(names), 200),
+                text::count(edge_hostnames.len(), "edge hostname"),
+            );
             self.notice(&format!("has the hostnames {names}, and leaves {edges} behind"));
         }
-        let seen = Seen { latest: Some(entry.latest_version), ..Seen::new(standing, Network::BOTH.into()) };
-        let needs = Network::BOTH.into_iter().filter_map(|network| self.deactivate(network, &seen)).collect();
+        let seen = Seen {
+            latest: Some(entry.latest_version),
+            ..Seen::new(standing, Network::BOTH.into())
+        };
+        let needs = Network::BOTH
+            .into_iter()
+            .filter_map(|network| self.deactivate(network, &seen))
+            .collect();
         let summary = format!("Delete {} with all its versions", self.name());
         self.add(Step {
             needs,
             undo: Undo::Recreatable,
             removes: Some(Removal { object: self.address(), network: None }),
-            ..self.step(Action::Delete, self.address(), summary, Task::Delete { seen, edge_hostnames })
+            ..self.step(
+                Action::Delete,
+                self.address(),
+                summary,
+                Task::Delete { seen, edge_hostnames },
+            )
         });
         Ok(())
     }
 
     fn cancel(&mut self, network: Network) {
         let Some(flight) = self.standing.flight(network).filter(|flight| flight.activates()) else {
-            return self
-                .block(&format!("has no activation in flight on {network}, so nothing can be cancelled"));
+            return self.block(&format!(
+                "has no activation in flight on {network}, so nothing can be cancelled"
+            ));
         };
         let summary = format!("Cancel {} of {} on {network}", flight.name(), self.name());
         self.add(self.network_step(
@@ -167,8 +194,10 @@ impl Draft<'_> {
         self.mention_new_references(network, version, &Contents::of(&tree.rules)).await?;
         let mut task = self.activation(network, Wanted::Existing(version));
         task.warnings = self.warn(tree.warnings.as_deref());
-        task.claims = self.claim(&self.api.version_hostnames(entry, version).await?, network).await?;
-        let is_fast = standing.serving(network).and_then(|live| live.falls_back_to()) == Some(version);
+        task.claims =
+            self.claim(&self.api.version_hostnames(entry, version).await?, network).await?;
+        let is_fast =
+            standing.serving(network).and_then(|live| live.falls_back_to()) == Some(version);
         let how = if is_fast { ", by fast fallback" } else { "" };
         let summary = format!("Activate {} version {version} on {network}{how}", self.name());
         self.add(self.network_step(Action::Activate, network, summary, Task::Activate(task)));
@@ -180,7 +209,8 @@ impl Draft<'_> {
         let latest = self.standing.entry.latest_version;
         if let Some(named) = &choices.to_version {
             let version = named.parse().ok().filter(|version| (1..=latest).contains(version));
-            return version.ok_or(format!("has no version `{named}`; its versions go up to {latest}"));
+            return version
+                .ok_or(format!("has no version `{named}`; its versions go up to {latest}"));
         }
         let live = self
             .standing
@@ -190,8 +220,10 @@ impl Draft<'_> {
             .standing
             .on(network)
             .filter(|row| matches!(row.phase(), Phase::Finished | Phase::Superseded));
-        let before =
-            went_live.filter(|row| row.activates()).map(|row| row.version).find(|version| *version != live);
+        let before = went_live
+            .filter(|row| row.activates())
+            .map(|row| row.version)
+            .find(|version| *version != live);
         before.ok_or(format!(
             "had no other version on {network} before {live}; choose one (--to) up to {latest}"
         ))
@@ -222,12 +254,16 @@ impl Draft<'_> {
         if self.out.steps.is_empty() {
             return self.out;
         }
-        let targets: BTreeSet<_> = self.out.steps.iter().flat_map(|step| step.targets.clone()).collect();
+        let targets: BTreeSet<_> =
+            self.out.steps.iter().flat_map(|step| step.targets.clone()).collect();
         let versions = text::list(self.standing.notable_versions());
-        let summary = format!("Back up the rules and hostnames of {} version {versions}", self.name());
+        let summary =
+            format!("Back up the rules and hostnames of {} version {versions}", self.name());
         let backup = self.step(Action::Backup, self.address(), summary, Task::Backup);
         self.out.steps.iter_mut().for_each(|step| step.needs.push(backup.id.clone()));
-        self.out.steps.insert(0, Step { touches: Vec::new(), targets: Vec::from_iter(targets), ..backup });
+        self.out
+            .steps
+            .insert(0, Step { touches: Vec::new(), targets: Vec::from_iter(targets), ..backup });
         self.out
     }
 }

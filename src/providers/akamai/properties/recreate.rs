@@ -17,17 +17,23 @@ impl Look<'_> {
     pub async fn create(&self) -> Result<Observation, Fault> {
         let saved = Saved::read(&self.memory.archive, &self.step.object)?.entry;
         let listed = self.api.entries(&PROPERTIES, &saved.place).await?;
-        Ok(match listed.iter().find(|entry| entry.name == saved.name).map(|entry| entry.id.address()) {
-            None => ready(format!("create {}", saved.name), &Write::Create),
-            Some(new) if self.effective().next().is_none() => {
-                self.changed(&format!("was recreated as {new}"))
-            }
-            Some(new) => Observation::Done(Outcome {
-                note: format!("it is {new}"),
-                renewed: Renewed::one(self.step.object.clone(), new),
-                ..Outcome::default()
-            }),
-        })
+        Ok(
+            match listed
+                .iter()
+                .find(|entry| entry.name == saved.name)
+                .map(|entry| entry.id.address())
+            {
+                None => ready(format!("create {}", saved.name), &Write::Create),
+                Some(new) if self.effective().next().is_none() => {
+                    self.changed(&format!("was recreated as {new}"))
+                }
+                Some(new) => Observation::Done(Outcome {
+                    note: format!("it is {new}"),
+                    renewed: Renewed::one(self.step.object.clone(), new),
+                    ..Outcome::default()
+                }),
+            },
+        )
     }
 
     pub async fn upload(&self) -> Result<Observation, Fault> {
@@ -35,14 +41,18 @@ impl Look<'_> {
             return Ok(Observation::waiting("the new property", "not created yet"));
         }
         let backup = Saved::read(&self.memory.archive, &self.step.object)?;
-        let Some(entry) = self.api.entry(self.at).await? else { return Ok(self.changed("was deleted")) };
+        let Some(entry) = self.api.entry(self.at).await? else {
+            return Ok(self.changed("was deleted"));
+        };
         for (saved, version) in backup.renumbered() {
             if version > entry.latest_version {
                 let write = Write::Copy { base: version - 1, latest: entry.latest_version };
                 return Ok(ready(format!("add version {version}"), &write));
             }
             if version > 1
-                && !self.has_sent(|write| matches!(write, Write::Copy { base, .. } if base + 1 == version))
+                && !self.has_sent(
+                    |write| matches!(write, Write::Copy { base, .. } if base + 1 == version),
+                )
             {
                 return Ok(self.changed(&format!(
                     "got version {version} from {}",
@@ -53,7 +63,8 @@ impl Look<'_> {
                 let request = self.at.get(&["versions", &version.to_string(), "hostnames"]);
                 let now: Hostnames<HostnameRow> = self.api.api.get(request).await?;
                 if now.sorted() != backup.hostnames(saved)? {
-                    let write = Write::PutHostnames { version, saved, etag: now.etag.unwrap_or_default() };
+                    let write =
+                        Write::PutHostnames { version, saved, etag: now.etag.unwrap_or_default() };
                     return Ok(ready(
                         format!("save the hostnames of version {saved} as version {version}"),
                         &write,
@@ -63,15 +74,23 @@ impl Look<'_> {
             let now = self.api.tree(self.at, version, Validation::Full).await?;
             if !self.has_rules(version, &now, &backup.tree(saved)?) {
                 let write = Write::PutRules { version, saved, etag: now.etag()? };
-                return Ok(ready(format!("save the rules of version {saved} as version {version}"), &write));
+                return Ok(ready(
+                    format!("save the rules of version {saved} as version {version}"),
+                    &write,
+                ));
             }
             // A draft may well have had errors before.
             let was_live = backup.context.live.iter().any(|(_, live)| *live == Some(saved));
             if let Some(errors) = now.faults().filter(|_| was_live) {
-                return Ok(Observation::Failed(format!("version {version} was saved with errors: {errors}")));
+                return Ok(Observation::Failed(format!(
+                    "version {version} was saved with errors: {errors}"
+                )));
             }
         }
-        Ok(Observation::done(format!("{} saved", text::count(backup.context.versions.len(), "version"))))
+        Ok(Observation::done(format!(
+            "{} saved",
+            text::count(backup.context.versions.len(), "version")
+        )))
     }
 
     fn has_sent(&self, is_it: impl Fn(Write) -> bool) -> bool {

@@ -38,8 +38,11 @@ impl<'a> Change<'a> {
             Ok(Operation { task: Task::Activate(task), .. }) => task.replaces,
             _ => None,
         };
-        let before =
-            if sent.activates { replaced.or(saved.context.live[sent.network])? } else { sent.version };
+        let before = if sent.activates {
+            replaced.or(saved.context.live[sent.network])?
+        } else {
+            sent.version
+        };
         let detached = past.step.frees.iter().filter_map(|freeing| freeing.held.clone()).collect();
         Some(Self {
             past,
@@ -74,19 +77,28 @@ impl Properties {
         choices: &Choices,
     ) -> Result<Expansion, Fault> {
         let saved = Saved::read(&undoing.archive, old)?;
-        let at = At { id: Id::exact(undoing.renewed.current(old))?, place: Some(&saved.entry.place) };
+        let at =
+            At { id: Id::exact(undoing.renewed.current(old))?, place: Some(&saved.entry.place) };
         let found = self.standing(at).await?;
         let exists = found.is_some();
-        let standing = found.unwrap_or_else(|| Standing::as_listed(saved.entry.clone().live_nowhere()));
-        let draft =
-            Draft { api: self, standing: &standing, notify: self.notify(choices), out: <_>::default() };
+        let standing =
+            found.unwrap_or_else(|| Standing::as_listed(saved.entry.clone().live_nowhere()));
+        let draft = Draft {
+            api: self,
+            standing: &standing,
+            notify: self.notify(choices),
+            out: <_>::default(),
+        };
         let mut restoring = Restoring { draft, saved: &saved, undoing };
-        let mut changes: Vec<_> = pasts.iter().filter_map(|past| Change::of(past, &saved)).collect();
+        let mut changes: Vec<_> =
+            pasts.iter().filter_map(|past| Change::of(past, &saved)).collect();
         changes.sort_by_key(|change| change.network);
         match pasts.iter().find(|past| past.step.action == Action::Delete) {
             _ if exists && undoing.renewed.has(old) => restoring.finish_earlier(&changes).await?,
             _ if exists => restoring.put_back(&changes).await?,
-            Some(deletion) if !undoing.renewed.has(old) => restoring.recreate(deletion, &changes).await?,
+            Some(deletion) if !undoing.renewed.has(old) => {
+                restoring.recreate(deletion, &changes).await?
+            }
             _ => restoring
                 .draft
                 .block("has been deleted since, by another run or person; restore that instead"),
@@ -109,7 +121,8 @@ impl Restoring<'_> {
     async fn recreate(&mut self, deletion: &Past, changes: &[Change<'_>]) -> Result<(), Fault> {
         let (draft, saved) = (&mut self.draft, self.saved);
         let listing = draft.api.listing(&[&PROPERTIES]).await;
-        if let Some(namesake) = listing.entries.iter().find(|entry| entry.name == saved.entry.name) {
+        if let Some(namesake) = listing.entries.iter().find(|entry| entry.name == saved.entry.name)
+        {
             draft.block(&format!(
                 "has been recreated since, as {}, which is left as it is",
                 namesake.id.address()
@@ -130,10 +143,16 @@ impl Restoring<'_> {
             undoes: vec![deletion.step.id.clone()],
             ..draft.step(action, draft.address(), summary, task)
         };
-        let create =
-            step(Action::Create, format!("Create {} again, under a new id", draft.name()), Task::Create);
-        let upload =
-            step(Action::Upload, format!("Save the rules and hostnames of version {numbers}"), Task::Upload);
+        let create = step(
+            Action::Create,
+            format!("Create {} again, under a new id", draft.name()),
+            Task::Create,
+        );
+        let upload = step(
+            Action::Upload,
+            format!("Save the rules and hostnames of version {numbers}"),
+            Task::Upload,
+        );
         draft.add(create);
         let upload = draft.add(upload);
         for change in changes {
@@ -144,7 +163,8 @@ impl Restoring<'_> {
     }
 
     fn new_number(&self, change: &Change<'_>) -> Result<u64, Fault> {
-        let found = self.saved.renumbered().find(|(old, _)| *old == change.before).map(|(_, new)| new);
+        let found =
+            self.saved.renumbered().find(|(old, _)| *old == change.before).map(|(_, new)| new);
         found.ok_or_else(|| Fault::Denied(format!("the backup lacks version {}", change.before)))
     }
 
@@ -162,7 +182,9 @@ impl Restoring<'_> {
                 {
                     self.activate(change, Wanted::Existing(version), None).await?
                 }
-                _ => self.draft.block(&format!("differs from the backup on {network}, and is left as it is")),
+                _ => self
+                    .draft
+                    .block(&format!("differs from the backup on {network}, and is left as it is")),
             }
         }
         Ok(())
@@ -176,9 +198,11 @@ impl Restoring<'_> {
         without: &BTreeSet<Address>,
     ) -> Result<bool, Fault> {
         let (api, entry) = (self.draft.api, &self.draft.standing.entry);
-        let wanted = patch(&self.saved.tree(change.before)?.rules, without, &self.undoing.renewed).rules;
+        let wanted =
+            patch(&self.saved.tree(change.before)?.rules, without, &self.undoing.renewed).rules;
         Ok(api.tree(entry.at(), version, Validation::Skip).await?.digest() == digest(&wanted)
-            && api.version_hostnames(entry, version).await? == self.saved.hostnames(change.before)?)
+            && api.version_hostnames(entry, version).await?
+                == self.saved.hostnames(change.before)?)
     }
 
     async fn put_back(&mut self, changes: &[Change<'_>]) -> Result<(), Fault> {
@@ -186,7 +210,9 @@ impl Restoring<'_> {
         for change in changes {
             let Some(remove) = self.still_to_leave_out(change).await? else { continue };
             let contents = Contents::of(&self.saved.tree(change.before)?.rules);
-            if remove.is_empty() && !self.undoing.deleted.iter().any(|object| contents.holds(object)) {
+            if remove.is_empty()
+                && !self.undoing.deleted.iter().any(|object| contents.holds(object))
+            {
                 self.activate(change, Wanted::Existing(change.before), None).await?;
             } else {
                 Recipe::file(&mut recipes, change.before, remove, change.network);
@@ -197,13 +223,18 @@ impl Restoring<'_> {
                 changes.iter().filter(|change| recipe.networks.contains(&change.network)).collect();
             let Some(first) = served.first() else { continue };
             let mentions = Contents::of(&self.saved.tree(recipe.base)?.rules).mentions;
-            let back =
-                mentions.iter().filter(|m| first.detached.contains(&m.to) && !recipe.remove.contains(&m.to));
-            let summary =
-                format!("Copy {} version {}, following the new ids", self.draft.name(), recipe.base);
+            let back = mentions
+                .iter()
+                .filter(|m| first.detached.contains(&m.to) && !recipe.remove.contains(&m.to));
+            let summary = format!(
+                "Copy {} version {}, following the new ids",
+                self.draft.name(),
+                recipe.base
+            );
             let step = self.undoing_of(first, self.draft.edit_step(recipe, Vec::new(), summary));
-            let edit =
-                self.draft.add(Step { diff: back.map(|mention| diff_line('+', mention)).collect(), ..step });
+            let edit = self
+                .draft
+                .add(Step { diff: back.map(|mention| diff_line('+', mention)).collect(), ..step });
             for change in served {
                 self.activate(change, Wanted::MadeBy(edit.clone()), Some(edit.clone())).await?;
             }
@@ -212,7 +243,10 @@ impl Restoring<'_> {
     }
 
     /// What stays detached from a network that is to change; `None` if it is not to.
-    async fn still_to_leave_out(&mut self, change: &Change<'_>) -> Result<Option<BTreeSet<Address>>, Fault> {
+    async fn still_to_leave_out(
+        &mut self,
+        change: &Change<'_>,
+    ) -> Result<Option<BTreeSet<Address>>, Fault> {
         let (standing, network) = (self.draft.standing, change.network);
         let (now, mut missing) = (standing.heading(network), change.detached.clone());
         let Some(version) = now.filter(|_| now != change.left) else {
@@ -249,17 +283,20 @@ impl Restoring<'_> {
         let Change { network, before, .. } = *change;
         for mention in Contents::of(&self.saved.tree(before)?.rules).mentions {
             if self.undoing.stays_gone(&mention.to) && !change.detached.contains(&mention.to) {
-                self.draft
-                    .block(&format!("refers to {}, which that run deleted; restore it too", mention.to));
+                self.draft.block(&format!(
+                    "refers to {}, which that run deleted; restore it too",
+                    mention.to
+                ));
             }
         }
         self.draft.mention_flight(network);
-        let what =
-            if matches!(wanted, Wanted::Existing(_)) && self.draft.standing.entry.id == self.saved.entry.id {
-                ""
-            } else {
-                "that copy of "
-            };
+        let what = if matches!(wanted, Wanted::Existing(_))
+            && self.draft.standing.entry.id == self.saved.entry.id
+        {
+            ""
+        } else {
+            "that copy of "
+        };
         let summary = format!("Activate {what}{} version {before} on {network}", self.draft.name());
         let mut task = self.draft.activation(network, wanted);
         task.claims = self.draft.claim(&self.saved.hostnames(before)?, network).await?;
@@ -277,8 +314,9 @@ impl Restoring<'_> {
     /// the two, and staging must go first here as well.
     fn undoing_of(&self, change: &Change<'_>, step: Step) -> Step {
         let old = &change.past.step;
-        let is_staging =
-            |past: &&Past| matches!(past.step.operation(), Ok(Operation { task: Task::Activate(_), .. }));
+        let is_staging = |past: &&Past| {
+            matches!(past.step.operation(), Ok(Operation { task: Task::Activate(_), .. }))
+        };
         let followed = self
             .undoing
             .steps

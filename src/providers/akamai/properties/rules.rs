@@ -52,11 +52,16 @@ impl Contents {
                 path: path.into(),
                 pointer: format!("{pointer}/behaviors/{n}"),
                 is_disabled: options["enabled"] == false,
-                is_locked: behavior.get("locked").is_some_and(|locked| locked == true || locked == "true"),
+                is_locked:
+                    behavior.get("locked").is_some_and(|locked| locked == true || locked == "true"),
             }));
         }
         for (n, child) in listed("children") {
-            self.visit(child, &format!("{pointer}/children/{n}"), &format!("{path} > {}", name(child)));
+            self.visit(
+                child,
+                &format!("{pointer}/children/{n}"),
+                &format!("{path} > {}", name(child)),
+            );
         }
     }
 
@@ -69,8 +74,15 @@ impl Contents {
     }
 
     /// The one spelling of a reference, however it was found, so that equal ones merge.
-    pub fn reference(&self, from: &Subject, version: u64, hold: Hold, to: &Subject) -> Option<Reference> {
-        let mut mentions = self.mentions.iter().filter(|mention| mention.to == to.address).peekable();
+    pub fn reference(
+        &self,
+        from: &Subject,
+        version: u64,
+        hold: Hold,
+        to: &Subject,
+    ) -> Option<Reference> {
+        let mut mentions =
+            self.mentions.iter().filter(|mention| mention.to == to.address).peekable();
         mentions.peek()?;
         let disabled = if mentions.all(|mention| mention.is_disabled) { " (disabled)" } else { "" };
         Some(Reference {
@@ -92,12 +104,15 @@ fn referents(behavior: &str, options: &Value) -> impl Iterator<Item = Address> {
     let (shared, legacy) =
         (id_in(&options["cloudletSharedPolicy"], ""), id_in(&options["cloudletPolicy"]["id"], ""));
     // Where both are set, one is left over from before the switch was thrown.
-    let switch = options["isSharedPolicy"].as_bool().filter(|_| shared.is_some() && legacy.is_some());
+    let switch =
+        options["isSharedPolicy"].as_bool().filter(|_| shared.is_some() && legacy.is_some());
     [
         id_in(&options["edgeWorkerId"], "").map(|id| Address::new("edgeworker", [id.to_string()])),
         shared.filter(|_| switch != Some(false)).map(|id| cloudlet("shared", id)),
         legacy.filter(|_| switch != Some(true)).map(|id| cloudlet("legacy", id)),
-        id_in(&options["id"], "inc_").filter(|_| behavior == "include").map(|id| Id::Include(id).address()),
+        id_in(&options["id"], "inc_")
+            .filter(|_| behavior == "include")
+            .map(|id| Id::Include(id).address()),
     ]
     .into_iter()
     .flatten()
@@ -152,7 +167,9 @@ mod tests {
             "edgeworker/1, cloudlet/shared/2, cloudlet/legacy/3, include/inc_4, cloudlet/shared/5, cloudlet/legacy/6"
         );
         assert!(
-            contents.has_opaque_xml && contents.mentions[0].is_disabled && contents.mentions[3].is_locked
+            contents.has_opaque_xml
+                && contents.mentions[0].is_disabled
+                && contents.mentions[3].is_locked
         );
         assert_eq!(contents.mentions[3].pointer, "/rules/children/1/behaviors/3");
     }

@@ -11,7 +11,9 @@ use super::{
     task::{Operation, Refusal, Seen, Task, Write},
     wire::{Activation, Phase},
 };
-use crate::model::{Attempt, Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, text};
+use crate::model::{
+    Attempt, Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, text,
+};
 
 pub struct Look<'a> {
     pub api: &'a Properties,
@@ -54,7 +56,9 @@ impl<'a> Look<'a> {
             Task::Backup => self.back_up().await,
             Task::Edit(edit) => self.edit(edit).await,
             Task::Activate(activate) => self.activate(activate).await,
-            Task::Deactivate { network, notify, seen } => self.deactivate(*network, notify, seen).await,
+            Task::Deactivate { network, notify, seen } => {
+                self.deactivate(*network, notify, seen).await
+            }
             Task::Cancel { activation } => self.cancel(activation).await,
             Task::Delete { seen, edge_hostnames } => self.delete(seen, edge_hostnames).await,
             Task::Create => self.create().await,
@@ -72,37 +76,51 @@ impl<'a> Look<'a> {
     }
 
     /// Somebody else's activation that is or may become live, or a new version that would be deleted.
-    pub async fn drift(&self, standing: &Standing, seen: &Seen, wanted: Option<u64>) -> Option<Observation> {
+    pub async fn drift(
+        &self,
+        standing: &Standing,
+        seen: &Seen,
+        wanted: Option<u64>,
+    ) -> Option<Observation> {
         for &network in &seen.networks {
             let is_new = |row: &&Activation| row.activates() && !seen.activations.contains(&row.id);
-            let mut new = standing.current(network).filter(is_new).filter(|row| row.status != "DEACTIVATED");
+            let mut new =
+                standing.current(network).filter(is_new).filter(|row| row.status != "DEACTIVATED");
             let row = new.find(|row| Some(row.version) != wanted);
-            let listed =
-                standing.live(network).filter(|v| Some(*v) != wanted && !seen.versions[network].contains(v));
+            let listed = standing
+                .live(network)
+                .filter(|v| Some(*v) != wanted && !seen.versions[network].contains(v));
             if let Some(version) = row.map(|row| row.version).or(listed) {
                 let author = self.api.author(self.at, version).await;
-                let notified = row.and_then(Activation::notifies).map(|whom| format!(", notifying {whom}"));
-                let how =
-                    row.map(|row| format!(" ({}, {}{})", row.id, row.status, notified.unwrap_or_default()));
+                let notified =
+                    row.and_then(Activation::notifies).map(|whom| format!(", notifying {whom}"));
+                let how = row.map(|row| {
+                    format!(" ({}, {}{})", row.id, row.status, notified.unwrap_or_default())
+                });
                 let how = how.unwrap_or_default();
-                return Some(
-                    self.changed(&format!("had version {version} by {author} activated on {network}{how}")),
-                );
+                return Some(self.changed(&format!(
+                    "had version {version} by {author} activated on {network}{how}"
+                )));
             }
         }
         let latest = standing.entry.latest_version;
         seen.latest.filter(|known| latest > *known)?;
-        Some(self.changed(&format!("got version {latest} from {}", self.api.author(self.at, latest).await)))
+        Some(self.changed(&format!(
+            "got version {latest} from {}",
+            self.api.author(self.at, latest).await
+        )))
     }
 
     async fn cancel(&self, activation: &str) -> Result<Observation, Fault> {
         let Some(found) = self.api.activation(self.at, activation).await? else {
             return Ok(Observation::Changed(format!("activation {activation} no longer exists")));
         };
-        let is_asked =
-            found.status == "PENDING_CANCELLATION" || self.memory.last().is_some_and(Attempt::is_accepted);
+        let is_asked = found.status == "PENDING_CANCELLATION"
+            || self.memory.last().is_some_and(Attempt::is_accepted);
         Ok(match found.phase() {
-            Phase::CameToNothing => Observation::done(format!("{} is {}", found.name(), found.status)),
+            Phase::CameToNothing => {
+                Observation::done(format!("{} is {}", found.name(), found.status))
+            }
             Phase::Finished | Phase::Superseded => Observation::NeedsPerson(format!(
                 "the cancel lost the race: {} went live on {}. Nothing was deactivated; `unmoor rollback {}` goes back",
                 found.name(),
@@ -117,10 +135,15 @@ impl<'a> Look<'a> {
         })
     }
 
-    async fn delete(&self, seen: &Seen, edge_hostnames: &BTreeSet<String>) -> Result<Observation, Fault> {
+    async fn delete(
+        &self,
+        seen: &Seen,
+        edge_hostnames: &BTreeSet<String>,
+    ) -> Result<Observation, Fault> {
         let Some(standing) = self.api.standing(self.at).await? else {
-            let leave =
-                |name| format!("the edge hostname {name}, which only the Edge Hostnames API can delete");
+            let leave = |name| {
+                format!("the edge hostname {name}, which only the Edge Hostnames API can delete")
+            };
             return Ok(Observation::Done(Outcome {
                 gone: vec![self.step.address.clone()],
                 left_behind: edge_hostnames.iter().map(leave).collect(),
@@ -130,10 +153,13 @@ impl<'a> Look<'a> {
         if let Some(changed) = self.drift(&standing, seen, None).await {
             return Ok(changed);
         }
-        if let Some(flight) = Network::BOTH.into_iter().find_map(|network| standing.flight(network)) {
+        if let Some(flight) = Network::BOTH.into_iter().find_map(|network| standing.flight(network))
+        {
             return Ok(waiting(flight));
         }
-        let live = text::list(Network::BOTH.into_iter().filter(|network| standing.is_surely_live(*network)));
+        let live = text::list(
+            Network::BOTH.into_iter().filter(|network| standing.is_surely_live(*network)),
+        );
         if !live.is_empty() {
             return Ok(Observation::waiting(format!("it to leave {live}"), "still live"));
         }

@@ -8,7 +8,9 @@ use super::{
     kinds::{Id, number},
     wire::{Activation, Entry, Phase},
 };
-use crate::model::{Cell, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Row, State};
+use crate::model::{
+    Cell, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Row, State,
+};
 
 pub struct Standing {
     pub entry: Entry,
@@ -60,7 +62,8 @@ impl Standing {
     /// The history decides, unless the listing names a version that the history has yet to show.
     pub fn live(&self, network: Network) -> Option<u64> {
         let listed = self.entry.listed_on(network);
-        let is_known = listed.is_none_or(|version| self.on(network).any(|row| row.version == version));
+        let is_known =
+            listed.is_none_or(|version| self.on(network).any(|row| row.version == version));
         match self.last_word(network) {
             Some(_) if is_known => self.serving(network).map(|row| row.version),
             _ => listed,
@@ -83,7 +86,8 @@ impl Standing {
 
     /// The version that the network will serve once what is in flight has landed.
     pub fn heading(&self, network: Network) -> Option<u64> {
-        self.flight(network).map_or(self.live(network), |row| row.activates().then_some(row.version))
+        self.flight(network)
+            .map_or(self.live(network), |row| row.activates().then_some(row.version))
     }
 
     /// The versions that serve there, or soon may.
@@ -94,7 +98,8 @@ impl Standing {
 
     /// Whether it was ever live, so that it can no longer change.
     pub fn was_live(&self, version: u64) -> bool {
-        let went_live = |row: &Activation| matches!(row.phase(), Phase::Finished | Phase::Superseded);
+        let went_live =
+            |row: &Activation| matches!(row.phase(), Phase::Finished | Phase::Superseded);
         Network::BOTH.into_iter().any(|network| self.entry.listed_on(network) == Some(version))
             || self.history.iter().any(|row| row.version == version && went_live(row))
     }
@@ -107,7 +112,8 @@ impl Standing {
 
     pub fn unfamiliar(&self) -> Option<Gap> {
         let row = self.history.iter().find(|row| row.phase() == Phase::Unfamiliar)?;
-        let fault = Fault::Failed(format!("{} has the unfamiliar status {}", row.name(), row.status));
+        let fault =
+            Fault::Failed(format!("{} has the unfamiliar status {}", row.name(), row.status));
         let lost = format!("What {} serves on {} is unknown", self.entry.subject(), row.network);
         Some(Gap::in_object(SOURCE, &self.entry.id.address(), "status", &lost, &fault))
     }
@@ -118,7 +124,8 @@ impl Standing {
             return Presence { live: Live::Unknown, flight: None };
         }
         let since = self.serving(network).and_then(|row| row.update_date);
-        let release = |version: u64| Live::Active(Release { version: version.to_string(), by: None, since });
+        let release =
+            |version: u64| Live::Active(Release { version: version.to_string(), by: None, since });
         Presence {
             live: self.live(network).map_or(Live::Inactive, release),
             flight: flight.map(|row| Flight {

@@ -49,7 +49,9 @@ impl Submission {
 /// How an operation of ours stands when its effect does not show.
 fn without_effect(ours: &Activation) -> Observation {
     match ours.phase() {
-        Phase::CameToNothing => Observation::Failed(format!("{} ended as {}", ours.name(), ours.status)),
+        Phase::CameToNothing => {
+            Observation::Failed(format!("{} ended as {}", ours.name(), ours.status))
+        }
         _ => waiting(ours),
     }
 }
@@ -66,7 +68,10 @@ impl Look<'_> {
     /// The operation that our last write seems to have begun, where no receipt names it.
     fn adopted(&self, standing: &Standing) -> Option<Activation> {
         let Write::Submit(sent) = write_of(self.memory.last()?)? else { return None };
-        standing.on(sent.network).find(|row| sent.is_like(row) && !sent.baseline.contains(&row.id)).cloned()
+        standing
+            .on(sent.network)
+            .find(|row| sent.is_like(row) && !sent.baseline.contains(&row.id))
+            .cloned()
     }
 
     pub async fn deactivate(
@@ -85,7 +90,8 @@ impl Look<'_> {
         let ours = receipted.or_else(|| self.adopted(&standing));
         // A property whose hostnames went to another is off, whatever its history says.
         let is_denied = matches!(self.memory.last().and_then(refusal_of), Some(Refusal::NotActive));
-        let live = standing.live(network).filter(|_| !is_denied || standing.is_surely_live(network));
+        let live =
+            standing.live(network).filter(|_| !is_denied || standing.is_surely_live(network));
         // A step that has had its effect is done; the next one meets whatever changed elsewhere.
         if (live.is_some() || standing.flight(network).is_some())
             && let Some(changed) = self.drift(&standing, seen, None).await
@@ -97,7 +103,9 @@ impl Look<'_> {
             (None, None, Some(ours)) => Observation::done(format!("{} has finished", ours.name())),
             (None, None, None) => Observation::done(format!("nothing is live on {network}")),
             (None, Some(_), Some(ours)) => without_effect(&ours),
-            (None, Some(live), None) => self.submit(Submission::new(false, network, live, notify), &standing),
+            (None, Some(live), None) => {
+                self.submit(Submission::new(false, network, live, notify), &standing)
+            }
         })
     }
 
@@ -108,10 +116,16 @@ impl Look<'_> {
         }
         let earlier_steps = || Observation::waiting("the version to activate", "not made yet");
         let (version, made) = match &task.version {
-            Wanted::Uploaded(_) if !self.memory.renewed.has(&self.step.object) => return Ok(earlier_steps()),
+            Wanted::Uploaded(_) if !self.memory.renewed.has(&self.step.object) => {
+                return Ok(earlier_steps());
+            }
             Wanted::Existing(version) | Wanted::Uploaded(version) => (Some(*version), None),
             Wanted::MadeBy(edit) => {
-                let made = self.memory.inputs.get(edit).and_then(|outputs| Made::deserialize(outputs).ok());
+                let made = self
+                    .memory
+                    .inputs
+                    .get(edit)
+                    .and_then(|outputs| Made::deserialize(outputs).ok());
                 (made.as_ref().map(|made| made.version), made)
             }
         };
@@ -121,7 +135,10 @@ impl Look<'_> {
         if let Some(changed) = self.drift(&standing, &task.seen, version).await {
             return Ok(changed);
         }
-        if standing.current(network).any(|row| !row.activates() && !task.seen.activations.contains(&row.id)) {
+        if standing
+            .current(network)
+            .any(|row| !row.activates() && !task.seen.activations.contains(&row.id))
+        {
             return Ok(self.changed(&format!("was taken off {network}")));
         }
         let Some(version) = version else { return Ok(earlier_steps()) };
@@ -143,12 +160,17 @@ impl Look<'_> {
             return Ok(without_effect(&ours));
         }
         if !task.claims.is_empty()
-            && let Some(why) =
-                taken(&self.api.active_hostnames().await?, &task.claims, network, &self.at.id.address())
+            && let Some(why) = taken(
+                &self.api.active_hostnames().await?,
+                &task.claims,
+                network,
+                &self.at.id.address(),
+            )
         {
             return Ok(Observation::Changed(format!("{} {why}", self.at.id.address())));
         }
-        let is_offered = standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
+        let is_offered =
+            standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
         let submission = Submission {
             acknowledge: task.warnings.clone(),
             fast_fallback: is_offered && !self.memory.writes().any(is_refused_fallback),
@@ -168,10 +190,16 @@ impl Look<'_> {
         let open: Vec<_> =
             raised.iter().filter(|(id, _)| !self.memory.accepted.covers(&warning_id(id))).collect();
         if !open.is_empty() {
-            let said = open.iter().map(|(id, text)| format!("{} ({id})", text.trim_end_matches('.')));
-            let flags = open.iter().map(|(id, _)| format!("--accept {}", text::shell_word(&warning_id(id))));
-            let (said, flags) = (said.collect::<Vec<_>>().join("; "), flags.collect::<Vec<_>>().join(" "));
-            return Observation::NeedsPerson(format!("Akamai warns: {said}. To go on, resume with {flags}"));
+            let said =
+                open.iter().map(|(id, text)| format!("{} ({id})", text.trim_end_matches('.')));
+            let flags = open
+                .iter()
+                .map(|(id, _)| format!("--accept {}", text::shell_word(&warning_id(id))));
+            let (said, flags) =
+                (said.collect::<Vec<_>>().join("; "), flags.collect::<Vec<_>>().join(" "));
+            return Observation::NeedsPerson(format!(
+                "Akamai warns: {said}. To go on, resume with {flags}"
+            ));
         }
         submission.acknowledge.extend(raised.into_keys());
         let like = standing.history.iter().filter(|row| submission.is_like(row));

@@ -27,14 +27,19 @@ impl Census {
 
     /// The versions that are on their way on to a network or off it.
     pub fn pending(&self, id: Id, network: Network) -> impl Iterator<Item = &Hit> {
-        self.0.get(&id).into_iter().flatten().filter(move |hit| Phase::of(hit.status(network)).is_open())
+        self.0
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .filter(move |hit| Phase::of(hit.status(network)).is_open())
     }
 
     /// Whether only its history can tell: something is pending, or the listing says otherwise.
     pub fn doubts(&self, entry: &Entry) -> bool {
         let Some(hits) = self.0.get(&entry.id) else { return false };
         Network::BOTH.into_iter().any(|network| {
-            let active = hits.iter().find(|hit| hit.status(network) == "ACTIVE").and_then(Hit::version);
+            let active =
+                hits.iter().find(|hit| hit.status(network) == "ACTIVE").and_then(Hit::version);
             active != entry.listed_on(network) || self.pending(entry.id, network).next().is_some()
         })
     }
@@ -58,7 +63,11 @@ impl Properties {
     }
 
     /// Hands over each group's entries as they come.
-    pub(super) async fn stream_listing(&self, kinds: &[&Kind], sink: Sink<'_, Vec<Entry>>) -> Listing {
+    pub(super) async fn stream_listing(
+        &self,
+        kinds: &[&Kind],
+        sink: Sink<'_, Vec<Entry>>,
+    ) -> Listing {
         let groups = match self.groups().await {
             Ok(groups) => groups.groups.items,
             Err(fault) => {
@@ -68,9 +77,11 @@ impl Properties {
         };
         let mut reads = Vec::new();
         for group in &groups {
-            for (contract, kind) in group.contract_ids.iter().flat_map(|c| kinds.iter().map(move |k| (c, k)))
+            for (contract, kind) in
+                group.contract_ids.iter().flat_map(|c| kinds.iter().map(move |k| (c, k)))
             {
-                let place = Place { contract_id: contract.clone(), group_id: group.group_id.clone() };
+                let place =
+                    Place { contract_id: contract.clone(), group_id: group.group_id.clone() };
                 reads.push(async move { (group, self.entries(kind, &place).await) });
             }
         }
@@ -84,7 +95,9 @@ impl Properties {
                 }
                 Err(fault) => {
                     let (id, name) = (group.group_id.trim_start_matches("grp_"), &group.group_name);
-                    let lost = format!("Property Manager's part of the group {name} (grp_{id}) is unknown");
+                    let lost = format!(
+                        "Property Manager's part of the group {name} (grp_{id}) is unknown"
+                    );
                     gaps.push(Gap::new(SOURCE, format_args!("{SOURCE}:grp_{id}"), &lost, &fault));
                 }
             }

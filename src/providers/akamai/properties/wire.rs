@@ -255,7 +255,10 @@ impl Activation {
     }
 
     pub fn falls_back_to(&self) -> Option<u64> {
-        self.fallback_info.as_ref().filter(|info| info.can_fast_fallback == Some(true))?.fallback_version
+        self.fallback_info
+            .as_ref()
+            .filter(|info| info.can_fast_fallback == Some(true))?
+            .fallback_version
     }
 }
 

@@ -27,7 +27,8 @@ impl Look<'_> {
     }
 
     async fn request(&self, operation: &Operation, intent: &Intent) -> Result<Request, Fault> {
-        let damaged = || Fault::Denied("the journal's intent does not fit its step; plan again".into());
+        let damaged =
+            || Fault::Denied("the journal's intent does not fit its step; plan again".into());
         let under = |method, version: u64, part, etag: &str| {
             let request = self.at.request(method, &["versions", &version.to_string(), part]);
             request.header("if-match", format_args!("\"{}\"", etag.trim_matches('"')))
@@ -37,15 +38,19 @@ impl Look<'_> {
             Write::Submit(submission) => {
                 self.at.request(Method::POST, &["activations"]).json(&self.order(&submission))
             }
-            Write::Cancel { activation } => self.at.request(Method::DELETE, &["activations", &activation]),
-            Write::Delete => self.at.request(Method::DELETE, &[]),
-            Write::Copy { base, .. } => {
-                self.at.request(Method::POST, &["versions"]).json(&json!({"createFromVersion": base}))
+            Write::Cancel { activation } => {
+                self.at.request(Method::DELETE, &["activations", &activation])
             }
+            Write::Delete => self.at.request(Method::DELETE, &[]),
+            Write::Copy { base, .. } => self
+                .at
+                .request(Method::POST, &["versions"])
+                .json(&json!({"createFromVersion": base})),
             Write::Patch { version, etag } => {
                 let Task::Edit(edit) = &operation.task else { return Err(damaged()) };
                 let copy = self.api.tree(self.at, version, Validation::Skip).await?;
-                let operations = json!(patch(&copy.rules, &edit.remove, &self.memory.renewed).operations);
+                let operations =
+                    json!(patch(&copy.rules, &edit.remove, &self.memory.renewed).operations);
                 under(Method::PATCH, version, "rules", &etag)
                     .body("application/json-patch+json", operations.to_string())
             }
@@ -58,10 +63,12 @@ impl Look<'_> {
                 let rules = patch(&tree.rules, &<_>::default(), &self.memory.renewed).rules;
                 let format = tree.rule_format.as_deref().unwrap_or("latest");
                 let media = format!("application/vnd.akamai.papirules.{format}+json");
-                under(Method::PUT, version, "rules", &etag).body(&media, json!({"rules": rules}).to_string())
+                under(Method::PUT, version, "rules", &etag)
+                    .body(&media, json!({"rules": rules}).to_string())
             }
             Write::PutHostnames { version, saved, etag } => {
-                under(Method::PUT, version, "hostnames", &etag).json(&backup()?.hostnames_to_put(saved)?)
+                under(Method::PUT, version, "hostnames", &etag)
+                    .json(&backup()?.hostnames_to_put(saved)?)
             }
         })
     }
@@ -87,13 +94,18 @@ impl Look<'_> {
 
     fn read_reply(&self, reply: &Reply) -> Option<Sent> {
         let body = reply.value();
-        let refused = |reason, refusal: Refusal| Some(Sent::Refused { reason, data: json!(refusal) });
+        let refused =
+            |reason, refusal: Refusal| Some(Sent::Refused { reason, data: json!(refusal) });
         if reply.status.is_success() {
             if let Some(errors) = reply.json::<Tree>().ok().and_then(|tree| tree.faults()) {
-                return refused(format!("the saved tree has errors: {errors}"), Refusal::Invalid(errors));
+                return refused(
+                    format!("the saved tree has errors: {errors}"),
+                    Refusal::Invalid(errors),
+                );
             }
-            let link =
-                ["activationLink", "versionLink", "propertyLink"].iter().find_map(|name| body[name].as_str());
+            let link = ["activationLink", "versionLink", "propertyLink"]
+                .iter()
+                .find_map(|name| body[name].as_str());
             let id = link
                 .and_then(|link| link.split('?').next()?.rsplit('/').next())
                 .filter(|id| Request::can_name(id));
@@ -101,17 +113,26 @@ impl Look<'_> {
         }
         let reason = self.api.api.explain(reply);
         let is = |words: &str| {
-            ["type", "messageId"].iter().any(|name| body[name].as_str().is_some_and(|t| t.contains(words)))
+            ["type", "messageId"]
+                .iter()
+                .any(|name| body[name].as_str().is_some_and(|t| t.contains(words)))
         };
         let warnings = Vec::<Remark>::deserialize(&body["warnings"]).unwrap_or_default();
-        let warnings: Vec<_> =
-            warnings.iter().filter_map(|w| Some((w.message_id.clone()?, w.text().to_owned()))).collect();
+        let warnings: Vec<_> = warnings
+            .iter()
+            .filter_map(|w| Some((w.message_id.clone()?, w.text().to_owned())))
+            .collect();
         match reply.status.as_u16() {
             400 if !warnings.is_empty() => {
                 let said = text::list(warnings.iter().map(|(id, text)| format!("{id} ({text})")));
-                refused(format!("it has warnings to acknowledge: {said}"), Refusal::Warnings(warnings))
+                refused(
+                    format!("it has warnings to acknowledge: {said}"),
+                    Refusal::Warnings(warnings),
+                )
             }
-            _ if is("not-active-in") || is("version_not_active") => refused(reason, Refusal::NotActive),
+            _ if is("not-active-in") || is("version_not_active") => {
+                refused(reason, Refusal::NotActive)
+            }
             // It comes as a 500, and no retry cures it.
             _ if is("cant_delete_property") => Some(Sent::refused(reason)),
             // The next look shows whether it was ours that began, or something to wait for.

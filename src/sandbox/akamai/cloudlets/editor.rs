@@ -34,7 +34,14 @@ impl Estate {
             deleted: false,
         });
         let (clock, propagation) = (self.clock, self.propagation);
-        Editor { policy, clock, propagation, property: None, user: "release-pipeline".into(), time: None }
+        Editor {
+            policy,
+            clock,
+            propagation,
+            property: None,
+            user: "release-pipeline".into(),
+            time: None,
+        }
     }
 }
 
@@ -84,7 +91,8 @@ impl Editor<'_> {
     }
 
     pub fn activation(&mut self, network: Network, version: u64, status: Status) -> &mut Self {
-        let operation = Operation::new(network, version, &self.user, self.now(), self.propagation.pace());
+        let operation =
+            Operation::new(network, version, &self.user, self.now(), self.propagation.pace());
         self.policy.begin(Operation { status, property: self.property, ..operation });
         self
     }
@@ -106,8 +114,9 @@ impl Editor<'_> {
 
     /// Ends whatever is pending on a network.
     pub fn finish(&mut self, network: Network, status: Status) -> &mut Self {
-        let is_open =
-            |operation: &&mut Operation| operation.network == network && operation.status == Status::Pending;
+        let is_open = |operation: &&mut Operation| {
+            operation.network == network && operation.status == Status::Pending
+        };
         self.policy
             .operations
             .iter_mut()

@@ -3,7 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{AfterRemoval, DuringRemoval, Family, Operation, Policy, Quirks, Status, Version, making, users};
+use super::{
+    AfterRemoval, DuringRemoval, Family, Operation, Policy, Quirks, Status, Version, making, users,
+};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::message::Answer;
 use crate::sandbox::{Capability, Estate, Network, Reply};
@@ -17,12 +19,17 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         ("GET", ["group-info"]) => return Ok(groups(estate)),
         ("GET", ["policies"]) => {
             let existing = estate.cloudlets.of(Family::Legacy).filter(|policy| !policy.deleted);
-            return page(call, quirks, existing.map(|policy| policy_json(estate, policy)).collect());
+            return page(
+                call,
+                quirks,
+                existing.map(|policy| policy_json(estate, policy)).collect(),
+            );
         }
         ("POST", ["policies"]) => {
-            let code = CLOUDLETS.into_iter().find(|(_, id)| call.request.json()["cloudletId"] == *id);
-            let id =
-                making::create(estate, Family::Legacy, code.map(|(code, _)| code), call).map_err(refuse)?;
+            let code =
+                CLOUDLETS.into_iter().find(|(_, id)| call.request.json()["cloudletId"] == *id);
+            let id = making::create(estate, Family::Legacy, code.map(|(code, _)| code), call)
+                .map_err(refuse)?;
             let policy = estate.cloudlet(Family::Legacy, id).ok_or_else(not_found)?;
             return Ok(Reply::of_json(201, &policy_json(estate, policy)));
         }
@@ -30,9 +37,11 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         _ => return Err(not_found()),
     };
     let policy = estate.cloudlets.policies.get(&(Family::Legacy, id));
-    let is_readable = |policy: &&Policy| !policy.deleted || quirks.soft_delete && !call.request.is_write();
+    let is_readable =
+        |policy: &&Policy| !policy.deleted || quirks.soft_delete && !call.request.is_write();
     let policy = policy.filter(is_readable).ok_or_else(not_found)?;
-    let version = |number: &str| number.parse().ok().and_then(|n| policy.version(n)).ok_or_else(not_found);
+    let version =
+        |number: &str| number.parse().ok().and_then(|n| policy.version(n)).ok_or_else(not_found);
     let ok = |body: Value| Ok(Reply::of_json(200, &body));
     let mut changed = policy.clone();
     let reply = match (call.request.method.as_str(), rest) {
@@ -41,7 +50,12 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
             return page(
                 call,
                 quirks,
-                policy.versions.iter().rev().map(|it| version_json(policy, it, json!([]))).collect(),
+                policy
+                    .versions
+                    .iter()
+                    .rev()
+                    .map(|it| version_json(policy, it, json!([])))
+                    .collect(),
             );
         }
         ("GET", ["versions", number]) => {
@@ -86,7 +100,12 @@ fn save(estate: &mut Estate, id: u64, over: Option<u64>, call: &Call) -> Answer 
 }
 
 /// Every write needs its right, and nothing pending on either network.
-fn admit(estate: &Estate, policy: &Policy, capability: Capability, deed: &str) -> Result<(), Reply> {
+fn admit(
+    estate: &Estate,
+    policy: &Policy,
+    capability: Capability,
+    deed: &str,
+) -> Result<(), Reply> {
     let quirks = &estate.cloudlets.quirks;
     let words = format!("Unable to {deed} because an activation for this policy is still pending");
     match policy.pending().next() {
@@ -121,12 +140,16 @@ fn activate(estate: &Estate, policy: &mut Policy, version: u64, call: &Call) -> 
         serde_json::from_slice(&call.request.body).map_err(|why| problem(400, &why.to_string()))?;
     let (network, named) = (network(&order.network)?, order.additional_property_names);
     let mut properties: Vec<_> = estate.properties.values().collect();
-    properties
-        .retain(|property| named.contains(&property.name) || policy.is_associated(property.id, network));
-    if properties.is_empty() || !named.iter().all(|name| properties.iter().any(|known| known.name == *name)) {
+    properties.retain(|property| {
+        named.contains(&property.name) || policy.is_associated(property.id, network)
+    });
+    if properties.is_empty()
+        || !named.iter().all(|name| properties.iter().any(|known| known.name == *name))
+    {
         return Err(problem(400, "A property is unknown, or none is associated"));
     }
-    let operation = Operation::new(network, version, &call.user, call.now, estate.propagation.pace());
+    let operation =
+        Operation::new(network, version, &call.user, call.now, estate.propagation.pace());
     for property in &properties {
         policy.begin(Operation { property: Some(property.id), ..operation.clone() });
     }
@@ -136,10 +159,14 @@ fn activate(estate: &Estate, policy: &mut Policy, version: u64, call: &Call) -> 
 fn dissociate(estate: &Estate, policy: &mut Policy, property: &str, call: &Call) -> Answer {
     admit(estate, policy, Capability::Activate, "remove property")?;
     let network = network(&call.request.parameter("network").unwrap_or_default())?;
-    let property =
-        property.parse().ok().filter(|id| policy.is_associated(*id, network)).ok_or_else(not_found)?;
+    let property = property
+        .parse()
+        .ok()
+        .filter(|id| policy.is_associated(*id, network))
+        .ok_or_else(not_found)?;
     let version = policy.effective(network, Some(property)).map_or(0, |live| live.version);
-    let operation = Operation::new(network, version, &call.user, call.now, estate.propagation.pace());
+    let operation =
+        Operation::new(network, version, &call.user, call.now, estate.propagation.pace());
     policy.begin(Operation { activates: false, property: Some(property), ..operation });
     Ok(Reply::empty(204))
 }
@@ -149,7 +176,8 @@ fn records(estate: &Estate, policy: &Policy) -> Vec<Value> {
     let quirks = &estate.cloudlets.quirks;
     let record = |operation: &Operation| {
         let status = status(policy, operation, quirks)?;
-        let cased = |word: &str| if quirks.upper_case_statuses { word.to_uppercase() } else { word.into() };
+        let cased =
+            |word: &str| if quirks.upper_case_statuses { word.to_uppercase() } else { word.into() };
         let property = estate.properties.get(&operation.property?);
         let live = property.and_then(|property| property.live_on(operation.network));
         Some(json!({
@@ -172,7 +200,9 @@ fn records(estate: &Estate, policy: &Policy) -> Vec<Value> {
 /// `None` if the operation has no record.
 fn status<'a>(policy: &Policy, operation: &'a Operation, quirks: &Quirks) -> Option<&'a str> {
     let is_later = |other: &&Operation| {
-        other.id > operation.id && other.network == operation.network && other.property == operation.property
+        other.id > operation.id
+            && other.network == operation.network
+            && other.property == operation.property
     };
     let later = || policy.operations.iter().filter(is_later);
     let is_over = |removal: &Operation| {
@@ -186,7 +216,9 @@ fn status<'a>(policy: &Policy, operation: &'a Operation, quirks: &Quirks) -> Opt
         _ if is_removed && quirks.after_removal == AfterRemoval::NoRecords => return None,
         Status::Failed => "failed",
         Status::Other(word) => word,
-        Status::Pending if operation.activates || quirks.during_removal == DuringRemoval::PendingRecord => {
+        Status::Pending
+            if operation.activates || quirks.during_removal == DuringRemoval::PendingRecord =>
+        {
             "pending"
         }
         _ if !operation.activates => return None,
@@ -236,7 +268,11 @@ fn version_json(policy: &Policy, version: &Version, rules: Value) -> Value {
 }
 
 fn groups(Estate { account, .. }: &Estate) -> Reply {
-    let rights = [(Capability::View, "View"), (Capability::Edit, "Edit"), (Capability::Activate, "Activate")];
+    let rights = [
+        (Capability::View, "View"),
+        (Capability::Edit, "Edit"),
+        (Capability::Activate, "Activate"),
+    ];
     let listed = account.groups.iter().map(|group| {
         let granted: Vec<_> = rights.iter().filter(|(it, _)| group.capabilities.contains(it)).map(|(_, word)| word).collect();
         let each = CLOUDLETS.map(|(code, id)| json!({"cloudletCode": code, "cloudletId": id, "capabilities": granted}));
@@ -257,5 +293,8 @@ fn not_found() -> Reply {
 }
 
 fn problem(status: u16, detail: &str) -> Reply {
-    Reply::of_problem(status, &json!({"title": "Request failed", "status": status, "detail": detail}))
+    Reply::of_problem(
+        status,
+        &json!({"title": "Request failed", "status": status, "detail": detail}),
+    )
 }

@@ -10,10 +10,16 @@ use crate::sandbox::{Capability, Estate};
 pub type Refusal = (u16, &'static str);
 
 /// Gives the new policy's id. A legacy one is born with an empty version.
-pub fn create(estate: &mut Estate, family: Family, code: Option<&str>, call: &Call) -> Result<u64, Refusal> {
+pub fn create(
+    estate: &mut Estate,
+    family: Family,
+    code: Option<&str>,
+    call: &Call,
+) -> Result<u64, Refusal> {
     let body = call.request.json();
     let is_valid = |name: &&str| {
-        (1..=64).contains(&name.len()) && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+        (1..=64).contains(&name.len())
+            && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
     };
     let (Some(name), Some(code), Some(group)) =
         (body["name"].as_str().filter(is_valid), code, body["groupId"].as_u64())
@@ -24,7 +30,11 @@ pub fn create(estate: &mut Estate, family: Family, code: Option<&str>, call: &Ca
         return Err((403, "Access denied"));
     }
     let keeps_names = estate.cloudlets.quirks.deleted_name_stays_taken;
-    if estate.cloudlets.of(family).any(|other| other.name == name && (keeps_names || !other.deleted)) {
+    if estate
+        .cloudlets
+        .of(family)
+        .any(|other| other.name == name && (keeps_names || !other.deleted))
+    {
         return Err((409, "A policy with this name already exists"));
     }
     let id = estate.cloudlets.policies.keys().map(|(_, id)| id + 1).max().unwrap_or(1);
@@ -46,7 +56,8 @@ pub fn save(
     call: &Call,
 ) -> Result<u64, Refusal> {
     let body = call.request.json();
-    let (Some(description), rules @ Value::Array(_)) = (body["description"].as_str(), &body["matchRules"])
+    let (Some(description), rules @ Value::Array(_)) =
+        (body["description"].as_str(), &body["matchRules"])
     else {
         return Err((400, "The description and the rules are required"));
     };
@@ -64,8 +75,13 @@ pub fn save(
     if editor.policy.operations.iter().any(|operation| operation.version == number) {
         return Err((409, "The version is locked"));
     }
-    let version =
-        editor.policy.versions.iter_mut().find(|it| it.number == number).ok_or((404, "No such version"))?;
-    (version.description, version.rules, version.at) = (description.into(), rules.clone(), call.now);
+    let version = editor
+        .policy
+        .versions
+        .iter_mut()
+        .find(|it| it.number == number)
+        .ok_or((404, "No such version"))?;
+    (version.description, version.rules, version.at) =
+        (description.into(), rules.clone(), call.now);
     Ok(number)
 }

@@ -80,8 +80,10 @@ impl Policy {
     }
 
     pub fn live_on(&self, network: Network) -> Option<u64> {
-        let live =
-            self.operations.iter().rfind(|operation| operation.network == network && self.serves(operation));
+        let live = self
+            .operations
+            .iter()
+            .rfind(|operation| operation.network == network && self.serves(operation));
         live.map(|operation| operation.version)
     }
 
@@ -91,9 +93,14 @@ impl Policy {
 
     /// Whether it was activated for the property there, and not removed from it since.
     pub(super) fn is_associated(&self, property: u64, network: Network) -> bool {
-        let of_it =
-            self.operations.iter().filter(|op| op.network == network && op.property == Some(property));
-        of_it.rev().find(|op| op.activates || op.status == Status::Done).is_some_and(|last| last.activates)
+        let of_it = self
+            .operations
+            .iter()
+            .filter(|op| op.network == network && op.property == Some(property));
+        of_it
+            .rev()
+            .find(|op| op.activates || op.status == Status::Done)
+            .is_some_and(|last| last.activates)
     }
 
     /// Gives the operation its id.
@@ -104,7 +111,9 @@ impl Policy {
     }
 
     pub(super) fn settle(&mut self) {
-        for operation in self.operations.iter_mut().filter(|operation| operation.status == Status::Pending) {
+        for operation in
+            self.operations.iter_mut().filter(|operation| operation.status == Status::Pending)
+        {
             if operation.pace.is_over() {
                 operation.status = Status::Done;
             }

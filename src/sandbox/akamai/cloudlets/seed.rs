@@ -61,7 +61,8 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
                 .chain(event.deactivate.iter().map(|n| (*n, false)))
             {
                 age -= SignedDuration::from_mins(19);
-                let properties = if entry.api == Family::Shared { &[0][..] } else { &entry.properties };
+                let properties =
+                    if entry.api == Family::Shared { &[0][..] } else { &entry.properties };
                 for property in properties {
                     editor.at(clock.ago(age)).serving(*property);
                     if activates {
@@ -77,7 +78,8 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
         }
         let policy = editor.policy;
         policy.created = policy.versions.first().map_or(policy.created, |first| first.at);
-        (policy.code, policy.description, policy.group) = (entry.code, entry.description, entry.group);
+        (policy.code, policy.description, policy.group) =
+            (entry.code, entry.description, entry.group);
     }
     Ok(())
 }

@@ -13,11 +13,16 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
     let (id, rest) = match (call.request.method.as_str(), call.path) {
         ("GET", ["policies"]) => {
             let existing = estate.cloudlets.of(Family::Shared).filter(|policy| !policy.deleted);
-            return page(call, quirks, existing.map(|policy| policy_json(policy, quirks)).collect());
+            return page(
+                call,
+                quirks,
+                existing.map(|policy| policy_json(policy, quirks)).collect(),
+            );
         }
         ("POST", ["policies"]) => {
             let code = call.request.json()["cloudletType"].as_str().map(String::from);
-            let id = making::create(estate, Family::Shared, code.as_deref(), call).map_err(refuse)?;
+            let id =
+                making::create(estate, Family::Shared, code.as_deref(), call).map_err(refuse)?;
             let policy = estate.cloudlet(Family::Shared, id).ok_or_else(not_found)?;
             return Ok(Reply::of_json(201, &policy_json(policy, &estate.cloudlets.quirks)));
         }
@@ -25,7 +30,8 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         _ => return Err(not_found()),
     };
     let policy = estate.cloudlet(Family::Shared, id).ok_or_else(not_found)?;
-    let found = |body: Option<Value>| body.map(|body| Reply::of_json(200, &body)).ok_or_else(not_found);
+    let found =
+        |body: Option<Value>| body.map(|body| Reply::of_json(200, &body)).ok_or_else(not_found);
     match (call.request.method.as_str(), rest) {
         ("GET", []) => found(Some(policy_json(policy, quirks))),
         ("GET", ["versions"]) => page(
@@ -34,13 +40,20 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
             policy.versions.iter().rev().map(|it| version_json(policy, it, false)).collect(),
         ),
         ("GET", ["versions", number]) => found(
-            number.parse().ok().and_then(|n| policy.version(n)).map(|it| version_json(policy, it, true)),
+            number
+                .parse()
+                .ok()
+                .and_then(|n| policy.version(n))
+                .map(|it| version_json(policy, it, true)),
         ),
-        ("GET", ["activations"]) => {
-            page(call, quirks, policy.operations.iter().rev().map(|it| operation_json(policy, it)).collect())
-        }
+        ("GET", ["activations"]) => page(
+            call,
+            quirks,
+            policy.operations.iter().rev().map(|it| operation_json(policy, it)).collect(),
+        ),
         ("GET", ["activations", wanted]) => {
-            let operation = policy.operations.iter().find(|operation| wanted.parse() == Ok(operation.id));
+            let operation =
+                policy.operations.iter().find(|operation| wanted.parse() == Ok(operation.id));
             found(operation.map(|operation| operation_json(policy, operation)))
         }
         ("GET", ["properties"]) => page(call, quirks, users::live_properties(estate, id)),
@@ -54,7 +67,8 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         }
         ("POST", ["activations"]) => {
             let operation = admit(estate, policy, call)?;
-            let policy = estate.cloudlets.policies.get_mut(&(Family::Shared, id)).ok_or_else(not_found)?;
+            let policy =
+                estate.cloudlets.policies.get_mut(&(Family::Shared, id)).ok_or_else(not_found)?;
             let id = policy.begin(operation.clone());
             Ok(Reply::of_json(202, &operation_json(policy, &Operation { id, ..operation })))
         }
@@ -62,7 +76,10 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
             require(estate, policy, Capability::Edit)?;
             let is_live = Network::BOTH.iter().any(|network| policy.live_on(*network).is_some());
             if is_live || policy.pending().next().is_some() || is_held(estate, id, None) {
-                return Err(problem(quirks.delete_refusal_status, "The policy is active or in use"));
+                return Err(problem(
+                    quirks.delete_refusal_status,
+                    "The policy is active or in use",
+                ));
             }
             estate.policy(Family::Shared, id, "").policy.deleted = true;
             Ok(Reply::empty(204))
@@ -77,7 +94,11 @@ fn is_held(estate: &Estate, id: u64, network: Option<Network>) -> bool {
 }
 
 fn require(estate: &Estate, policy: &Policy, capability: Capability) -> Result<(), Reply> {
-    estate.account.allows(policy.group, capability).then_some(()).ok_or_else(|| problem(403, "Access denied"))
+    estate
+        .account
+        .allows(policy.group, capability)
+        .then_some(())
+        .ok_or_else(|| problem(403, "Access denied"))
 }
 
 fn admit(estate: &Estate, policy: &Policy, call: &Call) -> Result<Operation, Reply> {
@@ -99,10 +120,15 @@ fn admit(estate: &Estate, policy: &Policy, call: &Call) -> Result<Operation, Rep
         serde_json::from_slice(&call.request.body).map_err(|why| problem(400, &why.to_string()))?;
     let activates = operation == Way::Activation;
     if policy.pending().any(|operation| operation.network == network) {
-        return Err(problem(estate.cloudlets.quirks.busy_status, "Another activation is in progress"));
+        return Err(problem(
+            estate.cloudlets.quirks.busy_status,
+            "Another activation is in progress",
+        ));
     }
     policy.version(version).ok_or_else(|| problem(400, "The policy has no such version"))?;
-    if !activates && (policy.live_on(network) != Some(version) || is_held(estate, policy.id, Some(network))) {
+    if !activates
+        && (policy.live_on(network) != Some(version) || is_held(estate, policy.id, Some(network)))
+    {
         return Err(problem(400, "That version is not active on the network, or is in use"));
     }
     Ok(Operation {
@@ -129,10 +155,12 @@ fn page(call: &Call, quirks: &Quirks, all: Vec<Value>) -> Answer {
 
 fn policy_json(policy: &Policy, quirks: &Quirks) -> Value {
     let current = |network| {
-        let effective =
-            policy.effective(network, None).filter(|it| it.activates || !quirks.forgets_deactivation);
+        let effective = policy
+            .effective(network, None)
+            .filter(|it| it.activates || !quirks.forgets_deactivation);
         let latest = policy.operations.iter().rfind(|operation| operation.network == network);
-        let [effective, latest] = [effective, latest].map(|it| it.map(|it| operation_json(policy, it)));
+        let [effective, latest] =
+            [effective, latest].map(|it| it.map(|it| operation_json(policy, it)));
         json!({"effective": effective, "latest": latest})
     };
     let created = format!("{:.3}", policy.created);

@@ -34,16 +34,21 @@ pub fn associations(estate: &Estate, policy: &Policy) -> Value {
         estate.versions_counted(property, Referent::LegacyCloudlet(policy.id))
     };
     let is_associated = |property: &&Property| {
-        let current =
-            [property.latest(), property.live_on(Network::Staging), property.live_on(Network::Production)];
+        let current = [
+            property.latest(),
+            property.live_on(Network::Staging),
+            property.live_on(Network::Production),
+        ];
         Network::BOTH.iter().any(|network| policy.is_associated(property.id, *network))
             || using(property, policy).iter().any(|number| current.contains(&Some(*number)))
     };
     let entry = |property: &Property| {
         let version = |number: Option<u64>| {
             let number = number?;
-            let used =
-                estate.cloudlets.of(Family::Legacy).filter(|other| using(property, other).contains(&number));
+            let used = estate
+                .cloudlets
+                .of(Family::Legacy)
+                .filter(|other| using(property, other).contains(&number));
             let names: Vec<_> = used.map(|other| &other.name).collect();
             Some(json!({"version": number, "referencedPolicies": names, "cloudletsOrigins": {}}))
         };

@@ -26,7 +26,9 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
             ok(json!({"aliases": Vec::from_iter(estate.dns.aliases(&zone(estate, name)?.name))}))
         }
         ("GET", ["zones", name, "versions"]) => versions(estate, call, zone(estate, name)?),
-        (_, ["zones", name, rest @ ..]) => records::route(&mut Scope::of(estate, call, name)?, rest),
+        (_, ["zones", name, rest @ ..]) => {
+            records::route(&mut Scope::of(estate, call, name)?, rest)
+        }
         ("GET", ["changelists"]) => change_lists::list(estate, call),
         ("POST", ["changelists"]) => {
             let name = call.request.parameter("zone").ok_or_else(|| invalid("zone is required"))?;
@@ -62,7 +64,9 @@ impl<'a> Scope<'a> {
 
 fn zone<'a>(estate: &'a Estate, name: &str) -> Result<&'a Zone, Reply> {
     match estate.dns.zones.get(&name.to_lowercase()) {
-        Some(zone) if zone.hidden => Err(problem(403, "forbidden", "You do not have access to this zone")),
+        Some(zone) if zone.hidden => {
+            Err(problem(403, "forbidden", "You do not have access to this zone"))
+        }
         found => found.ok_or_else(|| not_found("zone")),
     }
 }
@@ -93,12 +97,16 @@ pub(super) fn describe(estate: &Estate, zone: &Zone, version: Option<&Version>) 
         "lastActivationDate": (zone.state() == "ACTIVE").then(|| stamp(version.at)),
     });
     let members = [&common, &own].into_iter().filter_map(Value::as_object).flatten();
-    members.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.clone(), value.clone())).collect()
+    members
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect()
 }
 
 fn list(estate: &Estate, call: &Call) -> Answer {
     let search = call.request.parameter("search").unwrap_or_default().to_lowercase();
-    let zones = estate.dns.zones.values().filter(|zone| !zone.hidden && zone.name.contains(&search));
+    let zones =
+        estate.dns.zones.values().filter(|zone| !zone.hidden && zone.name.contains(&search));
     let (metadata, zones) = page(call, &estate.dns.quirks, zones.collect())?;
     ok(
         json!({"metadata": metadata, "zones": Value::from_iter(zones.map(|zone| describe(estate, zone, None)))}),
@@ -118,7 +126,8 @@ fn groups(Estate { account, .. }: &Estate) -> Answer {
 }
 
 fn versions(estate: &Estate, call: &Call, zone: &Zone) -> Answer {
-    let (metadata, versions) = page(call, &estate.dns.quirks, zone.versions.iter().rev().collect())?;
+    let (metadata, versions) =
+        page(call, &estate.dns.quirks, zone.versions.iter().rev().collect())?;
     let versions = versions.map(|version| describe(estate, zone, Some(version)));
     ok(json!({"metadata": metadata, "versions": Value::from_iter(versions)}))
 }
@@ -156,11 +165,12 @@ pub(super) fn page<T>(
     quirks: &Quirks,
     all: Vec<T>,
 ) -> Result<(Value, impl Iterator<Item = T> + use<T>), Reply> {
-    let number = |name: &str, default: usize| match call.request.parameter(name).map(|text| text.parse()) {
-        None => Ok(default),
-        Some(Ok(number @ 1..)) => Ok(number),
-        Some(_) => Err(invalid(&format!("{name} must be a positive integer"))),
-    };
+    let number =
+        |name: &str, default: usize| match call.request.parameter(name).map(|text| text.parse()) {
+            None => Ok(default),
+            Some(Ok(number @ 1..)) => Ok(number),
+            Some(_) => Err(invalid(&format!("{name} must be a positive integer"))),
+        };
     let (page, size) = match call.request.parameter("showAll").as_deref() {
         Some("true") => (1, all.len().max(1)),
         _ => (number("page", 1)?, number("pageSize", 25)?.min(quirks.largest_page)),

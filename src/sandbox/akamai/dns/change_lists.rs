@@ -23,7 +23,12 @@ struct Change {
 }
 
 pub(super) fn route(scope: &mut Scope, path: &[&str]) -> Answer {
-    let list = scope.zone.change_lists.get(&scope.call.user).ok_or_else(|| not_found("change list"))?.clone();
+    let list = scope
+        .zone
+        .change_lists
+        .get(&scope.call.user)
+        .ok_or_else(|| not_found("change list"))?
+        .clone();
     let is_stale = list.parent != scope.zone.latest();
     let stale = || Err(problem(409, "conflict", "The change list is stale"));
     match (scope.call.request.method.as_str(), path) {
@@ -82,7 +87,9 @@ fn stage(scope: &mut Scope, mut list: ChangeList) -> Answer {
     let exists = list.staged.get(&at).map_or(scope.zone.records.contains_key(&at), Option::is_some);
     let data = match (change.op.as_str(), exists, change.ttl.zip(change.rdata)) {
         ("DELETE", true, _) => None,
-        ("ADD", false, Some((ttl, rdata))) | ("EDIT", true, Some((ttl, rdata))) => Some(Data { ttl, rdata }),
+        ("ADD", false, Some((ttl, rdata))) | ("EDIT", true, Some((ttl, rdata))) => {
+            Some(Data { ttl, rdata })
+        }
         ("ADD", true, _) => return Err(problem(409, "conflict", "Duplicate record set found")),
         ("EDIT" | "DELETE", false, _) => return Err(not_found("record set")),
         _ => return Err(invalid("op, ttl or rdata is not valid")),
@@ -103,7 +110,8 @@ fn stage(scope: &mut Scope, mut list: ChangeList) -> Answer {
 
 fn submit(scope: &mut Scope, list: ChangeList) -> Answer {
     require_json(scope.call)?;
-    let mut changes = if scope.zone.state() == "NEW" { scope.zone.apex_records() } else { <_>::default() };
+    let mut changes =
+        if scope.zone.state() == "NEW" { scope.zone.apex_records() } else { <_>::default() };
     changes.extend(list.staged);
     records::write(scope, changes)?;
     if let Some(comment) = scope.call.request.parameter("comment") {
@@ -116,7 +124,8 @@ fn submit(scope: &mut Scope, list: ChangeList) -> Answer {
 }
 
 fn diff(zone: &Zone, list: &ChangeList) -> Value {
-    let value = |data: Option<&Data>| data.map(|data| json!({"ttl": data.ttl, "rdata": data.rdata}));
+    let value =
+        |data: Option<&Data>| data.map(|data| json!({"ttl": data.ttl, "rdata": data.rdata}));
     let entries = list.staged.iter().map(|(at, to)| {
         let from = zone.set_in(list.parent, at);
         let operation = match (from, to) {

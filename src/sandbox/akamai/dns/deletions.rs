@@ -27,14 +27,18 @@ pub(super) struct Deletion {
 impl Dns {
     pub(super) fn settle_deletions(&mut self, propagation: Propagation) {
         let mut deletions = std::mem::take(&mut self.deletions);
-        for deletion in deletions.iter_mut().filter(|it| it.failures.is_none() && it.pace.is_over()) {
+        for deletion in deletions.iter_mut().filter(|it| it.failures.is_none() && it.pace.is_over())
+        {
             let mut failures = BTreeMap::new();
             for name in &deletion.zones {
-                let is_mirrored = self.quirks.aliases_block_deletion && self.aliases(name).next().is_some();
+                let is_mirrored =
+                    self.quirks.aliases_block_deletion && self.aliases(name).next().is_some();
                 let reason = match self.zones.get_mut(name).filter(|zone| !zone.hidden) {
                     None => "ZONE_NOT_FOUND",
                     Some(_) if is_mirrored => "ZONE_HAS_ALIASES",
-                    Some(zone) if zone.delegated && !deletion.bypasses_checks => "ZONE_DELEGATION_ERROR",
+                    Some(zone) if zone.delegated && !deletion.bypasses_checks => {
+                        "ZONE_DELEGATION_ERROR"
+                    }
                     Some(zone) => {
                         zone.vanishing.get_or_insert(propagation.pace());
                         continue;
@@ -62,14 +66,21 @@ pub(super) fn submit(estate: &mut Estate, call: &Call) -> Answer {
         pace: estate.propagation.pace(),
         failures: None,
     };
-    let reply =
-        Reply::of_json(201, &json!({"requestId": deletion.id, "expirationDate": stamp(deletion.expires)}));
+    let reply = Reply::of_json(
+        201,
+        &json!({"requestId": deletion.id, "expirationDate": stamp(deletion.expires)}),
+    );
     estate.dns.deletions.push(deletion);
     Ok(reply)
 }
 
 fn find<'a>(estate: &'a Estate, id: &str) -> Result<&'a Deletion, Reply> {
-    estate.dns.deletions.iter().find(|deletion| deletion.id == id).ok_or_else(|| not_found("request"))
+    estate
+        .dns
+        .deletions
+        .iter()
+        .find(|deletion| deletion.id == id)
+        .ok_or_else(|| not_found("request"))
 }
 
 pub(super) fn status(estate: &Estate, id: &str) -> Answer {
@@ -88,7 +99,8 @@ pub(super) fn result(estate: &Estate, id: &str) -> Answer {
     let Deletion { zones, failures: Some(failures), .. } = find(estate, id)? else {
         return ok(json!({"requestId": id}));
     };
-    let failed = failures.iter().map(|(zone, reason)| json!({"zone": zone, "failureReason": reason}));
+    let failed =
+        failures.iter().map(|(zone, reason)| json!({"zone": zone, "failureReason": reason}));
     ok(json!({
         "requestId": id,
         "successfullyDeletedZones": Vec::from_iter(zones.iter().filter(|zone| !failures.contains_key(*zone))),

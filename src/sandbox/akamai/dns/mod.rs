@@ -60,7 +60,10 @@ impl Default for Quirks {
 
 impl Dns {
     fn aliases<'a>(&'a self, of: &'a str) -> impl Iterator<Item = &'a str> {
-        self.zones.values().filter(move |zone| zone.target() == Some(of)).map(|zone| zone.name.as_str())
+        self.zones
+            .values()
+            .filter(move |zone| zone.target() == Some(of))
+            .map(|zone| zone.name.as_str())
     }
 
     pub(in crate::sandbox) fn settle(&mut self, propagation: Propagation) {
@@ -88,6 +91,8 @@ impl Estate {
 
     pub fn alias_zone(&mut self, name: &str, target: &str) {
         let kind = ZoneType::Alias { target: target.into() };
-        self.dns.zones.insert(name.into(), Zone::new(name, kind, "release-pipeline", self.clock.now()));
+        self.dns
+            .zones
+            .insert(name.into(), Zone::new(name, kind, "release-pipeline", self.clock.now()));
     }
 }

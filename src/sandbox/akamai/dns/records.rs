@@ -33,7 +33,9 @@ pub(super) fn route(scope: &mut Scope, path: &[&str]) -> Answer {
         return Err(invalid("This operation is not supported for alias zones"));
     }
     match (scope.call.request.method.as_str(), path) {
-        ("GET", ["recordsets" | "zone-file"]) if zone.state() == "NEW" => Err(not_found("zone's content")),
+        ("GET", ["recordsets" | "zone-file"]) if zone.state() == "NEW" => {
+            Err(not_found("zone's content"))
+        }
         ("GET", ["recordsets"]) => list(scope, &zone.records),
         ("GET", ["zone-file"]) => Ok(Reply::new(200, "text/dns", zone_file(zone))),
         ("GET", ["versions", id, "recordsets"]) => {
@@ -45,7 +47,10 @@ pub(super) fn route(scope: &mut Scope, path: &[&str]) -> Answer {
         }
         ("POST", ["recordsets"]) => {
             let mut members: BTreeMap<String, Vec<Set>> = body(scope.call)?;
-            add(scope, members.remove("recordsets").ok_or_else(|| invalid("recordsets is required"))?)?;
+            add(
+                scope,
+                members.remove("recordsets").ok_or_else(|| invalid("recordsets is required"))?,
+            )?;
             Ok(Reply::empty(204))
         }
         (method, ["names", name, "types", kind]) => one(scope, method, key(name, kind)),
@@ -74,7 +79,8 @@ fn one(scope: &mut Scope, method: &str, at: Key) -> Answer {
 }
 
 fn add(scope: &mut Scope, sets: Vec<Set>) -> Result<(), Reply> {
-    let change = |set: Set| (key(&set.name, &set.r#type), Some(Data { ttl: set.ttl, rdata: set.rdata }));
+    let change =
+        |set: Set| (key(&set.name, &set.r#type), Some(Data { ttl: set.ttl, rdata: set.rdata }));
     let changes: Changes = sets.into_iter().map(change).collect();
     match changes.keys().find(|at| scope.zone.records.contains_key(at)) {
         Some((name, kind)) => {
@@ -104,7 +110,8 @@ fn list(scope: &Scope, records: &BTreeMap<Key, Data>) -> Answer {
             && (name.contains(&search)
                 || data.rdata.iter().any(|value| value.to_lowercase().contains(&search)))
     };
-    let (mut metadata, sets) = page(scope.call, scope.quirks, records.iter().filter(is_asked).collect())?;
+    let (mut metadata, sets) =
+        page(scope.call, scope.quirks, records.iter().filter(is_asked).collect())?;
     metadata["zone"] = json!(scope.zone.name);
     metadata["types"] = json!(types);
     ok(
@@ -123,9 +130,12 @@ fn zone_file(zone: &Zone) -> String {
 /// What one change must keep to, whatever else is in the zone.
 pub(super) fn check(zone: &Zone, (name, kind): &Key, data: Option<&Data>) -> Result<(), Reply> {
     let is_apex = *name == zone.name;
-    let all = |test: fn(&str) -> bool| data.is_none_or(|data| data.rdata.iter().all(|value| test(value)));
+    let all =
+        |test: fn(&str) -> bool| data.is_none_or(|data| data.rdata.iter().all(|value| test(value)));
     let wrong = match (kind.as_str(), data) {
-        _ if !is_apex && !name.ends_with(&format!(".{}", zone.name)) => "The name is outside the zone",
+        _ if !is_apex && !name.ends_with(&format!(".{}", zone.name)) => {
+            "The name is outside the zone"
+        }
         _ if zone.kind != ZoneType::Primary && !kind.starts_with("AKAMAI") => {
             "Transferred records are read-only"
         }
@@ -136,8 +146,12 @@ pub(super) fn check(zone: &Zone, (name, kind): &Key, data: Option<&Data>) -> Res
         ("CNAME", Some(data)) if is_apex || data.rdata.len() > 1 => {
             "A CNAME has one target and is not at the apex"
         }
-        ("A", _) if !all(|value| value.parse::<Ipv4Addr>().is_ok()) => "Invalid rdata - IPv4 address",
-        ("AAAA", _) if !all(|value| value.parse::<Ipv6Addr>().is_ok()) => "Invalid rdata - IPv6 address",
+        ("A", _) if !all(|value| value.parse::<Ipv4Addr>().is_ok()) => {
+            "Invalid rdata - IPv4 address"
+        }
+        ("AAAA", _) if !all(|value| value.parse::<Ipv6Addr>().is_ok()) => {
+            "Invalid rdata - IPv6 address"
+        }
         ("AKAMAICDN", Some(data)) if data.ttl != 20 => "The TTL of an AKAMAICDN record must be 20",
         ("AKAMAICDN", _) if !all(|value| !value.ends_with('.')) => "Invalid rdata - edge hostname",
         _ => return Ok(()),

@@ -91,7 +91,11 @@ impl Zone {
 
     /// Somebody else sets a record, which makes a new version.
     pub fn set(&mut self, name: &str, kind: &str, ttl: u32, rdata: &[&str]) -> &mut Self {
-        self.commit([(key(name, kind), Some(Data::new(ttl, rdata)))].into(), "oncall", Timestamp::now());
+        self.commit(
+            [(key(name, kind), Some(Data::new(ttl, rdata)))].into(),
+            "oncall",
+            Timestamp::now(),
+        );
         self
     }
 
@@ -129,7 +133,9 @@ impl Zone {
 
     pub(super) fn types_at<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let from_here = self.records.range((name.to_owned(), String::new())..);
-        from_here.take_while(move |((other, _), _)| other == name).map(|((_, kind), _)| kind.as_str())
+        from_here
+            .take_while(move |((other, _), _)| other == name)
+            .map(|((_, kind), _)| kind.as_str())
     }
 
     pub(super) fn target(&self) -> Option<&str> {
@@ -150,8 +156,11 @@ impl Zone {
     pub(super) fn apex_records(&self) -> Changes {
         let soa = format!("a1-1.akam.net. hostmaster.{}. 1 3600 600 604800 300", self.name);
         let servers = Data::new(86_400, &["a1-1.akam.net.", "a2-2.akam.net."]);
-        [(key(&self.name, "SOA"), Some(Data::new(86_400, &[&soa]))), (key(&self.name, "NS"), Some(servers))]
-            .into()
+        [
+            (key(&self.name, "SOA"), Some(Data::new(86_400, &[&soa]))),
+            (key(&self.name, "NS"), Some(servers)),
+        ]
+        .into()
     }
 
     /// Makes one new version of all the changes, with a higher serial.

@@ -64,8 +64,12 @@ impl Bundle {
         let mut code = String::new();
         let mut dependencies = Map::new();
         for (alias, import) in &imports {
-            let wanted = import.revision.as_ref().map_or("active".into(), |id| format!("revisionId:{id}"));
-            dependencies.insert(alias.clone(), json!({"edgeWorkerId": import.edgeworker, "version": wanted}));
+            let wanted =
+                import.revision.as_ref().map_or("active".into(), |id| format!("revisionId:{id}"));
+            dependencies.insert(
+                alias.clone(),
+                json!({"edgeWorkerId": import.edgeworker, "version": wanted}),
+            );
             code += &format!("import {};\n", json!(format!("{alias}/main.js")));
         }
         if !dependencies.is_empty() {
@@ -92,7 +96,8 @@ impl Bundle {
         let (Some(manifest), Some(_)) = (files.get("bundle.json"), files.get("main.js")) else {
             return Err(invalid("MISSING_MANDATORY_FILES")("bundle.json and main.js are required"));
         };
-        let manifest: Manifest = serde_json::from_slice(manifest).map_err(invalid("INVALID_MANIFEST"))?;
+        let manifest: Manifest =
+            serde_json::from_slice(manifest).map_err(invalid("INVALID_MANIFEST"))?;
         if manifest.version.is_empty() {
             return Err(invalid("INVALID_MANIFEST")("edgeworker-version is empty"));
         }
@@ -128,7 +133,10 @@ impl Bom {
         let mut files = unpack(&self.bundle.tarball).unwrap_or_default();
         for (alias, child) in &self.dependencies {
             files.extend(
-                child.files().into_iter().map(|(path, data)| (format!("dependencies/{alias}/{path}"), data)),
+                child
+                    .files()
+                    .into_iter()
+                    .map(|(path, data)| (format!("dependencies/{alias}/{path}"), data)),
             );
         }
         files
@@ -136,7 +144,11 @@ impl Bom {
 }
 
 pub(super) fn checksum(bytes: &[u8]) -> String {
-    digest::digest(&digest::SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    digest::digest(&digest::SHA256, bytes)
+        .as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// Empty if a path cannot go into a tarball; writing to memory has no other way to fail.

@@ -56,7 +56,9 @@ impl Editor<'_> {
 
     /// Makes it a partner's EdgeWorker, run by these customers.
     pub fn partner(self, customers: &[&str]) -> Self {
-        self.change(|worker| worker.customers = Some(customers.iter().map(|name| (*name).into()).collect()))
+        self.change(|worker| {
+            worker.customers = Some(customers.iter().map(|name| (*name).into()).collect())
+        })
     }
 
     pub fn versions(self, names: &[&str]) -> Self {
@@ -142,7 +144,9 @@ impl Editor<'_> {
     pub fn unpinned(self) -> Self {
         self.change(|worker| {
             let last = worker.last_activation;
-            for revision in worker.revisions.iter_mut().filter(|revision| revision.activation == last) {
+            for revision in
+                worker.revisions.iter_mut().filter(|revision| revision.activation == last)
+            {
                 revision.pin = None;
             }
         })
@@ -182,9 +186,11 @@ impl Editor<'_> {
 
     fn upload(self, version: &str, imports: Vec<Import>) -> Self {
         let workers = &self.estate.edgeworkers.workers;
-        let alias =
-            |id: u64| workers.get(&id).map_or_else(|| format!("import-{id}"), |child| child.name.clone());
-        let imports = imports.into_iter().map(|import| (alias(import.edgeworker), import)).collect();
+        let alias = |id: u64| {
+            workers.get(&id).map_or_else(|| format!("import-{id}"), |child| child.name.clone())
+        };
+        let imports =
+            imports.into_iter().map(|import| (alias(import.edgeworker), import)).collect();
         let time = self.time();
         self.change(|worker| {
             if worker.version(version).is_none() {
@@ -195,7 +201,15 @@ impl Editor<'_> {
 
     fn order(&self, network: Network, version: String, status: &Status) -> Order {
         let at = if status.in_flight() { self.estate.clock.now() } else { self.time() };
-        Order { version, network, note: None, by: AUTHOR.into(), at, pace: Pace::Held, submitted: None }
+        Order {
+            version,
+            network,
+            note: None,
+            by: AUTHOR.into(),
+            at,
+            pace: Pace::Held,
+            submitted: None,
+        }
     }
 
     fn conclude(self, begun: Option<Operation>, status: Status) -> Self {
@@ -207,7 +221,13 @@ impl Editor<'_> {
 
     fn set_status(self, index: Option<usize>, status: Status, time: Timestamp) -> Self {
         if let Some(index) = index {
-            self.estate.edgeworkers.set_status(self.id, index, status, time, self.estate.propagation);
+            self.estate.edgeworkers.set_status(
+                self.id,
+                index,
+                status,
+                time,
+                self.estate.propagation,
+            );
         }
         self
     }

@@ -54,8 +54,11 @@ impl EdgeWorkers {
             return Vec::new();
         };
         let meter = |name, limit: usize, window: Duration, counts: &dyn Fn(Write) -> bool| {
-            let ages =
-                self.usage.iter().filter(|(earlier, _)| counts(*earlier)).map(|(_, time)| time.elapsed());
+            let ages = self
+                .usage
+                .iter()
+                .filter(|(earlier, _)| counts(*earlier))
+                .map(|(_, time)| time.elapsed());
             let left: Vec<_> = ages.filter_map(|age| window.checked_sub(age)).collect();
             Meter {
                 name,

@@ -22,7 +22,12 @@ impl EdgeWorkers {
     pub(super) fn deactivate(&mut self, id: u64, order: Order) -> Option<&Operation> {
         let worker = self.workers.get_mut(&id)?;
         worker.last_deactivation += 1;
-        worker.operations.push(Operation::new(Action::Deactivation, worker.last_deactivation, None, order));
+        worker.operations.push(Operation::new(
+            Action::Deactivation,
+            worker.last_deactivation,
+            None,
+            order,
+        ));
         worker.operations.last()
     }
 
@@ -74,7 +79,13 @@ impl EdgeWorkers {
     }
 
     /// Unpinned parents follow a child to its new version.
-    fn revise_parents(&mut self, child: u64, network: Network, at: Timestamp, propagation: Propagation) {
+    fn revise_parents(
+        &mut self,
+        child: u64,
+        network: Network,
+        at: Timestamp,
+        propagation: Propagation,
+    ) {
         let follows = |import: &Import| import.edgeworker == child && import.revision.is_none();
         let revised: Vec<_> = self
             .workers
@@ -125,7 +136,14 @@ impl Bom {
 }
 
 impl Worker {
-    fn begin_revision(&mut self, action: Action, activation: u64, bom: Bom, pin: Option<Pin>, order: Order) {
+    fn begin_revision(
+        &mut self,
+        action: Action,
+        activation: u64,
+        bom: Bom,
+        pin: Option<Pin>,
+        order: Order,
+    ) {
         let earlier = self.revisions.iter().filter(|revision| revision.activation == activation);
         let id = format!("{activation}-{}", earlier.count() + 1);
         let valid = bom.dependencies.len() == bom.bundle.imports.len();
@@ -139,6 +157,7 @@ impl Worker {
             created: order.at,
         });
         let outcome = if valid { Status::Complete } else { Status::Error };
-        self.operations.push(Operation { outcome, ..Operation::new(action, activation, Some(id), order) });
+        self.operations
+            .push(Operation { outcome, ..Operation::new(action, activation, Some(id), order) });
     }
 }

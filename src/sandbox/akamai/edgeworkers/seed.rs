@@ -46,14 +46,17 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
     let clock = estate.clock;
     for entry in file.into_values().flatten() {
         // Keeps the whole company from releasing at the same time of day.
-        let scatter = SignedDuration::from_secs(fastrand::Rng::with_seed(entry.id).i64(3 * 3600..12 * 3600));
-        let age = |event: &Event| SignedDuration::from_hours(24 * i64::from(event.days_ago)) + scatter;
+        let scatter =
+            SignedDuration::from_secs(fastrand::Rng::with_seed(entry.id).i64(3 * 3600..12 * 3600));
+        let age =
+            |event: &Event| SignedDuration::from_hours(24 * i64::from(event.days_ago)) + scatter;
         let created = clock.ago(entry.history.first().map_or(scatter, age));
-        let editor = estate.add_edgeworker(entry.id, &entry.name).group(entry.group).change(|worker| {
-            worker.description = Some(entry.description);
-            worker.limited_access = entry.limited_access;
-            worker.created = created;
-        });
+        let editor =
+            estate.add_edgeworker(entry.id, &entry.name).group(entry.group).change(|worker| {
+                worker.description = Some(entry.description);
+                worker.limited_access = entry.limited_access;
+                worker.created = created;
+            });
         entry.history.iter().fold(editor, |editor, event| event.replay(editor, clock, age(event)));
     }
     Ok(())
@@ -68,7 +71,8 @@ impl Event {
         };
         let mut editor = editor.at(next()).importing(&self.version, &self.imports);
         for &network in &self.activate {
-            editor = self.annotate(editor.at(next()).activation(network, &self.version, status.clone()));
+            editor =
+                self.annotate(editor.at(next()).activation(network, &self.version, status.clone()));
         }
         for &network in &self.deactivate {
             editor = self.annotate(editor.at(next()).deactivation(network, status.clone()));

@@ -97,7 +97,11 @@ impl Worker {
         self.operations.iter().filter(move |operation| operation.action == action)
     }
 
-    pub fn in_flight(&self, action: Action, network: Network) -> impl DoubleEndedIterator<Item = &Operation> {
+    pub fn in_flight(
+        &self,
+        action: Action,
+        network: Network,
+    ) -> impl DoubleEndedIterator<Item = &Operation> {
         self.history(action)
             .filter(move |operation| operation.network == network && operation.status.in_flight())
     }
@@ -112,7 +116,9 @@ impl Worker {
 
     pub(super) fn pinned_revision(&self, network: Network) -> Option<&Revision> {
         let activation = self.live_revision(network)?.activation;
-        self.revisions.iter().find(|revision| revision.activation == activation && revision.is_pinned())
+        self.revisions
+            .iter()
+            .find(|revision| revision.activation == activation && revision.is_pinned())
     }
 
     pub(super) fn live_activation(&self, network: Network) -> Option<&Operation> {
@@ -124,14 +130,21 @@ impl Worker {
     pub(super) fn previous_version(&self, network: Network) -> Option<&str> {
         self.history(Action::Activation)
             .rev()
-            .filter(|activation| activation.network == network && activation.status == Status::Complete)
+            .filter(|activation| {
+                activation.network == network && activation.status == Status::Complete
+            })
             .map(|activation| activation.version.as_str())
             .find(|version| Some(*version) != self.live_version(network))
     }
 
     pub(super) fn upload(&mut self, bundle: Bundle, by: &str, created: Timestamp) {
         self.used_names.push(bundle.version.clone());
-        self.versions.push(Version { bundle, sequence: self.used_names.len(), by: by.into(), created });
+        self.versions.push(Version {
+            bundle,
+            sequence: self.used_names.len(),
+            by: by.into(),
+            created,
+        });
     }
 
     /// The version's history goes with it.

@@ -99,8 +99,12 @@ impl Property {
     }
 
     fn end(&mut self, network: Network, status: Status, now: Timestamp) -> bool {
-        let Some(ending) = self.in_flight(network).map(|activation| activation.id) else { return false };
-        for activation in self.activations.iter_mut().filter(|activation| activation.network == network) {
+        let Some(ending) = self.in_flight(network).map(|activation| activation.id) else {
+            return false;
+        };
+        for activation in
+            self.activations.iter_mut().filter(|activation| activation.network == network)
+        {
             if activation.id == ending {
                 (activation.status, activation.updated) = (status, now);
             } else if activation.status == Status::Active && status == Status::Active {

@@ -53,14 +53,16 @@ impl Estate {
 
     /// The property versions that are live and whose own tree refers to something.
     pub fn live_referrers(&self, referent: Referent) -> Vec<(&Property, Network, u64)> {
-        let places = self.properties.values().flat_map(|p| Network::BOTH.map(|network| (p, network)));
+        let places =
+            self.properties.values().flat_map(|p| Network::BOTH.map(|network| (p, network)));
         let referring = places.filter(|(property, network)| property.refers_on(*network, referent));
         referring.filter_map(|(p, network)| Some((p, network, p.live_on(network)?))).collect()
     }
 
     /// The numbers of a property's versions that another API's reverse look-up counts as users.
     pub(super) fn versions_counted(&self, property: &Property, referent: Referent) -> Vec<u64> {
-        let holding = self.includes.values().filter(|include| !include.versions_using(referent).is_empty());
+        let holding =
+            self.includes.values().filter(|include| !include.versions_using(referent).is_empty());
         let through = holding.filter(|_| self.property_manager.quirks.lookups_cover_includes);
         let referents = through.map(|include| Referent::Include(include.id)).chain([referent]);
         referents.flat_map(|referent| property.versions_using(referent)).collect()
@@ -77,7 +79,8 @@ impl Estate {
         // A hostname is served by one property, so activating another takes the first off.
         for (id, network, hostnames) in arrivals {
             for other in self.properties.values_mut().filter(|other| other.id != id) {
-                let is_taken = |theirs: &Hostname| hostnames.iter().any(|ours| ours.name == theirs.name);
+                let is_taken =
+                    |theirs: &Hostname| hostnames.iter().any(|ours| ours.name == theirs.name);
                 if other.hostnames_on(network).iter().any(is_taken) {
                     other.keeping_time(self.clock, self.propagation).off(network);
                 }

@@ -86,12 +86,17 @@ impl Property {
     /// Adds any rule under the default one.
     pub fn rule(&mut self, rule: Value) -> &mut Self {
         self.editing(|version| {
-            version.rules["children"].as_array_mut().into_iter().for_each(|rules| rules.push(rule.clone()))
+            version.rules["children"]
+                .as_array_mut()
+                .into_iter()
+                .for_each(|rules| rules.push(rule.clone()))
         })
     }
 
     pub fn hostname(&mut self, name: &str, edge: &str) -> &mut Self {
-        self.editing(|version| version.hostnames.push(Hostname { name: name.into(), edge: edge.into() }))
+        self.editing(|version| {
+            version.hostnames.push(Hostname { name: name.into(), edge: edge.into() })
+        })
     }
 
     pub fn by(&mut self, author: &str) -> &mut Self {

@@ -91,8 +91,7 @@ impl Version {
             property.rule(json!({"name": "Managed by Akamai", "behaviors": [behavior]}));
         }
         if self.advanced {
-            let behavior =
-                json!({"name": "advanced", "options": {"xml": "<edgeservices:modify-outgoing-request/>"}});
+            let behavior = json!({"name": "advanced", "options": {"xml": "<edgeservices:modify-outgoing-request/>"}});
             property.rule(json!({"name": "Advanced", "behaviors": [behavior]}));
         }
         if let Some(author) = &self.by {
@@ -102,7 +101,8 @@ impl Version {
         self.deactivate.iter().for_each(|network| _ = property.off(*network));
         for network in &self.pending {
             let began = property.clock.ago(SignedDuration::from_mins(2));
-            if let Some(flight) = property.activating(*network, self.number).activations.last_mut() {
+            if let Some(flight) = property.activating(*network, self.number).activations.last_mut()
+            {
                 (flight.submitted, flight.updated) = (began, began);
                 flight.pace = Pace::lasting(Duration::from_secs(30 * 60));
             }
@@ -115,7 +115,10 @@ impl Estate {
     pub fn with_properties(count: u64) -> Self {
         let mut estate = Self::default();
         (1001..1006).for_each(|id| estate.group(id, &format!("Team {id}"), &Capability::all()));
-        estate.add_edgeworker(1, "router").live(Network::Staging, "1").live(Network::Production, "1");
+        estate
+            .add_edgeworker(1, "router")
+            .live(Network::Staging, "1")
+            .live(Network::Production, "1");
         for id in 1..=count {
             let name = format!("site-{id:04}.example.com");
             let property = estate.property(id, &name).in_group(1000 + id % 6);

@@ -14,7 +14,9 @@ pub enum Referent {
 impl Referent {
     pub fn behavior(self) -> Value {
         let (name, options) = match self {
-            Self::EdgeWorker(id) => ("edgeWorker", json!({"enabled": true, "edgeWorkerId": id.to_string()})),
+            Self::EdgeWorker(id) => {
+                ("edgeWorker", json!({"enabled": true, "edgeWorkerId": id.to_string()}))
+            }
             Self::SharedCloudlet(id) => (
                 "edgeRedirector",
                 json!({"enabled": true, "isSharedPolicy": true, "cloudletSharedPolicy": id}),
@@ -48,7 +50,8 @@ impl Referent {
             Self::Include(id) if behavior["name"] == "include" => (&options["id"], id),
             Self::Include(_) => return false,
         };
-        *found == id || found.as_str().is_some_and(|text| text.trim_start_matches("inc_").parse() == Ok(id))
+        *found == id
+            || found.as_str().is_some_and(|text| text.trim_start_matches("inc_").parse() == Ok(id))
     }
 }
 
@@ -69,8 +72,10 @@ pub fn plain(name: &str) -> Value {
 pub fn behaviors<'a>(rule: &'a Value, at: &str) -> Vec<(String, &'a Value)> {
     let listed = |member: &str| rule[member].as_array().into_iter().flatten().enumerate();
     let own = listed("behaviors").map(|(n, behavior)| (format!("{at}/behaviors/{n}"), behavior));
-    own.chain(listed("children").flat_map(|(n, child)| behaviors(child, &format!("{at}/children/{n}"))))
-        .collect()
+    own.chain(
+        listed("children").flat_map(|(n, child)| behaviors(child, &format!("{at}/children/{n}"))),
+    )
+    .collect()
 }
 
 /// Where a JSONPath matches, for the few forms that are imitated.
@@ -82,7 +87,8 @@ pub fn search(rules: &Value, path: &str) -> Option<Vec<String>> {
     let (member, wanted) =
         filter.split_once(" == ").map_or((filter, None), |(left, right)| (left, Some(right)));
     let pointer = format!("/{}", member.replace('.', "/"));
-    let is_wanted = |found: &Value| wanted.is_none_or(|text| *found == text.trim_matches(['\'', '"']));
+    let is_wanted =
+        |found: &Value| wanted.is_none_or(|text| *found == text.trim_matches(['\'', '"']));
     let all = behaviors(rules, "/rules").into_iter();
     Some(
         all.filter(|(_, behavior)| behavior.pointer(&pointer).is_some_and(is_wanted))

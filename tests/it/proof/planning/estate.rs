@@ -19,18 +19,24 @@ pub const PROPERTIES: [u64; 3] = [11, 12, 13];
 pub const OTHER_GROUP: u64 = 777;
 
 fn referents() -> impl Iterator<Item = Referent> {
-    let others =
-        [Referent::SharedCloudlet(POLICY), Referent::LegacyCloudlet(POLICY), Referent::Include(INCLUDE)];
+    let others = [
+        Referent::SharedCloudlet(POLICY),
+        Referent::LegacyCloudlet(POLICY),
+        Referent::Include(INCLUDE),
+    ];
     WORKERS.map(Referent::EdgeWorker).into_iter().chain(others)
 }
 
 fn is_live(estate: &Estate, referent: Referent, network: Network) -> bool {
-    let policy = |family, id| estate.cloudlet(family, id).is_some_and(|it| it.live_on(network).is_some());
+    let policy =
+        |family, id| estate.cloudlet(family, id).is_some_and(|it| it.live_on(network).is_some());
     match referent {
         Referent::EdgeWorker(id) => estate.live_version(id, network).is_some(),
         Referent::SharedCloudlet(id) => policy(Family::Shared, id),
         Referent::LegacyCloudlet(id) => policy(Family::Legacy, id),
-        Referent::Include(id) => estate.includes.get(&id).is_some_and(|it| it.live_on(network).is_some()),
+        Referent::Include(id) => {
+            estate.includes.get(&id).is_some_and(|it| it.live_on(network).is_some())
+        }
     }
 }
 
@@ -57,16 +63,21 @@ pub fn fill(estate: &mut Estate, random: &mut Rng) {
         let networks = networks(random);
         let mut children = usable_workers(estate, &networks, random);
         // Akamai allows one level of imports.
-        children.retain(|child| estate.edgeworkers.workers[child].versions[0].bundle.imports.is_empty());
+        children.retain(|child| {
+            estate.edgeworkers.workers[child].versions[0].bundle.imports.is_empty()
+        });
         let worker = estate.add_edgeworker(id, &format!("worker-{id}")).importing("1", &children);
-        networks.iter().fold(worker, |it, network| it.live(*network, if random.bool() { "1" } else { "2" }));
+        networks
+            .iter()
+            .fold(worker, |it, network| it.live(*network, if random.bool() { "1" } else { "2" }));
     }
     for network in networks(random) {
         estate.policy(Family::Shared, POLICY, "shared").versions(1).live(network, 1);
     }
     let on = networks(random);
     let workers = usable_workers(estate, &on, random);
-    on.iter().fold(estate.include(INCLUDE, "common").version(&workers), |it, network| it.live(*network));
+    on.iter()
+        .fold(estate.include(INCLUDE, "common").version(&workers), |it, network| it.live(*network));
     for id in PROPERTIES {
         (0..random.u8(1..3)).for_each(|_| release_property(estate, id, random));
     }
@@ -79,7 +90,12 @@ pub fn hostname(property: u64) -> String {
 }
 
 fn fill_zone(estate: &mut Estate, random: &mut Rng) {
-    estate.zone("example.com").set("example.com", "MX", 0, &["20 b.example.net.", "10 a.example.net."]);
+    estate.zone("example.com").set(
+        "example.com",
+        "MX",
+        0,
+        &["20 b.example.net.", "10 a.example.net."],
+    );
     for id in PROPERTIES {
         if estate.properties[&id].live_on(Network::Production).is_some() && random.bool() {
             estate.zone("example.com").set(&hostname(id), "CNAME", 0, &[&format!("{EDGE}.")]);
@@ -92,14 +108,19 @@ fn unserved(estate: &Estate) -> impl Iterator<Item = String> {
     let served = || estate.properties.values().flat_map(|it| it.hostnames_on(Network::Production));
     let names = PROPERTIES.map(hostname).into_iter();
     names.filter(move |name| {
-        estate.dns.zones["example.com"].get(name, "CNAME").is_some() && !served().any(|it| it.name == *name)
+        estate.dns.zones["example.com"].get(name, "CNAME").is_some()
+            && !served().any(|it| it.name == *name)
     })
 }
 
 fn fill_tenant(tenant: &mut f5xc::Tenant, random: &mut Rng) {
     let policies = ["shop/old", "shared/block"];
     for policy in policies {
-        tenant.add(f5xc::POLICY, policy, json!({ "deny_list": { "default_action_next_policy": {} } }));
+        tenant.add(
+            f5xc::POLICY,
+            policy,
+            json!({ "deny_list": { "default_action_next_policy": {} } }),
+        );
     }
     let mut some = || {
         let mut some: Vec<_> = policies.into_iter().filter(|_| random.bool()).collect();
@@ -112,8 +133,10 @@ fn fill_tenant(tenant: &mut f5xc::Tenant, random: &mut Rng) {
 }
 
 fn missing_policies(tenant: &f5xc::Tenant) -> impl Iterator<Item = String> {
-    let own =
-        tenant.objects.values().filter_map(|it| it.spec["active_service_policies"]["policies"].as_array());
+    let own = tenant
+        .objects
+        .values()
+        .filter_map(|it| it.spec["active_service_policies"]["policies"].as_array());
     let listed = own.chain(tenant.namespaces.values().flatten()).flatten();
     let paths = listed.map(|it| format!("{}/{}", it["namespace"], it["name"]).replace('"', ""));
     paths.filter(|path| tenant.get(f5xc::POLICY, path).is_none())
@@ -153,7 +176,8 @@ pub fn dangling(estate: &Estate) -> BTreeSet<String> {
             let live = parent.live_version(network).and_then(|name| parent.version(name));
             let imports = live.iter().flat_map(|version| version.bundle.imports.values());
             held.extend(
-                imports.map(|import| (&parent.name, Referent::EdgeWorker(import.edgeworker), network)),
+                imports
+                    .map(|import| (&parent.name, Referent::EdgeWorker(import.edgeworker), network)),
             );
         }
     }

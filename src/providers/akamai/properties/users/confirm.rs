@@ -36,7 +36,8 @@ impl Properties {
         for candidate in candidates {
             by_property.entry(candidate.property.address.clone()).or_default().push(candidate);
         }
-        let checks: Vec<_> = by_property.values().map(|candidates| self.confirm_one(candidates)).collect();
+        let checks: Vec<_> =
+            by_property.values().map(|candidates| self.confirm_one(candidates)).collect();
         let checked: Vec<_> = stream::iter(checks).buffered(SIDE_BY_SIDE).collect().await;
         for (candidates, (references, fault)) in by_property.values().zip(checked) {
             for reference in references {
@@ -67,8 +68,9 @@ impl Properties {
             };
             references.extend(checked.unwrap_or_else(|| Some(candidate.unchecked())));
         }
-        let is_held_on =
-            |to: &Subject, network| references.iter().any(|r| r.to == *to && r.hold == Hold::on(network));
+        let is_held_on = |to: &Subject, network| {
+            references.iter().any(|r| r.to == *to && r.hold == Hold::on(network))
+        };
         let mut loose: Vec<_> = candidates.iter().map(|candidate| &candidate.to).collect();
         loose.retain(|to| !Network::BOTH.into_iter().all(|network| is_held_on(to, network)));
         let read = self.add_from_history(id, &loose, &mut references).await;
@@ -86,9 +88,11 @@ impl Properties {
         let Some(standing) = standing else { return Ok(()) };
         let latest = [(Hold::Dormant, standing.entry.latest_version)];
         let read = self.read_holder(&standing, &latest, objects).await?.references;
-        references.retain(|old| old.hold != Hold::Dormant || !read.iter().any(|new| new.to == old.to));
-        for dormant in
-            references.iter_mut().filter(|left| left.hold == Hold::Dormant && objects.contains(&&left.to))
+        references
+            .retain(|old| old.hold != Hold::Dormant || !read.iter().any(|new| new.to == old.to));
+        for dormant in references
+            .iter_mut()
+            .filter(|left| left.hold == Hold::Dormant && objects.contains(&&left.to))
         {
             dormant.via = "an older version".into();
         }
@@ -96,7 +100,12 @@ impl Properties {
         Ok(())
     }
 
-    async fn check(&self, id: Id, version: u64, candidate: &Candidate) -> Result<Option<Reference>, Fault> {
+    async fn check(
+        &self,
+        id: Id,
+        version: u64,
+        candidate: &Candidate,
+    ) -> Result<Option<Reference>, Fault> {
         let contents = self.live_contents(id.into(), version).await?;
         let found = contents.reference(&candidate.property, version, candidate.hold, &candidate.to);
         if found.is_none() {

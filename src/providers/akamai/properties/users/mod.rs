@@ -48,7 +48,8 @@ struct Reading {
 
 impl Properties {
     pub(super) async fn users(&self, objects: &[Subject]) -> Usages {
-        let ours: Vec<_> = objects.iter().filter(|o| rules::search_for(&o.address).is_some()).collect();
+        let ours: Vec<_> =
+            objects.iter().filter(|o| rules::search_for(&o.address).is_some()).collect();
         if ours.is_empty() {
             return Usages::new();
         }
@@ -91,15 +92,24 @@ impl Properties {
             caveats: caveats.clone(),
             ..Usage::default()
         };
-        ours.iter().map(|object| object.address.clone()).zip(ours.iter().copied().map(usage)).collect()
+        ours.iter()
+            .map(|object| object.address.clone())
+            .zip(ours.iter().copied().map(usage))
+            .collect()
     }
 
     /// What was deleted while it was being read holds nothing.
-    async fn unless_gone<T: Default>(&self, at: At<'_>, read: Result<T, Fault>) -> Result<T, Fault> {
+    async fn unless_gone<T: Default>(
+        &self,
+        at: At<'_>,
+        read: Result<T, Fault>,
+    ) -> Result<T, Fault> {
         match read {
             Err(Fault::Failed(_)) if matches!(self.entry(at).await, Ok(None)) => Ok(T::default()),
             // A deleted property may answer 403.
-            Err(Fault::Denied(_)) if at.place.is_some() && matches!(self.entry(at).await, Ok(None)) => {
+            Err(Fault::Denied(_))
+                if at.place.is_some() && matches!(self.entry(at).await, Ok(None)) =>
+            {
                 Ok(T::default())
             }
             read => read,
@@ -125,7 +135,9 @@ impl Properties {
     ) -> Result<Reading, Fault> {
         let (id, leads) = (entry.id, leads.filter(|leads| leads.census.covers(entry.id)));
         let mut others = Vec::new();
-        if leads.is_none_or(|leads| leads.matched(id).any(|version| version == entry.latest_version)) {
+        if leads
+            .is_none_or(|leads| leads.matched(id).any(|version| version == entry.latest_version))
+        {
             others.push((Hold::Dormant, entry.latest_version));
         }
         if let Some(leads) = leads {
@@ -134,13 +146,16 @@ impl Properties {
                 others.extend(pending.map(|version| (Hold::on(network), version)));
             }
             if leads.census.doubts(entry) {
-                return self.read_holder(&self.standing_of(entry.clone()).await?, &others, objects).await;
+                return self
+                    .read_holder(&self.standing_of(entry.clone()).await?, &others, objects)
+                    .await;
             }
             if leads.matched(id).next().is_none() && matches!(id, Id::Property(_)) {
                 return Ok(Reading::default());
             }
         }
-        let listed = self.read_holder(&Standing::as_listed(entry.clone()), &others, objects).await?;
+        let listed =
+            self.read_holder(&Standing::as_listed(entry.clone()), &others, objects).await?;
         if listed.references.is_empty() || leads.is_some() && self.access != Access::Run {
             return Ok(listed);
         }
@@ -154,8 +169,9 @@ impl Properties {
         others: &[(Hold, u64)],
         objects: &[&Subject],
     ) -> Result<Reading, Fault> {
-        let live =
-            Network::BOTH.into_iter().flat_map(|n| standing.live_or_coming(n).map(move |v| (Hold::on(n), v)));
+        let live = Network::BOTH
+            .into_iter()
+            .flat_map(|n| standing.live_or_coming(n).map(move |v| (Hold::on(n), v)));
         let mut holds = BTreeMap::<u64, BTreeSet<Hold>>::new();
         for (hold, version) in live.chain(others.iter().copied()) {
             holds.entry(version).or_default().insert(hold);
@@ -168,9 +184,9 @@ impl Properties {
             let contents = self.contents(standing, version).await?;
             reading.has_opaque_xml |= contents.has_opaque_xml;
             for hold in holds {
-                reading
-                    .references
-                    .extend(objects.iter().filter_map(|to| contents.reference(&holder, version, hold, to)));
+                reading.references.extend(
+                    objects.iter().filter_map(|to| contents.reference(&holder, version, hold, to)),
+                );
             }
         }
         Ok(reading)
@@ -178,7 +194,13 @@ impl Properties {
 }
 
 fn unread(holder: &Subject, fault: &Fault) -> Gap {
-    Gap::in_object(SOURCE, &holder.address, "rules", &format!("What {holder} refers to is unknown"), fault)
+    Gap::in_object(
+        SOURCE,
+        &holder.address,
+        "rules",
+        &format!("What {holder} refers to is unknown"),
+        fault,
+    )
 }
 
 fn opaque_caveat(holders: &[String]) -> Option<String> {

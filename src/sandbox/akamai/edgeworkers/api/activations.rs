@@ -6,12 +6,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Scope, bad_request, body, check_text, compact, created, flag, listing, network_parameter, not_found, ok,
-    passes, problem, versions,
+    Scope, bad_request, body, check_text, compact, created, flag, listing, network_parameter,
+    not_found, ok, passes, problem, versions,
 };
 use crate::sandbox::akamai::edgeworkers::limits::Write;
 use crate::sandbox::akamai::edgeworkers::operation::Order;
-use crate::sandbox::akamai::edgeworkers::{Action, ActiveDuringOperation, Cancellation, Operation, Worker};
+use crate::sandbox::akamai::edgeworkers::{
+    Action, ActiveDuringOperation, Cancellation, Operation, Worker,
+};
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
 use crate::sandbox::{Capability, Network, Quirks, Reply, Status};
@@ -22,10 +24,16 @@ pub fn list(scope: &Scope) -> Answer {
     let mut found: Vec<_> = if flag(scope.call, "activeOnNetwork")? {
         Network::BOTH.into_iter().filter_map(|network| active(worker, network, quirks)).collect()
     } else {
-        worker.history(Action::Activation).filter(|activation| activation.is_listed(quirks)).collect()
+        worker
+            .history(Action::Activation)
+            .filter(|activation| activation.is_listed(quirks))
+            .collect()
     };
-    let (version, network) = (scope.call.request.parameter("version"), network_parameter(scope.call)?);
-    found.retain(|activation| passes(&version, &activation.version) && passes(&network, &activation.network));
+    let (version, network) =
+        (scope.call.request.parameter("version"), network_parameter(scope.call)?);
+    found.retain(|activation| {
+        passes(&version, &activation.version) && passes(&network, &activation.network)
+    });
     listing("activations", found.into_iter().map(|activation| render(scope, activation)))
 }
 
@@ -43,16 +51,20 @@ fn active<'a>(worker: &'a Worker, network: Network, quirks: &Quirks) -> Option<&
 
 pub fn list_deactivations(scope: &Scope) -> Answer {
     let version = scope.call.request.parameter("version");
-    let found = scope.worker(Capability::ViewActivation)?.history(Action::Deactivation).filter(|operation| {
-        operation.is_listed(&scope.estate.edgeworkers.quirks) && passes(&version, &operation.version)
-    });
+    let found = scope.worker(Capability::ViewActivation)?.history(Action::Deactivation).filter(
+        |operation| {
+            operation.is_listed(&scope.estate.edgeworkers.quirks)
+                && passes(&version, &operation.version)
+        },
+    );
     listing("deactivations", found.map(|deactivation| render(scope, deactivation)))
 }
 
 pub fn get(scope: &Scope, action: Action, id: &str) -> Answer {
     let mut history = scope.worker(Capability::ViewActivation)?.history(action);
-    let operation =
-        history.find(|operation| id.parse() == Ok(operation.id)).ok_or_else(|| not_found(noun(action)))?;
+    let operation = history
+        .find(|operation| id.parse() == Ok(operation.id))
+        .ok_or_else(|| not_found(noun(action)))?;
     ok(&render(scope, operation))
 }
 
@@ -79,14 +91,19 @@ pub fn roll_back(scope: &mut Scope) -> Answer {
     }
     let Body { network, note } = body(scope.call)?;
     let previous = scope.worker(Capability::Activate)?.previous_version(network);
-    let version = previous.ok_or_else(|| bad_request("No version was previously active on this network."))?;
+    let version =
+        previous.ok_or_else(|| bad_request("No version was previously active on this network."))?;
     let order = order(scope, network, version.into(), note)?;
     begin_activation(scope, order, true)
 }
 
 fn begin_activation(scope: &mut Scope, order: Order, pinned: bool) -> Answer {
     if is_under_way(scope.worker(Capability::Activate)?, Action::Activation, &order) {
-        return Err(problem(400, Some("EW1021"), "This version is already being activated on this network."));
+        return Err(problem(
+            400,
+            Some("EW1021"),
+            "This version is already being activated on this network.",
+        ));
     }
     scope.metered(Write::Activation(order.network), |scope| {
         let begun = scope.estate.edgeworkers.activate(scope.id, order, pinned).cloned();
@@ -107,7 +124,8 @@ pub fn deactivate(scope: &mut Scope) -> Answer {
     let order = order(scope, network, version, note)?;
     let worker = scope.worker(Capability::Activate)?;
     let quirks = &scope.estate.edgeworkers.quirks;
-    let refuse = |code, detail| Err(problem(quirks.repeated_deactivation_status, Some(code), detail));
+    let refuse =
+        |code, detail| Err(problem(quirks.repeated_deactivation_status, Some(code), detail));
     if is_under_way(worker, Action::Deactivation, &order) {
         return refuse("EW1031", "This version is already being deactivated on this network.");
     }
@@ -118,7 +136,11 @@ pub fn deactivate(scope: &mut Scope) -> Answer {
         let begun = scope.estate.edgeworkers.deactivate(scope.id, order).cloned();
         accepted(scope, begun)
     };
-    if quirks.deactivations_limited { scope.metered(Write::Activation(network), begin) } else { begin(scope) }
+    if quirks.deactivations_limited {
+        scope.metered(Write::Activation(network), begin)
+    } else {
+        begin(scope)
+    }
 }
 
 pub fn cancel(scope: &mut Scope, id: &str) -> Answer {
@@ -147,7 +169,12 @@ pub fn cancel(scope: &mut Scope, id: &str) -> Answer {
 }
 
 /// Checks the right to activate, the version and the note.
-pub fn order(scope: &Scope, network: Network, version: String, note: Option<String>) -> Result<Order, Reply> {
+pub fn order(
+    scope: &Scope,
+    network: Network,
+    version: String,
+    note: Option<String>,
+) -> Result<Order, Reply> {
     versions::find(scope, Capability::Activate, &version)?;
     check_text("note", note.as_deref())?;
     Ok(Order {

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Scope, bad_request, body, check_text, compact, created, flag, listing, ok, parameter, passes, problem,
-    require,
+    Scope, bad_request, body, check_text, compact, created, flag, listing, ok, parameter, passes,
+    problem, require,
 };
 use crate::sandbox::akamai::Call;
 use crate::sandbox::akamai::edgeworkers::limits::IDS_PER_ACCOUNT;
@@ -16,7 +16,8 @@ use crate::sandbox::{Capability, Estate, Network, Reply};
 
 pub fn list(estate: &Estate, call: &Call) -> Answer {
     let (group, tier) = (parameter(call, "groupId")?, parameter(call, "resourceTierId")?);
-    let partners_only = flag(call, "isPartner")? && !estate.edgeworkers.quirks.partner_filter_ignored;
+    let partners_only =
+        flag(call, "isPartner")? && !estate.edgeworkers.quirks.partner_filter_ignored;
     let workers = estate
         .edgeworkers
         .workers
@@ -47,7 +48,11 @@ pub fn create(estate: &mut Estate, call: &Call) -> Answer {
     check_text("description", description.as_deref())?;
     require(estate, group_id, Capability::Edit)?;
     if estate.edgeworkers.workers.len() >= IDS_PER_ACCOUNT {
-        return Err(problem(422, Some("EW3002"), "The account has reached its limit of EdgeWorker IDs."));
+        return Err(problem(
+            422,
+            Some("EW3002"),
+            "The account has reached its limit of EdgeWorker IDs.",
+        ));
     }
     let worker = Worker {
         id: estate.edgeworkers.last_id + 1,
@@ -78,14 +83,17 @@ pub fn delete(scope: &mut Scope) -> Answer {
 pub fn require_idle(scope: &Scope, worker: &Worker, version: &str) -> Result<(), Reply> {
     let quirks = &scope.estate.edgeworkers.quirks;
     let busy = Network::BOTH.into_iter().any(|network| {
-        let in_flight =
-            |action| worker.in_flight(action, network).any(|operation| operation.version == version);
+        let in_flight = |action| {
+            worker.in_flight(action, network).any(|operation| operation.version == version)
+        };
         let leaving = quirks.delete_during_deactivation && in_flight(Action::Deactivation);
         in_flight(Action::Activation) || (worker.live_version(network) == Some(version) && !leaving)
     });
     if busy {
-        let detail =
-            format!("Version {version} of EdgeWorker ID {} is active or being activated.", worker.id);
+        let detail = format!(
+            "Version {version} of EdgeWorker ID {} is active or being activated.",
+            worker.id
+        );
         return Err(problem(quirks.delete_refusal_status, None, &detail));
     }
     Ok(())

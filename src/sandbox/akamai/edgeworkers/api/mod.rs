@@ -76,8 +76,12 @@ struct Scope<'a> {
 impl Scope<'_> {
     /// The EdgeWorker, if it exists and its group gives the caller this capability.
     fn worker(&self, needed: Capability) -> Result<&Worker, Reply> {
-        let worker =
-            self.estate.edgeworkers.workers.get(&self.id).ok_or_else(|| not_found("EdgeWorker ID"))?;
+        let worker = self
+            .estate
+            .edgeworkers
+            .workers
+            .get(&self.id)
+            .ok_or_else(|| not_found("EdgeWorker ID"))?;
         require(self.estate, worker.group, needed)?;
         Ok(worker)
     }
@@ -88,13 +92,14 @@ impl Scope<'_> {
 
     /// Does a write if the rate limits have room for it, and reports them in the headers.
     fn metered(&mut self, write: Write, act: impl FnOnce(&mut Self) -> Answer) -> Answer {
-        let reply = if self.estate.edgeworkers.meters(write).iter().any(|meter| meter.remaining == 0) {
-            problem(429, None, "The rate limit is exceeded.")
-        } else {
-            let reply = act(self)?;
-            self.estate.edgeworkers.usage.push((write, Instant::now()));
-            reply
-        };
+        let reply =
+            if self.estate.edgeworkers.meters(write).iter().any(|meter| meter.remaining == 0) {
+                problem(429, None, "The rate limit is exceeded.")
+            } else {
+                let reply = act(self)?;
+                self.estate.edgeworkers.usage.push((write, Instant::now()));
+                reply
+            };
         Ok(self.estate.edgeworkers.meters(write).into_iter().fold(reply, |reply, meter| {
             let header = |part| format!("X-RateLimit-{}-{part}", meter.name);
             let reply = reply

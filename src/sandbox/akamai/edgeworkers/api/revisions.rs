@@ -5,8 +5,8 @@ use serde_json::{Map, Value, json};
 
 use super::versions::GZIP;
 use super::{
-    Scope, activations, bad_request, body, check_text, compact, flag, listing, network_parameter, not_found,
-    ok, parameter, passes,
+    Scope, activations, bad_request, body, check_text, compact, flag, listing, network_parameter,
+    not_found, ok, parameter, passes,
 };
 use crate::sandbox::akamai::edgeworkers::bundle::checksum;
 use crate::sandbox::akamai::edgeworkers::limits::Write;
@@ -25,7 +25,9 @@ pub fn list(scope: &Scope) -> Answer {
     if flag(scope.call, "currentlyPinned")? {
         let outlives = scope.estate.edgeworkers.quirks.pin_outlives_activation;
         let is_live = |revision: &Revision| {
-            worker.live_activation(revision.network).is_some_and(|live| live.id == revision.activation)
+            worker
+                .live_activation(revision.network)
+                .is_some_and(|live| live.id == revision.activation)
         };
         found.retain(|revision| revision.is_pinned() && (outlives || is_live(revision)));
     }
@@ -53,11 +55,12 @@ pub fn download(scope: &Scope, id: &str) -> Answer {
 pub fn bom(scope: &Scope, id: &str) -> Answer {
     let (_, revision) = find(scope, Capability::ViewActivation, id)?;
     let active = flag(scope.call, "includeActiveVersions")?;
-    let pins =
-        flag(scope.call, "includePinnedRevisions")? || flag(scope.call, "includeCurrentlyPinnedRevisions")?;
+    let pins = flag(scope.call, "includePinnedRevisions")?
+        || flag(scope.call, "includeCurrentlyPinnedRevisions")?;
     ok(&render_bom(&revision.bom, &|id| {
         let worker = scope.estate.edgeworkers.workers.get(&id);
-        let pinned = worker.and_then(|worker| worker.pinned_revision(revision.network)).filter(|_| pins);
+        let pinned =
+            worker.and_then(|worker| worker.pinned_revision(revision.network)).filter(|_| pins);
         json!({
             "activeVersion": worker.and_then(|worker| worker.live_version(revision.network)).filter(|_| active),
             "pinnedRevisionId": pinned.map(|revision| &revision.id),
@@ -78,7 +81,8 @@ pub fn reactivate(scope: &mut Scope) -> Answer {
     if !history(worker, revision).any(|operation| operation.status == Status::Complete) {
         return Err(bad_request("Only a revision that has been active can be reactivated."));
     }
-    let order = activations::order(scope, revision.network, revision.bom.bundle.version.clone(), note)?;
+    let order =
+        activations::order(scope, revision.network, revision.bom.bundle.version.clone(), note)?;
     let operation = Operation::new(Action::Revision, revision.activation, Some(revision_id), order);
     let reply = render_activation(scope, revision, &operation);
     scope.metered(Write::Activation(operation.network), |scope| {
@@ -118,7 +122,9 @@ fn set_pin(scope: &mut Scope, id: &str, pin: Pin, note_field: &str) -> Answer {
         reply["unpinnedBy"] = json!(scope.call.user);
         reply["unpinnedTime"] = json!(stamp(scope.call.now));
     }
-    if let Some(revision) = scope.worker_mut()?.revisions.iter_mut().find(|revision| revision.id == id) {
+    if let Some(revision) =
+        scope.worker_mut()?.revisions.iter_mut().find(|revision| revision.id == id)
+    {
         revision.pin = Some(pin);
     }
     ok(&compact(reply))
@@ -131,13 +137,19 @@ fn is_shown(scope: &Scope, revision: &Revision) -> bool {
 
 /// The revisions that pass the filters that both lists take.
 fn select<'a>(scope: &Scope, worker: &'a Worker) -> Result<Vec<&'a Revision>, Reply> {
-    let mut found: Vec<_> = worker.revisions.iter().filter(|revision| is_shown(scope, revision)).collect();
-    if found.is_empty() && scope.estate.edgeworkers.quirks.plain_revisions == PlainRevisions::NotFound {
+    let mut found: Vec<_> =
+        worker.revisions.iter().filter(|revision| is_shown(scope, revision)).collect();
+    if found.is_empty()
+        && scope.estate.edgeworkers.quirks.plain_revisions == PlainRevisions::NotFound
+    {
         return Err(not_found("revisions"));
     }
     let call = scope.call;
-    let (version, activation, network) =
-        (call.request.parameter("version"), parameter(call, "activationId")?, network_parameter(call)?);
+    let (version, activation, network) = (
+        call.request.parameter("version"),
+        parameter(call, "activationId")?,
+        network_parameter(call)?,
+    );
     found.retain(|revision| {
         passes(&version, &revision.bom.bundle.version)
             && passes(&activation, &revision.activation)
@@ -146,7 +158,11 @@ fn select<'a>(scope: &Scope, worker: &'a Worker) -> Result<Vec<&'a Revision>, Re
     Ok(found)
 }
 
-fn find<'a>(scope: &'a Scope, needed: Capability, id: &str) -> Result<(&'a Worker, &'a Revision), Reply> {
+fn find<'a>(
+    scope: &'a Scope,
+    needed: Capability,
+    id: &str,
+) -> Result<(&'a Worker, &'a Revision), Reply> {
     let worker = scope.worker(needed)?;
     let revision = worker.revision(id).filter(|revision| is_shown(scope, revision));
     Ok((worker, revision.ok_or_else(|| not_found("revision"))?))
@@ -189,7 +205,8 @@ fn render_activation(scope: &Scope, revision: &Revision, operation: &Operation) 
 
 /// `extras` gives the optional members for an EdgeWorker id.
 fn render_bom(bom: &Bom, extras: &dyn Fn(u64) -> Value) -> Value {
-    let children = bom.dependencies.iter().map(|(alias, child)| (alias.clone(), render_bom(child, extras)));
+    let children =
+        bom.dependencies.iter().map(|(alias, child)| (alias.clone(), render_bom(child, extras)));
     let mut body = compact(extras(bom.edgeworker));
     body["edgeWorkerId"] = json!(bom.edgeworker);
     body["version"] = json!(bom.bundle.version);

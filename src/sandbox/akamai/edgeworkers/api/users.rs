@@ -37,7 +37,8 @@ pub fn customers(scope: &Scope) -> Answer {
     if let (None, Some(status)) = (customers, scope.estate.edgeworkers.quirks.no_customers_status) {
         return Err(problem(status, None, "This is not a partner EdgeWorker."));
     }
-    let render = |(name, vcd): (&String, u64)| json!({"customerName": name, "vcds": [{"vcd": vcd}]});
+    let render =
+        |(name, vcd): (&String, u64)| json!({"customerName": name, "vcds": [{"vcd": vcd}]});
     listing("customers", customers.iter().flatten().zip(7001..).map(render))
 }
 
@@ -58,13 +59,13 @@ fn reported(scope: &Scope, property: &Property, network: Network) -> Option<u64>
 }
 
 fn render(scope: &Scope, property: &Property, details: bool) -> Value {
-    let mut body =
-        json!({"propertyId": property.id, "propertyName": property.name, "latestVersion": property.latest()});
+    let mut body = json!({"propertyId": property.id, "propertyName": property.name, "latestVersion": property.latest()});
     for (network, prefix) in [(Network::Staging, "staging"), (Network::Production, "production")] {
         let version = reported(scope, property, network);
         body[format!("{prefix}Version")] = json!(version);
         if details && let Some(version) = version {
-            let location = json!({"location": "/rules/children/0/behaviors/0", "continueOnError": false});
+            let location =
+                json!({"location": "/rules/children/0/behaviors/0", "continueOnError": false});
             let locations = Vec::from_iter(referring(scope, property, network).map(|_| location));
             body[format!("{prefix}EdgeWorkersBehaviorLocations")] = locations.into();
             body[format!("{prefix}VersionLink")] =

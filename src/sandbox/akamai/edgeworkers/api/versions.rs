@@ -3,7 +3,9 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Scope, bad_request, created, ids, listing, not_found, ok, problem, require_content_type};
+use super::{
+    Scope, bad_request, created, ids, listing, not_found, ok, problem, require_content_type,
+};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::akamai::edgeworkers::limits::{VERSIONS_PER_ID, Write};
 use crate::sandbox::akamai::edgeworkers::{Bundle, Version};
@@ -45,14 +47,17 @@ pub fn upload(scope: &mut Scope) -> Answer {
     let name = bundle.version.clone();
     // An identical bundle has an identical name, so this refuses a repeated checksum too.
     if worker.used_names.contains(&name) {
-        return Err(bad_request(&format!("Version {name} exists or has existed on this EdgeWorker ID.")));
+        return Err(bad_request(&format!(
+            "Version {name} exists or has existed on this EdgeWorker ID."
+        )));
     }
     if worker.versions.len() >= VERSIONS_PER_ID {
         return Err(problem(422, None, "The EdgeWorker ID has reached its limit of versions."));
     }
     scope.metered(Write::Upload, |scope| {
         scope.worker_mut()?.upload(bundle, &call.user, call.now);
-        let path = format!("{}/versions/{}", scope.id, utf8_percent_encode(&name, NON_ALPHANUMERIC));
+        let path =
+            format!("{}/versions/{}", scope.id, utf8_percent_encode(&name, NON_ALPHANUMERIC));
         created(&path, &render(scope, find(scope, Capability::CreateVersion, &name)?))
     })
 }

@@ -40,7 +40,11 @@ impl Order {
 
 /// A cancelled activation leaves the list.
 pub fn list(scope: &Scope, property: &Property) -> Answer {
-    envelope(scope, property, property.activations.iter().rev().filter(|a| a.status != Status::Aborted))
+    envelope(
+        scope,
+        property,
+        property.activations.iter().rev().filter(|a| a.status != Status::Aborted),
+    )
 }
 
 fn find<'a>(property: &'a Property, id: &str) -> Result<&'a Activation, Reply> {
@@ -54,7 +58,11 @@ pub fn one(scope: &Scope, property: &Property, id: &str) -> Answer {
     Ok(if found.status == Status::Pending { reply.with_header("Retry-After", 180) } else { reply })
 }
 
-fn envelope<'a>(scope: &Scope, property: &Property, all: impl Iterator<Item = &'a Activation>) -> Answer {
+fn envelope<'a>(
+    scope: &Scope,
+    property: &Property,
+    all: impl Iterator<Item = &'a Activation>,
+) -> Answer {
     let items: Vec<_> = all.map(|activation| render(scope, property, activation)).collect();
     ok(&scope.placed(property, json!({"activations": {"items": items}})))
 }
@@ -139,7 +147,8 @@ fn check(scope: &Scope, property: &Property, order: &Order) -> Result<(), Reply>
     } else if order.use_fast_fallback && offered != Some(version.number) {
         problem(400, "fast-fallback-unavailable", "Fast fallback is not available.")
     } else if !warnings.is_empty() {
-        let mut body = problem_body(400, "activation-warnings-not-acknowledged", "Acknowledge the warnings.");
+        let mut body =
+            problem_body(400, "activation-warnings-not-acknowledged", "Acknowledge the warnings.");
         body["warnings"] = warnings.into();
         Reply::of_problem(400, &body)
     } else {
@@ -148,7 +157,8 @@ fn check(scope: &Scope, property: &Property, order: &Order) -> Result<(), Reply>
 }
 
 pub fn create(scope: &Scope, property: &mut Property) -> Answer {
-    let order = Order::deserialize(scope.call.request.json()).map_err(|why| invalid(&why.to_string()))?;
+    let order =
+        Order::deserialize(scope.call.request.json()).map_err(|why| invalid(&why.to_string()))?;
     check(scope, property, &order)?;
     if order.deactivates() {
         property.deactivating(order.network);
@@ -167,7 +177,10 @@ pub fn create(scope: &Scope, property: &mut Property) -> Answer {
 pub fn cancel(scope: &Scope, property: &mut Property, id: &str) -> Answer {
     let found = find(property, id)?;
     if found.status != Status::Pending {
-        return Err(unprocessable("activation-unprocessable", "The activation is no longer pending."));
+        return Err(unprocessable(
+            "activation-unprocessable",
+            "The activation is no longer pending.",
+        ));
     }
     property.finish(found.network, Status::Aborted);
     one(scope, property, id)

@@ -7,7 +7,10 @@ use super::{NETWORKS, Property, Scope, invalid, ok, versions};
 use crate::sandbox::{akamai::properties::Hostname, message::Answer};
 
 fn edge_id(scope: &Scope, hostname: &Hostname) -> String {
-    scope.id("ehn", hostname.edge.bytes().fold(7, |sum: u32, byte| (sum * 31 + u32::from(byte)) % 9_999_991))
+    scope.id(
+        "ehn",
+        hostname.edge.bytes().fold(7, |sum: u32, byte| (sum * 31 + u32::from(byte)) % 9_999_991),
+    )
 }
 
 pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
@@ -21,7 +24,8 @@ pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
             "edgeHostnameId": edge_id(scope, hostname),
         })
     };
-    let items: Vec<_> = version.hostnames.iter().filter(|_| !property.is_bucket).map(render).collect();
+    let items: Vec<_> =
+        version.hostnames.iter().filter(|_| !property.is_bucket).map(render).collect();
     let id = scope.id("prp", property.id);
     let body = json!({"propertyId": id, "propertyVersion": version.number, "etag": version.etag(), "hostnames": {"items": items}});
     ok(&scope.placed(property, body))
@@ -29,7 +33,10 @@ pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
 
 pub fn put(scope: &Scope, property: &mut Property, version: &str) -> Answer {
     let read = |row: &Value| {
-        Some(Hostname { name: row["cnameFrom"].as_str()?.into(), edge: row["cnameTo"].as_str()?.into() })
+        Some(Hostname {
+            name: row["cnameFrom"].as_str()?.into(),
+            edge: row["cnameTo"].as_str()?.into(),
+        })
     };
     let new: Option<_> =
         scope.call.request.json().as_array().and_then(|rows| rows.iter().map(read).collect());

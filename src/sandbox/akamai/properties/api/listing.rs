@@ -19,7 +19,9 @@ fn group(scope: &Scope, estate: &Estate) -> Result<u64, Reply> {
     let request = scope.call.request;
     let group = request.parameter("contractId").and(request.parameter("groupId"));
     let group = number(&group.ok_or_else(|| invalid("contractId and groupId are required."))?)?;
-    if estate.account.group(group).is_none() || estate.property_manager.denied_groups.contains(&group) {
+    if estate.account.group(group).is_none()
+        || estate.property_manager.denied_groups.contains(&group)
+    {
         return Err(forbidden());
     }
     Ok(group)
@@ -52,8 +54,9 @@ fn render(scope: &Scope, property: &Property) -> Value {
     body["note"] = "".into();
     body["latestVersion"] = property.latest().unwrap_or(1).into();
     for (network, prefix) in NETWORKS {
-        let last =
-            property.effective(network).filter(|last| !last.deactivates || scope.quirks.numbers_linger);
+        let last = property
+            .effective(network)
+            .filter(|last| !last.deactivates || scope.quirks.numbers_linger);
         body[format!("{prefix}Version")] = json!(last.map(|last| last.version));
     }
     scope.placed(property, body)
@@ -66,7 +69,11 @@ pub fn delete(scope: &Scope, estate: &mut Estate, id: &str) -> Answer {
             || property.in_flight(network).is_some() && !scope.quirks.delete_while_pending
     };
     if Network::BOTH.into_iter().any(is_busy) {
-        return Err(problem(500, "toolkit/cant_delete_property", "The property has an active version."));
+        return Err(problem(
+            500,
+            "toolkit/cant_delete_property",
+            "The property has an active version.",
+        ));
     }
     let id = property.id;
     estate.delete_property(id);
@@ -84,6 +91,9 @@ pub fn create(scope: &Scope, estate: &mut Estate) -> Answer {
     let id = used.max().unwrap_or(&0) + 1;
     estate.property(id, name).in_group(group).by(&scope.call.user).is_bucket =
         body["useHostnameBucket"] == true;
-    let link = format!("/papi/v0/properties/prp_{id}?contractId=ctr_{}&groupId=grp_{group}", scope.contract);
+    let link = format!(
+        "/papi/v0/properties/prp_{id}?contractId=ctr_{}&groupId=grp_{group}",
+        scope.contract
+    );
     Ok(Reply::of_json(201, &json!({"propertyLink": link})))
 }

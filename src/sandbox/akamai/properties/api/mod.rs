@@ -34,7 +34,9 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         ("GET", ["hostnames"]) => hostnames::active(scope, visible(estate, false)),
         ("POST", ["bulk", "rules-search-requests-synch"]) => search::bulk(scope, estate),
         ("DELETE", ["properties", id]) => listing::delete(scope, estate, id),
-        (method, ["properties", id, rest @ ..]) => under(scope, find(estate, id, false)?, method, rest),
+        (method, ["properties", id, rest @ ..]) => {
+            under(scope, find(estate, id, false)?, method, rest)
+        }
         ("GET", ["includes", id]) => listing::one(scope, find(estate, id, true)?),
         ("GET", ["includes", id, "versions", number, "rules"]) => {
             versions::rules(scope, find(estate, id, true)?, number)
@@ -50,7 +52,9 @@ fn under(scope: &Scope, property: &mut Property, method: &str, path: &[&str]) ->
         ("GET", ["versions"]) => versions::list(scope, property),
         ("POST", ["versions"]) => versions::create(scope, property),
         ("GET", ["versions", number]) => versions::one(scope, property, number),
-        ("GET", ["versions", number, "hostnames"]) => hostnames::of_version(scope, property, number),
+        ("GET", ["versions", number, "hostnames"]) => {
+            hostnames::of_version(scope, property, number)
+        }
         ("GET", ["versions", number, "rules"]) => versions::rules(scope, property, number),
         ("PATCH", ["versions", number, "rules"]) => versions::patch(scope, property, number),
         ("PUT", ["versions", number, "rules"]) => versions::put(scope, property, number),
@@ -73,9 +77,13 @@ fn find<'a>(estate: &'a mut Estate, id: &str, is_include: bool) -> Result<&'a mu
     let (id, manager) = (number(id)?, &estate.property_manager);
     let all = if is_include { &mut estate.includes } else { &mut estate.properties };
     match all.get_mut(&id) {
-        Some(found) if found.hidden || manager.denied_groups.contains(&found.group) => Err(forbidden()),
+        Some(found) if found.hidden || manager.denied_groups.contains(&found.group) => {
+            Err(forbidden())
+        }
         Some(found) => Ok(found.keeping_time(estate.clock, estate.propagation)),
-        None if manager.quirks.deleted_is_forbidden && manager.deleted.contains(&id) => Err(forbidden()),
+        None if manager.quirks.deleted_is_forbidden && manager.deleted.contains(&id) => {
+            Err(forbidden())
+        }
         None => Err(not_found()),
     }
 }
@@ -104,13 +112,15 @@ impl Scope<'_> {
     /// 201 with the link to something new under a property.
     fn created(&self, property: &Property, member: &str, tail: &str) -> Answer {
         let (id, group, contract) = (property.id, property.group, &self.contract);
-        let link =
-            format!("/papi/v0/properties/prp_{id}/{tail}?contractId=ctr_{contract}&groupId=grp_{group}");
+        let link = format!(
+            "/papi/v0/properties/prp_{id}/{tail}?contractId=ctr_{contract}&groupId=grp_{group}"
+        );
         Ok(Reply::of_json(201, &json!({member: link})).with_header("Location", link))
     }
 }
 
-const NETWORKS: [(Network, &str); 2] = [(Network::Staging, "staging"), (Network::Production, "production")];
+const NETWORKS: [(Network, &str); 2] =
+    [(Network::Staging, "staging"), (Network::Production, "production")];
 
 fn ok(body: &Value) -> Answer {
     Ok(Reply::of_json(200, body))

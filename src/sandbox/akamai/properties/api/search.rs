@@ -16,17 +16,22 @@ pub fn bulk(scope: &Scope, estate: &Estate) -> Answer {
         return Err(forbidden());
     }
     let query = &body["bulkSearchQuery"];
-    let path = query["match"].as_str().ok_or_else(|| invalid("bulkSearchQuery.match is required."))?;
+    let path =
+        query["match"].as_str().ok_or_else(|| invalid("bulkSearchQuery.match is required."))?;
     let only_includes = body["propertyType"] == "INCLUDE";
     let properties = visible(estate, false).filter(|_| !only_includes);
-    let includes = visible(estate, true).filter(|_| only_includes || !scope.quirks.search_skips_includes);
+    let includes =
+        visible(estate, true).filter(|_| only_includes || !scope.quirks.search_skips_includes);
     let mut results = Vec::new();
     for property in properties.chain(includes).filter(|_| mode == BulkSearch::Works) {
         let [staging, production] = Network::BOTH.map(|network| property.live_on(network));
         let covered = [staging, production, property.latest()];
-        for version in property.versions.iter().filter(|version| covered.contains(&Some(version.number))) {
+        for version in
+            property.versions.iter().filter(|version| covered.contains(&Some(version.number)))
+        {
             let places = tree::search(&version.rules, path);
-            let places = places.ok_or_else(|| invalid("The sandbox does not imitate this expression."))?;
+            let places =
+                places.ok_or_else(|| invalid("The sandbox does not imitate this expression."))?;
             if !places.is_empty() {
                 results.push(render(scope, property, version.number, &places));
             }

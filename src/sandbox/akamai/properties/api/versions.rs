@@ -40,7 +40,8 @@ fn envelope<'a>(
             "updatedDate": stamp(version.updated),
         });
         for (network, prefix) in NETWORKS {
-            body[format!("{prefix}Status")] = property.version_status(version.number, network).into();
+            body[format!("{prefix}Status")] =
+                property.version_status(version.number, network).into();
         }
         body
     };
@@ -102,10 +103,17 @@ pub fn editable<'a>(
 ) -> Result<&'a mut PropertyVersion, Reply> {
     let number = number(version)?;
     if property.is_locked(number) {
-        return Err(problem(403, "property-version/locked", "A version that was activated is read-only."));
+        return Err(problem(
+            403,
+            "property-version/locked",
+            "A version that was activated is read-only.",
+        ));
     }
-    let found =
-        property.versions.iter_mut().find(|version| version.number == number).ok_or_else(not_found)?;
+    let found = property
+        .versions
+        .iter_mut()
+        .find(|version| version.number == number)
+        .ok_or_else(not_found)?;
     if scope.call.request.header("if-match") != Some(&format!("\"{}\"", found.etag())) {
         return Err(stale());
     }
@@ -115,11 +123,16 @@ pub fn editable<'a>(
 pub fn patch(scope: &Scope, property: &mut Property, version: &str) -> Answer {
     let (request, old) = (scope.call.request, find(property, version)?);
     if request.header("content-type") != Some("application/json-patch+json") {
-        return Err(problem(415, "http/unsupported-media-type", "Send application/json-patch+json."));
+        return Err(problem(
+            415,
+            "http/unsupported-media-type",
+            "Send application/json-patch+json.",
+        ));
     }
     let mut document = json!({"rules": old.rules});
     for operation in request.json().as_array().ok_or_else(|| invalid("A patch is a list."))? {
-        tree::patch(&mut document, operation).ok_or_else(|| invalid("The patch does not apply."))?;
+        tree::patch(&mut document, operation)
+            .ok_or_else(|| invalid("The patch does not apply."))?;
     }
     if locked(&document["rules"]) != locked(&old.rules) {
         return Err(invalid("A locked behavior cannot be changed."));
@@ -132,9 +145,11 @@ pub fn put(scope: &Scope, property: &mut Property, version: &str) -> Answer {
 }
 
 fn save(scope: &Scope, property: &mut Property, version: &str, document: &Value) -> Answer {
-    let new =
-        document.get("rules").filter(|rules| rules["children"].is_array() || rules["behaviors"].is_array());
-    let (new, errors) = (new.ok_or_else(|| invalid("rules is required."))?, property.errors.clone());
+    let new = document
+        .get("rules")
+        .filter(|rules| rules["children"].is_array() || rules["behaviors"].is_array());
+    let (new, errors) =
+        (new.ok_or_else(|| invalid("rules is required."))?, property.errors.clone());
     let saved = editable(scope, property, version)?;
     (saved.rules, saved.errors) = (new.clone(), errors);
     (saved.author, saved.updated) = (scope.call.user.clone(), scope.call.now);
