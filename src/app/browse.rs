@@ -4,8 +4,8 @@ use super::{App, Depth, Inventory, Update};
 use crate::{
     inventory,
     model::{
-        ACTIVATIONS, Access, Address, Detail, Error, Gap, Kind, Origin, Reference, Scope, Sink,
-        Subject, Trace, Trait, distinct_gaps,
+        ACTIVATIONS, Access, Address, Capability, Detail, Error, Gap, Kind, Origin, Reference,
+        Scope, Sink, Subject, Trace, distinct_gaps,
     },
 };
 
@@ -44,7 +44,7 @@ impl App {
     pub fn estate(&self) -> Vec<Scope> {
         self.kinds_in_use()
             .into_iter()
-            .filter(|kind| !kind.is(Trait::OnRequest))
+            .filter(|kind| !kind.is(Capability::OnRequest))
             .map(Scope::all)
             .collect()
     }
@@ -75,7 +75,7 @@ impl App {
         Ok(())
     }
 
-    /// Scans a [`Trait::Watched`] kind, and keeps its rows current for as long as this is polled.
+    /// Scans a [`Capability::Watched`] kind, and keeps its rows current for as long as this is polled.
     pub async fn watch(&self, scope: &Scope, sink: Sink<'_, Update>) -> Result<(), Error> {
         let (view, background) =
             (self.providers(Access::View)?, self.providers(Access::Background)?);
@@ -119,7 +119,9 @@ impl App {
     pub async fn scope_under(&self, kind: &'static Kind, parent: &Address) -> Result<Scope, Error> {
         let fits = match &kind.parent {
             Some(listed_under) => listed_under.prefix == parent.prefix(),
-            None => *kind == ACTIVATIONS && Self::CATALOG.kind_of(parent)?.is(Trait::Networked),
+            None => {
+                *kind == ACTIVATIONS && Self::CATALOG.kind_of(parent)?.is(Capability::Networked)
+            }
         };
         if !fits {
             return Err(Error::usage(format!(

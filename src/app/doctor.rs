@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::{App, Depth};
 use crate::{
     findings,
-    model::{Address, Check, Connection, Identity, Kind, Link, Network, Scope, Trait},
+    model::{Address, Capability, Check, Connection, Identity, Kind, Link, Network, Scope},
 };
 
 pub struct Diagnosis {
@@ -65,7 +65,7 @@ impl App {
         for scope in scopes.iter().flat_map(|scope| Self::CATALOG.scopes_behind(scope)) {
             for spelling in inventory.rows(&scope).iter().flat_map(|row| row.subject().spellings())
             {
-                if scope.kind.is(Trait::Networked) {
+                if scope.kind.is(Capability::Networked) {
                     addresses.extend(Network::BOTH.map(|network| spelling.on(network)));
                 }
                 addresses.push(spelling);

@@ -3,12 +3,12 @@
 mod browse;
 mod change;
 mod compare;
+mod demo_env;
 mod doctor;
+mod findings;
 mod report;
 mod restore;
-mod stage;
 mod terraform;
-mod verdicts;
 mod warm;
 
 use std::{
@@ -18,14 +18,14 @@ use std::{
 
 pub use browse::Shown;
 pub use change::{Freshness, Prepared};
+pub use demo_env::DemoEnv;
 pub use doctor::Examined;
 pub use report::{Report, StepReport};
-pub use stage::Stage;
 
 use crate::{
-    cache::Shelf,
+    cache::DiskCache,
     config::Settings,
-    engine::Store,
+    engine::RunStore,
     model::{
         Access, Catalog, Connection, Error, Fault, Gap, Identity, Kind, Link, Owners, Providers,
         Scope, Timing, Vendor, distinct_gaps,
@@ -42,8 +42,8 @@ pub use crate::{
 pub struct App {
     settings: Settings,
     connections: Vec<Connection>,
-    store: Store,
-    last_rows: Shelf,
+    store: RunStore,
+    last_rows: DiskCache,
     owners: OnceLock<Result<Arc<Owners>, Error>>,
 }
 
@@ -54,8 +54,8 @@ impl App {
         let settings = Settings::load(flags, environment, Self::CATALOG)?;
         Ok(Self {
             connections: providers::connect(&settings),
-            store: Store::new(&settings.state_dir),
-            last_rows: Shelf::new(&settings.state_dir, warm::SHELF),
+            store: RunStore::new(&settings.state_dir),
+            last_rows: DiskCache::new(&settings.state_dir, warm::SHELF),
             owners: OnceLock::new(),
             settings,
         })

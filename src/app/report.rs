@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::{App, change::check_journal};
 use crate::model::{
-    Accepted, Action, Address, Caution, Error, FORMAT, Identity, Progress, Renewed, RunId,
-    RunState, Step, StepId, StepProgress, StepState, Subject, Undo, Verb, text,
+    Accepted, Action, Address, Caution, Error, FORMAT, IdMap, Identity, Progress, RunId, RunState,
+    Step, StepId, StepProgress, StepState, Subject, Undo, Verb, text,
 };
 
 #[derive(Serialize)]
@@ -29,7 +29,7 @@ pub struct Report {
     pub steps: Vec<StepReport>,
     pub gone: Vec<Address>,
     pub left_behind: Vec<String>,
-    pub renewed: Renewed,
+    pub renewed: IdMap,
     /// The command that undoes it, if it changed anything that can come back.
     pub restore: Option<String>,
     pub restored_by: Vec<RunId>,

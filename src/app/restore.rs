@@ -3,8 +3,7 @@
 use super::{App, change::check_journal};
 use crate::{
     model::{
-        Access, Address, Archive, Choices, Error, Plan, Progress, Renewed, Restores, RunId,
-        RunState,
+        Access, Address, Archive, Choices, Error, IdMap, Plan, Progress, Restores, RunId, RunState,
     },
     planner,
 };
@@ -58,8 +57,8 @@ impl App {
     }
 
     /// What earlier restores brought back, so that this one makes no second copy.
-    fn renewed(&self, run: &RunId) -> Result<Renewed, Error> {
-        let mut renewed = Renewed::default();
+    fn renewed(&self, run: &RunId) -> Result<IdMap, Error> {
+        let mut renewed = IdMap::default();
         for earlier in self.restores_of(run)? {
             if !earlier.state.is_over() {
                 let id = earlier.id;

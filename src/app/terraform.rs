@@ -8,8 +8,8 @@ use super::App;
 use crate::{
     findings::hazards::{self, Assessment, Looks},
     model::{
-        Access, Address, Choices, Error, Expansion, Fault, Findings, Gap, Kind, Live, Mapped,
-        Mapping, Owner, Owners, Plan, Progress, Row, Subject, Tone, Trait, Verb,
+        Access, Address, Capability, Choices, Error, Fault, Findings, Gap, Kind, Live, Mapped,
+        Mapping, Owner, Owners, Plan, PlanFragment, Progress, Row, Subject, Tone, Verb,
     },
     planner,
     providers::terraform::Resources,
@@ -58,7 +58,7 @@ impl App {
         let Assessment { wants, gaps, blockers, notices, mut afterwards, .. } =
             self.assess(&planned).await;
         let cautions = gaps.into_iter().map(Into::into).collect();
-        let known = Expansion { blockers, cautions, notices, ..<_>::default() };
+        let known = PlanFragment { blockers, cautions, notices, ..<_>::default() };
         let mut plan = planner::fulfil(
             Verb::Prepare,
             wants,
@@ -91,7 +91,9 @@ impl App {
 
     async fn assess(&self, planned: &Planned) -> Assessment {
         let has_hazards = |kind: &Kind| {
-            [Trait::Networked, Trait::Held, Trait::Confirmable].iter().any(|it| kind.is(*it))
+            [Capability::Networked, Capability::Held, Capability::Confirmable]
+                .iter()
+                .any(|it| kind.is(*it))
         };
         let deleted: BTreeSet<_> = planned.deletions().map(|owner| owner.object.clone()).collect();
         let mut objects: BTreeSet<_> = deleted.iter().map(Address::object).collect();

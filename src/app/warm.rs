@@ -14,7 +14,7 @@ impl App {
         let name = providers::vendor_of(scope.kind.source);
         let vendor =
             self.vendors().find(|vendor| vendor.name() == name && scope.parent.is_none())?;
-        Some(vendor.vantage())
+        Some(vendor.cache_key())
     }
 
     /// Reads a file.

@@ -20,13 +20,13 @@ const LIMIT: u64 = 64 << 20;
 const BLOCK: u64 = 4096;
 
 /// One sort of answer, kept apart for each account.
-pub struct Shelf {
+pub struct DiskCache {
     root: PathBuf,
     name: &'static str,
     trimmed: Once,
 }
 
-impl Shelf {
+impl DiskCache {
     /// `name` must change whenever its answers are made differently, so that older ones are not reused.
     pub fn new(state_dir: &Path, name: &'static str) -> Self {
         Self { root: state_dir.join("cache"), name, trimmed: Once::new() }
@@ -87,28 +87,29 @@ mod tests {
     #[test]
     fn an_answer_moved_to_another_account_or_entry_is_not_believed() {
         let dir = tempfile::tempdir().unwrap();
-        let shelf = Shelf::new(dir.path(), "things");
-        shelf.save("ours", "a", &1);
-        shelf.save("theirs", "a", &2);
+        let disk_cache = DiskCache::new(dir.path(), "things");
+        disk_cache.save("ours", "a", &1);
+        disk_cache.save("theirs", "a", &2);
         for (account, entry) in [("theirs", "a"), ("ours", "b")] {
-            fs::copy(shelf.dir("ours").join("a"), shelf.dir(account).join(entry)).unwrap();
-            assert_eq!(shelf.load::<u8>(account, entry), None);
+            fs::copy(disk_cache.dir("ours").join("a"), disk_cache.dir(account).join(entry))
+                .unwrap();
+            assert_eq!(disk_cache.load::<u8>(account, entry), None);
         }
-        assert_eq!(shelf.load("ours", "a"), Some(1));
+        assert_eq!(disk_cache.load("ours", "a"), Some(1));
     }
 
     #[test]
     fn the_oldest_files_go_first() {
         let dir = tempfile::tempdir().unwrap();
-        let shelf = Shelf::new(dir.path(), "things");
+        let disk_cache = DiskCache::new(dir.path(), "things");
         for (entry, day) in [("a", 2), ("b", 1), ("c", 3)] {
-            shelf.save("ours", entry, &day);
-            let file = fs::File::open(shelf.dir("ours").join(entry)).unwrap();
+            disk_cache.save("ours", entry, &day);
+            let file = fs::File::open(disk_cache.dir("ours").join(entry)).unwrap();
             file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(day * 86_400)).unwrap();
         }
-        trim(&shelf.root, 2 * BLOCK);
+        trim(&disk_cache.root, 2 * BLOCK);
         assert_eq!(
-            ["a", "b", "c"].map(|entry| shelf.load("ours", entry)),
+            ["a", "b", "c"].map(|entry| disk_cache.load("ours", entry)),
             [Some(2), None, Some(3)]
         );
     }

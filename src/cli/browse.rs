@@ -7,7 +7,9 @@ use std::{path::Path, sync::Arc};
 use super::{Exit, Format, Text, json};
 use crate::{
     app::{App, Depth},
-    model::{Cell, Error, Finding, Findings, Owners, Row, Scope, Severity, Shows, Trait, text},
+    model::{
+        Capability, Cell, Error, Finding, Findings, Owners, Row, Scope, Severity, Shows, text,
+    },
 };
 
 /// What the states own, after a word on any that looks wrong.
@@ -97,7 +99,9 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
     text.table("", fields);
     let mut users: Vec<_> = shown.used_by.iter().map(|reference| reference.holder()).collect();
     match (users.is_empty(), shown.usage_gaps.is_empty()) {
-        (true, true) if kind.is(Trait::Opaque) => users.push("cannot be seen from here".into()),
+        (true, true) if kind.is(Capability::Opaque) => {
+            users.push("cannot be seen from here".into())
+        }
         (true, true) => users.push("nothing".into()),
         (_, false) => users.push("unknown: there are gaps".into()),
         (false, true) => {}

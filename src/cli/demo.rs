@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Exit, Format, Text, args::Operation, follow};
 use crate::{
-    app::{App, Flags, Stage},
+    app::{App, DemoEnv, Flags},
     model::{Error, text},
 };
 
@@ -26,8 +26,8 @@ pub async fn run(
     let dir = dir.map_err(|why| {
         Error::failed(format!("cannot make a folder for the demo: {why}; check TMPDIR"))
     })?;
-    let stage = Stage::set(dir.path())?;
-    let app = App::open(harmless, stage.environment())?;
+    let demo_env = DemoEnv::set(dir.path())?;
+    let app = App::open(harmless, demo_env.environment())?;
     match (goto, operation) {
         (goto, None) => Ok(super::open_console(Ok(app), goto, true).await?.unwrap_or(Exit::Done)),
         (None, Some(operation)) => {
@@ -46,11 +46,11 @@ pub async fn run(
 
 pub async fn serve(dir: &Path) -> Result<Exit, Error> {
     let stop = follow::on_signal()?;
-    let stage = Stage::set(dir)?;
-    let script = stage.write_script()?;
+    let demo_env = DemoEnv::set(dir)?;
+    let script = demo_env.write_script()?;
     let mut text = Text::of(format_args!(
         "The sandbox is serving https://{}. In another shell:",
-        stage.host()
+        demo_env.host()
     ));
     text.line(format_args!("  . {}", text::shell_word(&script.to_string_lossy())));
     text.print()?;

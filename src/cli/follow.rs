@@ -10,7 +10,7 @@ use super::{Exit, Format, Text, output};
 use crate::{
     app::{App, Prepared},
     model::{
-        Error, Event, Happening, Progress, RunState, StepId, StepState, Stop, terminal::Lender,
+        Error, Event, EventKind, Progress, RunState, StepId, StepState, Stop, terminal::Lender,
         text,
     },
 };
@@ -112,9 +112,9 @@ impl Display {
         // On a terminal the live lines show the small news, and only the milestones stay.
         let is_small = matches!(
             event.what,
-            Happening::StepStarted { .. }
-                | Happening::BackedUp { .. }
-                | Happening::StepWaiting { .. }
+            EventKind::StepStarted { .. }
+                | EventKind::BackedUp { .. }
+                | EventKind::StepWaiting { .. }
         );
         if let Some(line) = progress.describe(event).filter(|_| self.bars.is_hidden() || !is_small)
         {

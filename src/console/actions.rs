@@ -4,12 +4,12 @@ use super::{
     Effect,
     keys::{Command, Offer},
     screen::Context,
-    screens::{self, Details, Goal, Menu, Objects, RunPane, Steer, Table, Tree, Wizard},
-    world::World,
+    screens::{self, Details, Goal, Menu, Objects, ResumeDialog, RunPane, Table, Tree, Wizard},
+    store::Store,
 };
 use crate::model::{
-    Address, Catalog, Finding, Kind, Network, Origin, Presence, Remedy, RunId, Scope, Subject,
-    Trait, Verb,
+    Address, Capability, Catalog, Finding, Kind, Network, Origin, Presence, Remedy, RunId, Scope,
+    Subject, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -105,7 +105,9 @@ impl Selection {
             |it: &Address| kind_of(it, catalog).is_some_and(|kind| kind.verbs.contains(&verb));
         let aim = |it: &Address| match self.network {
             _ if verb == Verb::Delete => it.object(),
-            Some(network) if kind_of(it, catalog).is_some_and(|kind| kind.is(Trait::Networked)) => {
+            Some(network)
+                if kind_of(it, catalog).is_some_and(|kind| kind.is(Capability::Networked)) =>
+            {
                 it.object().on(network)
             }
             _ => it.clone(),
@@ -120,7 +122,7 @@ fn kind_of(address: &Address, catalog: Catalog) -> Option<&'static Kind> {
 }
 
 fn as_version(address: &Address, catalog: Catalog) -> Option<(Address, String)> {
-    let kind = kind_of(address, catalog).filter(|kind| kind.is(Trait::Version))?;
+    let kind = kind_of(address, catalog).filter(|kind| kind.is(Capability::Version))?;
     let parent = (kind.parent.as_ref()?.of)(address)?;
     kind_of(&parent, catalog).filter(|kind| kind.verbs.contains(&Verb::Rollback))?;
     Some((parent, address.segments().pop()?))
@@ -140,18 +142,18 @@ const VERBS: [(Command, Verb); 5] = [
     (Command::Replace, Verb::Replace),
 ];
 
-pub fn offers(world: &World, focus: &Focus) -> Vec<Offer> {
+pub fn offers(store: &Store, focus: &Focus) -> Vec<Offer> {
     let mut offers = match focus {
-        Focus::Objects(selection) => [looks(world, selection), changes(world, selection)].concat(),
-        Focus::Run(id) => steering(world, id),
+        Focus::Objects(selection) => [looks(store, selection), changes(store, selection)].concat(),
+        Focus::Run(id) => steering(store, id),
     };
     offers.push(Command::Actions.offer());
     offers
 }
 
-fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
+fn looks(store: &Store, selection: &Selection) -> Vec<Offer> {
     let Some(Target { subject, .. }) = &selection.current else { return Vec::new() };
-    let catalog = world.facts.catalog;
+    let catalog = store.startup.catalog;
     if kind_of(&subject.address, catalog).is_none() {
         return vec![Command::Copy.offer()];
     }
@@ -160,7 +162,7 @@ fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
         offers
             .push(Command::Children.called(scope.kind.name.rsplit('-').next().unwrap_or_default()));
     }
-    if kind_of(&subject.address, catalog).is_some_and(|kind| kind.is(Trait::Comparable)) {
+    if kind_of(&subject.address, catalog).is_some_and(|kind| kind.is(Capability::Comparable)) {
         offers.push(Command::Compare.offer());
     }
     offers.extend(
@@ -169,8 +171,8 @@ fn looks(world: &World, selection: &Selection) -> Vec<Offer> {
     offers
 }
 
-fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
-    let catalog = world.facts.catalog;
+fn changes(store: &Store, selection: &Selection) -> Vec<Offer> {
+    let catalog = store.startup.catalog;
     let remedy = selection.remedy().map(|goal| goal.verb);
     let mut offers = Vec::new();
     if selection.targets().iter().any(|target| target.remedy.is_some()) {
@@ -181,9 +183,9 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
     let Some(first) = selection.targets().first().map(|it| &it.subject.address) else {
         return offers;
     };
-    let any = |test: fn(&Presence) -> bool| world.presences(first).iter().any(|(_, it)| test(it));
+    let any = |test: fn(&Presence) -> bool| store.presences(first).iter().any(|(_, it)| test(it));
     let mut rows =
-        selection.targets().iter().filter_map(|it| world.inventory.row(&it.subject.address));
+        selection.targets().iter().filter_map(|it| store.inventory.row(&it.subject.address));
     let is_fixed = rows.any(|row| row.is_fixed());
     for (command, verb) in VERBS {
         let Some(goal) = selection.goal_of(verb, catalog).filter(|_| !is_fixed) else { continue };
@@ -208,16 +210,16 @@ fn changes(world: &World, selection: &Selection) -> Vec<Offer> {
     offers
 }
 
-fn steering(world: &World, id: &RunId) -> Vec<Offer> {
+fn steering(store: &Store, id: &RunId) -> Vec<Offer> {
     let mut offers = vec![Command::Open.offer(), Command::Copy.offer()];
-    match world.runs.get(id) {
+    match store.runs.get(id) {
         Some(run) if run.driver.is_some() => offers.push(Command::Pause.offer()),
         Some(run) if run.is_stopped() => {
             offers.extend([Command::Resume, Command::Abandon].map(Offer::from))
         }
         _ => {}
     }
-    if world.runs.get(id).is_some_and(|run| run.progress.is_restorable()) {
+    if store.runs.get(id).is_some_and(|run| run.progress.is_restorable()) {
         offers.push(Command::Restore.offer());
     }
     offers
@@ -229,11 +231,11 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
         (_, Focus::Objects(selection)) => on_objects(command, selection, cx),
         (Command::Open, Focus::Run(id)) => cx.open(RunPane::new(id.clone())),
         (Command::Copy, Focus::Run(id)) => cx.copy(&id.0, id.0.clone()),
-        (Command::Resume, Focus::Run(id)) => cx.open(Steer::resume(cx.world, id.clone())),
-        (Command::Abandon, Focus::Run(id)) => cx.open(Steer::abandon(id.clone())),
+        (Command::Resume, Focus::Run(id)) => cx.open(ResumeDialog::resume(cx.store, id.clone())),
+        (Command::Abandon, Focus::Run(id)) => cx.open(ResumeDialog::abandon(id.clone())),
         (Command::Restore, Focus::Run(id)) => {
             let targets =
-                cx.world.runs.get(id).into_iter().flat_map(|run| &run.progress.plan.targets);
+                cx.store.runs.get(id).into_iter().flat_map(|run| &run.progress.plan.targets);
             let targets = targets.map(|target| target.address.clone()).collect();
             Wizard::open(
                 Goal {
@@ -249,8 +251,8 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
             );
         }
         (Command::Pause, Focus::Run(id)) => {
-            if let Some(ticket) = cx.world.runs.get(id).and_then(|run| run.driver) {
-                cx.world.notify("Pausing; what the vendor has already taken goes on there");
+            if let Some(ticket) = cx.store.runs.get(id).and_then(|run| run.driver) {
+                cx.store.notify("Pausing; what the vendor has already taken goes on there");
                 cx.emit(Effect::Pause(ticket));
             }
         }
@@ -259,12 +261,12 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
 }
 
 fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
-    let catalog = cx.world.facts.catalog;
+    let catalog = cx.store.startup.catalog;
     if command == Command::Remedy {
         return match selection.remedy() {
             Some(goal) => Wizard::open(goal, cx),
             None => {
-                cx.world.notify("The marked findings do not share one remedy; mark those that do")
+                cx.store.notify("The marked findings do not share one remedy; mark those that do")
             }
         };
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
-use super::{Chore, Message, Ticket};
+use super::{Fetch, Message, Ticket};
 use crate::{
     app::{App, Depth, Freshness, Prepared, Update},
     model::{Accepted, Access, Address, Error, Event, Plan, Request, RunId, Scope, Subject, Terms},
@@ -23,11 +23,11 @@ impl Worker {
         let _ = self.outbox.send(message);
     }
 
-    pub async fn chore(self, chore: Chore, access: Access) {
-        if let Err(error) = self.attempt(&chore, access).await {
+    pub async fn fetch(self, fetch: Fetch, access: Access) {
+        if let Err(error) = self.attempt(&fetch, access).await {
             self.tell(Message::Failed(error));
         }
-        self.tell(Message::Done(chore));
+        self.tell(Message::Done(fetch));
     }
 
     /// Shows the rows that were last known, and then does the first scan.
@@ -41,7 +41,7 @@ impl Worker {
 
     /// The scan counts as done once the rows are listed, and the changes go on arriving.
     pub async fn watch(self, scope: Scope) {
-        let done = || self.tell(Message::Done(Chore::Scan(scope.clone())));
+        let done = || self.tell(Message::Done(Fetch::Scan(scope.clone())));
         let learn = |update| {
             let is_listed = matches!(update, Update::Ended(..));
             self.tell(Message::Inventory(update));
@@ -53,21 +53,21 @@ impl Worker {
         }
     }
 
-    async fn attempt(&self, chore: &Chore, access: Access) -> Result<(), Error> {
+    async fn attempt(&self, fetch: &Fetch, access: Access) -> Result<(), Error> {
         let learn = |update| self.tell(Message::Inventory(update));
-        match chore {
-            Chore::Identify => self.tell(Message::Identities(self.app.identities().await)),
-            Chore::ListRuns => self.list_runs().await?,
-            Chore::Scan(scope) => {
+        match fetch {
+            Fetch::Identify => self.tell(Message::Identities(self.app.identities().await)),
+            Fetch::ListRuns => self.list_runs().await?,
+            Fetch::Scan(scope) => {
                 self.app.scan(std::slice::from_ref(scope), Depth::Users, access, &learn).await?;
             }
-            Chore::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
-            Chore::AskUsers(subject) => self.ask_users(subject).await?,
-            Chore::Trace(origin) => {
+            Fetch::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
+            Fetch::AskUsers(subject) => self.ask_users(subject).await?,
+            Fetch::Trace(origin) => {
                 self.tell(Message::Trace(origin.clone(), self.app.trace(origin).await))
             }
-            Chore::LookUp(address) => self.look_up(address, address).await?,
-            Chore::Find(typed) => match self.app.resolve(typed).await {
+            Fetch::LookUp(address) => self.look_up(address, address).await?,
+            Fetch::Find(typed) => match self.app.resolve(typed).await {
                 Ok(found) => self.look_up(typed, &found.address).await?,
                 Err(error) => self.tell(Message::Detail(typed.clone(), Err(error))),
             },

@@ -19,7 +19,7 @@ pub struct Ticket(pub(super) u64);
 
 /// A read that keeps the screens up to date. Two equal ones never overlap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Chore {
+pub enum Fetch {
     Identify,
     ListRuns,
     Scan(Scope),
@@ -31,7 +31,7 @@ pub enum Chore {
     Trace(Origin),
 }
 
-impl Chore {
+impl Fetch {
     /// Whether a screen may say that it is under way.
     pub fn shows(&self) -> bool {
         !matches!(self, Self::Reread(_) | Self::AskUsers(_))
@@ -40,7 +40,7 @@ impl Chore {
 
 #[derive(Debug)]
 pub enum Effect {
-    Do(Chore, Access),
+    Do(Fetch, Access),
     /// Of these two versions, or of the usual pair.
     Compare(Ticket, Address, Option<[String; 2]>),
     Plan(Ticket, Request),
@@ -61,7 +61,7 @@ pub enum Message {
         cool_downs: Vec<(&'static str, Duration)>,
     },
     Budgets(Vec<crate::model::Budget>),
-    Done(Chore),
+    Done(Fetch),
     Failed(Error),
     Identities(Vec<(&'static str, Result<Identity, Fault>)>),
     Inventory(Update),

@@ -13,12 +13,12 @@ mod screen;
 mod screens;
 mod session;
 mod state;
+mod store;
 mod terminal;
 mod theme;
 mod update;
 mod view;
 mod widgets;
-mod world;
 
 use std::{
     io::{self, Write},
@@ -30,14 +30,14 @@ pub use chrome::draw;
 use crossterm::event::EventStream;
 use futures::StreamExt;
 use jiff::Timestamp;
-pub use message::{Chore, Effect, Message, Ticket};
+pub use message::{Effect, Fetch, Message, Ticket};
 pub use session::Session;
 pub use state::State;
+pub use store::{StartupInfo, VendorFacts};
 use terminal::{Signals, Tty};
 use tokio::time::{self, Instant, MissedTickBehavior};
 pub use update::update;
 pub use view::Destination;
-pub use world::{Facts, VendorFacts};
 
 use crate::{
     app::{App, Update},

@@ -3,12 +3,12 @@
 use ratatui::layout::Position;
 
 use super::{
-    Chore, Effect, Message,
+    Effect, Fetch, Message,
     actions::Focus,
     keys::{Command, Offer},
+    store::Store,
     view::View,
-    widgets::{Canvas, Field, Room, Scroll},
-    world::World,
+    widgets::{Canvas, Field, Pane, Scroll},
 };
 
 pub trait Screen {
@@ -31,17 +31,17 @@ pub trait Screen {
     }
 
     /// What must be read, and kept fresh, while it is open.
-    fn needs(&self) -> Option<Chore> {
+    fn needs(&self) -> Option<Fetch> {
         None
     }
 
     /// What the operator is pointing at. Saying so brings every action that applies to it.
-    fn focus(&self, _world: &World) -> Option<Focus> {
+    fn focus(&self, _world: &Store) -> Option<Focus> {
         None
     }
 
     /// Its own commands. They win over the common ones, and only they reach [`Self::handle`].
-    fn offers(&self, _world: &World) -> Vec<Offer> {
+    fn offers(&self, _world: &Store) -> Vec<Offer> {
         Vec::new()
     }
 
@@ -72,9 +72,9 @@ pub trait Screen {
     }
 
     /// Works out what to show, so that drawing only reads.
-    fn lay_out(&mut self, world: &World, room: Room);
+    fn lay_out(&mut self, store: &Store, pane: Pane);
 
-    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room);
+    fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane);
 }
 
 pub enum Step {
@@ -85,7 +85,7 @@ pub enum Step {
 }
 
 pub struct Context<'a> {
-    pub world: &'a mut World,
+    pub store: &'a mut Store,
     pub effects: Vec<Effect>,
     pub steps: Vec<Step>,
 }
@@ -108,7 +108,7 @@ impl Context<'_> {
     }
 
     pub fn copy(&mut self, what: &str, text: String) {
-        self.world.notify(format!("Sent {what} to the terminal's clipboard"));
+        self.store.notify(format!("Sent {what} to the terminal's clipboard"));
         self.emit(Effect::Copy(text));
     }
 }

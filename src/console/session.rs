@@ -12,12 +12,12 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Chore, Destination, Effect, Exit, Facts, Launch, Message, State, Ticket, effects::Worker,
+    Destination, Effect, Exit, Fetch, Launch, Message, StartupInfo, State, Ticket, effects::Worker,
     update,
 };
 use crate::{
     app::App,
-    model::{Access, Error, Progress, Scope, Trait},
+    model::{Access, Capability, Error, Progress, Scope},
 };
 
 pub struct Session {
@@ -50,13 +50,14 @@ impl Session {
             .transpose()?;
         let (outbox, inbox) = mpsc::unbounded_channel();
         let (state, worker) = match app.and_then(|app| app.owners().map(|_| app)) {
-            Err(error) => (State::setting_up(Facts::none(), Some(error), now), None),
+            Err(error) => (State::setting_up(StartupInfo::none(), Some(error), now), None),
             Ok(app) if !has_something_to_show(&app, launch) => {
-                (State::setting_up(Facts::of(&app, launch.demo), None, now), None)
+                (State::setting_up(StartupInfo::of(&app, launch.demo), None, now), None)
             }
-            Ok(app) => {
-                (State::new(Facts::of(&app, launch.demo), goto, now), Some(Worker { app, outbox }))
-            }
+            Ok(app) => (
+                State::new(StartupInfo::of(&app, launch.demo), goto, now),
+                Some(Worker { app, outbox }),
+            ),
         };
         let (reads, runs) = (JoinSet::new(), JoinSet::new());
         Ok(Self {
@@ -76,7 +77,7 @@ impl Session {
     pub fn send(&mut self, message: Message) {
         match &message {
             Message::RunOver(ticket, _) => drop(self.pauses.remove(ticket)),
-            Message::Done(Chore::Scan(scope)) => self.remember(scope),
+            Message::Done(Fetch::Scan(scope)) => self.remember(scope),
             _ => {}
         }
         for effect in update(&mut self.state, message) {
@@ -112,11 +113,11 @@ impl Session {
             (Effect::Exit(exit), _) => self.exit = Some(exit),
             (Effect::Pause(ticket), _) => self.pause_of(ticket).cancel(),
             (_, None) => {}
-            (Effect::Do(Chore::Scan(scope), access), Some(worker)) => {
+            (Effect::Do(Fetch::Scan(scope), access), Some(worker)) => {
                 self.scan(scope, access, worker)
             }
-            (Effect::Do(chore, access), Some(worker)) => {
-                drop(self.reads.spawn(worker.chore(chore, access)))
+            (Effect::Do(fetch, access), Some(worker)) => {
+                drop(self.reads.spawn(worker.fetch(fetch, access)))
             }
             (Effect::Compare(ticket, object, versions), Some(worker)) => {
                 self.reads.spawn(worker.compare(ticket, object, versions));
@@ -141,7 +142,7 @@ impl Session {
     fn scan(&mut self, scope: Scope, access: Access, worker: Worker) {
         let replaced = CancellationToken::new();
         let earlier = self.scans.insert(scope.clone(), replaced.clone());
-        let scan = match scope.kind.is(Trait::Watched) {
+        let scan = match scope.kind.is(Capability::Watched) {
             true => {
                 earlier.as_ref().inspect(|watch| watch.cancel());
                 replaced
@@ -149,7 +150,7 @@ impl Session {
                     .map(drop)
                     .boxed()
             }
-            false => worker.clone().chore(Chore::Scan(scope.clone()), access).boxed(),
+            false => worker.clone().fetch(Fetch::Scan(scope.clone()), access).boxed(),
         };
         match earlier {
             None => self.reads.spawn(worker.recall_before(scope, scan)),
@@ -158,7 +159,7 @@ impl Session {
     }
 
     fn remember(&mut self, scope: &Scope) {
-        let inventory = &self.state.world.inventory;
+        let inventory = &self.state.store.inventory;
         if let Some(save) =
             self.worker.as_ref().and_then(|worker| worker.app.remember(inventory, scope))
         {
@@ -180,7 +181,7 @@ impl Session {
     }
 
     pub fn is_driving(&self) -> bool {
-        self.state.world.runs.is_driving()
+        self.state.store.runs.is_driving()
     }
 
     /// Pauses every run, waits until each has ended, and saves the rows for the next start.
@@ -204,7 +205,7 @@ impl Session {
 
     /// The runs that this console worked on and did not finish.
     pub fn unfinished(&self) -> impl Iterator<Item = &Progress> {
-        let ours = self.state.world.runs.iter().filter(|run| run.is_ours);
+        let ours = self.state.store.runs.iter().filter(|run| run.is_ours);
         ours.map(|run| &run.progress).filter(|progress| !progress.state.is_over())
     }
 
@@ -213,7 +214,7 @@ impl Session {
         let lines = self.unfinished().map(|run| {
             let title = run.plan.title();
             match &self.worker {
-                Some(worker) if !self.state.world.facts.is_demo => {
+                Some(worker) if !self.state.store.startup.is_demo => {
                     let resume = worker.app.flags().command("resume", &run.id.0);
                     vec![format!("A run is unfinished ({title}). To go on:"), format!("  {resume}")]
                 }

@@ -4,18 +4,18 @@ use jiff::Timestamp;
 use ratatui::layout::{Rect, Size};
 
 use super::{
-    Destination, Effect, Facts, actions,
+    Destination, Effect, StartupInfo, actions,
     chrome::Layout,
     keys::{self, Command, Key, Motion, Offer},
     screen::{Context, Screen, Step},
     screens::Setup,
+    store::Store,
     view::View,
-    world::World,
 };
 use crate::model::Error;
 
 pub struct State {
-    pub(super) world: World,
+    pub(super) store: Store,
     /// The first is never closed.
     pub(super) stack: Vec<Box<dyn Screen>>,
     pub(super) layout: Layout,
@@ -38,8 +38,8 @@ pub(super) struct Route {
 }
 
 impl State {
-    pub fn new(facts: Facts, goto: Option<Destination>, now: Timestamp) -> Self {
-        let mut state = Self::showing(View::Overview.screen(), facts, now);
+    pub fn new(startup: StartupInfo, goto: Option<Destination>, now: Timestamp) -> Self {
+        let mut state = Self::showing(View::Overview.screen(), startup, now);
         if let Some(destination) = goto {
             state.act(0, |_, cx| destination.go(cx));
         }
@@ -47,13 +47,13 @@ impl State {
     }
 
     /// For when there is nothing to connect to.
-    pub fn setting_up(facts: Facts, error: Option<Error>, now: Timestamp) -> Self {
-        Self::showing(Box::new(Setup::new(error)), facts, now)
+    pub fn setting_up(startup: StartupInfo, error: Option<Error>, now: Timestamp) -> Self {
+        Self::showing(Box::new(Setup::new(error)), startup, now)
     }
 
-    fn showing(screen: Box<dyn Screen>, facts: Facts, now: Timestamp) -> Self {
+    fn showing(screen: Box<dyn Screen>, startup: StartupInfo, now: Timestamp) -> Self {
         let layout = Layout::of(Rect::new(0, 0, 80, 24), true);
-        Self { world: World::new(facts, now), stack: vec![screen], layout, is_dirty: true }
+        Self { store: Store::new(startup, now), stack: vec![screen], layout, is_dirty: true }
     }
 
     pub fn resize(&mut self, size: Size) {
@@ -68,11 +68,11 @@ impl State {
 
     /// Whether no read, run or work in the background is under way.
     pub fn is_idle(&self) -> bool {
-        self.world.chores.is_idle() && !self.world.runs.is_driving() && !self.is_behind()
+        self.store.fetches.is_idle() && !self.store.runs.is_driving() && !self.is_behind()
     }
 
     fn is_behind(&self) -> bool {
-        self.world.is_judging()
+        self.store.is_judging()
             || self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
     }
 
@@ -83,13 +83,13 @@ impl State {
 
     /// Done for a frame or a key, and not for each piece of news: a key acts on what was shown.
     pub(super) fn lay_out(&mut self) {
-        self.world.digest();
+        self.store.digest();
         let (base, top) = (self.base(), self.top());
         for (at, screen) in
             self.stack.iter_mut().enumerate().filter(|(at, _)| [base, top].contains(at))
         {
             screen
-                .lay_out(&self.world, if at == base { self.layout.main } else { self.layout.body });
+                .lay_out(&self.store, if at == base { self.layout.main } else { self.layout.body });
         }
     }
 
@@ -116,7 +116,7 @@ impl State {
         at: usize,
         act: impl FnOnce(&mut dyn Screen, &mut Context),
     ) -> Vec<Effect> {
-        let mut cx = Context { world: &mut self.world, effects: Vec::new(), steps: Vec::new() };
+        let mut cx = Context { store: &mut self.store, effects: Vec::new(), steps: Vec::new() };
         if let Some(screen) = self.stack.get_mut(at) {
             act(screen.as_mut(), &mut cx);
         }
@@ -141,19 +141,19 @@ impl State {
     /// Every command that a key can reach just now. Where two share a key, the first wins.
     pub(super) fn routes(&self) -> Vec<Route> {
         let Some(screen) = self.stack.last() else { return Vec::new() };
-        let focus = screen.focus(&self.world).filter(|_| !screen.is_typing());
+        let focus = screen.focus(&self.store).filter(|_| !screen.is_typing());
         let offered = [
-            (Owner::Screen, screen.offers(&self.world)),
+            (Owner::Screen, screen.offers(&self.store)),
             (
                 Owner::Focus,
-                focus.map(|focus| actions::offers(&self.world, &focus)).unwrap_or_default(),
+                focus.map(|focus| actions::offers(&self.store, &focus)).unwrap_or_default(),
             ),
             (Owner::Console, self.common_offers(screen.as_ref())),
         ];
         let mut routes: Vec<Route> = Vec::new();
         for (owner, offers) in offered {
             for offer in offers {
-                let Some(binding) = keys::binding(offer.command, self.world.facts.is_read_only)
+                let Some(binding) = keys::binding(offer.command, self.store.startup.is_read_only)
                 else {
                     continue;
                 };
@@ -181,7 +181,7 @@ impl State {
             offers.extend(moves.map(Offer::from));
             offers.push(Command::Refresh.offer());
             offers.push(
-                Command::Gaps.offer().hinted_if(!self.world.gaps_behind(screen.needs()).is_empty()),
+                Command::Gaps.offer().hinted_if(!self.store.gaps_behind(screen.needs()).is_empty()),
             );
         }
         offers

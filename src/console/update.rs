@@ -31,13 +31,13 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
             for at in (0..state.stack.len()).rev() {
                 effects.extend(state.act(at, |screen, cx| screen.hear(&message, cx)));
             }
-            state.is_dirty |= state.world.learn(message);
+            state.is_dirty |= state.store.learn(message);
         }
     }
     if state.is_connected() {
-        let due = state.world.due(state.stack.iter().filter_map(|screen| screen.needs()));
+        let due = state.store.due(state.stack.iter().filter_map(|screen| screen.needs()));
         state.is_dirty |=
-            due.iter().any(|effect| matches!(effect, Effect::Do(chore, _) if chore.shows()));
+            due.iter().any(|effect| matches!(effect, Effect::Do(fetch, _) if fetch.shows()));
         effects.extend(due);
     }
     effects
@@ -61,8 +61,8 @@ fn input(state: &mut State, event: Event) -> Vec<Effect> {
                 .and_then(|it| it.field());
             match field.map(|field| field.paste(&text)) {
                 Some(true) => {}
-                Some(false) => state.world.notify("A paste does not count here; type it"),
-                None => state.world.notify("The paste was ignored"),
+                Some(false) => state.store.notify("A paste does not count here; type it"),
+                None => state.store.notify("The paste was ignored"),
             }
         }
         _ => {}
@@ -71,7 +71,7 @@ fn input(state: &mut State, event: Event) -> Vec<Effect> {
 }
 
 fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
-    state.world.notice = None;
+    state.store.notice = None;
     let is_typing = state.stack.last().is_some_and(|screen| screen.is_typing());
     let is_popup = state.stack.last().is_some_and(|screen| screen.is_popup());
     // From text entry or a popup, the usual key for quitting only steps back.
@@ -86,7 +86,7 @@ fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
     state.act(top, |screen, cx| match route.map(|route| (route.owner, route.offer.command)) {
         Some((Owner::Screen, command)) => screen.handle(command, cx),
         Some((Owner::Focus, command)) => {
-            screen.focus(cx.world).iter().for_each(|focus| actions::perform(command, focus, cx));
+            screen.focus(cx.store).iter().for_each(|focus| actions::perform(command, focus, cx));
         }
         Some((Owner::Console, command)) => common(command, key, view, screen, cx),
         None => screen.field().filter(|_| is_typing).into_iter().for_each(|field| field.press(key)),
@@ -100,7 +100,7 @@ fn common(
     screen: &mut dyn Screen,
     cx: &mut Context,
 ) {
-    let views = cx.world.facts.views();
+    let views = cx.store.startup.views();
     let here = views.iter().position(|it| Some(*it) == view).unwrap_or_default();
     let mut show = |at: usize| views.get(at).into_iter().for_each(|view| cx.show(*view));
     match command {
@@ -111,13 +111,13 @@ fn common(
         }
         Command::NextView => show((here + 1) % views.len()),
         Command::PreviousView => show((here + views.len() - 1) % views.len()),
-        Command::Back if !screen.is_popup() && cx.world.alert.is_some() => cx.world.alert = None,
+        Command::Back if !screen.is_popup() && cx.store.alert.is_some() => cx.store.alert = None,
         Command::Back => cx.close(),
         Command::GoTo => cx.open(GoTo::default()),
-        Command::Refresh => cx.world.refresh(screen.needs()),
+        Command::Refresh => cx.store.refresh(screen.needs()),
         Command::Gaps => cx.open(screens::gaps(screen.needs())),
         Command::Help => cx.open(screens::Help::default()),
-        Command::Quit if cx.world.runs.is_driving() => cx.open(Quit::default()),
+        Command::Quit if cx.store.runs.is_driving() => cx.open(Quit::default()),
         Command::Quit => cx.emit(Effect::Exit(Exit::Quit)),
         _ => {}
     }

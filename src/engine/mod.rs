@@ -16,4 +16,4 @@ pub use folder::Folder;
 pub use plan_file::{load_plan, plan_document, save_plan};
 pub use referrers::recheck;
 pub use run::{Listener, Operator, Run};
-pub use store::Store;
+pub use store::RunStore;

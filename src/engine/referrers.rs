@@ -6,8 +6,8 @@ use futures::future::join_all;
 use tokio::sync::{Mutex, oneshot};
 
 use crate::model::{
-    Accepted, Address, Archive, Error, Gap, Memory, Observation, Plan, Providers, Reference,
-    Removal, Subject, Usage, text,
+    Accepted, Address, Archive, Error, Gap, Observation, Plan, Providers, Reference, Removal,
+    StepContext, Subject, Usage, text,
 };
 
 /// Why a removal may not go ahead.
@@ -59,9 +59,10 @@ pub async fn recheck(
     let stale = |why: &str| Error::refused(format!("the plan is stale: {why}. Plan again"));
     let renewed =
         plan.restores.as_ref().map(|restores| restores.renewed.clone()).unwrap_or_default();
-    let memory = Memory { accepted: accepted.clone(), archive, renewed, ..Memory::default() };
+    let context =
+        StepContext { accepted: accepted.clone(), archive, renewed, ..StepContext::default() };
     let observations = plan.steps.iter().filter(|step| step.action.writes()).map(|step| async {
-        match providers.get(&step.source)?.observe(step, &memory).await {
+        match providers.get(&step.source)?.observe(step, &context).await {
             Ok(Observation::Changed(why)) => Err(stale(&why)),
             Ok(_) => Ok(()),
             Err(fault) => {

@@ -4,7 +4,7 @@ use std::fs::File;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Folder, Store, backup::Backup, journal::Journal, schedule, session::Session};
+use super::{Folder, RunStore, backup::Backup, journal::Journal, schedule, session::Session};
 use crate::model::{Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing};
 
 /// Hears every event of a run, once it is in the journal.
@@ -27,9 +27,9 @@ pub struct Run {
 }
 
 impl Run {
-    /// `locks` are those of [`Store::lock_objects`].
+    /// `locks` are those of [`RunStore::lock_objects`].
     pub fn create(
-        store: &Store,
+        store: &RunStore,
         plan: &Plan,
         source: &Archive,
         locks: Vec<File>,
@@ -39,7 +39,7 @@ impl Run {
         Self::locked(folder, lock, locks)
     }
 
-    pub fn open(store: &Store, folder: Folder) -> Result<Self, Error> {
+    pub fn open(store: &RunStore, folder: Folder) -> Result<Self, Error> {
         let lock = folder.lock()?;
         let locks = store.lock_objects(&folder.replay()?.plan)?;
         Self::locked(folder, lock, locks)

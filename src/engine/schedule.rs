@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use futures::{StreamExt, stream::FuturesUnordered};
 
 use super::{session::Session, step};
-use crate::model::{Happening, Progress, Step, StepProgress, Stop};
+use crate::model::{EventKind, Progress, Step, StepProgress, Stop};
 
 /// Backups, then everything else side by side as its needs are met, then tidy-ups.
 pub async fn run(session: &Session<'_>) {
@@ -75,7 +75,7 @@ fn announce_holds(session: &Session<'_>, held: &[&Step]) {
             && !step.targets.iter().any(|target| unready.contains(target))
         {
             let reason = format!("pausing before {point}, as asked; test, then resume");
-            session.report(Happening::StepStopped {
+            session.report(EventKind::StepStopped {
                 step: step.id.clone(),
                 cause: Stop::Held,
                 reason,

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Listener, Operator, backup::Backup, journal::Journal, referrers::Sweeper};
 use crate::model::{
-    Address, Archive, BackupFile, Error, Event, FORMAT, Happening, Plan, Progress, RunState, Step,
+    Address, Archive, BackupFile, Error, Event, EventKind, FORMAT, Plan, Progress, RunState, Step,
 };
 
 pub struct Session<'a> {
@@ -46,8 +46,8 @@ impl<'a> Session<'a> {
     ) -> Result<Self, Error> {
         let (by, accepted) = (operator.name.clone(), operator.terms.accepted.clone());
         let first = match progress.started {
-            None => Happening::RunStarted { by, accepted },
-            Some(_) => Happening::RunResumed { by, accepted },
+            None => EventKind::RunStarted { by, accepted },
+            Some(_) => EventKind::RunResumed { by, accepted },
         };
         let session = Self {
             plan: progress.plan.clone(),
@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
     }
 
     /// Journals an event and then announces it. If the journal fails, the whole run stops.
-    pub fn record(&self, what: Happening) -> Result<(), Error> {
+    pub fn record(&self, what: EventKind) -> Result<(), Error> {
         let event = self.event(what);
         if let Some(journal) = lock(&self.journal).as_mut().filter(|_| !event.what.is_disposable())
         {
@@ -87,13 +87,13 @@ impl<'a> Session<'a> {
     }
 
     /// As [`Self::record`], for news that is true and must be told even if it cannot be kept.
-    pub fn report(&self, what: Happening) {
+    pub fn report(&self, what: EventKind) {
         if self.record(what.clone()).is_err() {
             self.announce(&self.event(what));
         }
     }
 
-    fn event(&self, what: Happening) -> Event {
+    fn event(&self, what: EventKind) -> Event {
         Event { format: FORMAT, run: self.progress().id.clone(), at: Timestamp::now(), what }
     }
 
@@ -109,7 +109,7 @@ impl<'a> Session<'a> {
         };
         saved.inspect_err(|why| self.halt(why.to_string()))?;
         let files = files.iter().map(|file| file.name.clone()).collect();
-        self.record(Happening::BackedUp { step: step.id.clone(), files })
+        self.record(EventKind::BackedUp { step: step.id.clone(), files })
     }
 
     fn halt(&self, why: String) {
@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
             RunState::Paused
         });
         let reason = self.trouble.get().cloned();
-        self.report(Happening::RunEnded {
+        self.report(EventKind::RunEnded {
             state,
             reason,
             gone: progress.gone(),

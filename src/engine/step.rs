@@ -9,8 +9,8 @@ use super::{
     session::Session,
 };
 use crate::model::{
-    Error, Fault, Happening, Intent, Memory, Observation, Outcome, Provider, Sent, Step, Stop,
-    Wait, text,
+    Error, EventKind, Fault, Intent, Observation, Outcome, Provider, Step, StepContext, Stop, Wait,
+    WriteResult, text,
 };
 
 /// How often one write may go unanswered before the run takes it for an outage.
@@ -41,8 +41,8 @@ pub async fn drive(session: &Session<'_>, step: &Step) {
     let ended = async { Driver::new(session, step)?.run().await }.await;
     let step = step.id.clone();
     session.report(match ended {
-        Ok(outcome) => Happening::StepDone { step, outcome },
-        Err(Stopped(cause, reason)) => Happening::StepStopped { step, cause, reason },
+        Ok(outcome) => EventKind::StepDone { step, outcome },
+        Err(Stopped(cause, reason)) => EventKind::StepStopped { step, cause, reason },
     });
 }
 
@@ -82,12 +82,12 @@ impl<'a> Driver<'a> {
 
     async fn run(&mut self) -> Result<Outcome, Stopped> {
         let (session, step) = (self.session, self.step);
-        session.record(Happening::StepStarted { step: step.id.clone() })?;
+        session.record(EventKind::StepStarted { step: step.id.clone() })?;
         // Held from the last look to the write, so that nothing of ours comes between them.
         let mut turn = None;
         loop {
-            let memory = self.memory();
-            let wait = match self.unless_stopped(self.provider.observe(step, &memory)).await?? {
+            let context = self.context();
+            let wait = match self.unless_stopped(self.provider.observe(step, &context)).await?? {
                 Observation::Done(outcome) => return Ok(outcome),
                 Observation::Changed(why) => return Err(Stopped(Stop::Changed, why)),
                 Observation::Failed(why) => return Err(Stopped(Stop::Failed, why)),
@@ -95,13 +95,13 @@ impl<'a> Driver<'a> {
                 Observation::Save(files) => session.back_up(step, &files).map(|()| None)?,
                 Observation::Waiting(wait) => Some(wait),
                 Observation::Ready(intent) => {
-                    match (self.reason_not_to_repeat(&intent, &memory)?, turn.take()) {
+                    match (self.reason_not_to_repeat(&intent, &context)?, turn.take()) {
                         (Some(wait), _) => Some(wait),
-                        (None, Some(_turn)) => self.write(intent, &memory).await.map(|()| None)?,
+                        (None, Some(_turn)) => self.write(intent, &context).await.map(|()| None)?,
                         // The checks take time, so the object is read once more after them.
                         (None, None) => {
                             self.unless_stopped(self.provider.await_turn(step)).await?;
-                            let wait = self.check_referrers(&memory).await?;
+                            let wait = self.check_referrers(&context).await?;
                             if let Some(writer) =
                                 session.writers.get(&step.object).filter(|_| wait.is_none())
                             {
@@ -119,36 +119,45 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn memory(&self) -> Memory {
-        Memory { archive: self.session.source.clone(), ..self.session.progress().memory(self.step) }
+    fn context(&self) -> StepContext {
+        StepContext {
+            archive: self.session.source.clone(),
+            ..self.session.progress().context(self.step)
+        }
     }
 
     /// What stands against sending a write that was sent before, if this is one.
     fn reason_not_to_repeat(
         &mut self,
         intent: &Intent,
-        memory: &Memory,
+        context: &StepContext,
     ) -> Result<Option<Wait>, Stopped> {
         let put_off = self.put_off.take();
-        let Some(last) = memory.last().filter(|last| last.intent.summary == intent.summary) else {
+        let Some(last) = context.last().filter(|last| last.intent.summary == intent.summary) else {
             return Ok(None);
         };
         let request = format!("the request to {}", intent.summary);
         match &last.sent {
-            Some(Sent::Accepted { .. }) => {
+            Some(WriteResult::Accepted { .. }) => {
                 Ok(Some(Wait::new(request, "accepted, and no read shows it yet")))
             }
-            Some(Sent::Refused { reason, .. }) => Err(Stopped(Stop::Refused, reason.clone())),
-            Some(Sent::NotYet { .. }) => Ok(put_off.map(|reason| Wait::new(request, reason))),
+            Some(WriteResult::Refused { reason, .. }) => {
+                Err(Stopped(Stop::Refused, reason.clone()))
+            }
+            Some(WriteResult::NotYet { .. }) => {
+                Ok(put_off.map(|reason| Wait::new(request, reason)))
+            }
             _ if self.must_keep_looking() => Ok(Some(Wait::new(
                 request,
                 "unanswered; looking for its effect before sending it again",
             ))),
-            Some(Sent::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => Err(Stopped(
-                Stop::Outage,
-                format!("{request} failed {UNANSWERED_LIMIT} times: {reason}"),
-            )),
-            Some(Sent::Unknown { .. }) | None => Ok(None),
+            Some(WriteResult::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => {
+                Err(Stopped(
+                    Stop::Outage,
+                    format!("{request} failed {UNANSWERED_LIMIT} times: {reason}"),
+                ))
+            }
+            Some(WriteResult::Unknown { .. }) | None => Ok(None),
         }
     }
 
@@ -158,12 +167,12 @@ impl<'a> Driver<'a> {
         is_first_look || since.elapsed() < self.session.operator.timing.settle()
     }
 
-    async fn check_referrers(&self, memory: &Memory) -> Result<Option<Wait>, Stopped> {
+    async fn check_referrers(&self, context: &StepContext) -> Result<Option<Wait>, Stopped> {
         let Some(removal) = &self.step.removes else { return Ok(None) };
         let Session { plan, sweeper, operator, .. } = self.session;
         let usage =
             self.unless_stopped(sweeper.usage(plan, &removal.object, &operator.providers)).await?;
-        match referrers::objection(plan, removal, &usage, &memory.accepted) {
+        match referrers::objection(plan, removal, &usage, &context.accepted) {
             None => Ok(None),
             Some(Objection::Lingering(reference)) => Ok(Some(Wait::new(
                 format!("{} to let go", reference.from),
@@ -179,32 +188,32 @@ impl<'a> Driver<'a> {
         }
     }
 
-    async fn write(&mut self, intent: Intent, memory: &Memory) -> Result<(), Stopped> {
+    async fn write(&mut self, intent: Intent, context: &StepContext) -> Result<(), Stopped> {
         let (session, step) = (self.session, self.step);
         self.unless_stopped(async {}).await?;
         session
-            .record(Happening::WriteIntended { step: step.id.clone(), intent: intent.clone() })?;
+            .record(EventKind::WriteIntended { step: step.id.clone(), intent: intent.clone() })?;
         let given_up = async {
             session.stop.cancelled().await;
             tokio::time::sleep(REPLY_GRACE).await;
         };
         let sent = tokio::select! {
-            sent = self.provider.act(step, &intent, memory) => sent,
-            () = given_up => Sent::Unknown { reason: "interrupted before the reply".into() },
+            sent = self.provider.act(step, &intent, context) => sent,
+            () = given_up => WriteResult::Unknown { reason: "interrupted before the reply".into() },
         };
         self.looking_since = None;
         match &sent {
-            Sent::NotYet { reason } => self.put_off = Some(reason.clone()),
-            Sent::Unknown { .. } => self.unanswered += 1,
-            Sent::Accepted { .. } | Sent::Refused { .. } => self.unanswered = 0,
+            WriteResult::NotYet { reason } => self.put_off = Some(reason.clone()),
+            WriteResult::Unknown { .. } => self.unanswered += 1,
+            WriteResult::Accepted { .. } | WriteResult::Refused { .. } => self.unanswered = 0,
         }
-        Ok(session.record(Happening::WriteAnswered { step: step.id.clone(), sent })?)
+        Ok(session.record(EventKind::WriteAnswered { step: step.id.clone(), sent })?)
     }
 
     async fn pause(&mut self, wait: Wait) -> Result<(), Stopped> {
         let (session, step) = (self.session, || self.step.id.clone());
         if self.awaited.as_ref() != Some(&wait) {
-            session.record(Happening::StepWaiting { step: step(), wait: wait.clone() })?;
+            session.record(EventKind::StepWaiting { step: step(), wait: wait.clone() })?;
         }
         let (waited, timeout) = (self.began.elapsed(), session.operator.terms.timeout);
         let Some(left) = timeout.checked_sub(waited) else {
@@ -215,7 +224,7 @@ impl<'a> Driver<'a> {
         };
         let pause = session.operator.timing.poll_after(waited).min(left);
         let after = |span| Timestamp::now().checked_add(span).unwrap_or(Timestamp::MAX);
-        session.record(Happening::PollDue {
+        session.record(EventKind::PollDue {
             step: step(),
             due: after(pause),
             deadline: after(left),
@@ -237,20 +246,20 @@ impl<'a> Driver<'a> {
 
     async fn tidy(&mut self) -> Result<(), Stopped> {
         for _ in 0..TIDY_WRITE_LIMIT {
-            let memory = self.memory();
+            let context = self.context();
             let Some(intent) =
-                self.unless_stopped(self.provider.tidy(self.step, &memory)).await??
+                self.unless_stopped(self.provider.tidy(self.step, &context)).await??
             else {
                 return Ok(self
                     .session
-                    .record(Happening::TidiedUp { step: self.step.id.clone() })?);
+                    .record(EventKind::TidiedUp { step: self.step.id.clone() })?);
             };
-            match self.reason_not_to_repeat(&intent, &memory)? {
+            match self.reason_not_to_repeat(&intent, &context)? {
                 Some(_) => {
                     self.unless_stopped(tokio::time::sleep(self.session.operator.timing.settle()))
                         .await?
                 }
-                None => self.write(intent, &memory).await?,
+                None => self.write(intent, &context).await?,
             }
         }
         Err(Stopped(Stop::Outage, "its writes showed no effect".into()))

@@ -13,11 +13,11 @@ use jiff::Timestamp;
 use super::{Folder, backup::Backup, files, save_plan};
 use crate::model::{Address, Archive, Error, Fault, Gap, Plan, Progress, RunId, text};
 
-pub struct Store {
+pub struct RunStore {
     root: PathBuf,
 }
 
-impl Store {
+impl RunStore {
     pub fn new(state_dir: &Path) -> Self {
         Self { root: state_dir.to_owned() }
     }

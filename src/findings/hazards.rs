@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     model::{
-        Address, Blocker, Catalog, Change, Finding, Findings, Gap, Live, Mapping, Network, Owner,
-        Reference, Row, Severity, Sign, Subject, Trait, Usages, Verb, Want, distinct_gaps,
+        Address, Blocker, Capability, Catalog, Change, Finding, Findings, Gap, Live, Mapping,
+        Network, Owner, Reference, Row, Severity, Sign, Subject, Usages, Verb, Want, distinct_gaps,
     },
     terraform::{Planned, PlannedChange, hand_over},
 };
@@ -79,7 +79,7 @@ impl<'a> Assessor<'a> {
             .map_or_else(|| Subject::new(object.clone(), object.segments().join("/")), Row::subject)
     }
 
-    fn is(&self, address: &Address, wanted: Trait) -> bool {
+    fn is(&self, address: &Address, wanted: Capability) -> bool {
         self.catalog.kind_of(address).is_ok_and(|kind| kind.is(wanted))
     }
 
@@ -126,7 +126,7 @@ impl<'a> Assessor<'a> {
             }
             if let Some((_, gap)) =
                 other.creates_unknown.as_ref().filter(|(prefix, _)| *prefix == old.object.prefix())
-                && self.is(&old.object, Trait::Aliasing)
+                && self.is(&old.object, Capability::Aliasing)
             {
                 self.out.gaps.push(gap.clone());
             }
@@ -205,7 +205,7 @@ impl<'a> Assessor<'a> {
         }
         let is_confirmed =
             row.signs().iter().any(|sign| matches!(sign, Sign::Armed(_) | Sign::Leaving));
-        if self.is(&row.address, Trait::Confirmable) && !is_confirmed {
+        if self.is(&row.address, Capability::Confirmable) && !is_confirmed {
             let line = "It lacks the deletion confirmation, so its delete will be refused".into();
             self.report("unconfirmed-shoot", Severity::Warning, owner, vec![line]);
             self.want(row.subject(), Change::Confirm);
@@ -227,14 +227,16 @@ impl<'a> Assessor<'a> {
         let going = holders
             .map(|reference| &reference.from)
             .filter(|holder| self.deleted.contains(&holder.address));
-        let going: Vec<_> =
-            going.filter(|holder| self.is(&holder.address, Trait::Networked)).cloned().collect();
+        let going: Vec<_> = going
+            .filter(|holder| self.is(&holder.address, Capability::Networked))
+            .cloned()
+            .collect();
         self.out.wants.push(want);
         going.into_iter().for_each(|holder| self.deactivate(holder, network));
     }
 
     fn detach(&mut self, reference: &Reference) {
-        if self.is(&reference.from.address, Trait::Detachable) {
+        if self.is(&reference.from.address, Capability::Detachable) {
             return self.want(reference.from.clone(), Change::Detach(reference.clone()));
         }
         let can_go = self

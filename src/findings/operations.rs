@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
     inventory::Depth,
-    model::{Kind, Severity, Sign, Trait, text},
+    model::{Capability, Kind, Severity, Sign, text},
 };
 
 /// Twice the slowest ordinary operation, which is the removal of a legacy cloudlet's association.
@@ -21,18 +21,18 @@ pub const STUCK_OPERATION: Rule = Rule {
 pub const ARMED_SHOOT: Rule = Rule {
     name: "armed-shoot",
     severity: Severity::Warning,
-    reads: Reads::Estate(|kind| kind.is(Trait::Confirmable), Depth::Rows),
+    reads: Reads::Estate(|kind| kind.is(Capability::Confirmable), Depth::Rows),
     check: armed,
 };
 
 fn has_operations(kind: &Kind) -> bool {
-    kind.is(Trait::Networked) || kind.is(Trait::Confirmable)
+    kind.is(Capability::Networked) || kind.is(Capability::Confirmable)
 }
 
 fn stuck_operations(Evidence { inventory, now, .. }: &Evidence<'_>) -> Vec<Hit> {
     let overdue =
         |since| Some(text::elapsed(since, *now)).filter(|age| *age > FAR_TOO_LONG).map(text::span);
-    let in_flight = inventory.objects(|kind| kind.is(Trait::Networked)).flat_map(|row| {
+    let in_flight = inventory.objects(|kind| kind.is(Capability::Networked)).flat_map(|row| {
         row.presences().filter_map(move |(network, presence)| {
             let flight = presence.flight.as_ref()?;
             Some((
@@ -57,7 +57,7 @@ fn stuck_operations(Evidence { inventory, now, .. }: &Evidence<'_>) -> Vec<Hit> 
 }
 
 fn armed(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
-    let signs = inventory.signs(|kind| kind.is(Trait::Confirmable));
+    let signs = inventory.signs(|kind| kind.is(Capability::Confirmable));
     let hits = signs.filter_map(|(row, sign)| match sign {
         Sign::Armed(how) => {
             let summary =

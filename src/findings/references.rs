@@ -5,14 +5,18 @@ use std::collections::{BTreeMap, HashSet};
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
     inventory::{Depth, Inventory, Lookup},
-    model::{Hold, Live, Network, Reference, Row, Severity, Sign, Trait, Verb},
+    model::{Capability, Live, Liveness, Network, Reference, Row, Severity, Sign, Verb},
 };
 
 pub const BROKEN_REFERENCE: Rule = Rule {
     name: "broken-reference",
     severity: Severity::Critical,
     reads: Reads::Estate(
-        |kind| [Trait::Holder, Trait::Held, Trait::Networked].iter().any(|it| kind.is(*it)),
+        |kind| {
+            [Capability::Holder, Capability::Held, Capability::Networked]
+                .iter()
+                .any(|it| kind.is(*it))
+        },
         Depth::Users,
     ),
     check: broken_references,
@@ -23,7 +27,11 @@ pub const DANGLING_RECORD: Rule = Rule {
     severity: Severity::Warning,
     // The networked kinds, because their users may give a hidden property away.
     reads: Reads::Estate(
-        |kind| [Trait::Aliasing, Trait::Serving, Trait::Networked].iter().any(|it| kind.is(*it)),
+        |kind| {
+            [Capability::Aliasing, Capability::Serving, Capability::Networked]
+                .iter()
+                .any(|it| kind.is(*it))
+        },
         Depth::Users,
     ),
     check: dangling_records,
@@ -31,9 +39,10 @@ pub const DANGLING_RECORD: Rule = Rule {
 
 fn broken_references(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
     let mut by_holder = BTreeMap::<_, Vec<_>>::new();
-    let outlooks =
-        inventory.scanned(|kind| kind.is(Trait::Holder)).filter_map(|table| table.outlook());
-    for reference in outlooks.flat_map(|outlook| &outlook.references) {
+    let outlooks = inventory
+        .scanned(|kind| kind.is(Capability::Holder))
+        .filter_map(|table| table.outgoing_refs());
+    for reference in outlooks.flat_map(|outgoing_refs| &outgoing_refs.references) {
         // The holder may have been deleted or taken off since its references were read.
         let is_serving = |row: &Row| {
             reference
@@ -53,7 +62,8 @@ fn broken_references(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
         let line = |(it, trouble): &(&Reference, String)| {
             format!("It refers to {}, which {trouble} ({}, {})", it.to, it.via, it.hold)
         };
-        let is_staging_only = broken.iter().all(|(reference, _)| reference.hold == Hold::Staging);
+        let is_staging_only =
+            broken.iter().all(|(reference, _)| reference.hold == Liveness::Staging);
         let hit = Hit::new(&holder.address, &holder.name, broken.iter().map(line).collect());
         hits.push(Hit { severity: is_staging_only.then_some(Severity::Warning), ..hit });
     }
@@ -76,7 +86,7 @@ fn trouble_with(reference: &Reference, inventory: &Inventory) -> Option<String> 
 fn dangling_records(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
     let Some(served) = Served::read(inventory) else { return Vec::new() };
     let aliases = || {
-        inventory.signs(|kind| kind.is(Trait::Aliasing)).filter_map(|(row, sign)| match sign {
+        inventory.signs(|kind| kind.is(Capability::Aliasing)).filter_map(|(row, sign)| match sign {
             Sign::Alias { target, is_edge } => Some((row, &**target, *is_edge)),
             _ => None,
         })
@@ -105,7 +115,7 @@ fn dangling_records(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
         suspects.into_iter().filter_map(|(row, edge, _)| dangling(row, edge, &served)).collect();
     // A property that no list names shows only as a hidden user of something else.
     let usages = inventory
-        .objects(|kind| kind.is(Trait::Networked))
+        .objects(|kind| kind.is(Capability::Networked))
         .filter_map(|row| inventory.usage(&row.address));
     if let Some(hidden) = usages.flat_map(|usage| &usage.gaps).find(|gap| gap.is_denial()) {
         for hit in &mut hits {
@@ -140,10 +150,10 @@ struct Served<'a>(HashSet<(&'a str, Network)>);
 impl<'a> Served<'a> {
     /// `None` unless all of them are known.
     fn read(inventory: &'a Inventory) -> Option<Self> {
-        let mut tables = inventory.scanned(|kind| kind.is(Trait::Serving)).peekable();
+        let mut tables = inventory.scanned(|kind| kind.is(Capability::Serving)).peekable();
         tables.peek()?;
         let all: Option<Vec<_>> = tables
-            .map(|table| table.outlook()?.hostnames.as_ref().filter(|_| table.is_whole()))
+            .map(|table| table.outgoing_refs()?.hostnames.as_ref().filter(|_| table.is_whole()))
             .collect();
         Some(Self(
             all?.into_iter().flatten().map(|(name, network)| (name.as_str(), *network)).collect(),

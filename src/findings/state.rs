@@ -9,7 +9,9 @@ use std::{
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
     inventory::Lookup,
-    model::{Address, Expects, Fingerprint, Live, Network, Owner, Row, Severity, Subject, Trait},
+    model::{
+        Address, Capability, Expects, Fingerprint, Live, Network, Owner, Row, Severity, Subject,
+    },
     terraform::hand_over,
 };
 
@@ -58,7 +60,7 @@ impl Evidence<'_> {
 
 fn unmanaged_activations(evidence: &Evidence<'_>) -> Vec<Hit> {
     let mut hits = Vec::new();
-    for row in evidence.inventory.objects(|kind| kind.is(Trait::Networked)) {
+    for row in evidence.inventory.objects(|kind| kind.is(Capability::Networked)) {
         let Some(owner) = evidence.owners.of(&row.address).first() else { continue };
         for (network, presence) in row.presences() {
             let activation = Subject::new(row.address.on(network), &*row.name);
@@ -178,7 +180,7 @@ fn lags(evidence: &Evidence<'_>) -> Vec<Hit> {
         (!lines.is_empty())
             .then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
     };
-    evidence.inventory.objects(|kind| kind.is(Trait::Networked)).filter_map(lag).collect()
+    evidence.inventory.objects(|kind| kind.is(Capability::Networked)).filter_map(lag).collect()
 }
 
 fn drifts(evidence: &Evidence<'_>) -> Vec<Hit> {

@@ -3,27 +3,30 @@
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
     inventory::{Depth, Inventory},
-    model::{Live, Network, Release, Row, Severity, Trait, Usage, Verb, text},
+    model::{Capability, Live, Network, Release, Row, Severity, Usage, Verb, text},
 };
 
 pub const ORPHANED_ACTIVATION: Rule = Rule {
     name: "orphaned-activation",
     severity: Severity::Warning,
-    reads: Reads::Estate(|kind| kind.is(Trait::Held) && kind.is(Trait::Networked), Depth::Users),
+    reads: Reads::Estate(
+        |kind| kind.is(Capability::Held) && kind.is(Capability::Networked),
+        Depth::Users,
+    ),
     check: orphaned_activations,
 };
 
 pub const UNUSED: Rule = Rule {
     name: "unused",
     severity: Severity::Info,
-    reads: Reads::Estate(|kind| kind.is(Trait::Held), Depth::Users),
+    reads: Reads::Estate(|kind| kind.is(Capability::Held), Depth::Users),
     check: unused,
 };
 
 /// The objects whose state and users are all known.
 fn fully_known(inventory: &Inventory) -> impl Iterator<Item = (&Row, &Usage)> {
     let removable =
-        inventory.objects(|kind| kind.is(Trait::Held) && kind.verbs.contains(&Verb::Delete));
+        inventory.objects(|kind| kind.is(Capability::Held) && kind.verbs.contains(&Verb::Delete));
     removable
         .filter_map(|row| Some((row, inventory.usage(&row.address)?)))
         .filter(|(_, usage)| usage.gaps.is_empty())

@@ -15,8 +15,8 @@ pub use trace::trace;
 pub use watch::watch;
 
 use crate::model::{
-    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, Outlook, Presence, Reference, Row,
-    Scope, Sign, State, Usage, Usages, distinct_gaps,
+    ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, OutgoingRefs, Presence, Reference,
+    Row, Scope, Sign, State, Usage, Usages, distinct_gaps,
 };
 
 /// One piece of news from a scan.
@@ -30,7 +30,7 @@ pub enum Update {
     /// Every row has been sent. Who uses them may follow.
     Ended(Scope, Timestamp),
     Usages(Usages),
-    Outlook(Scope, Outlook),
+    OutgoingRefs(Scope, OutgoingRefs),
     /// One object, read again by itself; `None` if it is gone.
     Reread(Address, Option<Row>),
 }
@@ -71,8 +71,8 @@ impl Inventory {
                 self.usages
                     .extend(usages.into_iter().map(|(object, usage)| (object, Arc::new(usage))));
             }
-            Update::Outlook(scope, outlook) => {
-                self.tables.entry(scope).or_default().outlook = Some(Arc::new(outlook))
+            Update::OutgoingRefs(scope, outgoing_refs) => {
+                self.tables.entry(scope).or_default().outgoing_refs = Some(Arc::new(outgoing_refs))
             }
             Update::Reread(address, row) => {
                 for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address))
@@ -184,8 +184,10 @@ impl Inventory {
             .iter()
             .filter(|(address, usage)| !usage.gaps.is_empty() && is_listed(address));
         let of_usages = usages.flat_map(|(_, usage)| &usage.gaps);
-        let of_outlooks =
-            self.tables(scope).filter_map(Table::outlook).flat_map(|outlook| &outlook.gaps);
+        let of_outlooks = self
+            .tables(scope)
+            .filter_map(Table::outgoing_refs)
+            .flat_map(|outgoing_refs| &outgoing_refs.gaps);
         distinct_gaps(of_tables.chain(of_usages).chain(of_outlooks).cloned())
     }
 }

@@ -9,7 +9,9 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::Update;
-use crate::model::{Address, Found, Gap, Owners, Provider, Providers, Scope, Sink, Subject, Trait};
+use crate::model::{
+    Address, Capability, Found, Gap, Owners, Provider, Providers, Scope, Sink, Subject,
+};
 
 /// With more objects than this missing, the list is taken at its word.
 const LOOK_UP_LIMIT: usize = 200;
@@ -46,7 +48,7 @@ async fn scan_one(
     sink: Sink<'_, Update>,
 ) {
     let Ok(provider) = providers.get(scope.kind.source) else { return };
-    let wants_users = depth == Depth::Users && scope.kind.is(Trait::Held);
+    let wants_users = depth == Depth::Users && scope.kind.is(Capability::Held);
     let is_whole_kind = scope.parent.is_none();
     let held = Mutex::new(BTreeMap::<Address, Subject>::new());
     let unlisted =
@@ -80,10 +82,10 @@ async fn scan_one(
 
     let held: Vec<_> = held.into_inner().unwrap_or_default().into_values().collect();
     if !held.is_empty() {
-        sink(Update::Usages(providers.survey(&held).await));
+        sink(Update::Usages(providers.cached_referrers(&held).await));
     }
-    if depth == Depth::Users && is_whole_kind && scope.kind.is(Trait::Holder) {
-        sink(Update::Outlook(scope.clone(), provider.outlook(scope.kind).await));
+    if depth == Depth::Users && is_whole_kind && scope.kind.is(Capability::Holder) {
+        sink(Update::OutgoingRefs(scope.clone(), provider.outgoing_refs(scope.kind).await));
     }
 }
 

@@ -6,7 +6,7 @@ use imbl::OrdMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Address, Gap, Outlook, Row, distinct_gaps};
+use crate::model::{Address, Gap, OutgoingRefs, Row, distinct_gaps};
 
 type Rows = OrdMap<Address, Arc<Row>>;
 
@@ -32,7 +32,7 @@ pub struct Table {
     /// The gaps of the scan under way.
     new_gaps: Option<Vec<Gap>>,
     read_at: Option<Timestamp>,
-    pub(super) outlook: Option<Arc<Outlook>>,
+    pub(super) outgoing_refs: Option<Arc<OutgoingRefs>>,
 }
 
 impl Table {
@@ -62,8 +62,8 @@ impl Table {
         self.gaps.iter().chain(self.new_gaps.iter().flatten())
     }
 
-    pub fn outlook(&self) -> Option<&Outlook> {
-        self.outlook.as_deref()
+    pub fn outgoing_refs(&self) -> Option<&OutgoingRefs> {
+        self.outgoing_refs.as_deref()
     }
 
     /// Whether it has been read, with no gap that could hide a row.

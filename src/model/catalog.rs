@@ -1,6 +1,6 @@
 //! Finds kinds by name or address, and checks typed addresses against their grammars.
 
-use super::{ACTIVATION, ACTIVATIONS, Address, Error, Kind, Scope, Trait, text};
+use super::{ACTIVATION, ACTIVATIONS, Address, Capability, Error, Kind, Scope, text};
 
 /// Every kind that this build knows.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ impl Catalog {
         let is_asked =
             |kind: &Kind| scope.parent.as_ref().is_none_or(|p| p.prefix() == kind.prefix);
         let kinds =
-            self.0.iter().copied().filter(|kind| kind.is(Trait::Networked) && is_asked(kind));
+            self.0.iter().copied().filter(|kind| kind.is(Capability::Networked) && is_asked(kind));
         kinds.map(Scope::all).collect()
     }
 
@@ -40,7 +40,7 @@ impl Catalog {
     }
 
     pub fn is_opaque(self, address: &Address) -> bool {
-        self.kind_of(address).is_ok_and(|kind| kind.is(Trait::Opaque))
+        self.kind_of(address).is_ok_and(|kind| kind.is(Capability::Opaque))
     }
 
     /// The kinds that are listed under objects of this one.
@@ -58,7 +58,7 @@ impl Catalog {
             && object.prefix() != ACTIVATION
         {
             let kind = self.kind_of(&object)?;
-            if !kind.is(Trait::Networked) {
+            if !kind.is(Capability::Networked) {
                 let title = kind.title;
                 return Err(Error::usage(format!("{title} have no activations; use `{object}`")));
             }

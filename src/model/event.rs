@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, Intent, Outcome, Renewed, Sent, StepId, Wait};
+use super::{Accepted, Address, IdMap, Intent, Outcome, StepId, Wait, WriteResult};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunId(pub String);
@@ -44,12 +44,12 @@ pub struct Event {
     pub run: RunId,
     pub at: Timestamp,
     #[serde(flatten)]
-    pub what: Happening,
+    pub what: EventKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
-pub enum Happening {
+pub enum EventKind {
     RunStarted {
         by: String,
         accepted: Accepted,
@@ -72,7 +72,7 @@ pub enum Happening {
     WriteAnswered {
         step: StepId,
         #[serde(flatten)]
-        sent: Sent,
+        sent: WriteResult,
     },
     /// Only when what is awaited, or its status, changes.
     StepWaiting {
@@ -106,12 +106,12 @@ pub enum Happening {
         reason: Option<String>,
         gone: Vec<Address>,
         left_behind: Vec<String>,
-        #[serde(default, skip_serializing_if = "Renewed::is_empty")]
-        renewed: Renewed,
+        #[serde(default, skip_serializing_if = "IdMap::is_empty")]
+        renewed: IdMap,
     },
 }
 
-impl Happening {
+impl EventKind {
     pub fn is_disposable(&self) -> bool {
         matches!(self, Self::PollDue { .. })
     }

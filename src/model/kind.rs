@@ -21,16 +21,16 @@ pub struct Kind {
     pub parent: Option<Parent>,
     pub columns: &'static [Column],
     pub verbs: &'static [Verb],
-    pub traits: &'static [Trait],
+    pub traits: &'static [Capability],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trait {
+pub enum Capability {
     /// Its objects are activated on staging and production.
     Networked,
     /// It serves traffic only through what refers to it, so scans ask who uses each one.
     Held,
-    /// Scans ask for its [`super::Outlook`]: what each live one refers to.
+    /// Scans ask for its [`super::OutgoingRefs`]: what each live one refers to.
     Holder,
     /// Its outlook also lists the hostnames that are served.
     Serving,
@@ -59,7 +59,7 @@ pub struct Parent {
 }
 
 impl Kind {
-    pub fn is(&self, wanted: Trait) -> bool {
+    pub fn is(&self, wanted: Capability) -> bool {
         self.traits.contains(&wanted)
     }
 }
@@ -153,7 +153,7 @@ pub static ACTIVATIONS: Kind = Kind {
         Column::new("Address", Shows::Address, 5),
     ],
     verbs: &[Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Trait::Networked],
+    traits: &[Capability::Networked],
 };
 
 /// What one scan covers: a kind, or the part of it under one parent.

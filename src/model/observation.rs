@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Address, Memory, Renewed, text};
+use super::{Address, IdMap, StepContext, text};
 
 /// What a fresh read says about a step.
 #[derive(Debug)]
@@ -40,8 +40,8 @@ impl Observation {
     }
 
     /// The end of a backup step.
-    pub fn backed_up(memory: &Memory) -> Self {
-        Self::done(format!("{} saved", text::count(memory.saved.len(), "file")))
+    pub fn backed_up(context: &StepContext) -> Self {
+        Self::done(format!("{} saved", text::count(context.saved.len(), "file")))
     }
 }
 
@@ -102,8 +102,8 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_behind: Vec<String>,
     /// What came back under a new id.
-    #[serde(skip_serializing_if = "Renewed::is_empty")]
-    pub renewed: Renewed,
+    #[serde(skip_serializing_if = "IdMap::is_empty")]
+    pub renewed: IdMap,
 }
 
 impl Outcome {
@@ -115,7 +115,7 @@ impl Outcome {
 /// How the vendor answered one write. A reply is not an outcome: the engine looks again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "reply", rename_all = "kebab-case")]
-pub enum Sent {
+pub enum WriteResult {
     Accepted {
         /// The vendor's id for the operation that it began.
         operation: Option<String>,
@@ -132,7 +132,7 @@ pub enum Sent {
     Unknown { reason: String },
 }
 
-impl Sent {
+impl WriteResult {
     pub fn refused(reason: impl Into<String>) -> Self {
         Self::Refused { reason: reason.into(), data: Value::Null }
     }

@@ -190,7 +190,7 @@ impl fmt::Display for Identity {
 
 /// A provider's part of a plan.
 #[derive(Debug, Default)]
-pub struct Expansion {
+pub struct PlanFragment {
     pub steps: Vec<Step>,
     pub blockers: Vec<Blocker>,
     pub cautions: Vec<Caution>,
@@ -199,7 +199,7 @@ pub struct Expansion {
     pub lost: Vec<Blocker>,
 }
 
-impl Expansion {
+impl PlanFragment {
     pub fn block(&mut self, address: &Address, reason: impl Into<String>) {
         self.blockers.push(Blocker::new(address, reason));
     }

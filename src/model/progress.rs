@@ -8,8 +8,8 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Accepted, Address, Attempt, Event, Happening, Memory, Outcome, Past, Plan, Renewed, RunId,
-    RunState, Sent, Step, StepId, Stop, Undo, Wait, text,
+    Accepted, Address, Attempt, Event, EventKind, IdMap, Outcome, Past, Plan, RunId, RunState,
+    Step, StepContext, StepId, Stop, Undo, Wait, WriteResult, text,
 };
 
 const LOG_LINES: usize = 500;
@@ -41,7 +41,7 @@ pub struct StepProgress {
     pub deadline: Option<Timestamp>,
     /// Whether the run has paused here for `--hold-before`.
     pub was_held: bool,
-    memory: Memory,
+    context: StepContext,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,64 +74,66 @@ impl StepProgress {
     }
 
     pub fn writes(&self) -> usize {
-        self.memory.attempts.len() + self.memory.earlier.len()
+        self.context.attempts.len() + self.context.earlier.len()
     }
 
     /// The vendor's ids for what its writes began.
     pub fn operations(&self) -> impl Iterator<Item = &str> {
-        self.memory.writes().filter_map(Attempt::operation)
+        self.context.writes().filter_map(Attempt::operation)
     }
 
     pub fn saved(&self) -> impl Iterator<Item = &String> {
-        self.memory.saved.iter()
+        self.context.saved.iter()
     }
 
-    fn apply(&mut self, what: &Happening, at: Timestamp) {
-        let memory = &mut self.memory;
+    fn apply(&mut self, what: &EventKind, at: Timestamp) {
+        let context = &mut self.context;
         match what {
-            Happening::StepStarted { .. } => {
+            EventKind::StepStarted { .. } => {
                 // A person has looked at the failure, so the step may try afresh. A write that was
                 // never answered stays in mind, because its effect may yet show.
-                let was_refused =
-                    matches!(memory.last(), Some(Attempt { sent: Some(Sent::Refused { .. }), .. }));
+                let was_refused = matches!(
+                    context.last(),
+                    Some(Attempt { sent: Some(WriteResult::Refused { .. }), .. })
+                );
                 if (matches!(self.state, StepState::Stopped(Stop::Failed | Stop::Refused, _))
                     || was_refused
                         && matches!(self.state, StepState::Stopped(Stop::NeedsPerson, _)))
-                    && !memory.last().is_some_and(Attempt::is_unanswered)
+                    && !context.last().is_some_and(Attempt::is_unanswered)
                 {
-                    memory.earlier.append(&mut memory.attempts);
+                    context.earlier.append(&mut context.attempts);
                 }
                 self.state = StepState::Working;
                 self.started.get_or_insert(at);
                 self.ended = None;
             }
-            Happening::BackedUp { files, .. } => memory.saved.extend(files.iter().cloned()),
-            Happening::WriteIntended { intent, .. } => {
-                memory.attempts.push(Attempt { intent: intent.clone(), sent: None, at });
+            EventKind::BackedUp { files, .. } => context.saved.extend(files.iter().cloned()),
+            EventKind::WriteIntended { intent, .. } => {
+                context.attempts.push(Attempt { intent: intent.clone(), sent: None, at });
             }
-            Happening::WriteAnswered { sent, .. } => {
-                if let Some(attempt) = memory.attempts.last_mut() {
+            EventKind::WriteAnswered { sent, .. } => {
+                if let Some(attempt) = context.attempts.last_mut() {
                     (attempt.sent, attempt.at) = (Some(sent.clone()), at);
                 }
             }
-            Happening::StepWaiting { wait, .. } => self.state = StepState::Waiting(wait.clone()),
-            Happening::PollDue { due, deadline, .. } => {
+            EventKind::StepWaiting { wait, .. } => self.state = StepState::Waiting(wait.clone()),
+            EventKind::PollDue { due, deadline, .. } => {
                 (self.next_poll, self.deadline) = (Some(*due), Some(*deadline));
             }
-            Happening::StepDone { outcome, .. } => self.end(StepState::Done(outcome.clone()), at),
-            Happening::StepStopped { cause, reason, .. } => {
+            EventKind::StepDone { outcome, .. } => self.end(StepState::Done(outcome.clone()), at),
+            EventKind::StepStopped { cause, reason, .. } => {
                 self.was_held |= *cause == Stop::Held;
                 self.end(StepState::Stopped(*cause, reason.clone()), at);
             }
-            Happening::TidiedUp { .. } => {
-                memory.earlier.append(&mut memory.attempts);
+            EventKind::TidiedUp { .. } => {
+                context.earlier.append(&mut context.attempts);
                 if self.is_done() {
                     self.state = StepState::Pending;
                 }
             }
-            Happening::RunStarted { .. }
-            | Happening::RunResumed { .. }
-            | Happening::RunEnded { .. } => {}
+            EventKind::RunStarted { .. }
+            | EventKind::RunResumed { .. }
+            | EventKind::RunEnded { .. } => {}
         }
     }
 
@@ -161,7 +163,7 @@ impl Progress {
 
     pub fn apply(&mut self, event: &Event) {
         match &event.what {
-            Happening::RunStarted { by, accepted } | Happening::RunResumed { by, accepted } => {
+            EventKind::RunStarted { by, accepted } | EventKind::RunResumed { by, accepted } => {
                 if self.started.is_none() {
                     (self.started, self.by) = (Some(event.at), by.clone());
                 } else if !self.resumed_by.contains(by) {
@@ -170,7 +172,7 @@ impl Progress {
                 self.accepted.extend(accepted.0.iter().cloned());
                 (self.state, self.ended, self.stop_reason) = (RunState::Running, None, None);
             }
-            Happening::RunEnded { state, reason, .. } => {
+            EventKind::RunEnded { state, reason, .. } => {
                 (self.state, self.ended, self.stop_reason) =
                     (*state, Some(event.at), reason.clone());
             }
@@ -231,9 +233,9 @@ impl Progress {
     }
 
     /// What has come back under a new id, in this restore or an earlier one of the same run.
-    pub fn renewed(&self) -> Renewed {
+    pub fn renewed(&self) -> IdMap {
         let earlier = self.plan.restores.iter().map(|restores| &restores.renewed);
-        Renewed(
+        IdMap(
             earlier
                 .chain(self.outcomes().map(|outcome| &outcome.renewed))
                 .flat_map(|part| part.0.clone())
@@ -254,7 +256,7 @@ impl Progress {
     pub fn pasts(&self) -> impl Iterator<Item = Past> {
         self.steps().filter(|(_, now)| now.is_done() || now.writes() > 0).map(|(step, now)| Past {
             step: step.clone(),
-            attempts: now.memory.writes().cloned().collect(),
+            attempts: now.context.writes().cloned().collect(),
             outcome: now.outcome().cloned(),
         })
     }
@@ -275,49 +277,51 @@ impl Progress {
             .map(|(step, _)| step)
     }
 
-    pub fn memory(&self, step: &Step) -> Memory {
+    pub fn context(&self, step: &Step) -> StepContext {
         let output = |id: &StepId| Some((id.clone(), self.step(id)?.1.outcome()?.outputs.clone()));
-        Memory {
+        StepContext {
             inputs: step.needs.iter().filter_map(output).collect(),
             accepted: self.accepted.clone(),
             reason: self.plan.reason.clone(),
             renewed: self.renewed(),
-            ..self.step(&step.id).map(|(_, progress)| progress.memory.clone()).unwrap_or_default()
+            ..self.step(&step.id).map(|(_, progress)| progress.context.clone()).unwrap_or_default()
         }
     }
 
     /// The event as a line of a log, unless it is not worth one.
     pub fn describe(&self, event: &Event) -> Option<String> {
         let news = match &event.what {
-            Happening::RunStarted { by, .. } => {
+            EventKind::RunStarted { by, .. } => {
                 return Some(format!("Run {} started by {by}", self.id));
             }
-            Happening::RunResumed { by, .. } => {
+            EventKind::RunResumed { by, .. } => {
                 return Some(format!("Run {} resumed by {by}", self.id));
             }
-            Happening::RunEnded { state, reason, .. } => {
+            EventKind::RunEnded { state, reason, .. } => {
                 let why = reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
                 return Some(format!("Run {} ended, {state}{why}", self.id));
             }
-            Happening::PollDue { .. } => return None,
-            Happening::StepStarted { .. } => "started".into(),
-            Happening::BackedUp { files, .. } => {
+            EventKind::PollDue { .. } => return None,
+            EventKind::StepStarted { .. } => "started".into(),
+            EventKind::BackedUp { files, .. } => {
                 format!("saved {}", text::count(files.len(), "file"))
             }
-            Happening::WriteIntended { intent, .. } => format!("asking to {}", intent.summary),
-            Happening::WriteAnswered { sent, .. } => match sent {
-                Sent::Accepted { operation: Some(id) } => format!("accepted as operation {id}"),
-                Sent::Accepted { operation: None } => "accepted".into(),
-                Sent::NotYet { reason } => format!("not yet: {reason}"),
-                Sent::Refused { reason, .. } => format!("the vendor refused: {reason}"),
-                Sent::Unknown { reason } => {
+            EventKind::WriteIntended { intent, .. } => format!("asking to {}", intent.summary),
+            EventKind::WriteAnswered { sent, .. } => match sent {
+                WriteResult::Accepted { operation: Some(id) } => {
+                    format!("accepted as operation {id}")
+                }
+                WriteResult::Accepted { operation: None } => "accepted".into(),
+                WriteResult::NotYet { reason } => format!("not yet: {reason}"),
+                WriteResult::Refused { reason, .. } => format!("the vendor refused: {reason}"),
+                WriteResult::Unknown { reason } => {
                     format!("no clear reply ({reason}); looking for its effect")
                 }
             },
-            Happening::StepWaiting { wait, .. } => format!("waiting for {wait}"),
-            Happening::StepDone { outcome, .. } => format!("done, {}", outcome.note),
-            Happening::StepStopped { cause, reason, .. } => format!("{cause}: {reason}"),
-            Happening::TidiedUp { .. } => "tidied up".into(),
+            EventKind::StepWaiting { wait, .. } => format!("waiting for {wait}"),
+            EventKind::StepDone { outcome, .. } => format!("done, {}", outcome.note),
+            EventKind::StepStopped { cause, reason, .. } => format!("{cause}: {reason}"),
+            EventKind::TidiedUp { .. } => "tidied up".into(),
         };
         let (step, _) = self.step(event.what.step()?)?;
         Some(format!("{}: {news}", step.summary))

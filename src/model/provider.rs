@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
 
 use super::{
-    Address, Blocker, Catalog, Choices, Detail, Error, Expansion, Fault, Gap, Identity, Intent,
-    Kind, Memory, Observation, Outlook, Past, Row, Scope, Sent, Step, Subject, Trace, Undoing,
-    Usages, VersionFile, Want,
+    Address, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind,
+    Observation, OutgoingRefs, Past, PlanFragment, Row, Scope, Step, StepContext, Subject, Trace,
+    Undoing, Usages, VersionFile, Want, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -41,7 +41,7 @@ pub trait Vendor: Send + Sync {
     fn origin(&self) -> String;
 
     /// Differs between any two set-ups that may see different objects. It needs no request.
-    fn vantage(&self) -> String {
+    fn cache_key(&self) -> String {
         self.origin()
     }
 
@@ -139,7 +139,7 @@ pub trait Provider: Send + Sync {
 
     /// [`Self::referrers`] for the rows that this value has just scanned. It may reuse what that
     /// scan read, and stop looking once it has found a user.
-    async fn survey(&self, objects: &[Subject]) -> Usages {
+    async fn cached_referrers(&self, objects: &[Subject]) -> Usages {
         self.referrers(objects).await
     }
 
@@ -154,34 +154,37 @@ pub trait Provider: Send + Sync {
     }
 
     /// For a holder kind, after a scan of all of it.
-    async fn outlook(&self, _kind: &Kind) -> Outlook {
-        Outlook::default()
+    async fn outgoing_refs(&self, _kind: &Kind) -> OutgoingRefs {
+        OutgoingRefs::default()
     }
 
     /// Turns all of a plan's wants for this provider's objects into steps, from fresh reads.
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault>;
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault>;
 
     /// The steps that would undo an earlier run's, from fresh reads. Newer work is never overwritten:
     /// it is a blocker. Each step names what it `undoes`, from which the planner orders them.
-    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<PlanFragment, Fault> {
         let lose = |past: &Past| {
             Blocker::new(&past.step.address, format!("`{}` cannot be undone", past.step.summary))
         };
-        Ok(Expansion { lost: undoing.steps.iter().map(lose).collect(), ..Expansion::default() })
+        Ok(PlanFragment {
+            lost: undoing.steps.iter().map(lose).collect(),
+            ..PlanFragment::default()
+        })
     }
 
     /// Reads, and never writes. It must give a sensible answer at any point of the run, even
     /// before the steps that this one needs.
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault>;
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault>;
 
     /// Waits until a documented write limit has room, so that the last checks come after the wait.
     async fn await_turn(&self, _step: &Step) {}
 
     /// Exactly one write.
-    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent;
+    async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult;
 
     /// The next write of the step's tidy-up, until none is left.
-    async fn tidy(&self, _step: &Step, _memory: &Memory) -> Result<Option<Intent>, Fault> {
+    async fn tidy(&self, _step: &Step, _memory: &StepContext) -> Result<Option<Intent>, Fault> {
         Ok(None)
     }
 }
@@ -248,9 +251,12 @@ impl Providers {
     }
 
     /// The same for a whole table, with as few requests as still prove that an object has no user.
-    pub async fn survey(&self, objects: &[Subject]) -> Usages {
-        gather(objects, self.connected.iter().map(|provider| provider.survey(objects)).collect())
-            .await
+    pub async fn cached_referrers(&self, objects: &[Subject]) -> Usages {
+        gather(
+            objects,
+            self.connected.iter().map(|provider| provider.cached_referrers(objects)).collect(),
+        )
+        .await
     }
 }
 

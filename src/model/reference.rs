@@ -12,7 +12,7 @@ use super::{Address, Caution, Gap, Network, Subject};
 /// Where a reference matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Hold {
+pub enum Liveness {
     /// The holder has no networks, so it is simply live.
     Always,
     Production,
@@ -21,7 +21,7 @@ pub enum Hold {
     Dormant,
 }
 
-impl Hold {
+impl Liveness {
     pub fn on(network: Network) -> Self {
         match network {
             Network::Staging => Self::Staging,
@@ -43,7 +43,7 @@ impl Hold {
     }
 }
 
-impl fmt::Display for Hold {
+impl fmt::Display for Liveness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Always => "live",
@@ -57,7 +57,7 @@ impl fmt::Display for Hold {
 /// Sorts with production first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reference {
-    pub hold: Hold,
+    pub hold: Liveness,
     pub from: Subject,
     pub to: Subject,
     /// Where in the holder it is, such as `version 12`.
@@ -77,7 +77,7 @@ pub struct Usage {
     pub references: Vec<Reference>,
     pub gaps: Vec<Gap>,
     /// Where it may be used from beyond the reach of any credentials.
-    pub risks: Vec<(Hold, Caution)>,
+    pub risks: Vec<(Liveness, Caution)>,
     /// What was looked at, as evidence that a person can check.
     pub checked: Vec<String>,
     /// What nobody can look into. It is said wherever the answer is used, and holds nothing up.
@@ -118,7 +118,7 @@ pub type Usages = BTreeMap<Address, Usage>;
 
 /// What the live objects of one kind refer to and serve, whether or not that exists.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Outlook {
+pub struct OutgoingRefs {
     pub references: Vec<Reference>,
     /// `None` unless all are known. One may begin with `*.`.
     pub hostnames: Option<Vec<(String, Network)>>,

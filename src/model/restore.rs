@@ -8,9 +8,9 @@ use super::{Address, Attempt, BackupFile, Fault, Outcome, RunId, Step};
 
 /// The new address of each object that came back under a new id, by its old one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Renewed(pub BTreeMap<Address, Address>);
+pub struct IdMap(pub BTreeMap<Address, Address>);
 
-impl Renewed {
+impl IdMap {
     pub fn one(old: Address, new: Address) -> Self {
         Self([(old, new)].into())
     }
@@ -36,7 +36,7 @@ pub struct Restores {
     /// Its folder when the plan was made, in case it is not in the state directory.
     pub folder: String,
     /// What earlier restores of it have brought back already.
-    pub renewed: Renewed,
+    pub renewed: IdMap,
 }
 
 /// A run's backup, with its checksums verified.
@@ -94,7 +94,7 @@ pub struct Undoing {
     /// Every object that the run deleted or tried to, whether chosen or not.
     pub deleted: Vec<Address>,
     pub archive: Archive,
-    pub renewed: Renewed,
+    pub renewed: IdMap,
 }
 
 impl Undoing {

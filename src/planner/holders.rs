@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Protection;
 use crate::model::{
-    Action, Address, Blocker, Catalog, Change, Detach, Expansion, Hold, Holder, Lack, Reference,
-    Step, StepId, Subject, Trait, Usages, Verb, Want, text,
+    Action, Address, Blocker, Capability, Catalog, Change, Detach, Holder, Lack, Liveness,
+    PlanFragment, Reference, Step, StepId, Subject, Usages, Verb, Want, text,
 };
 
 /// A want for each live reference whose holder may be edited and is not going away itself.
@@ -18,7 +18,7 @@ pub fn detachments(
     let is_going = |reference: &Reference| {
         wants.iter().filter(|want| want.object.address == reference.from.address).any(|want| {
             match want.change {
-                Change::Deactivate(network) => reference.hold == Hold::on(network),
+                Change::Deactivate(network) => reference.hold == Liveness::on(network),
                 _ => true,
             }
         })
@@ -48,12 +48,12 @@ pub fn detachments(
 }
 
 fn can_detach(holder: &Address, catalog: Catalog) -> bool {
-    catalog.kind_of(holder).is_ok_and(|kind| kind.is(Trait::Detachable))
+    catalog.kind_of(holder).is_ok_and(|kind| kind.is(Capability::Detachable))
 }
 
 /// Makes each step wait for those that free what it removes, and reports what nothing frees.
 pub fn settle(
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
     usages: &Usages,
     targets: &[Subject],
     verb: Verb,
@@ -96,7 +96,9 @@ pub fn settle(
             draft.notice_once(caveat.clone());
         }
         let stays = |r: &&Reference| !targets.iter().any(|target| target.address == r.from.address);
-        for reference in usage.references.iter().filter(|r| r.hold == Hold::Dormant).filter(stays) {
+        for reference in
+            usage.references.iter().filter(|r| r.hold == Liveness::Dormant).filter(stays)
+        {
             let (from, via, to) = (&reference.from, &reference.via, &reference.to);
             draft.notices.push(format!("{from} refers to {to} in {via}, which is not live"));
         }
@@ -112,7 +114,9 @@ pub fn delete_holders_last(steps: &mut [Step], usages: &Usages, catalog: Catalog
             held_by.entry(&reference.from.address).or_default().push(step.id.clone());
         }
     }
-    held_by.retain(|holder, _| catalog.kind_of(holder).is_ok_and(|kind| kind.is(Trait::Networked)));
+    held_by.retain(|holder, _| {
+        catalog.kind_of(holder).is_ok_and(|kind| kind.is(Capability::Networked))
+    });
     for step in
         steps.iter_mut().filter(|step| step.action == Action::Delete && step.frees.is_empty())
     {

@@ -15,8 +15,8 @@ pub use restore::restore;
 use crate::{
     config::Settings,
     model::{
-        Change, Choices, Error, Expansion, FORMAT, Fault, Plan, Providers, Request, Subject, Verb,
-        Want,
+        Change, Choices, Error, FORMAT, Fault, Plan, PlanFragment, Providers, Request, Subject,
+        Verb, Want,
     },
 };
 
@@ -27,7 +27,7 @@ pub async fn plan(
     settings: &Settings,
 ) -> Result<Plan, Error> {
     let (wants, notices) = wants::of(request, providers).await?;
-    let known = Expansion { notices, ..Expansion::default() };
+    let known = PlanFragment { notices, ..PlanFragment::default() };
     fulfil(request.verb, wants, known, &request.choices, providers, settings).await
 }
 
@@ -35,7 +35,7 @@ pub async fn plan(
 pub async fn fulfil(
     verb: Verb,
     mut wants: Vec<Want>,
-    known: Expansion,
+    known: PlanFragment,
     choices: &Choices,
     providers: &Providers,
     settings: &Settings,
@@ -61,7 +61,7 @@ pub async fn fulfil(
 fn assemble(
     verb: Verb,
     targets: Vec<Subject>,
-    mut draft: Expansion,
+    mut draft: PlanFragment,
     choices: &Choices,
     settings: &Settings,
 ) -> Plan {
@@ -110,7 +110,7 @@ async fn expand(
     wants: &[Want],
     choices: &Choices,
     providers: &Providers,
-) -> Result<Expansion, Error> {
+) -> Result<PlanFragment, Error> {
     let mut by_source = BTreeMap::<_, Vec<_>>::new();
     for want in wants {
         by_source
@@ -122,7 +122,7 @@ async fn expand(
         let part = providers.get(source)?.expand(wants, choices).await;
         part.map_err(|fault| unreadable(source, &fault))
     });
-    let mut draft = Expansion::default();
+    let mut draft = PlanFragment::default();
     try_join_all(parts).await?.into_iter().for_each(|part| draft.merge(part));
     Ok(draft)
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Expansion, text};
+use crate::model::{PlanFragment, text};
 
 /// Backups first, and every step after those that it needs. A circle of needs is a blocker.
-pub fn sort(draft: &mut Expansion) {
+pub fn sort(draft: &mut PlanFragment) {
     let mut waiting = std::mem::take(&mut draft.steps);
     waiting.sort_by_key(|step| !step.action.is_backup());
     let mut placed = HashSet::new();

@@ -6,7 +6,7 @@ use super::{assemble, unreadable};
 use crate::{
     config::Settings,
     model::{
-        Action, Address, Archive, Blocker, Choices, Error, Expansion, Past, Plan, Progress,
+        Action, Address, Archive, Blocker, Choices, Error, Past, Plan, PlanFragment, Progress,
         Providers, Restores, Step, StepId, Subject, Undoing, Verb, text,
     },
 };
@@ -33,7 +33,7 @@ pub async fn restore(
     {
         by_source.entry(past.step.source.clone()).or_default().push(past);
     }
-    let mut draft = Expansion::default();
+    let mut draft = PlanFragment::default();
     for (source, steps) in by_source {
         let (archive, renewed) = (archive.clone(), restores.renewed.clone());
         let undoing =
@@ -62,7 +62,7 @@ pub async fn restore(
 }
 
 /// A holder does not go back to a network where what it refers to cannot.
-fn leave_out_holders_of_the_lost(draft: &mut Expansion, earlier: &Plan) {
+fn leave_out_holders_of_the_lost(draft: &mut PlanFragment, earlier: &Plan) {
     let mut left_out = Vec::new();
     for (object, network) in draft.lost.iter().filter_map(|lost| lost.address.as_activation()) {
         let holding = earlier

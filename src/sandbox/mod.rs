@@ -23,7 +23,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 
 pub use akamai::edgeworkers::{Quirks, Status};
-pub use akamai::{Api, Capability, Credentials, Grant, Network};
+pub use akamai::{Api, Credentials, Grant, Network, Permission};
 pub use client_certificate::{ClientCertificate, Encryption};
 pub use estate::Estate;
 pub use fault::Fault;

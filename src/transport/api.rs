@@ -9,7 +9,7 @@ use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 
 use super::{Chunks, Host, Pacer, Reply, Request, Throttle, host::Lost};
-use crate::model::{Access, Fault, Sent, text};
+use crate::model::{Access, Fault, WriteResult, text};
 
 const REDIRECT_LIMIT: usize = 5;
 /// How many cool-downs a read sits through before it becomes a gap.
@@ -132,8 +132,8 @@ impl Api {
     ) -> Result<Result<Reply, Miss>, Fault> {
         let url = request.url(&self.host.origin)?;
         let only_reads = request.method == Method::GET
-            || request.method == Method::POST && self.host.dialect.is_search(url.path())
-            || self.host.dialect.is_dry_run(
+            || request.method == Method::POST && self.host.conventions.is_search(url.path())
+            || self.host.conventions.is_dry_run(
                 &request.method,
                 &url,
                 request.body.as_deref().unwrap_or_default(),
@@ -149,37 +149,37 @@ impl Api {
     pub async fn write(
         &self,
         request: Request,
-        special: impl FnOnce(&Reply) -> Option<Sent>,
-    ) -> Sent {
+        special: impl FnOnce(&Reply) -> Option<WriteResult>,
+    ) -> WriteResult {
         if self.access != Access::Run {
-            return Sent::refused("only a confirmed plan may write");
+            return WriteResult::refused("only a confirmed plan may write");
         }
         let sent = match request.url(&self.host.origin) {
             // A write never waits out a cool-down, because the checks before it would grow old.
             Ok(url) => self.send(&request, url, Duration::ZERO).await,
-            Err(why) => return Sent::refused(why.to_string()),
+            Err(why) => return WriteResult::refused(why.to_string()),
         };
         match sent {
             Ok(reply) => special(&reply).unwrap_or_else(|| match reply.status {
-                status if status.is_success() => Sent::Accepted { operation: None },
+                status if status.is_success() => WriteResult::Accepted { operation: None },
                 status if status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT => {
-                    Sent::refused(self.explain(&reply))
+                    WriteResult::refused(self.explain(&reply))
                 }
-                _ => Sent::Unknown { reason: self.explain(&reply) },
+                _ => WriteResult::Unknown { reason: self.explain(&reply) },
             }),
             Err(Miss::Throttled(reason) | Miss::Lost(Lost::SignedOut(reason))) => {
-                Sent::NotYet { reason }
+                WriteResult::NotYet { reason }
             }
-            Err(Miss::Lost(Lost::Hopeless(reason))) => Sent::refused(reason),
+            Err(Miss::Lost(Lost::Hopeless(reason))) => WriteResult::refused(reason),
             Err(Miss::Lost(Lost::InTransit(reason) | Lost::TooLarge(reason))) => {
-                Sent::Unknown { reason }
+                WriteResult::Unknown { reason }
             }
         }
     }
 
     fn heed_throttle(&self, reply: &Reply) -> Result<(), Miss> {
         let host = &self.host;
-        let length = match host.dialect.throttle(reply) {
+        let length = match host.conventions.throttle(reply) {
             Some(Throttle::For(length)) => length.max(host.timing.seconds(1)),
             Some(Throttle::Unspecified) => host.timing.cool_down(),
             None => {

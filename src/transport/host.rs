@@ -17,7 +17,7 @@ const MESSAGE_LIMIT: usize = 600;
 pub(super) const USER_AGENT: &str = concat!("unmoor/", env!("CARGO_PKG_VERSION"));
 
 /// What differs between vendors at this level.
-pub trait Dialect: Send + Sync {
+pub trait ApiConventions: Send + Sync {
     /// Adds the credentials to the final request. It is called anew for every attempt.
     fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault>;
 
@@ -80,7 +80,7 @@ pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 
 pub struct Host {
     pub(super) origin: Url,
-    pub(super) dialect: Box<dyn Dialect>,
+    pub(super) conventions: Box<dyn ApiConventions>,
     pub(super) cool_down: CoolDown,
     pub(super) timing: Timing,
     trust: Trust,
@@ -90,10 +90,15 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(origin: Url, dialect: impl Dialect + 'static, trust: Trust, timing: Timing) -> Self {
+    pub fn new(
+        origin: Url,
+        conventions: impl ApiConventions + 'static,
+        trust: Trust,
+        timing: Timing,
+    ) -> Self {
         Self {
             origin,
-            dialect: Box::new(dialect),
+            conventions: Box::new(conventions),
             cool_down: CoolDown::default(),
             timing,
             trust,
@@ -166,7 +171,7 @@ impl Host {
         }
         let mut outgoing =
             builder.build().map_err(|why| Lost::Hopeless(why.without_url().to_string()))?;
-        self.dialect.authorize(&mut outgoing).map_err(|why| Lost::Hopeless(why.to_string()))?;
+        self.conventions.authorize(&mut outgoing).map_err(|why| Lost::Hopeless(why.to_string()))?;
 
         let mut response = client.execute(outgoing).await.map_err(|why| self.lost(&to, &why))?;
         let mut body = BytesMut::new();
@@ -205,8 +210,8 @@ impl Host {
 
     /// An error reply in words that are safe to show and to journal.
     pub(super) fn explain(&self, reply: &Reply) -> String {
-        let mut message = self.dialect.explain(reply);
-        for secret in self.dialect.secrets().into_iter().filter(|secret| !secret.is_empty()) {
+        let mut message = self.conventions.explain(reply);
+        for secret in self.conventions.secrets().into_iter().filter(|secret| !secret.is_empty()) {
             message = message.replace(secret, "[redacted]");
         }
         text::shorten(&message, MESSAGE_LIMIT)

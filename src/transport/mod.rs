@@ -10,7 +10,7 @@ mod tls;
 
 pub use api::Api;
 pub use carrier::{Carrier, Chunks};
-pub use host::{Dialect, Host, Lost, Throttle, is_loopback, root_cause};
+pub use host::{ApiConventions, Host, Lost, Throttle, is_loopback, root_cause};
 pub use message::{Reply, Request};
 pub use pacer::{Pacer, RateLimit};
 pub use tls::{ClientCertificate, Trust, read_roots};

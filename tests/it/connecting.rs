@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use unmoor::{
     app::Flags,
-    model::{Access, Sent},
+    model::{Access, WriteResult},
     sandbox::{Api, Estate, Fault, Grant, Reply, Sandbox},
 };
 
@@ -218,7 +218,7 @@ async fn case_26_the_transport_of_browsing_cannot_write() {
         let intent = Intent { summary: String::new(), data: json!(null) };
         assert!(matches!(
             provider.act(&delete, &intent, &<_>::default()).await,
-            Sent::Refused { .. }
+            WriteResult::Refused { .. }
         ));
     }
     rig.assert_untouched();

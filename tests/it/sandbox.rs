@@ -12,7 +12,7 @@ use unmoor::sandbox::Network::{Production, Staging};
 use unmoor::sandbox::akamai::edgeworkers::{
     ActiveDuringOperation, Bundle, Cancellation, WriteLimits,
 };
-use unmoor::sandbox::{Capability, Estate, Network, Reply, Sandbox, Status};
+use unmoor::sandbox::{Estate, Network, Permission, Reply, Sandbox, Status};
 
 use crate::caller::Caller;
 
@@ -172,7 +172,7 @@ async fn a_bundle_comes_back_as_uploaded_and_its_name_is_spent() {
 #[tokio::test]
 async fn capabilities_and_rate_limits_refuse_writes() {
     let (sandbox, caller) = serve_one(|estate| {
-        estate.group(2, "Security", &Capability::VIEWER);
+        estate.group(2, "Security", &Permission::VIEWER);
         estate.add_edgeworker(9, "headers").group(2).live(Production, "1");
         estate.edgeworkers.write_limits =
             Some(WriteLimits { activations_per_minute: 1, ..WriteLimits::default() });

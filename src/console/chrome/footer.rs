@@ -6,56 +6,56 @@ use crate::{
     console::{
         State,
         keys::{self, Command},
+        store::Store,
         theme,
         widgets::{Canvas, words},
-        world::World,
     },
     model::{RunState, StepState, text},
 };
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
     let mut row = state.layout.status.inner(Margin::new(1, 0));
-    if state.world.alert.is_some() && state.world.notice.is_none() && state.base() == state.top() {
+    if state.store.alert.is_some() && state.store.notice.is_none() && state.base() == state.top() {
         row = canvas.right(
             row,
             Span::styled(format!(" {} dismisses", keys::name(Command::Back)), theme::QUIET),
         );
     } else if state.layout.body.is_wide && state.is_connected() {
-        row = canvas.right(row, Span::styled(counts(&state.world), theme::QUIET));
+        row = canvas.right(row, Span::styled(counts(&state.store), theme::QUIET));
     }
     canvas.line(row, status(state).unwrap_or_default());
     let row = state.layout.hints.inner(Margin::new(1, 0));
     canvas.line(row, hints(state, row.width.into()));
 }
 
-fn counts(world: &World) -> String {
-    let unfinished = world.runs.iter().filter(|run| !run.progress.state.is_over()).count();
+fn counts(store: &Store) -> String {
+    let unfinished = store.runs.iter().filter(|run| !run.progress.state.is_over()).count();
     let counts = [
-        (world.findings.findings.len(), "finding"),
-        (world.gaps_behind(None).len(), "gap"),
+        (store.findings.findings.len(), "finding"),
+        (store.gaps_behind(None).len(), "gap"),
         (unfinished, "unfinished run"),
     ];
     format!("  {}", counts.map(|(count, noun)| text::count(count, noun)).join(" · "))
 }
 
 fn status(state: &State) -> Option<Span<'static>> {
-    let world = &state.world;
-    let notice = world.notice.as_ref().map(|(_, text)| Span::styled(text.clone(), theme::STRONG));
-    let alert = || world.alert.as_ref().map(|text| Span::styled(format!("✗ {text}"), theme::BAD));
+    let store = &state.store;
+    let notice = store.notice.as_ref().map(|(_, text)| Span::styled(text.clone(), theme::STRONG));
+    let alert = || store.alert.as_ref().map(|text| Span::styled(format!("✗ {text}"), theme::BAD));
     let gap = || {
         let screen = state.stack.last().filter(|screen| screen.view().is_some())?;
-        let gaps = world.gaps_behind(screen.needs());
+        let gaps = store.gaps_behind(screen.needs());
         let first = gaps.iter().min_by_key(|gap| gap.about.is_some())?;
         Some(Span::styled(
             format!("! {}: {}", text::count(gaps.len(), "gap"), first.reason),
             theme::WARN,
         ))
     };
-    notice.or_else(alert).or_else(|| active_run(world)).or_else(gap)
+    notice.or_else(alert).or_else(|| active_run(store)).or_else(gap)
 }
 
-fn active_run(world: &World) -> Option<Span<'static>> {
-    let mut running = world.runs.iter().filter(|run| run.progress.state == RunState::Running);
+fn active_run(store: &Store) -> Option<Span<'static>> {
+    let mut running = store.runs.iter().filter(|run| run.progress.state == RunState::Running);
     let run = running.next()?;
     let others = match running.count() {
         0 => String::new(),
@@ -73,7 +73,7 @@ fn active_run(world: &World) -> Option<Span<'static>> {
 }
 
 /// As many as fit, most useful first, and always the help.
-fn hints(state: &State, room: usize) -> Vec<Span<'static>> {
+fn hints(state: &State, pane: usize) -> Vec<Span<'static>> {
     let mut hints: Vec<_> = (state.routes().into_iter())
         .filter_map(|route| Some((route.offer.rank?, route.keys.first()?.to_string(), route.offer)))
         .collect();
@@ -81,7 +81,7 @@ fn hints(state: &State, room: usize) -> Vec<Span<'static>> {
     let width = |(_, key, offer): &(u8, String, keys::Offer)| {
         words::width(key) + words::width(&offer.label) + 3
     };
-    while hints.iter().map(width).sum::<usize>() > room + 2 {
+    while hints.iter().map(width).sum::<usize>() > pane + 2 {
         match hints.iter().rposition(|(_, _, offer)| offer.command != Command::Help) {
             Some(last) => hints.remove(last),
             None => break,

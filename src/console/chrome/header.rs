@@ -7,15 +7,16 @@ use ratatui::{
 
 use crate::{
     console::{
-        State, VendorFacts, theme,
+        State, VendorFacts,
+        store::{Health, Store},
+        theme,
         widgets::{Canvas, words},
-        world::{Health, World},
     },
     model::{Budget, text},
 };
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
-    let world = &state.world;
+    let store = &state.store;
     let mut rows = state.layout.header.rows();
     let Some(first) = rows.next() else { return };
     let mut spans = vec![theme::badge("unmoor", theme::ACCENT)];
@@ -23,44 +24,44 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         canvas.line(first, spans);
         return;
     }
-    if world.facts.is_demo {
+    if store.startup.is_demo {
         spans.extend([" ".into(), theme::badge("DEMO", theme::MARKED)]);
     }
     spans.push(" ".into());
-    spans.push(match world.facts.is_read_only {
+    spans.push(match store.startup.is_read_only {
         true => theme::badge("READ-ONLY", theme::GOOD),
         false => Span::styled("read-write", theme::WARN),
     });
-    let rest = canvas.right(first, vec![" ".into(), freshness(world), " ".into()]);
-    let connected = || world.facts.vendors_in_use();
+    let rest = canvas.right(first, vec![" ".into(), freshness(store), " ".into()]);
+    let connected = || store.startup.vendors_in_use();
 
     let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
         let places =
-            world.facts.profile.iter().cloned().chain(connected().map(|it| account(world, it)));
+            store.startup.profile.iter().cloned().chain(connected().map(|it| account(store, it)));
         spans.push(Span::styled(
             format!("  {}", places.collect::<Vec<_>>().join(" · ")),
             theme::STRONG,
         ));
         // Where room is short the account matters more, until a budget runs low.
-        let width = spans.iter().chain(&budgets(world)).map(Span::width).sum::<usize>();
-        let is_shown = width <= rest.width.into() || world.budgets.iter().any(is_low);
-        let rest = if is_shown { canvas.right(rest, budgets(world)) } else { rest };
+        let width = spans.iter().chain(&budgets(store)).map(Span::width).sum::<usize>();
+        let is_shown = width <= rest.width.into() || store.budgets.iter().any(is_low);
+        let rest = if is_shown { canvas.right(rest, budgets(store)) } else { rest };
         canvas.line(rest, spans);
         return;
     };
-    if let Some(profile) = &world.facts.profile {
+    if let Some(profile) = &store.startup.profile {
         spans.extend([
             Span::styled("  profile ", theme::QUIET),
             Span::styled(profile.clone(), theme::STRONG),
         ]);
     }
-    let rest = canvas.right(rest, budgets(world));
+    let rest = canvas.right(rest, budgets(store));
     canvas.line(rest, spans);
     let accounts =
-        connected().map(|vendor| vec![Span::styled(account(world, vendor), theme::STRONG)]);
+        connected().map(|vendor| vec![Span::styled(account(store, vendor), theme::STRONG)]);
     labelled(canvas, second, "Account", accounts);
     let sources = connected().flat_map(|vendor| &vendor.sources).map(|source| {
-        let (word, tone) = world.estate_health(|kind| kind.source == *source).describe();
+        let (word, tone) = store.estate_health(|kind| kind.source == *source).describe();
         vec![format!("{source} ").into(), Span::styled(word, theme::tone(tone))]
     });
     labelled(canvas, third, "Sources", sources);
@@ -70,12 +71,12 @@ fn is_low(budget: &Budget) -> bool {
     budget.left < budget.size / 5
 }
 
-fn budgets(world: &World) -> Vec<Span<'static>> {
+fn budgets(store: &Store) -> Vec<Span<'static>> {
     let span = |budget @ Budget { name, left, size }: &Budget| match is_low(budget) {
         true => Span::styled(format!(" {name} low {left}/{size} ·"), theme::WARN),
         false => Span::styled(format!(" {name} {left}/{size} ·"), theme::QUIET),
     };
-    world.budgets.iter().map(span).collect()
+    store.budgets.iter().map(span).collect()
 }
 
 fn labelled(
@@ -92,22 +93,22 @@ fn labelled(
     canvas.line(row.inner(Margin::new(1, 0)), spans);
 }
 
-fn account(world: &World, vendor: &VendorFacts) -> String {
-    match world.identities.iter().find(|(name, _)| *name == vendor.name) {
+fn account(store: &Store, vendor: &VendorFacts) -> String {
+    match store.identities.iter().find(|(name, _)| *name == vendor.name) {
         Some((_, Ok(identity))) => identity.to_string(),
         Some((name, Err(_))) => format!("{name} (account unknown)"),
         None => format!("{} …", vendor.name),
     }
 }
 
-fn freshness(world: &World) -> Span<'static> {
-    if !world.cool_downs.is_empty() {
+fn freshness(store: &Store) -> Span<'static> {
+    if !store.cool_downs.is_empty() {
         let waits =
-            world.cool_downs.iter().map(|(vendor, left)| format!("{vendor} {}", text::span(*left)));
+            store.cool_downs.iter().map(|(vendor, left)| format!("{vendor} {}", text::span(*left)));
         return theme::badge(&format!("cool-down: {}", text::list(waits)), theme::WARN);
     }
-    let read = world.read_at().map(|at| format!("read {}", words::ago(at, world.now)));
-    match (world.estate_health(|_| true), read) {
+    let read = store.read_at().map(|at| format!("read {}", words::ago(at, store.now)));
+    match (store.estate_health(|_| true), read) {
         (Health::Current, Some(read)) => Span::styled(read, theme::QUIET),
         (Health::Current, None) => Span::styled("live", theme::QUIET),
         (health @ (Health::Refreshing | Health::Incomplete | Health::Stale), Some(read)) => {
@@ -115,7 +116,7 @@ fn freshness(world: &World) -> Span<'static> {
             Span::styled(format!("{word} · {read}"), theme::tone(tone))
         }
         (Health::Loading, Some(read))
-            if world.facts.estate().any(|scope| world.cached(&scope).is_some()) =>
+            if store.startup.estate().any(|scope| store.cached(&scope).is_some()) =>
         {
             Span::styled(format!("loading… · {read}"), theme::WARN)
         }

@@ -12,7 +12,7 @@ use ratatui::{
 
 use super::{
     State,
-    widgets::{Canvas, Room, words},
+    widgets::{Canvas, Pane, words},
 };
 
 const SMALLEST: Size = Size::new(60, 18);
@@ -24,9 +24,9 @@ pub struct Layout {
     header: Rect,
     crumbs: Rect,
     /// All that lies between the navigation row and the status row.
-    pub body: Room,
-    sidebar: Room,
-    pub main: Room,
+    pub body: Pane,
+    sidebar: Pane,
+    pub main: Pane,
     status: Rect,
     hints: Rect,
 }
@@ -39,7 +39,7 @@ impl Layout {
         let [header, crumbs, body, status, hints] = area.layout(&layout::Layout::vertical(rows));
         let columns = [Length(if is_wide && has_views { SIDEBAR } else { 0 }), Fill(1)];
         let [sidebar, main] = body.layout(&layout::Layout::horizontal(columns));
-        let [body, sidebar, main] = [body, sidebar, main].map(|area| Room { area, is_wide });
+        let [body, sidebar, main] = [body, sidebar, main].map(|area| Pane { area, is_wide });
         let is_too_small = area.width < SMALLEST.width || area.height < SMALLEST.height;
         Self { is_too_small, header, crumbs, body, sidebar, main, status, hints }
     }
@@ -55,17 +55,17 @@ pub fn draw(state: &State, frame: &mut Frame) {
     header::draw(state, canvas);
     navigation::draw(state, canvas);
     if let Some(screen) = state.stack.get(state.base()) {
-        screen.draw(&state.world, canvas, layout.main);
+        screen.draw(&state.store, canvas, layout.main);
     }
     if let Some(popup) = state.stack.last().filter(|screen| screen.is_popup()) {
         canvas.fade(layout.body.area);
-        popup.draw(&state.world, canvas, layout.body);
+        popup.draw(&state.store, canvas, layout.body);
     }
     footer::draw(state, canvas);
 }
 
 fn too_small(state: &State, canvas: &mut Canvas, area: Rect) {
-    let leaving = if state.world.runs.is_driving() { "pauses the runs and quits" } else { "quits" };
+    let leaving = if state.store.runs.is_driving() { "pauses the runs and quits" } else { "quits" };
     let message = format!(
         "This terminal is {}x{}, and unmoor needs {}x{}. Keys are off until it grows; Ctrl-C {leaving}.",
         area.width, area.height, SMALLEST.width, SMALLEST.height

@@ -7,17 +7,18 @@ use ratatui::{
 
 use crate::{
     console::{
-        State, theme,
+        State,
+        store::Store,
+        theme,
         view::View,
         widgets::{Canvas, words},
-        world::World,
     },
     model::Scope,
 };
 
 /// Where each view's name is on screen, for drawing and for the mouse.
 pub fn links(state: &State) -> Vec<(Rect, View)> {
-    let views = state.world.facts.views();
+    let views = state.store.startup.views();
     if !state.layout.sidebar.area.is_empty() {
         return state.layout.sidebar.inside().rows().zip(views).collect();
     }
@@ -29,7 +30,7 @@ pub fn links(state: &State) -> Vec<(Rect, View)> {
         let mut x = row.x;
         let tabs = views.iter().skip(first).map(|view| {
             let width =
-                u16::try_from(words::width(&label(&state.world, *view)) + 2).unwrap_or(u16::MAX);
+                u16::try_from(words::width(&label(&state.store, *view)) + 2).unwrap_or(u16::MAX);
             let tab = Rect { x, width, ..row };
             x = x.saturating_add(width);
             (tab, *view)
@@ -42,36 +43,36 @@ pub fn links(state: &State) -> Vec<(Rect, View)> {
         .unwrap_or_default()
 }
 
-fn label(world: &World, view: View) -> String {
-    match world.facts.views().iter().position(|it| *it == view) {
+fn label(store: &Store, view: View) -> String {
+    match store.startup.views().iter().position(|it| *it == view) {
         Some(at @ ..9) => format!("{} {}", at + 1, view.title()),
         _ => format!("  {}", view.title()),
     }
 }
 
-fn count(world: &World, view: View) -> Option<usize> {
+fn count(store: &Store, view: View) -> Option<usize> {
     match view {
         View::Overview => None,
-        View::Findings => Some(world.findings.findings.len()),
-        View::Runs => Some(world.runs.iter().filter(|run| !run.progress.state.is_over()).count()),
-        View::Kind(kind) => world.tallies.get(&Scope::all(kind)).map(|tally| tally.rows),
+        View::Findings => Some(store.findings.findings.len()),
+        View::Runs => Some(store.runs.iter().filter(|run| !run.progress.state.is_over()).count()),
+        View::Kind(kind) => store.tallies.get(&Scope::all(kind)).map(|tally| tally.rows),
     }
 }
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
-    let (world, layout, links) = (&state.world, &state.layout, links(state));
+    let (store, layout, links) = (&state.store, &state.layout, links(state));
     let has_sidebar = !layout.sidebar.area.is_empty();
     if has_sidebar {
         canvas.pane(layout.sidebar, vec![Span::styled("Views", theme::TITLE)], Vec::new());
-    } else if links.last().is_some_and(|(_, last)| Some(last) != world.facts.views().last()) {
+    } else if links.last().is_some_and(|(_, last)| Some(last) != store.startup.views().last()) {
         canvas.right(layout.crumbs, Span::styled("›", theme::QUIET));
     }
     for (area, view) in &links {
         let mut row = area.inner(Margin::new(1, 0));
-        if let Some(count) = count(world, *view).filter(|count| has_sidebar && *count > 0) {
+        if let Some(count) = count(store, *view).filter(|count| has_sidebar && *count > 0) {
             row = canvas.right(row, Span::styled(format!(" {count}"), theme::QUIET));
         }
-        canvas.line(row, label(world, *view));
+        canvas.line(row, label(store, *view));
         canvas.style(Rect { width: 1, ..row }, theme::TITLE);
         if state.view() == Some(*view) {
             canvas.style(*area, theme::SELECTED.patch(theme::TITLE));

@@ -7,9 +7,9 @@ use crate::{
         Effect, Message, Ticket,
         keys::{Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
     model::{ChangedLine, Comparison, Edition, Error, Subject, text},
 };
@@ -24,7 +24,7 @@ pub struct Compare {
     /// Kept from the last comparison, so that one which fails can be chosen away from.
     versions: Vec<Edition>,
     picking: Option<Picking>,
-    sheet: Sheet<String>,
+    sheet: ScrollView<String>,
     /// A diff can be long, so it is laid out only when it or the room changes.
     laid_out_in: Option<Rect>,
 }
@@ -43,7 +43,7 @@ impl Compare {
             compared: None,
             versions: Vec::new(),
             picking: None,
-            sheet: Sheet::default(),
+            sheet: ScrollView::default(),
             laid_out_in: None,
         };
         screen.ask(cx);
@@ -51,7 +51,7 @@ impl Compare {
     }
 
     fn ask(&mut self, cx: &mut Context) {
-        (self.ticket, self.compared) = (cx.world.ticket(), None);
+        (self.ticket, self.compared) = (cx.store.ticket(), None);
         cx.emit(Effect::Compare(self.ticket, self.object.address.clone(), self.chosen.clone()));
     }
 
@@ -121,7 +121,7 @@ impl Screen for Compare {
         "Compare".into()
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         if self.picking.is_some() {
             return vec![Command::Open.called("choose"), Command::Back.offer()];
         }
@@ -136,7 +136,7 @@ impl Screen for Compare {
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
         let picked = self.sheet.picked().cloned();
-        (self.sheet, self.laid_out_in) = (Sheet::default(), None);
+        (self.sheet, self.laid_out_in) = (ScrollView::default(), None);
         match (command, self.picking.take(), picked) {
             (Command::Children, ..) | (Command::Back, Some(Picking::NewAfter(_)), _) => {
                 self.picking = Some(Picking::Old)
@@ -171,8 +171,8 @@ impl Screen for Compare {
         }
     }
 
-    fn lay_out(&mut self, _: &World, room: Room) {
-        let area = room.inside();
+    fn lay_out(&mut self, _: &Store, pane: Pane) {
+        let area = pane.inside();
         if self.laid_out_in.replace(area) == Some(area) {
             return;
         }
@@ -186,14 +186,14 @@ impl Screen for Compare {
         self.sheet.set(area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         let tally = |it: &Comparison| {
             let all = text::count(it.changes.len() + it.unchanged, "file");
             Span::styled(format!("{} of {all} changed", it.changes.len()), theme::QUIET)
         };
         let title = vec!["Versions of ".into(), Span::styled(&self.object.name, theme::TITLE)];
         canvas.pane(
-            room,
+            pane,
             title,
             self.comparison().filter(|_| self.picking.is_none()).map(tally).into_iter().collect(),
         );

@@ -6,18 +6,18 @@ use ratatui::text::Span;
 
 use crate::{
     console::{
+        store::{Health, Store},
         theme,
         widgets::{Page, words},
-        world::{Health, World},
     },
     model::{
-        Address, Cell, Finding, Gap, Hold, Live, Presence, Reference, Scope, State, Subject, Trait,
-        text,
+        Address, Capability, Cell, Finding, Gap, Live, Liveness, Presence, Reference, Scope, State,
+        Subject, text,
     },
 };
 
-pub fn name(world: &World, address: &Address) -> String {
-    world.row(&address.object()).map_or_else(|| address.to_string(), |row| row.name.to_string())
+pub fn name(store: &Store, address: &Address) -> String {
+    store.row(&address.object()).map_or_else(|| address.to_string(), |row| row.name.to_string())
 }
 
 /// An activation's network, or any other object's kind.
@@ -26,9 +26,9 @@ pub fn place(address: &Address) -> &str {
 }
 
 /// A value where there is room for all of it.
-pub fn value(world: &World, cell: &Cell) -> String {
+pub fn value(store: &Store, cell: &Cell) -> String {
     match cell {
-        Cell::Time(at) => format!("{cell}, {}", words::ago(*at, world.now)),
+        Cell::Time(at) => format!("{cell}, {}", words::ago(*at, store.now)),
         _ => cell.to_string(),
     }
 }
@@ -46,15 +46,15 @@ pub fn notes(health: Health, gaps: usize) -> Vec<Span<'static>> {
 }
 
 /// What to call an object's row if no scan has confirmed it, such as `cached 3h ago`.
-pub fn staleness(world: &World, address: &Address) -> Option<String> {
+pub fn staleness(store: &Store, address: &Address) -> Option<String> {
     let object = address.object();
-    let scope = Scope::all(world.facts.catalog.kind_of(&object).ok()?);
-    let is_stale = world.inventory.tables(&scope).any(|table| table.is_stale(&object));
-    is_stale.then(|| world.cached(&scope).unwrap_or_else(|| "stale".into()))
+    let scope = Scope::all(store.startup.catalog.kind_of(&object).ok()?);
+    let is_stale = store.inventory.tables(&scope).any(|table| table.is_stale(&object));
+    is_stale.then(|| store.cached(&scope).unwrap_or_else(|| "stale".into()))
 }
 
-pub fn warn_if_stale<T>(page: &mut Page<T>, world: &World, address: &Address) {
-    if let Some(staleness) = staleness(world, address) {
+pub fn warn_if_stale<T>(page: &mut Page<T>, store: &Store, address: &Address) {
+    if let Some(staleness) = staleness(store, address) {
         page.item(
             Span::styled("~ ", theme::WARN),
             format!("{staleness}; it may have changed"),
@@ -64,25 +64,25 @@ pub fn warn_if_stale<T>(page: &mut Page<T>, world: &World, address: &Address) {
 }
 
 /// The address, and the state on each network or else the one state.
-pub fn summary<T>(page: &mut Page<T>, world: &World, address: &Address) {
+pub fn summary<T>(page: &mut Page<T>, store: &Store, address: &Address) {
     page.field("Address", address, theme::PLAIN);
-    let Some(row) = world.row(&address.object()) else { return };
-    warn_if_stale(page, world, address);
+    let Some(row) = store.row(&address.object()) else { return };
+    warn_if_stale(page, store, address);
     if row.networks.is_none() {
         page.field("State", &row.state.label, theme::tone(row.state.tone));
     }
     for (network, it) in row.presences() {
         page.field(
             &words::sentence(network),
-            presence(world, it),
+            presence(store, it),
             theme::tone(State::of([it]).tone),
         );
     }
-    let owners = world.facts.owners.iter().flat_map(|owners| owners.of(address));
+    let owners = store.startup.owners.iter().flat_map(|owners| owners.of(address));
     owners.for_each(|owner| page.field("Terraform", owner, theme::PLAIN));
 }
 
-pub fn presence(world: &World, presence: &Presence) -> String {
+pub fn presence(store: &Store, presence: &Presence) -> String {
     let live = match &presence.live {
         Live::NotAsked => "reading…".into(),
         Live::Unknown => "unknown".into(),
@@ -91,7 +91,7 @@ pub fn presence(world: &World, presence: &Presence) -> String {
             let by = release.by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
             let since = release
                 .since
-                .map(|at| format!(" {}", words::ago(at, world.now)))
+                .map(|at| format!(" {}", words::ago(at, store.now)))
                 .unwrap_or_default();
             format!("version {} is live{by}{since}", release.version)
         }
@@ -101,10 +101,10 @@ pub fn presence(world: &World, presence: &Presence) -> String {
 
 /// The findings on an activation, or on an object and its activations.
 pub fn findings_on<'a>(
-    world: &'a World,
+    store: &'a Store,
     address: &'a Address,
 ) -> impl Iterator<Item = &'a Finding> {
-    world
+    store
         .findings
         .findings
         .iter()
@@ -119,10 +119,10 @@ pub fn finding<T>(page: &mut Page<T>, finding: &Finding, most_evidence: usize) {
     }
 }
 
-pub fn no_findings<T>(page: &mut Page<T>, world: &World) {
-    if world.is_first_scan() || world.is_judging() {
+pub fn no_findings<T>(page: &mut Page<T>, store: &Store) {
+    if store.is_first_scan() || store.is_judging() {
         page.text("Looking…", theme::ACCENT);
-    } else if world.gaps_behind(None).is_empty() {
+    } else if store.gaps_behind(None).is_empty() {
         page.text("Nothing is wrong.", theme::GOOD);
     } else {
         page.text("None in what could be read; a gap may be hiding some.", theme::WARN);
@@ -141,7 +141,7 @@ pub fn gaps<T>(page: &mut Page<T>, gaps: &[Gap]) {
 pub struct Link {
     pub subject: Subject,
     pub places: String,
-    pub hold: Hold,
+    pub hold: Liveness,
 }
 
 impl Link {
@@ -157,7 +157,7 @@ impl Link {
                 format!(
                     "{}{} {}",
                     it.via,
-                    if it.hold == Hold::Dormant { "," } else { "" },
+                    if it.hold == Liveness::Dormant { "," } else { "" },
                     it.hold
                 ),
             );
@@ -172,8 +172,8 @@ impl Link {
     }
 
     /// With the name from a scan, where the reference had only an id.
-    pub fn named(mut self, world: &World) -> Self {
-        if let Some(row) = world.row(&self.subject.address) {
+    pub fn named(mut self, store: &Store) -> Self {
+        if let Some(row) = store.row(&self.subject.address) {
             self.subject = row.subject();
         }
         self
@@ -181,23 +181,23 @@ impl Link {
 
     pub fn write<T>(&self, page: &mut Page<T>, lead: &str) {
         let (symbol, style) = match self.hold {
-            Hold::Always | Hold::Production => ("● ", theme::BAD),
-            Hold::Staging => ("● ", theme::WARN),
-            Hold::Dormant => ("○ ", theme::QUIET),
+            Liveness::Always | Liveness::Production => ("● ", theme::BAD),
+            Liveness::Staging => ("● ", theme::WARN),
+            Liveness::Dormant => ("○ ", theme::QUIET),
         };
         let lead = vec![Span::styled(lead.to_owned(), theme::QUIET), Span::styled(symbol, style)];
-        let style = if self.hold == Hold::Dormant { theme::QUIET } else { theme::PLAIN };
+        let style = if self.hold == Liveness::Dormant { theme::QUIET } else { theme::PLAIN };
         page.item(lead, format!("{}: {}", self.subject, self.places), style);
     }
 }
 
 /// Why a list of users may not be the whole of them, or what its being empty means.
-pub fn verdict_on_users(world: &World, object: &Address) -> Option<Span<'static>> {
-    match world.inventory.usage(object) {
-        _ if world.facts.catalog.is_opaque(object) => {
+pub fn verdict_on_users(store: &Store, object: &Address) -> Option<Span<'static>> {
+    match store.inventory.usage(object) {
+        _ if store.startup.catalog.is_opaque(object) => {
             Some(Span::styled("Cannot be seen from here", theme::QUIET))
         }
-        None if matches!(world.details.get(object), Some(Err(_))) => {
+        None if matches!(store.details.get(object), Some(Err(_))) => {
             Some(Span::styled("Unknown, since it could not be read", theme::WARN))
         }
         None => Some(Span::styled("Asking…", theme::ACCENT)),
@@ -208,9 +208,10 @@ pub fn verdict_on_users(world: &World, object: &Address) -> Option<Span<'static>
     }
 }
 
-pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
-    let (object, usage) = (address.object(), world.inventory.usage(address));
-    let is_held = world.facts.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Trait::Held));
+pub fn users<T>(page: &mut Page<T>, store: &Store, address: &Address) {
+    let (object, usage) = (address.object(), store.inventory.usage(address));
+    let is_held =
+        store.startup.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Capability::Held));
     if !is_held && usage.is_none_or(|usage| usage.references.is_empty() && usage.gaps.is_empty()) {
         return;
     }
@@ -218,7 +219,7 @@ pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
     for link in Link::group(usage.iter().flat_map(|usage| &usage.references), |it| &it.from) {
         link.write(page, "");
     }
-    verdict_on_users(world, &object).into_iter().for_each(|it| page.text(it.content, it.style));
+    verdict_on_users(store, &object).into_iter().for_each(|it| page.text(it.content, it.style));
     usage
         .iter()
         .flat_map(|usage| &usage.caveats)
@@ -227,12 +228,12 @@ pub fn users<T>(page: &mut Page<T>, world: &World, address: &Address) {
 
 pub fn uses<'a, T>(
     page: &mut Page<T>,
-    world: &World,
+    store: &Store,
     references: impl IntoIterator<Item = &'a Reference>,
 ) {
     let links = Link::group(references, |it| &it.to);
     if !links.is_empty() {
         page.heading("Uses");
-        links.into_iter().for_each(|link| link.named(world).write(page, ""));
+        links.into_iter().for_each(|link| link.named(store).write(page, ""));
     }
 }

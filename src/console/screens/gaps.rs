@@ -1,11 +1,11 @@
 //! What could not be learned about whatever another screen shows.
 
 use super::{describe, reader::Reader};
-use crate::console::{Chore, theme};
+use crate::console::{Fetch, theme};
 
-pub fn gaps(need: Option<Chore>) -> Reader {
-    Reader::new("Gaps", need.clone(), move |page, world| {
-        let gaps = world.gaps_behind(need.clone());
+pub fn gaps(need: Option<Fetch>) -> Reader {
+    Reader::new("Gaps", need.clone(), move |page, store| {
+        let gaps = store.gaps_behind(need.clone());
         if gaps.is_empty() {
             return page
                 .text("No gaps: everything that was asked for so far could be read.", theme::GOOD);

@@ -10,10 +10,10 @@ use crate::{
         Destination,
         keys::{Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
         view::View,
-        widgets::{Canvas, Field, Heading, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Field, Heading, Page, Pane, Scroll, ScrollView, words},
     },
     model::Row,
 };
@@ -26,9 +26,9 @@ const MOST_SCORED: usize = 500;
 #[derive(Default)]
 pub struct GoTo {
     field: Field,
-    sheet: Sheet<Destination>,
+    sheet: ScrollView<Destination>,
     /// The text, revision and room that the sheet was made for.
-    made_for: Option<(String, u64, Room)>,
+    made_for: Option<(String, u64, Pane)>,
 }
 
 struct Suggestion {
@@ -37,11 +37,11 @@ struct Suggestion {
     note: String,
 }
 
-fn suggestions(world: &World, typed: &str) -> Vec<Suggestion> {
+fn suggestions(store: &Store, typed: &str) -> Vec<Suggestion> {
     let matcher = SkimMatcherV2::default().ignore_case();
     let score = |text: &str| matcher.fuzzy_match(text, typed);
     let views =
-        View::FIXED.into_iter().chain(world.facts.kinds.iter().map(|kind| View::Kind(kind)));
+        View::FIXED.into_iter().chain(store.startup.kinds.iter().map(|kind| View::Kind(kind)));
     let mut scored: Vec<_> = views
         .filter_map(|view| {
             let it = Suggestion {
@@ -52,7 +52,7 @@ fn suggestions(world: &World, typed: &str) -> Vec<Suggestion> {
             Some((score(view.name())?, it))
         })
         .collect();
-    for row in candidates(world, typed) {
+    for row in candidates(store, typed) {
         let (name, note) = (row.name.to_string(), row.address.to_string());
         let best = score(&name).max(score(&note));
         let destination = Destination::Object(row.address.clone());
@@ -61,7 +61,7 @@ fn suggestions(world: &World, typed: &str) -> Vec<Suggestion> {
     // The sort is stable, so a view comes before a row that matches as well.
     scored.sort_by_key(|(score, it)| (!it.name.eq_ignore_ascii_case(typed), Reverse(*score)));
 
-    let literal = Destination::parse(world.facts.catalog, typed).ok().and_then(|destination| {
+    let literal = Destination::parse(store.startup.catalog, typed).ok().and_then(|destination| {
         let (name, note) = match &destination {
             Destination::Typed(address) => (address.to_string(), "look it up"),
             Destination::Trace(hostname) => (hostname.to_string(), "trace it"),
@@ -73,12 +73,12 @@ fn suggestions(world: &World, typed: &str) -> Vec<Suggestion> {
 }
 
 /// The rows that hold the typed letters in order, shortest names first.
-fn candidates<'a>(world: &'a World, typed: &str) -> Vec<&'a Arc<Row>> {
+fn candidates<'a>(store: &'a Store, typed: &str) -> Vec<&'a Arc<Row>> {
     let could_match = |text: &str| {
         let mut rest = text.bytes();
         typed.bytes().all(|wanted| rest.any(|byte| byte.eq_ignore_ascii_case(&wanted)))
     };
-    let rows = world.inventory.all_rows().filter(|_| !typed.is_empty());
+    let rows = store.inventory.all_rows().filter(|_| !typed.is_empty());
     let mut rows: Vec<_> =
         rows.filter(|row| could_match(&row.name) || could_match(row.address.as_str())).collect();
     if rows.len() > MOST_SCORED {
@@ -99,7 +99,7 @@ impl Screen for GoTo {
         true
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         vec![
             Command::Open.called("go"),
             Command::NextView.called("next").ranked(2),
@@ -131,30 +131,30 @@ impl Screen for GoTo {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
         let typed = self.field.value().trim();
-        let old = self.made_for.replace((typed.into(), world.revision, room));
+        let old = self.made_for.replace((typed.into(), store.revision, pane));
         if old == self.made_for {
             return;
         }
-        let area = Room { area: room.popup(ROWS).inside(), ..room }.split(2).1.area;
+        let area = Pane { area: pane.popup(ROWS).inside(), ..pane }.split(2).1.area;
         let mut page = Page::new(area);
         let rows =
-            suggestions(world, typed).into_iter().map(|Suggestion { destination, name, note }| {
+            suggestions(store, typed).into_iter().map(|Suggestion { destination, name, note }| {
                 (Some(destination), vec![name.into(), Span::styled(note, theme::QUIET)])
             });
         page.table(&[Heading::name("", 0); 2], rows.collect());
-        if let (0, Err(error)) = (page.height(), Destination::parse(world.facts.catalog, typed)) {
+        if let (0, Err(error)) = (page.height(), Destination::parse(store.startup.catalog, typed)) {
             page.text(words::sentence(error), theme::WARN);
         }
         if old.is_none_or(|(old, _, _)| old != typed) {
-            self.sheet = Sheet::default();
+            self.sheet = ScrollView::default();
         }
         self.sheet.set(area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
-        let popup = room.popup(ROWS);
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+        let popup = pane.popup(ROWS);
         canvas.popup(popup, theme::ACCENT, &self.crumb(), Vec::new());
         self.field.draw(canvas, popup.inside().inner(Margin::new(1, 0)), ":");
         self.sheet.draw(canvas);

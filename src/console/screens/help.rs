@@ -5,14 +5,14 @@ use ratatui::text::Span;
 use crate::console::{
     keys::{self, Command, Offer},
     screen::{Context, Screen},
+    store::Store,
     theme,
-    widgets::{Canvas, Page, Room, Scroll, Sheet, words},
-    world::World,
+    widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
 };
 
 #[derive(Default)]
 pub struct Help {
-    sheet: Sheet,
+    sheet: ScrollView,
 }
 
 impl Screen for Help {
@@ -24,7 +24,7 @@ impl Screen for Help {
         true
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         let scroll = Command::Move(keys::Motion::Down).called("scroll").ranked(7);
         vec![Command::Back.called("close"), Command::Help.offer().hinted_if(false), scroll]
     }
@@ -40,15 +40,15 @@ impl Screen for Help {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let area = room.popup(usize::MAX).inside();
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let area = pane.popup(usize::MAX).inside();
         let mut page = Page::new(area);
-        let promise = match world.facts.is_read_only {
+        let promise = match store.startup.is_read_only {
             true => "This console is read-only, so no key changes anything.",
             false => "Nothing changes until you have read its plan and typed the phrase.",
         };
         page.text(promise, theme::PLAIN);
-        for group in keys::groups(world.facts.is_read_only) {
+        for group in keys::groups(store.startup.is_read_only) {
             page.heading(group.title);
             for binding in group.bindings {
                 let keys =
@@ -69,8 +69,8 @@ impl Screen for Help {
         self.sheet.set(area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
-        canvas.popup(room.popup(usize::MAX), theme::ACCENT, &self.crumb(), Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+        canvas.popup(pane.popup(usize::MAX), theme::ACCENT, &self.crumb(), Vec::new());
         self.sheet.draw(canvas);
     }
 }

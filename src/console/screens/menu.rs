@@ -8,17 +8,17 @@ use crate::{
         actions::{self, Focus},
         keys::{self, Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Heading, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Heading, Page, Pane, Scroll, ScrollView, words},
     },
     model::Scope,
 };
 
 pub struct Menu {
     focus: Focus,
-    sheet: Sheet<Entry>,
-    room: Room,
+    sheet: ScrollView<Entry>,
+    pane: Pane,
 }
 
 #[derive(Clone, PartialEq)]
@@ -30,20 +30,20 @@ enum Entry {
 
 impl Menu {
     pub fn new(focus: Focus) -> Self {
-        Self { focus, sheet: Sheet::default(), room: Room::default() }
+        Self { focus, sheet: ScrollView::default(), pane: Pane::default() }
     }
 
-    fn actions(&self, world: &World) -> impl Iterator<Item = Offer> {
-        actions::offers(world, &self.focus)
+    fn actions(&self, store: &Store) -> impl Iterator<Item = Offer> {
+        actions::offers(store, &self.focus)
             .into_iter()
             .filter(|offer| offer.command != Command::Actions)
     }
 
-    fn further_children(&self, world: &World) -> Vec<Scope> {
+    fn further_children(&self, store: &Store) -> Vec<Scope> {
         let Focus::Objects(selection) = &self.focus else { return Vec::new() };
         let addresses = selection.current.iter().map(|target| &target.subject.address);
         addresses
-            .flat_map(|address| actions::children(address, world.facts.catalog))
+            .flat_map(|address| actions::children(address, store.startup.catalog))
             .skip(1)
             .collect()
     }
@@ -64,9 +64,9 @@ impl Screen for Menu {
         true
     }
 
-    fn offers(&self, world: &World) -> Vec<Offer> {
+    fn offers(&self, store: &Store) -> Vec<Offer> {
         let own = [Command::Open.called("choose"), Command::Back.called("close")];
-        own.into_iter().chain(self.actions(world).map(|offer| offer.hinted_if(false))).collect()
+        own.into_iter().chain(self.actions(store).map(|offer| offer.hinted_if(false))).collect()
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
@@ -84,7 +84,7 @@ impl Screen for Menu {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
         let row = |entry, key: String, label: &str, help: &'static str| {
             let cells = vec![
                 Span::styled(key, theme::TITLE),
@@ -93,22 +93,22 @@ impl Screen for Menu {
             ];
             (Some(entry), cells)
         };
-        let commands = self.actions(world).filter_map(|Offer { command, label, .. }| {
-            let binding = keys::binding(command, world.facts.is_read_only)?;
+        let commands = self.actions(store).filter_map(|Offer { command, label, .. }| {
+            let binding = keys::binding(command, store.startup.is_read_only)?;
             Some(row(Entry::Command(command), keys::name(command), &label, binding.help))
         });
-        let lists = self.further_children(world).into_iter();
+        let lists = self.further_children(store).into_iter();
         let lists =
             lists.map(|scope| row(Entry::List(scope.clone()), String::new(), scope.kind.title, ""));
         let rows: Vec<_> = commands.chain(lists).collect();
-        self.room = room.popup(rows.len());
-        let mut page = Page::new(self.room.inside());
+        self.pane = pane.popup(rows.len());
+        let mut page = Page::new(self.pane.inside());
         page.table(&[Heading::prose("", 0); 3], rows);
-        self.sheet.set(self.room.inside(), page);
+        self.sheet.set(self.pane.inside(), page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, _: Room) {
-        canvas.popup(self.room, theme::ACCENT, &self.crumb(), Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
+        canvas.popup(self.pane, theme::ACCENT, &self.crumb(), Vec::new());
         self.sheet.draw(canvas);
     }
 }

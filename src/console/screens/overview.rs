@@ -8,19 +8,19 @@ use crate::{
         actions::{Focus, Target},
         keys::{self, Command, Offer},
         screen::{Context, Screen},
+        store::{Health, Store, Tally},
         theme,
         view::View,
-        widgets::{Canvas, Heading, Page, Room, Scroll, Sheet, words},
-        world::{Health, Tally, World},
+        widgets::{Canvas, Heading, Page, Pane, Scroll, ScrollView, words},
     },
-    model::{RunId, Scope, Severity, Trait, text},
+    model::{Capability, RunId, Scope, Severity, text},
 };
 
 const RUNS_SHOWN: usize = 3;
 
 #[derive(Default)]
 pub struct Overview {
-    sheet: Sheet<Entry>,
+    sheet: ScrollView<Entry>,
 }
 
 #[derive(PartialEq)]
@@ -30,15 +30,15 @@ enum Entry {
     View(View),
 }
 
-fn runs(page: &mut Page<Entry>, world: &World) {
-    let runs: Vec<_> = world.runs.iter().filter(|run| !run.progress.state.is_over()).collect();
+fn runs(page: &mut Page<Entry>, store: &Store) {
+    let runs: Vec<_> = store.runs.iter().filter(|run| !run.progress.state.is_over()).collect();
     if runs.is_empty() {
         return;
     }
     page.heading(text::count(runs.len(), "unfinished run"));
     let rows = runs.iter().take(RUNS_SHOWN).map(|run| {
         let (_, state, style) = theme::run_state(run.progress.state);
-        let started = run.progress.started.map(|at| words::ago(at, world.now)).unwrap_or_default();
+        let started = run.progress.started.map(|at| words::ago(at, store.now)).unwrap_or_default();
         let cells = [run.progress.plan.title(), run.position(), started].map(Span::from);
         let cells = [Span::styled(state, style)].into_iter().chain(cells).collect();
         (Some(Entry::Run(run.progress.id.clone())), cells)
@@ -46,8 +46,8 @@ fn runs(page: &mut Page<Entry>, world: &World) {
     page.table(&[0, 0, 0, 1].map(|rank| Heading::prose("", rank)), rows.collect());
 }
 
-fn findings(page: &mut Page<Entry>, world: &World, most: usize) {
-    let findings = &world.findings.findings;
+fn findings(page: &mut Page<Entry>, store: &Store, most: usize) {
+    let findings = &store.findings.findings;
     let mut title = vec![Span::styled("Findings", theme::TITLE)];
     // With none, the line below says whether that is good news; three zeros would claim it.
     let severities = [Severity::Critical, Severity::Warning, Severity::Info];
@@ -59,7 +59,7 @@ fn findings(page: &mut Page<Entry>, world: &World, most: usize) {
     page.blank();
     page.line(title);
     if findings.is_empty() {
-        return describe::no_findings(page, world);
+        return describe::no_findings(page, store);
     }
     let shown = if findings.len() > most { most.saturating_sub(1) } else { most };
     let rows = findings.iter().take(shown).map(|finding| {
@@ -79,25 +79,25 @@ fn findings(page: &mut Page<Entry>, world: &World, most: usize) {
     }
 }
 
-fn estate(page: &mut Page<Entry>, world: &World) {
-    let rows = world.facts.views().into_iter().filter_map(|view| {
+fn estate(page: &mut Page<Entry>, store: &Store) {
+    let rows = store.startup.views().into_iter().filter_map(|view| {
         let View::Kind(kind) = view else { return None };
         let scope = Scope::all(kind);
-        let is_known = !matches!(world.health(&scope), Health::Failed | Health::Denied);
+        let is_known = !matches!(store.health(&scope), Health::Failed | Health::Denied);
         let count = |applies: bool, count: fn(&Tally) -> usize| {
-            let tally = world
+            let tally = store
                 .tallies
                 .get(&scope)
                 .filter(|it| applies && is_known && (it.read_at.is_some() || it.rows > 0));
             Span::from(tally.map_or("-".into(), |tally| count(tally).to_string()))
         };
-        let (health, tone) = world.health(&scope).describe();
-        let cached = world.cached(&scope).map(|cached| format!(" · {cached}")).unwrap_or_default();
+        let (health, tone) = store.health(&scope).describe();
+        let cached = store.cached(&scope).map(|cached| format!(" · {cached}")).unwrap_or_default();
         let cells = vec![
             kind.title.into(),
             count(true, |tally| tally.rows),
-            count(kind.is(Trait::Networked), |tally| tally.live),
-            count(kind.is(Trait::Networked), |tally| tally.in_flight.len()),
+            count(kind.is(Capability::Networked), |tally| tally.live),
+            count(kind.is(Capability::Networked), |tally| tally.in_flight.len()),
             Span::styled(format!("{health}{cached}"), theme::tone(tone)),
         ];
         Some((Some(Entry::View(view)), cells))
@@ -109,13 +109,13 @@ fn estate(page: &mut Page<Entry>, world: &World) {
     );
 }
 
-fn sources(page: &mut Page<Entry>, world: &World) {
+fn sources(page: &mut Page<Entry>, store: &Store) {
     page.heading("Sources");
-    let gaps = world.gaps_behind(None);
-    for vendor in &world.facts.vendors {
+    let gaps = store.gaps_behind(None);
+    for vendor in &store.startup.vendors {
         if vendor.sources.is_empty() {
             page.field(vendor.name, "off: no credentials", theme::QUIET);
-        } else if !world.facts.vendors_in_use().any(|used| used.name == vendor.name) {
+        } else if !store.startup.vendors_in_use().any(|used| used.name == vendor.name) {
             page.field(
                 vendor.name,
                 "on standby: not contacted until you open its table",
@@ -124,7 +124,7 @@ fn sources(page: &mut Page<Entry>, world: &World) {
             continue;
         }
         for source in &vendor.sources {
-            let (health, tone) = world.estate_health(|kind| kind.source == *source).describe();
+            let (health, tone) = store.estate_health(|kind| kind.source == *source).describe();
             match gaps.iter().filter(|gap| gap.source == *source).count() {
                 0 => page.field(source, health, theme::tone(tone)),
                 count => {
@@ -139,7 +139,7 @@ fn sources(page: &mut Page<Entry>, world: &World) {
         }
     }
     for (vendor, fault) in
-        world.identities.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?)))
+        store.identities.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?)))
     {
         page.field(vendor, fault, theme::BAD);
     }
@@ -154,7 +154,7 @@ impl Screen for Overview {
         Some(View::Overview)
     }
 
-    fn focus(&self, _: &World) -> Option<Focus> {
+    fn focus(&self, _: &Store) -> Option<Focus> {
         match self.sheet.picked()? {
             Entry::Finding(_, target) => Some(Focus::on(target.clone())),
             Entry::Run(id) => Some(Focus::Run(id.clone())),
@@ -162,7 +162,7 @@ impl Screen for Overview {
         }
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         Vec::from_iter(
             matches!(self.sheet.picked(), Some(Entry::View(_))).then(|| Command::Open.offer()),
         )
@@ -178,14 +178,14 @@ impl Screen for Overview {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let area = room.inside();
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let area = pane.inside();
         let write = |most_findings| {
             let mut page = Page::new(area);
-            runs(&mut page, world);
-            findings(&mut page, world, most_findings);
-            estate(&mut page, world);
-            sources(&mut page, world);
+            runs(&mut page, store);
+            findings(&mut page, store, most_findings);
+            estate(&mut page, store);
+            sources(&mut page, store);
             page
         };
         // The findings get whatever room the rest leaves.
@@ -193,12 +193,12 @@ impl Screen for Overview {
         if self.sheet.is_touched {
             self.sheet.set(area, page);
         } else {
-            self.sheet = Sheet::of(area, page);
+            self.sheet = ScrollView::of(area, page);
         }
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
-        canvas.pane(room, vec![Span::styled(self.crumb(), theme::TITLE)], Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+        canvas.pane(pane, vec![Span::styled(self.crumb(), theme::TITLE)], Vec::new());
         self.sheet.draw(canvas);
     }
 }

@@ -6,15 +6,15 @@ use crate::console::{
     Effect, Exit,
     keys::{Command, Offer},
     screen::{Context, Screen},
+    store::Store,
     theme,
-    widgets::{Canvas, Page, Room, Scroll, Sheet},
-    world::World,
+    widgets::{Canvas, Page, Pane, Scroll, ScrollView},
 };
 
 #[derive(Default)]
 pub struct Quit {
-    sheet: Sheet,
-    room: Room,
+    sheet: ScrollView,
+    pane: Pane,
 }
 
 impl Screen for Quit {
@@ -26,7 +26,7 @@ impl Screen for Quit {
         true
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         let again = Command::Quit.offer().hinted_if(false);
         vec![Command::Open.called("pause and quit"), Command::Back.called("stay"), again]
     }
@@ -39,26 +39,26 @@ impl Screen for Quit {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let mut page = Page::new(room.popup(0).inside());
-        for run in world.runs.iter().filter(|run| run.driver.is_some()) {
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let mut page = Page::new(pane.popup(0).inside());
+        for run in store.runs.iter().filter(|run| run.driver.is_some()) {
             let what = format!("{}, {} done", run.progress.plan.title(), run.position());
             page.item(Span::styled("● ", theme::ACCENT), what, theme::STRONG);
         }
         page.blank();
-        let meaning = match world.runs.is_driving() {
+        let meaning = match store.runs.is_driving() {
             true => {
                 "Quitting pauses it. What the vendor has already taken goes on there; the rest waits until you resume."
             }
             false => "Every run has ended meanwhile.",
         };
         page.text(meaning, theme::PLAIN);
-        self.room = room.popup(page.height());
-        self.sheet.set(self.room.inside(), page);
+        self.pane = pane.popup(page.height());
+        self.sheet.set(self.pane.inside(), page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, _: Room) {
-        canvas.popup(self.room, theme::WARN, &self.crumb(), Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
+        canvas.popup(self.pane, theme::WARN, &self.crumb(), Vec::new());
         self.sheet.draw(canvas);
     }
 }

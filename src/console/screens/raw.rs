@@ -4,30 +4,30 @@ use ratatui::{layout::Rect, text::Span};
 
 use crate::{
     console::{
-        Chore, Message,
+        Fetch, Message,
         keys::{Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
     model::{Address, text},
 };
 
 pub struct Raw {
     address: Address,
-    sheet: Sheet,
+    sheet: ScrollView,
     /// A document can be long, so it is laid out only when it or the room changes.
     laid_out_in: Option<Rect>,
 }
 
 impl Raw {
     pub fn new(address: Address) -> Self {
-        Self { address, sheet: Sheet::default(), laid_out_in: None }
+        Self { address, sheet: ScrollView::default(), laid_out_in: None }
     }
 
-    fn json(&self, world: &World) -> Option<String> {
-        world.detail(&self.address).map(|detail| text::clean_json(&format!("{:#}", detail.raw)))
+    fn json(&self, store: &Store) -> Option<String> {
+        store.detail(&self.address).map(|detail| text::clean_json(&format!("{:#}", detail.raw)))
     }
 }
 
@@ -47,16 +47,16 @@ impl Screen for Raw {
         "Raw JSON".into()
     }
 
-    fn needs(&self) -> Option<Chore> {
-        Some(Chore::LookUp(self.address.clone()))
+    fn needs(&self) -> Option<Fetch> {
+        Some(Fetch::LookUp(self.address.clone()))
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         vec![Command::Copy.called("copy the JSON").ranked(7)]
     }
 
     fn handle(&mut self, _: Command, cx: &mut Context) {
-        self.json(cx.world).into_iter().for_each(|json| cx.copy("the JSON", json));
+        self.json(cx.store).into_iter().for_each(|json| cx.copy("the JSON", json));
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
@@ -69,13 +69,13 @@ impl Screen for Raw {
         }
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let area = room.inside();
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let area = pane.inside();
         if self.laid_out_in.replace(area) == Some(area) {
             return;
         }
         let mut page = Page::new(area);
-        match (self.json(world), world.details.get(&self.address)) {
+        match (self.json(store), store.details.get(&self.address)) {
             (Some(json), _) => json.lines().for_each(|line| write(&mut page, line)),
             (None, Some(Err(error))) => page.text(error, theme::BAD),
             (None, _) => page.text("Loading…", theme::ACCENT),
@@ -83,9 +83,9 @@ impl Screen for Raw {
         self.sheet.set(area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         canvas.pane(
-            room,
+            pane,
             vec![Span::styled(format!("Raw JSON of {}", self.address), theme::TITLE)],
             Vec::new(),
         );

@@ -3,31 +3,31 @@
 use ratatui::text::Span;
 
 use crate::console::{
-    Chore,
+    Fetch,
     keys::{Command, Offer},
     screen::Screen,
+    store::Store,
     theme,
-    widgets::{Canvas, Page, Room, Scroll, Sheet},
-    world::World,
+    widgets::{Canvas, Page, Pane, Scroll, ScrollView},
 };
 
-type Write = Box<dyn Fn(&mut Page, &World)>;
+type Write = Box<dyn Fn(&mut Page, &Store)>;
 
 pub struct Reader {
     title: &'static str,
-    need: Option<Chore>,
+    need: Option<Fetch>,
     write: Write,
-    sheet: Sheet,
+    sheet: ScrollView,
 }
 
 impl Reader {
     /// `write` is called for every frame, so the text keeps up with the world.
     pub fn new(
         title: &'static str,
-        need: Option<Chore>,
-        write: impl Fn(&mut Page, &World) + 'static,
+        need: Option<Fetch>,
+        write: impl Fn(&mut Page, &Store) + 'static,
     ) -> Self {
-        Self { title, need, write: Box::new(write), sheet: Sheet::default() }
+        Self { title, need, write: Box::new(write), sheet: ScrollView::default() }
     }
 }
 
@@ -36,11 +36,11 @@ impl Screen for Reader {
         self.title.into()
     }
 
-    fn needs(&self) -> Option<Chore> {
+    fn needs(&self) -> Option<Fetch> {
         self.need.clone()
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         vec![Command::Gaps.offer().hinted_if(false)]
     }
 
@@ -48,14 +48,14 @@ impl Screen for Reader {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let mut page = Page::new(room.inside());
-        (self.write)(&mut page, world);
-        self.sheet.set(room.inside(), page);
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let mut page = Page::new(pane.inside());
+        (self.write)(&mut page, store);
+        self.sheet.set(pane.inside(), page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
-        canvas.pane(room, vec![Span::styled(self.title, theme::TITLE)], Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+        canvas.pane(pane, vec![Span::styled(self.title, theme::TITLE)], Vec::new());
         self.sheet.draw(canvas);
     }
 }

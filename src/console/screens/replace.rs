@@ -5,12 +5,12 @@ use ratatui::{layout::Margin, text::Span};
 use super::{Goal, RunPane, Wizard};
 use crate::{
     console::{
-        Chore, Message,
+        Fetch, Message,
         keys::{Command, Motion, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Field, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Field, Page, Pane, Scroll, ScrollView, words},
     },
     model::Replacement,
 };
@@ -27,12 +27,12 @@ pub struct Form {
     /// The type, each value and a spare one, and the TTL.
     fields: Vec<Field>,
     at: usize,
-    sheet: Sheet,
+    sheet: ScrollView,
 }
 
 impl Form {
     pub fn new(goal: Goal) -> Self {
-        Self { goal, old: Vec::new(), fields: Vec::new(), at: 0, sheet: Sheet::default() }
+        Self { goal, old: Vec::new(), fields: Vec::new(), at: 0, sheet: ScrollView::default() }
     }
 
     fn entered(&self) -> Result<Replacement, &'static str> {
@@ -53,8 +53,8 @@ impl Form {
         }
     }
 
-    fn fill(&mut self, world: &World) {
-        let rows = self.goal.targets.iter().filter_map(|target| world.row(target));
+    fn fill(&mut self, store: &Store) {
+        let rows = self.goal.targets.iter().filter_map(|target| store.row(target));
         self.old =
             rows.filter_map(|row| Some((row.name.to_string(), Replacement::of(row)?))).collect();
         if let Some((_, old)) = self.old.first() {
@@ -91,8 +91,8 @@ impl Form {
     }
 
     /// The fields, and under them the diff.
-    fn parts(&self, room: Room) -> (Room, Room) {
-        Room { area: room.popup(ROWS).inside(), ..room }.split(self.fields.len().min(WINDOW) + 1)
+    fn parts(&self, pane: Pane) -> (Pane, Pane) {
+        Pane { area: pane.popup(ROWS).inside(), ..pane }.split(self.fields.len().min(WINDOW) + 1)
     }
 }
 
@@ -117,11 +117,11 @@ impl Screen for Form {
         true
     }
 
-    fn needs(&self) -> Option<Chore> {
-        self.goal.targets.first().filter(|_| self.fields.is_empty()).cloned().map(Chore::LookUp)
+    fn needs(&self) -> Option<Fetch> {
+        self.goal.targets.first().filter(|_| self.fields.is_empty()).cloned().map(Fetch::LookUp)
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         let moves = [Command::PreviousView, Command::Move(Motion::Up), Command::Move(Motion::Down)];
         let hinted =
             [Command::Open.called("plan it"), Command::NextView.called("next field").ranked(2)];
@@ -139,7 +139,7 @@ impl Screen for Form {
             (Command::Open, Ok(new)) => {
                 Wizard::open(Goal { replacement: Some(new), ..self.goal.clone() }, cx)
             }
-            (Command::Open, Err(missing)) => cx.world.notify(missing),
+            (Command::Open, Err(missing)) => cx.store.notify(missing),
             (Command::NextView | Command::Move(Motion::Down), _) => self.at = (self.at + 1) % count,
             (Command::PreviousView | Command::Move(Motion::Up), _) => {
                 self.at = (self.at + count - 1) % count
@@ -168,14 +168,14 @@ impl Screen for Form {
         }
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
         if self.fields.is_empty() {
-            self.fill(world);
+            self.fill(store);
         }
         self.tidy();
-        let area = self.parts(room).1.area;
+        let area = self.parts(pane).1.area;
         let mut page = Page::new(area);
-        match self.goal.targets.first().and_then(|target| world.details.get(target)) {
+        match self.goal.targets.first().and_then(|target| store.details.get(target)) {
             Some(Err(error)) if self.old.is_empty() => {
                 page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD)
             }
@@ -195,9 +195,9 @@ impl Screen for Form {
         self.sheet.set(area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
-        canvas.popup(room.popup(ROWS), theme::ACCENT, &self.crumb(), Vec::new());
-        let rows = self.parts(room).0.area.inner(Margin::new(2, 0)).rows().take(WINDOW);
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+        canvas.popup(pane.popup(ROWS), theme::ACCENT, &self.crumb(), Vec::new());
+        let rows = self.parts(pane).0.area.inner(Margin::new(2, 0)).rows().take(WINDOW);
         for (row, (at, field)) in
             rows.zip(self.fields.iter().enumerate().skip((self.at + 1).saturating_sub(WINDOW)))
         {

@@ -6,38 +6,38 @@ use super::{reader::Reader, run_text};
 use crate::{
     app::App,
     console::{
-        Chore,
+        Fetch,
         actions::Focus,
         keys::{Command, Motion, Offer},
         screen::{Context, Screen},
+        store::{Run, Store},
         theme,
-        widgets::{Canvas, Heading, Page, Room, Scroll, Sheet},
-        world::{Run, World},
+        widgets::{Canvas, Heading, Page, Pane, Scroll, ScrollView},
     },
     model::{RunId, RunState, StepId, StepState, text},
 };
 
 pub struct RunPane {
     id: RunId,
-    steps: Sheet<StepId>,
-    main: Room,
+    steps: ScrollView<StepId>,
+    main: Pane,
     /// The other panes, each with its title.
-    panes: Vec<(Room, &'static str, Sheet)>,
+    panes: Vec<(Pane, &'static str, ScrollView)>,
 }
 
 impl RunPane {
     pub fn new(id: RunId) -> Self {
-        Self { id, steps: Sheet::default(), main: Room::default(), panes: Vec::new() }
+        Self { id, steps: ScrollView::default(), main: Pane::default(), panes: Vec::new() }
     }
 
     /// For the clipboard, since the screen wraps a long command and may lack room for the last.
-    fn hand_over(&self, world: &World) -> String {
+    fn hand_over(&self, store: &Store) -> String {
         let lines =
-            world.runs.get(&self.id).map(|run| App::hand_over(&run.progress)).unwrap_or_default();
+            store.runs.get(&self.id).map(|run| App::hand_over(&run.progress)).unwrap_or_default();
         lines.iter().map(|line| text::clean(line)).collect::<Vec<_>>().join("\n")
     }
 
-    fn lay_out_steps(&mut self, world: &World, run: &Run) {
+    fn lay_out_steps(&mut self, store: &Store, run: &Run) {
         let unreachable = run_text::unreachable(&run.progress);
         let rows = run.progress.steps().zip(1..).map(|((step, progress), number)| {
             let look = run_text::look(progress, unreachable.contains(&step.id));
@@ -52,7 +52,7 @@ impl RunPane {
                 Span::styled(if step.production { "prod" } else { "" }, theme::WARN),
                 Span::styled(look.status, look.style),
                 Span::styled(
-                    run_text::elapsed(progress.started, progress.ended, world.now),
+                    run_text::elapsed(progress.started, progress.ended, store.now),
                     theme::QUIET,
                 ),
             ];
@@ -78,25 +78,25 @@ impl RunPane {
         }
     }
 
-    fn write_step(&self, page: &mut Page, world: &World, run: &Run) {
+    fn write_step(&self, page: &mut Page, store: &Store, run: &Run) {
         if let Some((step, progress)) = self.steps.picked().and_then(|id| run.progress.step(id)) {
             page.text(&step.summary, theme::STRONG);
-            run_text::step(page, world, step, progress);
+            run_text::step(page, store, step, progress);
         }
     }
 
-    fn add_log(&mut self, room: Room, run: &Run) {
-        let mut page = Page::new(room.inside());
-        run_text::log(&mut page, &run.progress, room.inside().height.into());
-        let mut sheet = Sheet::of(room.inside(), page);
+    fn add_log(&mut self, pane: Pane, run: &Run) {
+        let mut page = Page::new(pane.inside());
+        run_text::log(&mut page, &run.progress, pane.inside().height.into());
+        let mut sheet = ScrollView::of(pane.inside(), page);
         sheet.go(Motion::Bottom);
-        self.panes.extend((!room.inside().is_empty()).then_some((room, "Log, in UTC", sheet)));
+        self.panes.extend((!pane.inside().is_empty()).then_some((pane, "Log, in UTC", sheet)));
     }
 }
 
-fn write_all(page: &mut Page, world: &World, run: &Run) {
-    run_text::facts(page, world, run);
-    run_text::summary(page, world, run);
+fn write_all(page: &mut Page, store: &Store, run: &Run) {
+    run_text::startup(page, store, run);
+    run_text::summary(page, store, run);
     page.heading("Targets");
     run.progress.plan.targets.iter().for_each(|target| page.text(target, theme::PLAIN));
 }
@@ -110,17 +110,17 @@ impl Screen for RunPane {
         self.crumb() == other.crumb()
     }
 
-    fn needs(&self) -> Option<Chore> {
-        Some(Chore::ListRuns)
+    fn needs(&self) -> Option<Fetch> {
+        Some(Fetch::ListRuns)
     }
 
-    fn focus(&self, _: &World) -> Option<Focus> {
+    fn focus(&self, _: &Store) -> Option<Focus> {
         Some(Focus::Run(self.id.clone()))
     }
 
-    fn offers(&self, world: &World) -> Vec<Offer> {
+    fn offers(&self, store: &Store) -> Vec<Offer> {
         let mut offers = vec![Command::Open.called("full report").ranked(7)];
-        if !self.hand_over(world).is_empty() {
+        if !self.hand_over(store).is_empty() {
             offers.push(Command::Copy.called("copy for Terraform").ranked(5));
         }
         offers
@@ -128,14 +128,14 @@ impl Screen for RunPane {
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
         if command == Command::Copy {
-            let lines = self.hand_over(cx.world);
+            let lines = self.hand_over(cx.store);
             return cx.copy("the lines for Terraform", lines);
         }
         let id = self.id.clone();
-        cx.open(Reader::new("Report", self.needs(), move |page, world| {
-            let Some(run) = world.runs.get(&id) else { return };
+        cx.open(Reader::new("Report", self.needs(), move |page, store| {
+            let Some(run) = store.runs.get(&id) else { return };
             let unreachable = run_text::unreachable(&run.progress);
-            write_all(page, world, run);
+            write_all(page, store, run);
             page.heading("Steps");
             for ((step, progress), number) in run.progress.steps().zip(1..) {
                 let status = run_text::look(progress, unreachable.contains(&step.id)).status;
@@ -154,50 +154,50 @@ impl Screen for RunPane {
         &mut self.steps
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
         self.panes.clear();
-        let Some(run) = world.runs.get(&self.id) else { return self.main = room };
-        let (count, height) = (run.progress.plan.steps.len(), usize::from(room.area.height));
-        let (main, rest) = room.split((count + 2).min(height / 2));
+        let Some(run) = store.runs.get(&self.id) else { return self.main = pane };
+        let (count, height) = (run.progress.plan.steps.len(), usize::from(pane.area.height));
+        let (main, rest) = pane.split((count + 2).min(height / 2));
         if let (log, Some(side)) = rest.with_side() {
             self.main = main;
-            self.lay_out_steps(world, run);
+            self.lay_out_steps(store, run);
             self.add_log(log, run);
             let (above, below) = side.split(7);
             let (mut step, mut all) = (Page::new(above.inside()), Page::new(below.inside()));
-            self.write_step(&mut step, world, run);
-            write_all(&mut all, world, run);
-            self.panes.push((above, "Step", Sheet::of(above.inside(), step)));
-            return self.panes.push((below, "Summary", Sheet::of(below.inside(), all)));
+            self.write_step(&mut step, store, run);
+            write_all(&mut all, store, run);
+            self.panes.push((above, "Step", ScrollView::of(above.inside(), step)));
+            return self.panes.push((below, "Summary", ScrollView::of(below.inside(), all)));
         }
         let is_running = run.progress.state == RunState::Running;
-        let mut page = Page::new(room.inside());
+        let mut page = Page::new(pane.inside());
         if !is_running {
-            run_text::summary(&mut page, world, run);
+            run_text::summary(&mut page, store, run);
         }
         let wanted = page.height().min(height * 2 / 3).max(3) + 1;
-        let (main, rest) = room.split((count + 1).min(height.saturating_sub(wanted)));
+        let (main, rest) = pane.split((count + 1).min(height.saturating_sub(wanted)));
         self.main = main;
-        self.lay_out_steps(world, run);
+        self.lay_out_steps(store, run);
         if is_running {
-            self.write_step(&mut page, world, run);
+            self.write_step(&mut page, store, run);
         }
         let (middle, log) = rest.split(page.height().max(3) + 1);
         self.panes.push((
             middle,
             if is_running { "Step" } else { "Summary" },
-            Sheet::of(middle.inside(), page),
+            ScrollView::of(middle.inside(), page),
         ));
         self.add_log(log, run);
     }
 
-    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
-        let Some(run) = world.runs.get(&self.id) else {
-            canvas.pane(room, vec!["This run's folder is gone".into()], Vec::new());
+    fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
+        let Some(run) = store.runs.get(&self.id) else {
+            canvas.pane(pane, vec!["This run's folder is gone".into()], Vec::new());
             return;
         };
         let (symbol, state, style) = theme::run_state(run.progress.state);
-        let elapsed = run_text::elapsed(run.progress.started, run.progress.ended, world.now);
+        let elapsed = run_text::elapsed(run.progress.started, run.progress.ended, store.now);
         let notes = vec![
             Span::styled(format!("{symbol} {state}"), style.patch(theme::STRONG)),
             format!(" · {} · {elapsed}", run.position()).into(),
@@ -205,8 +205,8 @@ impl Screen for RunPane {
         let title = crate::console::widgets::words::sentence(run.progress.plan.title());
         canvas.pane(self.main, vec![Span::styled(title, theme::TITLE)], notes);
         self.steps.draw(canvas);
-        for (room, title, sheet) in &self.panes {
-            canvas.pane(*room, vec![Span::styled(*title, theme::TITLE)], Vec::new());
+        for (pane, title, sheet) in &self.panes {
+            canvas.pane(*pane, vec![Span::styled(*title, theme::TITLE)], Vec::new());
             sheet.draw(canvas);
         }
     }

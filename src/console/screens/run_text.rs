@@ -8,14 +8,14 @@ use ratatui::{style::Style, text::Span};
 use crate::{
     console::{
         keys::{self, Command},
+        store::{Run, Store},
         theme,
         widgets::{Page, words},
-        world::{Run, World},
     },
     model::{Progress, RunState, Step, StepId, StepProgress, StepState, Stop, text},
 };
 
-pub struct Look {
+pub struct StepLook {
     pub symbol: &'static str,
     pub status: String,
     pub style: Style,
@@ -38,7 +38,7 @@ pub fn unreachable(run: &Progress) -> HashSet<&StepId> {
     unreachable
 }
 
-pub fn look(progress: &StepProgress, is_unreachable: bool) -> Look {
+pub fn look(progress: &StepProgress, is_unreachable: bool) -> StepLook {
     let (symbol, status, style) = match &progress.state {
         StepState::Pending if is_unreachable => ("–", "will not run".into(), theme::QUIET),
         StepState::Pending => ("○", "to do".into(), theme::PLAIN),
@@ -48,14 +48,14 @@ pub fn look(progress: &StepProgress, is_unreachable: bool) -> Look {
         StepState::Stopped(cause, _) if cause.is_pause() => ("‖", cause.to_string(), theme::WARN),
         StepState::Stopped(cause, _) => ("✗", cause.to_string(), theme::BAD),
     };
-    Look { symbol, status, style }
+    StepLook { symbol, status, style }
 }
 
 pub fn elapsed(started: Option<Timestamp>, ended: Option<Timestamp>, now: Timestamp) -> String {
     started.map(|at| text::span(text::elapsed(at, ended.unwrap_or(now)))).unwrap_or_default()
 }
 
-pub fn facts(page: &mut Page, world: &World, run: &Run) {
+pub fn startup(page: &mut Page, store: &Store, run: &Run) {
     let progress = &run.progress;
     let (_, state, style) = theme::run_state(progress.state);
     page.field("Run", &progress.id, theme::PLAIN);
@@ -63,7 +63,7 @@ pub fn facts(page: &mut Page, world: &World, run: &Run) {
     if let Some(at) = progress.started {
         page.field(
             "Started",
-            format!("{} by {}", words::ago(at, world.now), progress.by),
+            format!("{} by {}", words::ago(at, store.now), progress.by),
             theme::PLAIN,
         );
     }
@@ -71,7 +71,7 @@ pub fn facts(page: &mut Page, world: &World, run: &Run) {
     progress.plan.reason.iter().for_each(|reason| page.field("Reason", reason, theme::PLAIN));
 }
 
-pub fn step(page: &mut Page, world: &World, step: &Step, progress: &StepProgress) {
+pub fn step(page: &mut Page, store: &Store, step: &Step, progress: &StepProgress) {
     match &progress.state {
         StepState::Pending => page.text(format!("Not started; {}", step.undo), theme::QUIET),
         StepState::Working => page.text("Working…", theme::ACCENT),
@@ -82,10 +82,10 @@ pub fn step(page: &mut Page, world: &World, step: &Step, progress: &StepProgress
         StepState::Waiting(wait) => {
             page.text(format!("Waiting for {wait}"), theme::ACCENT);
             let within = |at: Option<Timestamp>| {
-                at.map(|at| text::span(text::elapsed(world.now, at).max(Duration::from_secs(1))))
+                at.map(|at| text::span(text::elapsed(store.now, at).max(Duration::from_secs(1))))
             };
             let times = [
-                Some(format!("{} so far", elapsed(progress.started, None, world.now))),
+                Some(format!("{} so far", elapsed(progress.started, None, store.now))),
                 within(progress.next_poll).map(|left| format!("next poll in {left}")),
                 within(progress.deadline).map(|left| format!("deadline in {left}")),
             ];
@@ -113,7 +113,7 @@ pub fn stops<T>(page: &mut Page<T>, run: &Progress) {
 }
 
 /// What a run has come to, and what to do next.
-pub fn summary(page: &mut Page, world: &World, run: &Run) {
+pub fn summary(page: &mut Page, store: &Store, run: &Run) {
     let progress = &run.progress;
     stops(page, progress);
     let gone = progress.gone();
@@ -132,7 +132,7 @@ pub fn summary(page: &mut Page, world: &World, run: &Run) {
         RunState::Running => "Another process is running it.".into(),
         RunState::Done => "Nothing; a read has confirmed every step.".into(),
         RunState::Abandoned => "Nothing. What it did stays done; plan again to go further.".into(),
-        _ if world.facts.is_read_only => {
+        _ if store.startup.is_read_only => {
             "Resume or abandon it from a console that is not read-only.".into()
         }
         RunState::Paused => format!("{resume} resumes it, and {abandon} gives it up."),

@@ -7,9 +7,9 @@ use crate::{
         Effect, Exit,
         keys::{self, Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
     model::Error,
 };
@@ -17,12 +17,12 @@ use crate::{
 pub struct Setup {
     /// Why the settings could not be loaded at all.
     error: Option<Error>,
-    sheet: Sheet,
+    sheet: ScrollView,
 }
 
 impl Setup {
     pub fn new(error: Option<Error>) -> Self {
-        Self { error, sheet: Sheet::default() }
+        Self { error, sheet: ScrollView::default() }
     }
 }
 
@@ -31,7 +31,7 @@ impl Screen for Setup {
         "Take things off the edge safely".into()
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         vec![Command::Demo.offer()]
     }
 
@@ -43,9 +43,9 @@ impl Screen for Setup {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let mut page = Page::new(room.inside());
-        let vendors = &world.facts.vendors;
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let mut page = Page::new(pane.inside());
+        let vendors = &store.startup.vendors;
         let errors: Vec<_> =
             self.error.iter().chain(vendors.iter().filter_map(|it| it.error.as_ref())).collect();
         page.heading(if errors.is_empty() {
@@ -61,7 +61,7 @@ impl Screen for Setup {
         {
             page.field(name, words::sentence(advice), theme::PLAIN);
         }
-        for kind in &world.facts.standby {
+        for kind in &store.startup.standby {
             let how = format!(
                 "Credentials were found, and may lead anywhere. To use them: unmoor {}",
                 kind.name
@@ -82,11 +82,11 @@ impl Screen for Setup {
         page.heading("Or look around first");
         let demo = "for the demo: an invented company on a private sandbox. It needs no credentials and touches nothing real.";
         page.text(format!("Press {} {demo}", keys::name(Command::Demo)), theme::PLAIN);
-        self.sheet.set(room.inside(), page);
+        self.sheet.set(pane.inside(), page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
-        canvas.pane(room, vec![Span::styled("Set-up", theme::TITLE)], Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+        canvas.pane(pane, vec![Span::styled("Set-up", theme::TITLE)], Vec::new());
         self.sheet.draw(canvas);
     }
 }

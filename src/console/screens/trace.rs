@@ -5,12 +5,12 @@ use ratatui::text::Span;
 use super::describe;
 use crate::{
     console::{
-        Chore,
+        Fetch,
         actions::Focus,
         screen::Screen,
+        store::{Health, Store},
         theme,
-        widgets::{Canvas, Page, Room, Scroll, Sheet},
-        world::{Health, World},
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView},
     },
     model::{Branch, Network, Origin, Soundness, Subject},
 };
@@ -18,12 +18,12 @@ use crate::{
 pub struct Chain {
     origin: Origin,
     /// One object can be in several places, so its place is part of the pick.
-    sheet: Sheet<(String, Subject, Option<Network>)>,
+    sheet: ScrollView<(String, Subject, Option<Network>)>,
 }
 
 impl Chain {
     pub fn new(origin: Origin) -> Self {
-        Self { origin, sheet: Sheet::default() }
+        Self { origin, sheet: ScrollView::default() }
     }
 }
 
@@ -48,11 +48,11 @@ impl Screen for Chain {
         "Trace".into()
     }
 
-    fn needs(&self) -> Option<Chore> {
-        Some(Chore::Trace(self.origin.clone()))
+    fn needs(&self) -> Option<Fetch> {
+        Some(Fetch::Trace(self.origin.clone()))
     }
 
-    fn focus(&self, _: &World) -> Option<Focus> {
+    fn focus(&self, _: &Store) -> Option<Focus> {
         let (_, object, network) = self.sheet.picked()?;
         Some(Focus::on_network(object.clone(), *network))
     }
@@ -61,9 +61,9 @@ impl Screen for Chain {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let mut page = Page::new(room.inside());
-        match world.traces.get(&self.origin) {
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let mut page = Page::new(pane.inside());
+        match store.traces.get(&self.origin) {
             None => page.text("Following it…", theme::ACCENT),
             Some(Err(error)) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
             Some(Ok(trace)) => {
@@ -71,23 +71,23 @@ impl Screen for Chain {
                     match branch.node.object.clone() {
                         Some(object) => {
                             let pick = (branch.lead.clone(), object, branch.node.network);
-                            page.pick(pick, |page| write(page, &branch, room.is_wide));
+                            page.pick(pick, |page| write(page, &branch, pane.is_wide));
                         }
-                        None => write(&mut page, &branch, room.is_wide),
+                        None => write(&mut page, &branch, pane.is_wide),
                     }
                 }
                 describe::gaps(&mut page, &trace.gaps);
             }
         }
-        self.sheet.set(room.inside(), page);
+        self.sheet.set(pane.inside(), page);
     }
 
-    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
+    fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
         let title = Span::styled(format!("Trace of {}", self.origin), theme::TITLE);
         canvas.pane(
-            room,
+            pane,
             vec![title],
-            describe::notes(Health::Current, world.gaps_behind(self.needs()).len()),
+            describe::notes(Health::Current, store.gaps_behind(self.needs()).len()),
         );
         self.sheet.draw(canvas);
     }

@@ -5,12 +5,12 @@ use ratatui::text::Span;
 use super::describe::{self, Link};
 use crate::{
     console::{
-        Chore,
+        Fetch,
         actions::Focus,
         screen::Screen,
+        store::{Health, Store},
         theme,
-        widgets::{Canvas, Page, Room, Scroll, Sheet},
-        world::{Health, World},
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView},
     },
     model::{Reference, Subject},
 };
@@ -19,7 +19,7 @@ const DEEPEST: usize = 4;
 
 pub struct Tree {
     root: Subject,
-    sheet: Sheet<Node>,
+    sheet: ScrollView<Node>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,24 +37,24 @@ struct Node {
 
 impl Tree {
     pub fn new(root: Subject) -> Self {
-        Self { root, sheet: Sheet::default() }
+        Self { root, sheet: ScrollView::default() }
     }
 }
 
 impl Node {
-    fn links(&self, world: &World) -> Vec<Link> {
+    fn links(&self, store: &Store) -> Vec<Link> {
         let Some(Subject { address, .. }) = self.path.last() else { return Vec::new() };
         match self.way {
             Way::UsedBy => Link::group(
-                world.inventory.usage(address).into_iter().flat_map(|it| &it.references),
+                store.inventory.usage(address).into_iter().flat_map(|it| &it.references),
                 |it| &it.from,
             ),
             Way::Uses => {
-                let known: Vec<&Reference> = match world.detail(address) {
+                let known: Vec<&Reference> = match store.detail(address) {
                     Some(detail) => detail.uses.iter().collect(),
-                    None => world.inventory.uses(address).collect(),
+                    None => store.inventory.uses(address).collect(),
                 };
-                Link::group(known, |it| &it.to).into_iter().map(|link| link.named(world)).collect()
+                Link::group(known, |it| &it.to).into_iter().map(|link| link.named(store)).collect()
             }
         }
     }
@@ -63,11 +63,11 @@ impl Node {
     fn write(
         &self,
         page: &mut Page<Node>,
-        world: &World,
+        store: &Store,
         indent: &str,
         last_word: Option<Span<'static>>,
     ) {
-        let links = self.links(world);
+        let links = self.links(store);
         for (at, link) in links.iter().enumerate() {
             let is_last = at + 1 == links.len() && last_word.is_none();
             let (branch, trunk) = if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
@@ -76,14 +76,14 @@ impl Node {
                 path: [&self.path[..], std::slice::from_ref(&link.subject)].concat(),
             };
             let lead = format!("{indent}{branch}");
-            match world.facts.catalog.kind_of(&link.subject.address) {
+            match store.startup.catalog.kind_of(&link.subject.address) {
                 Ok(_) => page.pick(node.clone(), |page| link.write(page, &lead)),
                 Err(_) => link.write(page, &lead),
             }
             if node.path.len() <= DEEPEST
                 && !self.path.iter().any(|it| it.address == link.subject.address)
             {
-                node.write(page, world, &format!("{indent}{trunk}"), None);
+                node.write(page, store, &format!("{indent}{trunk}"), None);
             }
         }
         if let Some(word) = last_word {
@@ -97,11 +97,11 @@ impl Screen for Tree {
         "References".into()
     }
 
-    fn needs(&self) -> Option<Chore> {
-        Some(Chore::LookUp(self.root.address.clone()))
+    fn needs(&self) -> Option<Fetch> {
+        Some(Fetch::LookUp(self.root.address.clone()))
     }
 
-    fn focus(&self, _: &World) -> Option<Focus> {
+    fn focus(&self, _: &Store) -> Option<Focus> {
         Some(Focus::on(self.sheet.picked()?.path.last()?.clone()))
     }
 
@@ -109,11 +109,11 @@ impl Screen for Tree {
         &mut self.sheet
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let mut page = Page::new(room.inside());
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let mut page = Page::new(pane.inside());
         let [users, used] =
             [Way::UsedBy, Way::Uses].map(|way| Node { way, path: vec![self.root.clone()] });
-        let verdict_on_uses = match world.details.get(&self.root.address) {
+        let verdict_on_uses = match store.details.get(&self.root.address) {
             None => Some(Span::styled("Asking…", theme::ACCENT)),
             Some(Err(error)) => Some(Span::styled(error.to_string(), theme::BAD)),
             Some(Ok(it)) if !it.gaps.is_empty() => {
@@ -123,19 +123,19 @@ impl Screen for Tree {
         };
         page.pick(users.clone(), |page| page.text(&self.root, theme::STRONG));
         page.line(vec![Span::styled("├─ ", theme::QUIET), Span::styled("Used by", theme::TITLE)]);
-        users.write(&mut page, world, "│  ", describe::verdict_on_users(world, &self.root.address));
+        users.write(&mut page, store, "│  ", describe::verdict_on_users(store, &self.root.address));
         page.line(vec![Span::styled("└─ ", theme::QUIET), Span::styled("Uses", theme::TITLE)]);
-        used.write(&mut page, world, "   ", verdict_on_uses);
-        describe::gaps(&mut page, &world.gaps_behind(self.needs()));
-        self.sheet.set(room.inside(), page);
+        used.write(&mut page, store, "   ", verdict_on_uses);
+        describe::gaps(&mut page, &store.gaps_behind(self.needs()));
+        self.sheet.set(pane.inside(), page);
     }
 
-    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
+    fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
         let title = Span::styled(format!("References of {}", self.root.name), theme::TITLE);
         canvas.pane(
-            room,
+            pane,
             vec![title],
-            describe::notes(Health::Current, world.gaps_behind(self.needs()).len()),
+            describe::notes(Health::Current, store.gaps_behind(self.needs()).len()),
         );
         self.sheet.draw(canvas);
     }

@@ -13,13 +13,13 @@ use crate::console::theme;
 
 /// A part of the screen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Room {
+pub struct Pane {
     pub area: Rect,
     /// Whether the terminal has space for frames and side panes.
     pub is_wide: bool,
 }
 
-impl Room {
+impl Pane {
     /// What is left inside a pane's frame, or on a small terminal under its title.
     pub fn inside(self) -> Rect {
         self.block().inner(self.area)
@@ -67,12 +67,12 @@ impl Canvas<'_, '_> {
         let (area, line) = (area.intersection(self.0.area()), line.into());
         let mut x = area.x;
         for span in line.spans.iter().filter(|_| !area.is_empty()) {
-            let room = usize::from(area.right() - x);
-            let text = words::clip(&span.content, room);
+            let pane = usize::from(area.right() - x);
+            let text = words::clip(&span.content, pane);
             x = self
                 .0
                 .buffer_mut()
-                .set_stringn(x, area.y, text, room, line.style.patch(span.style))
+                .set_stringn(x, area.y, text, pane, line.style.patch(span.style))
                 .0;
         }
         x - area.x
@@ -88,25 +88,25 @@ impl Canvas<'_, '_> {
     }
 
     /// A frame with a title on the left and notes on the right. Returns the rest of the title row.
-    pub fn pane(&mut self, room: Room, title: Vec<Span>, notes: Vec<Span>) -> Rect {
-        self.frame(room, theme::QUIET, title, notes)
+    pub fn pane(&mut self, pane: Pane, title: Vec<Span>, notes: Vec<Span>) -> Rect {
+        self.frame(pane, theme::QUIET, title, notes)
     }
 
     /// A frame that hides what is under it.
-    pub fn popup(&mut self, room: Room, border: Style, title: &str, notes: Vec<Span>) {
-        self.0.render_widget(Clear, room.area.outer(Margin::new(2, 0)).intersection(self.0.area()));
+    pub fn popup(&mut self, pane: Pane, border: Style, title: &str, notes: Vec<Span>) {
+        self.0.render_widget(Clear, pane.area.outer(Margin::new(2, 0)).intersection(self.0.area()));
         self.frame(
-            room,
+            pane,
             border,
             vec![Span::styled(title, border.add_modifier(Modifier::BOLD))],
             notes,
         );
     }
 
-    fn frame(&mut self, room: Room, border: Style, title: Vec<Span>, notes: Vec<Span>) -> Rect {
+    fn frame(&mut self, pane: Pane, border: Style, title: Vec<Span>, notes: Vec<Span>) -> Rect {
         self.0.render_widget(
-            room.block().border_style(border),
-            room.area.intersection(self.0.area()),
+            pane.block().border_style(border),
+            pane.area.intersection(self.0.area()),
         );
         let spaced = |spans: Vec<Span<'_>>| {
             let spans =
@@ -115,7 +115,7 @@ impl Canvas<'_, '_> {
                 .style(Style::reset())
         };
         let mut row =
-            Rect { height: room.area.height.min(1), ..room.area }.inner(Margin::new(1, 0));
+            Rect { height: pane.area.height.min(1), ..pane.area }.inner(Margin::new(1, 0));
         if !notes.is_empty() {
             row = self.right(row, spaced(notes));
         }

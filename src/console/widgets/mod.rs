@@ -5,16 +5,16 @@ mod columns;
 mod field;
 mod page;
 mod phrase;
-mod sheet;
+mod scroll_view;
 pub mod words;
 
-pub use canvas::{Canvas, Room};
+pub use canvas::{Canvas, Pane};
 pub use columns::{Columns, Heading};
 pub use field::Field;
 pub use page::Page;
 pub use phrase::Phrase;
 use ratatui::layout::Position;
-pub use sheet::Sheet;
+pub use scroll_view::ScrollView;
 
 use super::keys::Motion;
 

@@ -13,14 +13,14 @@ use super::{
 };
 use crate::{
     model::{Fault, text},
-    transport::{Dialect, Reply, Throttle},
+    transport::{ApiConventions, Reply, Throttle},
 };
 
 const SWITCH: &str = "accountSwitchKey";
 
 pub struct Gateway(pub Credentials);
 
-impl Dialect for Gateway {
+impl ApiConventions for Gateway {
     fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault> {
         // Exactly once, and ours, even where a redirect brought its own.
         let url = request.url_mut();

@@ -9,7 +9,7 @@ use super::{
     secrets,
 };
 use crate::{
-    model::{Fault, Sent, text},
+    model::{Fault, WriteResult, text},
     transport::{Api, Request},
 };
 
@@ -232,7 +232,12 @@ impl Client {
     }
 
     /// Replaces a load balancer, or a namespace's list. `on_conflict` decides what a 409 means.
-    pub async fn replace(&self, holder: &Key, body: &Value, on_conflict: Option<Sent>) -> Sent {
+    pub async fn replace(
+        &self,
+        holder: &Key,
+        body: &Value,
+        on_conflict: Option<WriteResult>,
+    ) -> WriteResult {
         let request = match holder.class {
             Class::NamespaceList => {
                 Request::new(Method::POST, CONFIG, &[&holder.namespace, &holder.class.collection()])
@@ -246,14 +251,14 @@ impl Client {
             .await
     }
 
-    pub async fn create(&self, key: &Key, body: &Value) -> Sent {
+    pub async fn create(&self, key: &Key, body: &Value) -> WriteResult {
         let request =
             Request::new(Method::POST, CONFIG, &[&key.namespace, &key.class.collection()]);
         self.api.write(request.json(body), |_| None).await
     }
 
     /// F5 reads the flag from the body only.
-    pub async fn delete(&self, policy: &Key) -> Sent {
+    pub async fn delete(&self, policy: &Key) -> WriteResult {
         let body =
             json!({ "name": policy.name, "namespace": policy.namespace, "fail_if_referred": true });
         self.api.write(request(Method::DELETE, policy).json(&body), |_| None).await

@@ -6,13 +6,13 @@ use super::{
     VENDOR,
     form::{Attachments, Form},
     lists::{Contents, Lists},
-    object::{Class, Key, Object, Slot},
+    object::{Attachment, Class, Key, Object},
     plan::{why_fixed, with_backup},
     task::{Detachment, Seen, Task},
     traffic,
 };
 use crate::model::{
-    Action, Blocker, Choices, Expansion, Fault, Freeing, Lack, Step, WhenEmpty, text,
+    Action, Blocker, Choices, Fault, Freeing, Lack, PlanFragment, Step, WhenEmpty, text,
 };
 
 /// A policy that the plan deletes.
@@ -27,8 +27,8 @@ pub async fn plan(
     held: &[&Target],
     targets: &[Target],
     choices: &Choices,
-) -> Result<Expansion, Fault> {
-    let (mut draft, address) = (Expansion::default(), key.address());
+) -> Result<PlanFragment, Fault> {
+    let (mut draft, address) = (PlanFragment::default(), key.address());
     let policies: Vec<_> = held.iter().map(|target| target.policy.key.clone()).collect();
     let names = text::list(policies.iter().map(|policy| policy.short(&key.namespace)));
     let (holder, form) = match editable(lists, key, &policies).await? {
@@ -108,7 +108,10 @@ async fn editable(
         };
     let listed = form.object();
     let is_editable = |policy: &&Key| {
-        listed.held_in(Slot::List).chain(listed.held_in(Slot::Ddos)).any(|it| it == *policy)
+        listed
+            .held_in(Attachment::List)
+            .chain(listed.held_in(Attachment::Ddos))
+            .any(|it| it == *policy)
     };
     let unexplained = policies.iter().find(|policy| !is_editable(policy)).map(|policy| {
         format!(
@@ -128,7 +131,7 @@ fn inherited(holder: &Key, contents: &Contents, targets: &[Target]) -> String {
     };
     let stays = |policy: &&Key| !targets.iter().any(|target| target.policy.key == **policy);
     match text::list(
-        list.held_in(Slot::List).filter(stays).map(|policy| policy.short(&holder.namespace)),
+        list.held_in(Attachment::List).filter(stays).map(|policy| policy.short(&holder.namespace)),
     ) {
         names if names.is_empty() => "which is empty".into(),
         names => format!("which is {names}"),
@@ -146,7 +149,7 @@ fn changes(before: &Object, after: &Object, inherited: &str) -> Vec<String> {
         };
         changes.push(format!("{address} will be left with {then}"));
     }
-    if before.held_in(Slot::Ddos).ne(after.held_in(Slot::Ddos)) {
+    if before.held_in(Attachment::Ddos).ne(after.held_in(Attachment::Ddos)) {
         changes.push(format!("{address} will have no DDoS policy"));
     }
     changes

@@ -6,10 +6,10 @@ use super::{
     browse,
     client::Client,
     lists::Lists,
-    object::{Class, Key, Object, Slot, is_set, items, string},
+    object::{Attachment, Class, Key, Object, is_set, items, string},
     rules, secrets, traffic,
 };
-use crate::model::{Cell, Detail, Fault, Field, Hold, Reference, Section, text};
+use crate::model::{Cell, Detail, Fault, Field, Liveness, Reference, Section, text};
 
 pub async fn read(client: &Client, key: &Key) -> Result<Option<Detail>, Fault> {
     let Some((object, mut raw)) = client.find(key).await? else { return Ok(None) };
@@ -57,14 +57,14 @@ fn fields(object: &Object, raw: &Value) -> Vec<Field> {
 }
 
 fn uses(holder: &Object) -> Vec<Reference> {
-    let listed = holder.held_in(Slot::List).count();
-    let reference = |((slot, policy), position): (&(Slot, Key), usize)| {
-        let via = if *slot == Slot::List {
+    let listed = holder.held_in(Attachment::List).count();
+    let reference = |((slot, policy), position): (&(Attachment, Key), usize)| {
+        let via = if *slot == Attachment::List {
             format!("policy {position} of {listed}")
         } else {
             slot.via().into()
         };
-        Reference { hold: Hold::Always, from: holder.key.subject(), to: policy.subject(), via }
+        Reference { hold: Liveness::Always, from: holder.key.subject(), to: policy.subject(), via }
     };
     holder.holds.iter().zip(1..).map(reference).collect()
 }
@@ -82,7 +82,9 @@ async fn add_evaluation(detail: &mut Detail, lists: &Lists, holder: &Object) {
     let inherited = contents.objects().find(|object| object.key.class == Class::NamespaceList);
     if let Some(list) = inherited {
         let (from, to) = (holder.key.subject(), list.key.subject());
-        detail.uses.insert(0, Reference { hold: Hold::Always, from, to, via: "inherited".into() });
+        detail
+            .uses
+            .insert(0, Reference { hold: Liveness::Always, from, to, via: "inherited".into() });
     }
     let row = |(policy, position): (&Key, i64)| {
         let is_missing = !policy.is_shared()
@@ -95,7 +97,7 @@ async fn add_evaluation(detail: &mut Detail, lists: &Lists, holder: &Object) {
         };
         vec![Cell::Number(position), Cell::text(policy.address()), rules]
     };
-    let rows = inherited.unwrap_or(holder).held_in(Slot::List).zip(1..).map(row).collect();
+    let rows = inherited.unwrap_or(holder).held_in(Attachment::List).zip(1..).map(row).collect();
     detail.sections.push(Section {
         title: "Evaluation order",
         headings: &["Position", "Policy", "Rules"],

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::secrets;
 use crate::{
     model::Fault,
-    transport::{Dialect, Reply, Throttle},
+    transport::{ApiConventions, Reply, Throttle},
 };
 
 pub struct Gateway {
@@ -15,7 +15,7 @@ pub struct Gateway {
     pub source: String,
 }
 
-impl Dialect for Gateway {
+impl ApiConventions for Gateway {
     fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault> {
         let Some(token) = &self.token else { return Ok(()) };
         let mut header = HeaderValue::try_from(format!("APIToken {}", token.expose_secret()))

@@ -4,7 +4,7 @@ use super::{
     VENDOR,
     object::{BUILT_IN, Class, Key, Protocol},
 };
-use crate::model::{Address, Column, Fault, Kind, Shows, Subject, Trait, Verb};
+use crate::model::{Address, Capability, Column, Fault, Kind, Shows, Subject, Verb};
 
 pub static POLICIES: Kind = Kind {
     name: "service-policies",
@@ -25,7 +25,7 @@ pub static POLICIES: Kind = Kind {
         Column::new("Creator", Shows::Cell(3), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Trait::Held],
+    traits: &[Capability::Held],
 };
 
 pub static LOAD_BALANCERS: Kind = Kind {
@@ -52,7 +52,7 @@ pub static LOAD_BALANCERS: Kind = Kind {
         Column::new("Domains", Shows::Cell(4), 4),
     ],
     verbs: &[],
-    traits: &[Trait::Detachable, Trait::Holder],
+    traits: &[Capability::Detachable, Capability::Holder],
 };
 
 pub static NAMESPACE_POLICIES: Kind = Kind {
@@ -70,7 +70,7 @@ pub static NAMESPACE_POLICIES: Kind = Kind {
         Column::new("Policies", Shows::Cell(0), 0),
     ],
     verbs: &[],
-    traits: &[Trait::Detachable],
+    traits: &[Capability::Detachable],
 };
 
 /// For a referrer of a kind that has no table here.

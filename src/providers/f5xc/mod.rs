@@ -34,9 +34,9 @@ use self::{
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Expansion, Fault, Found, Identity,
-        Intent, Kind, Link, Memory, Observation, Outlook, Provider, Scope, Sent, Sink, Step,
-        Subject, Undoing, Usages, Vendor, Want,
+        Access, Address, Check, Choices, Connection, Detail, Fault, Found, Identity, Intent, Kind,
+        Link, Observation, OutgoingRefs, PlanFragment, Provider, Scope, Sink, Step, StepContext,
+        Subject, Undoing, Usages, Vendor, Want, WriteResult,
     },
     transport::{Api, Host, Pacer},
 };
@@ -146,31 +146,31 @@ impl Provider for F5xc {
         users::of(&Lists::new(&self.client), objects, Asking::Always).await
     }
 
-    async fn survey(&self, objects: &[Subject]) -> Usages {
+    async fn cached_referrers(&self, objects: &[Subject]) -> Usages {
         users::of(&self.scanned, objects, Asking::WhereNoneIsFound).await
     }
 
-    async fn outlook(&self, _: &Kind) -> Outlook {
-        users::outlook(&self.scanned).await
+    async fn outgoing_refs(&self, _: &Kind) -> OutgoingRefs {
+        users::outgoing_refs(&self.scanned).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
         plan::expand(&self.client, wants, choices).await
     }
 
-    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<PlanFragment, Fault> {
         restore::plan(&self.client, undoing).await
     }
 
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
-        run::observe(&self.client, step, memory).await
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
+        run::observe(&self.client, step, context).await
     }
 
-    async fn act(&self, step: &Step, _intent: &Intent, memory: &Memory) -> Sent {
+    async fn act(&self, step: &Step, _intent: &Intent, context: &StepContext) -> WriteResult {
         // A fault here is a read's, so nothing was sent.
-        run::act(&self.client, step, memory).await.unwrap_or_else(|fault| match fault {
-            Fault::Denied(reason) => Sent::refused(reason),
-            Fault::Failed(reason) => Sent::NotYet { reason },
+        run::act(&self.client, step, context).await.unwrap_or_else(|fault| match fault {
+            Fault::Denied(reason) => WriteResult::refused(reason),
+            Fault::Failed(reason) => WriteResult::NotYet { reason },
         })
     }
 }

@@ -142,7 +142,7 @@ impl Key {
 /// Where in a holder a reference is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Slot {
+pub enum Attachment {
     List,
     Ddos,
     Other,
@@ -159,7 +159,7 @@ pub struct Object {
     pub changed: Option<Timestamp>,
     pub creator: Option<String>,
     /// The policies that it refers to, in evaluation order.
-    pub holds: Vec<(Slot, Key)>,
+    pub holds: Vec<(Attachment, Key)>,
     /// What a load balancer has instead of a list of its own.
     pub fallback: Option<WhenEmpty>,
     pub domains: Vec<String>,
@@ -194,7 +194,7 @@ impl Object {
         }
     }
 
-    pub fn held_in(&self, slot: Slot) -> impl Iterator<Item = &Key> {
+    pub fn held_in(&self, slot: Attachment) -> impl Iterator<Item = &Key> {
         self.holds.iter().filter(move |(at, _)| *at == slot).map(|(_, policy)| policy)
     }
 
@@ -208,8 +208,9 @@ impl Object {
 
     /// Its list as a person reads it.
     pub fn list_text(&self) -> String {
-        let names =
-            text::list(self.held_in(Slot::List).map(|policy| policy.short(&self.key.namespace)));
+        let names = text::list(
+            self.held_in(Attachment::List).map(|policy| policy.short(&self.key.namespace)),
+        );
         match self.fallback {
             _ if !names.is_empty() => names,
             Some(WhenEmpty::Namespace) => "(the namespace's)".into(),
@@ -229,10 +230,10 @@ pub fn list_path(class: &Class) -> &'static str {
 
 pub const DDOS_PATH: &str = "/l7_ddos_protection/ddos_policy_custom";
 
-fn holds(holder: &Key, spec: &Value) -> Vec<(Slot, Key)> {
+fn holds(holder: &Key, spec: &Value) -> Vec<(Attachment, Key)> {
     let mut references: Vec<_> =
-        items(spec, list_path(&holder.class)).map(|it| (Slot::List, it)).collect();
-    references.extend(spec.pointer(DDOS_PATH).map(|reference| (Slot::Ddos, reference)));
+        items(spec, list_path(&holder.class)).map(|it| (Attachment::List, it)).collect();
+    references.extend(spec.pointer(DDOS_PATH).map(|reference| (Attachment::Ddos, reference)));
     let elsewhere = [
         "/tgw_security/active_east_west_service_policies/service_policies",
         "/east_west_policy/policies/active_service_policies/service_policies",
@@ -246,7 +247,7 @@ fn holds(holder: &Key, spec: &Value) -> Vec<(Slot, Key)> {
             .into_iter()
             .flat_map(|at| items(spec, at))
             .chain(jumps)
-            .map(|it| (Slot::Other, it)),
+            .map(|it| (Attachment::Other, it)),
     );
     let policy = |(slot, reference)| {
         Some((slot, Key::referred(Class::Policy, reference, &holder.namespace)?))

@@ -14,14 +14,16 @@ use super::{
     object::{Class, Key, Object},
     task::{Deletion, Seen, Task},
 };
-use crate::model::{Action, Change, Choices, Expansion, Fault, Freeing, Removal, Step, Undo, Want};
+use crate::model::{
+    Action, Change, Choices, Fault, Freeing, PlanFragment, Removal, Step, Undo, Want,
+};
 
 pub async fn expand(
     client: &Client,
     wants: &[Want],
     choices: &Choices,
-) -> Result<Expansion, Fault> {
-    let mut draft = Expansion::default();
+) -> Result<PlanFragment, Fault> {
+    let mut draft = PlanFragment::default();
     let targets = targets(client, wants, &mut draft).await?;
 
     let mut holders = BTreeMap::<Key, Vec<&Target>>::new();
@@ -56,14 +58,14 @@ pub async fn expand(
             Deletion { policy: target.seen.clone(), holders: first.map(Key::address).collect() };
         steps.extend(with_backup(delete(&target.policy, task)));
     }
-    Ok(Expansion { steps, ..draft })
+    Ok(PlanFragment { steps, ..draft })
 }
 
 /// The policies that may be deleted or detached, with a blocker for each of the others.
 async fn targets(
     client: &Client,
     wants: &[Want],
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<Vec<Target>, Fault> {
     let mut doomed = Vec::new();
     for want in wants {

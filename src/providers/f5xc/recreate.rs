@@ -10,19 +10,19 @@ use super::{
     run::{Edit, FORM_FILE, form_file},
     task::{Attachment, Seen, recreated},
 };
-use crate::model::{Fault, Memory, Observation, Outcome, Renewed, Sent};
+use crate::model::{Fault, IdMap, Observation, Outcome, StepContext, WriteResult};
 
 pub async fn observe_create(
     client: &Client,
     key: &Key,
     seen: &Seen,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
     let address = key.address();
     let Some((policy, reply)) = client.get(key).await? else {
         return Ok(Observation::ready(format!("create {address}")));
     };
-    if !memory
+    if !context
         .writes()
         .any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply))
     {
@@ -31,13 +31,17 @@ pub async fn observe_create(
     let note =
         format!("it exists again, with the uid {}", policy.uid.as_deref().unwrap_or("unknown"));
     Ok(Observation::Done(Outcome {
-        renewed: Renewed::one(address.clone(), address),
+        renewed: IdMap::one(address.clone(), address),
         ..Outcome::noting(note)
     }))
 }
 
-pub async fn create(client: &Client, key: &Key, memory: &Memory) -> Result<Sent, Fault> {
-    let saved: Value = memory.archive.json(&key.address(), FORM_FILE)?;
+pub async fn create(
+    client: &Client,
+    key: &Key,
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
+    let saved: Value = context.archive.json(&key.address(), FORM_FILE)?;
     let member = |name: &str| saved.get("replace_form").and_then(|form| form.get(name));
     Ok(client.create(key, &json!({ "metadata": member("metadata"), "spec": member("spec") })).await)
 }
@@ -46,7 +50,7 @@ pub async fn attach(
     client: &Client,
     key: &Key,
     task: &Attachment,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Edit, Fault> {
     let changed = |why| Ok(Edit::NotDue(Observation::Changed(why)));
     let address = key.address();
@@ -67,7 +71,7 @@ pub async fn attach(
         ));
     } else if let Some(why) = form.flaw() {
         return changed(why);
-    } else if memory.inputs.is_empty() {
+    } else if context.inputs.is_empty() {
         // Before a run there is no backup at hand, and the policies are still to come.
         return Ok(Edit::NotDue(Observation::ready(format!("replace {address}"))));
     }
@@ -78,7 +82,7 @@ pub async fn attach(
             return changed(format!("{policy} has been deleted again"));
         }
     }
-    let saved = Form::new(key, &memory.archive.json(&address, form_file(key))?);
+    let saved = Form::new(key, &context.archive.json(&address, form_file(key))?);
     let edited =
         form.with(&saved, &task.after).filter(|form| Attachments::of(&form.object()) == task.after);
     edited

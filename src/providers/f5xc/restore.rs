@@ -13,10 +13,10 @@ use super::{
     run::OBJECT_FILE,
     task::{Attachment, Detachment, Left, Seen, Task},
 };
-use crate::model::{Action, Address, Expansion, Fault, Past, Step, StepId, Undoing, text};
+use crate::model::{Action, Address, Fault, Past, PlanFragment, Step, StepId, Undoing, text};
 
-pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
-    let mut draft = Expansion::default();
+pub async fn plan(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
+    let mut draft = PlanFragment::default();
     let mut detached = Vec::new();
     for past in &undoing.steps {
         match past.step.operation()? {
@@ -34,7 +34,7 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
     Ok(draft)
 }
 
-fn block(draft: &mut Expansion, address: &Address, why: &str) {
+fn block(draft: &mut PlanFragment, address: &Address, why: &str) {
     draft.block(address, format!("{address} {why}"));
 }
 
@@ -43,7 +43,7 @@ async fn recreate(
     past: &Past,
     seen: &Seen,
     undoing: &Undoing,
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let (address, was_restored) = (&seen.address, undoing.renewed.has(&seen.address));
     let key = kinds::key(address)?;
@@ -95,7 +95,7 @@ async fn reattach(
     past: &Past,
     task: &Detachment,
     undoing: &Undoing,
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let (address, key) = (&past.step.object, kinds::key(&past.step.object)?);
     if past.effective().next().is_none() {

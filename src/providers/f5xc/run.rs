@@ -13,7 +13,7 @@ use super::{
     recreate,
     task::{Deletion, Detachment, Left, Task, recreated},
 };
-use crate::model::{BackupFile, Fault, Memory, Observation, Outcome, Sent, Step, text};
+use crate::model::{BackupFile, Fault, Observation, Outcome, Step, StepContext, WriteResult, text};
 
 const CONFLICT: &str = "somebody else edited it meanwhile; reading it again";
 /// After this many, a 409 is taken to mean something other than a stale version.
@@ -23,14 +23,18 @@ pub const OBJECT_FILE: &str = "object.json";
 pub const FORM_FILE: &str = "replace-form.json";
 const LIST_FILE: &str = "list.json";
 
-pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe(
+    client: &Client,
+    step: &Step,
+    context: &StepContext,
+) -> Result<Observation, Fault> {
     let key = kinds::key(&step.object)?;
     let edit = match step.operation()? {
-        Task::Backup => return back_up(client, &key, memory).await,
-        Task::Delete(task) => return observe_delete(client, &key, &task, memory).await,
-        Task::Create(seen) => return recreate::observe_create(client, &key, &seen, memory).await,
+        Task::Backup => return back_up(client, &key, context).await,
+        Task::Delete(task) => return observe_delete(client, &key, &task, context).await,
+        Task::Create(seen) => return recreate::observe_create(client, &key, &seen, context).await,
         Task::Detach(task) => detach(client, &key, &task).await?,
-        Task::Attach(task) => recreate::attach(client, &key, &task, memory).await?,
+        Task::Attach(task) => recreate::attach(client, &key, &task, context).await?,
     };
     Ok(match edit {
         Edit::Due(_) => Observation::ready(format!("replace {}", step.object)),
@@ -38,19 +42,24 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     })
 }
 
-pub async fn act(client: &Client, step: &Step, memory: &Memory) -> Result<Sent, Fault> {
+pub async fn act(
+    client: &Client,
+    step: &Step,
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
     let key = kinds::key(&step.object)?;
     // No journal may hold a form, so it is read again; that also makes it as fresh as can be.
     let edit = match step.operation()? {
-        Task::Backup => return Ok(Sent::refused("a backup writes nothing")),
+        Task::Backup => return Ok(WriteResult::refused("a backup writes nothing")),
         Task::Delete(_) => return Ok(client.delete(&key).await),
-        Task::Create(_) => return recreate::create(client, &key, memory).await,
+        Task::Create(_) => return recreate::create(client, &key, context).await,
         Task::Detach(task) => detach(client, &key, &task).await?,
-        Task::Attach(task) => recreate::attach(client, &key, &task, memory).await?,
+        Task::Attach(task) => recreate::attach(client, &key, &task, context).await?,
     };
-    let conflict = Sent::NotYet { reason: CONFLICT.into() };
+    let conflict = WriteResult::NotYet { reason: CONFLICT.into() };
     let Edit::Due(form) = edit else { return Ok(conflict) };
-    let conflicts = memory.attempts.iter().filter(|it| it.sent.as_ref() == Some(&conflict)).count();
+    let conflicts =
+        context.attempts.iter().filter(|it| it.sent.as_ref() == Some(&conflict)).count();
     Ok(client.replace(&key, form.body(), (conflicts < CONFLICT_LIMIT).then_some(conflict)).await)
 }
 
@@ -59,9 +68,9 @@ pub fn form_file(holder: &Key) -> &'static str {
     if holder.class == Class::NamespaceList { LIST_FILE } else { FORM_FILE }
 }
 
-async fn back_up(client: &Client, key: &Key, memory: &Memory) -> Result<Observation, Fault> {
-    if !memory.saved.is_empty() {
-        return Ok(Observation::backed_up(memory));
+async fn back_up(client: &Client, key: &Key, context: &StepContext) -> Result<Observation, Fault> {
+    if !context.saved.is_empty() {
+        return Ok(Observation::backed_up(context));
     }
     let wanted: &[_] = match key.class {
         Class::NamespaceList => &[(LIST_FILE, Format::Default)],
@@ -135,14 +144,14 @@ async fn observe_delete(
     client: &Client,
     key: &Key,
     task: &Deletion,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
     let address = key.address();
     // What holds it is read first, so that the uid is the last thing read before the write.
-    let hindrance = if memory.last().is_some_and(|last| last.is_accepted()) {
+    let hindrance = if context.last().is_some_and(|last| last.is_accepted()) {
         None
     } else {
-        hindrance(client, key, task, memory).await?
+        hindrance(client, key, task, context).await?
     };
     let Some((policy, reply)) = client.get(key).await? else {
         return Ok(Observation::Done(Outcome {
@@ -167,7 +176,7 @@ async fn hindrance(
     client: &Client,
     policy: &Key,
     task: &Deletion,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Option<Observation>, Fault> {
     let planned = task.holders.iter().map(kinds::key).collect::<Result<Vec<_>, _>>()?;
     if planned.is_empty() {
@@ -180,7 +189,7 @@ async fn hindrance(
     referrers.extend(sets.iter().filter(|set| set.refers_to(policy)).map(|set| set.key.clone()));
 
     // Before a run, the edits are still to come.
-    let edits_are_done = !memory.inputs.is_empty();
+    let edits_are_done = !context.inputs.is_empty();
     for referrer in &referrers {
         let list = Key::namespace_list(&referrer.namespace);
         let source = match sets.iter().find(|set| set.key == *referrer) {

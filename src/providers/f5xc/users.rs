@@ -7,9 +7,9 @@ use futures::future::join_all;
 use super::{
     VENDOR, kinds,
     lists::{Contents, Lists},
-    object::{Class, Key, Object, Slot},
+    object::{Attachment, Class, Key, Object},
 };
-use crate::model::{Gap, Hold, Outlook, Reference, Subject, Usage, Usages, text};
+use crate::model::{Gap, Liveness, OutgoingRefs, Reference, Subject, Usage, Usages, text};
 
 /// When F5 is asked for a policy's referring objects, which takes a call for each policy.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub enum Asking {
     WhereNoneIsFound,
 }
 
-impl Slot {
+impl Attachment {
     /// No position, since a reference must stay the same one when its neighbours change.
     pub fn via(self) -> &'static str {
         match self {
@@ -99,13 +99,18 @@ async fn heirs(lists: &Lists, list: &Key) -> Usage {
 }
 
 fn reference(holder: &Key, held: &Key, via: &str) -> Reference {
-    Reference { hold: Hold::Always, from: holder.subject(), to: held.subject(), via: via.into() }
+    Reference {
+        hold: Liveness::Always,
+        from: holder.subject(),
+        to: held.subject(),
+        via: via.into(),
+    }
 }
 
 /// Each scanned object once, and the holders of each policy.
 struct Index<'a> {
     objects: HashMap<&'a Key, &'a Object>,
-    holders: HashMap<&'a Key, Vec<(&'a Key, Slot)>>,
+    holders: HashMap<&'a Key, Vec<(&'a Key, Attachment)>>,
 }
 
 impl<'a> Index<'a> {
@@ -126,7 +131,7 @@ impl<'a> Index<'a> {
     }
 
     fn scanned_references(&self, policy: &Key) -> Vec<Reference> {
-        let found = |(holder, slot): &(&Key, Slot)| match holder.class {
+        let found = |(holder, slot): &(&Key, Attachment)| match holder.class {
             Class::Set => self.explain(holder, policy),
             _ => Some(reference(holder, policy, slot.via())),
         };
@@ -160,7 +165,7 @@ impl<'a> Index<'a> {
 }
 
 /// What each load balancer lists. F5's own policies are taken to exist.
-pub async fn outlook(lists: &Lists) -> Outlook {
+pub async fn outgoing_refs(lists: &Lists) -> OutgoingRefs {
     let (namespaces, _) = lists.namespaces().await;
     let classes = Class::load_balancers();
     let contents =
@@ -170,5 +175,5 @@ pub async fn outlook(lists: &Lists) -> Outlook {
         let held = object.holds.iter().filter(|(_, policy)| !policy.is_built_in());
         references.extend(held.map(|(slot, policy)| reference(&object.key, policy, slot.via())));
     }
-    Outlook { references: Vec::from_iter(references), ..Outlook::default() }
+    OutgoingRefs { references: Vec::from_iter(references), ..OutgoingRefs::default() }
 }

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use url::Position;
 
 use super::{
-    dialect::{self, Kubernetes, Refusal},
+    conventions::{self, Kubernetes, Refusal},
     kind,
     kubeconfig::Cluster,
     login::Login,
@@ -91,7 +91,7 @@ impl Client {
 
     pub async fn manifest(&self, address: &Address) -> Result<Option<Reply>, Fault> {
         match self.read(on_shoot(Method::GET, address)?).await? {
-            reply if dialect::is_missing_object(&reply) => Ok(None),
+            reply if conventions::is_missing_object(&reply) => Ok(None),
             reply => self.api.success(reply).map(Some),
         }
     }
@@ -128,7 +128,7 @@ impl Client {
         let ask = async || {
             let review =
                 json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
-            let request = Request::new(Method::POST, dialect::WHO_AM_I, &[]).json(&review);
+            let request = Request::new(Method::POST, conventions::WHO_AM_I, &[]).json(&review);
             let review = self.if_offered::<Value>(request).await?;
             Ok(review
                 .and_then(|it| Some(it["status"]["userInfo"]["username"].as_str()?.to_owned())))
@@ -142,8 +142,9 @@ impl Client {
             "kind": "SelfSubjectRulesReview",
             "spec": { "namespace": "default" },
         });
-        let reply =
-            self.read(Request::new(Method::POST, dialect::WHAT_MAY_I, &[]).json(&review)).await?;
+        let reply = self
+            .read(Request::new(Method::POST, conventions::WHAT_MAY_I, &[]).json(&review))
+            .await?;
         self.api.success(reply)?.member("status")
     }
 }

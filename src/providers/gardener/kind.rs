@@ -4,7 +4,7 @@ use super::{
     SOURCE,
     shoot::{Deletion, Shoot},
 };
-use crate::model::{Address, Cell, Column, Fault, Kind, Row, Shows, State, Tone, Trait, Verb};
+use crate::model::{Address, Capability, Cell, Column, Fault, Kind, Row, Shows, State, Tone, Verb};
 
 pub static SHOOTS: Kind = Kind {
     name: "shoots",
@@ -31,7 +31,7 @@ pub static SHOOTS: Kind = Kind {
         Column::new("Namespace", Shows::Cell(10), 7),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Trait::Watched, Trait::Opaque, Trait::Confirmable],
+    traits: &[Capability::Watched, Capability::Opaque, Capability::Confirmable],
 };
 
 pub fn address(shoot: &Shoot) -> Address {

@@ -2,8 +2,8 @@
 
 mod approval;
 mod client;
+mod conventions;
 mod detail;
-mod dialect;
 mod kind;
 mod kubeconfig;
 mod list;
@@ -29,9 +29,9 @@ use self::{
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Error, Expansion, Fault, Found,
-        Identity, Intent, Link, Memory, News, Observation, Provider, Scope, Sent, Sink, Step,
-        Subject, Undoing, Usages, Vendor, Want,
+        Access, Address, Check, Choices, Connection, Detail, Error, Fault, Found, Identity, Intent,
+        Link, News, Observation, PlanFragment, Provider, Scope, Sink, Step, StepContext, Subject,
+        Undoing, Usages, Vendor, Want, WriteResult,
     },
 };
 
@@ -91,7 +91,7 @@ impl Vendor for Gardener {
         }
     }
 
-    fn vantage(&self) -> String {
+    fn cache_key(&self) -> String {
         self.garden
             .iter()
             .map(|garden| format!("{} {:?}", garden.origin, garden.namespaces))
@@ -179,24 +179,24 @@ impl Provider for Shoots {
         Usages::new()
     }
 
-    async fn expand(&self, wants: &[Want], _choices: &Choices) -> Result<Expansion, Fault> {
+    async fn expand(&self, wants: &[Want], _choices: &Choices) -> Result<PlanFragment, Fault> {
         plan::expand(self.client()?, wants).await
     }
 
-    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<PlanFragment, Fault> {
         restore::expand(self.client()?, undoing).await
     }
 
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
-        run::observe(self.client()?, step, memory).await
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
+        run::observe(self.client()?, step, context).await
     }
 
-    async fn act(&self, step: &Step, intent: &Intent, _memory: &Memory) -> Sent {
+    async fn act(&self, step: &Step, intent: &Intent, _memory: &StepContext) -> WriteResult {
         let sent = async { run::act(self.client()?, step, intent).await };
-        sent.await.unwrap_or_else(|why| Sent::refused(why.to_string()))
+        sent.await.unwrap_or_else(|why| WriteResult::refused(why.to_string()))
     }
 
-    async fn tidy(&self, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
-        run::tidy(self.client()?, step, memory).await
+    async fn tidy(&self, step: &Step, context: &StepContext) -> Result<Option<Intent>, Fault> {
+        run::tidy(self.client()?, step, context).await
     }
 }

@@ -6,27 +6,27 @@ use serde_json::json;
 use super::{
     SOURCE, approval,
     client::{self, Client},
-    dialect::Refusal,
+    conventions::Refusal,
     kind,
     shoot::{Deletion, Shoot},
     task::{Annotate, Task, Work},
 };
 use crate::{
-    model::{Action, Address, Caution, Change, Expansion, Fault, Step, Undo, Want},
+    model::{Action, Address, Caution, Change, Fault, PlanFragment, Step, Undo, Want},
     transport::Request,
 };
 
 const SIDE_BY_SIDE: usize = 16;
 
-pub async fn expand(client: &Client, wants: &[Want]) -> Result<Expansion, Fault> {
+pub async fn expand(client: &Client, wants: &[Want]) -> Result<PlanFragment, Fault> {
     let each: Vec<_> = wants.iter().map(|want| expand_one(client, want)).collect();
     let parts: Vec<_> = stream::iter(each).buffered(SIDE_BY_SIDE).try_collect().await?;
-    let mut all = Expansion::default();
+    let mut all = PlanFragment::default();
     parts.into_iter().for_each(|part| all.merge(part));
     Ok(all)
 }
 
-async fn expand_one(client: &Client, want: &Want) -> Result<Expansion, Fault> {
+async fn expand_one(client: &Client, want: &Want) -> Result<PlanFragment, Fault> {
     let address = &want.object.address;
     if !matches!(want.change, Change::Delete | Change::Confirm) {
         return Err(Fault::Failed(format!("{address} can only be deleted")));
@@ -34,7 +34,7 @@ async fn expand_one(client: &Client, want: &Want) -> Result<Expansion, Fault> {
     let shoot = client.shoot(address).await?;
     let shoot =
         shoot.ok_or_else(|| Fault::Failed(format!("{address} went a moment ago; plan again")))?;
-    let mut draft = Draft { client, address, shoot: &shoot, part: Expansion::default() };
+    let mut draft = Draft { client, address, shoot: &shoot, part: PlanFragment::default() };
     let planned = match shoot.deletion() {
         None if want.change == Change::Confirm => draft.confirm().await,
         Some(_) if want.change == Change::Confirm => Ok(()),
@@ -63,7 +63,7 @@ struct Draft<'a> {
     client: &'a Client,
     address: &'a Address,
     shoot: &'a Shoot,
-    part: Expansion,
+    part: PlanFragment,
 }
 
 impl Draft<'_> {

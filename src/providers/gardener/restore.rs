@@ -5,10 +5,10 @@ use super::{
     plan, run,
     task::{Task, Work},
 };
-use crate::model::{Blocker, Expansion, Fault, Past, Step, Undoing};
+use crate::model::{Blocker, Fault, Past, PlanFragment, Step, Undoing};
 
-pub async fn expand(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
-    let mut all = Expansion::default();
+pub async fn expand(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
+    let mut all = PlanFragment::default();
     for Past { step, attempts, .. } in &undoing.steps {
         let (Task { uid, work }, address) = (step.operation()?, &step.object);
         let shoot = client.shoot(address).await?;

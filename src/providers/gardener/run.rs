@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use super::{
     approval,
     client::{self, Client},
-    dialect::{self, Refusal},
+    conventions::{self, Refusal},
     shoot::{Deletion, Operation, Shoot},
     task::{Annotate, Task, Work},
 };
 use crate::model::{
-    Attempt, BackupFile, Fault, Intent, Memory, Observation, Outcome, Sent, Step, text,
+    Attempt, BackupFile, Fault, Intent, Observation, Outcome, Step, StepContext, WriteResult, text,
 };
 
 const MANIFEST: &str = "shoot.json";
@@ -25,9 +25,13 @@ const SECOND_PERSON: &str = "needs-second-person";
 /// The one failure that Gardener takes up again by itself.
 const RATE_LIMITED: &str = "ERR_INFRA_RATE_LIMITS_EXCEEDED";
 
-pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe(
+    client: &Client,
+    step: &Step,
+    context: &StepContext,
+) -> Result<Observation, Fault> {
     let (Task { uid, work }, address) = (step.operation()?, &step.object);
-    if work == Work::Backup && memory.saved.contains(MANIFEST) {
+    if work == Work::Backup && context.saved.contains(MANIFEST) {
         return Ok(Observation::done("the manifest is saved"));
     }
     let Some(manifest) = client.manifest(address).await? else {
@@ -37,7 +41,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
     if shoot.metadata.uid != uid {
         let was_going = match work {
             Work::Retry { .. } | Work::Follow => true,
-            Work::Delete { .. } => memory.writes().any(Attempt::may_have_acted),
+            Work::Delete { .. } => context.writes().any(Attempt::may_have_acted),
             Work::Backup | Work::Confirm | Work::Withdraw(_) => false,
         };
         return Ok(if was_going {
@@ -72,7 +76,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         (Work::Retry { generation }, Some(Deletion::Failed(_)))
             if shoot.metadata.generation == generation
                 && !(shoot.is_retry_asked()
-                    && memory.attempts.iter().any(Attempt::may_have_acted)) =>
+                    && context.attempts.iter().any(Attempt::may_have_acted)) =>
         {
             Observation::Ready(annotate("retry the deletion", &shoot, Annotate::retry()))
         }
@@ -83,9 +87,9 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         (_, None) if shoot.is_production() && !step.production => {
             Observation::Changed(format!("the purpose of {address} is now {}", shoot.purpose()))
         }
-        (Work::Confirm, None) => confirm(client, step, &shoot, memory).await?,
+        (Work::Confirm, None) => confirm(client, step, &shoot, context).await?,
         (Work::Delete { confirmed }, None) => {
-            delete(client, step, &shoot, confirmed, memory).await?
+            delete(client, step, &shoot, confirmed, context).await?
         }
     })
 }
@@ -136,13 +140,13 @@ async fn confirm(
     client: &Client,
     step: &Step,
     shoot: &Shoot,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
     if shoot.is_confirmed() {
-        let outputs = json!(own_confirmation(shoot, memory.writes()).and_then(|ours| ours.by));
+        let outputs = json!(own_confirmation(shoot, context.writes()).and_then(|ours| ours.by));
         return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
     }
-    if memory.last().is_some_and(|last| last.is_accepted() && last.intent.summary == CONFIRM) {
+    if context.last().is_some_and(|last| last.is_accepted() && last.intent.summary == CONFIRM) {
         return Ok(withdrawn(step));
     }
     let (previous, by) = (shoot.metadata.annotations.confirmation.clone(), client.user().await?);
@@ -158,18 +162,18 @@ async fn delete(
     step: &Step,
     shoot: &Shoot,
     was_confirmed: bool,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
     if !shoot.is_confirmed() {
         let is_due =
-            was_confirmed || step.needs.iter().all(|need| memory.inputs.contains_key(need));
+            was_confirmed || step.needs.iter().all(|need| context.inputs.contains_key(need));
         let wait = || Observation::waiting("the confirmation", "not written yet");
         return Ok(if is_due { withdrawn(step) } else { wait() });
     }
-    let was_told = |last: &Attempt| matches!(&last.sent, Some(Sent::Refused { data, .. }) if data == SECOND_PERSON);
+    let was_told = |last: &Attempt| matches!(&last.sent, Some(WriteResult::Refused { data, .. }) if data == SECOND_PERSON);
     let confirmer = shoot.metadata.annotations.confirmed_by.as_deref();
-    let confirmer = confirmer.or_else(|| memory.inputs.values().find_map(Value::as_str));
-    if memory.last().is_some_and(was_told)
+    let confirmer = confirmer.or_else(|| context.inputs.values().find_map(Value::as_str));
+    if context.last().is_some_and(was_told)
         || confirmer.is_some()
             && confirmer == client.user().await?.as_deref()
             && approval::binds_caller(client, shoot).await?
@@ -232,7 +236,7 @@ fn silence(since: Option<Timestamp>) -> String {
     }
 }
 
-pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<Sent, Fault> {
+pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<WriteResult, Fault> {
     let Task { uid, work } = step.operation()?;
     let request = match (work, Annotate::deserialize(&intent.data)) {
         (Work::Delete { .. }, _) => client::deletion(&step.object, &uid)?,
@@ -245,23 +249,27 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<Sent, 
         let reason = || client.api.explain(reply);
         // After a conflict or a 404, the next read tells a status update from a namesake or an absence.
         let is_overtaken =
-            reply.status == StatusCode::CONFLICT || dialect::is_missing_object(reply);
+            reply.status == StatusCode::CONFLICT || conventions::is_missing_object(reply);
         match Refusal::of(reply) {
             Some(Refusal::NeedsSecondPerson) => {
-                Some(Sent::Refused { reason: reason(), data: SECOND_PERSON.into() })
+                Some(WriteResult::Refused { reason: reason(), data: SECOND_PERSON.into() })
             }
             refusal => (is_overtaken || refusal == Some(Refusal::NotReady))
-                .then(|| Sent::NotYet { reason: reason() }),
+                .then(|| WriteResult::NotYet { reason: reason() }),
         }
     });
     Ok(sent.await)
 }
 
 /// Takes back the confirmation, only if this run added it and the deletion has not begun.
-pub async fn tidy(client: &Client, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
+pub async fn tidy(
+    client: &Client,
+    step: &Step,
+    context: &StepContext,
+) -> Result<Option<Intent>, Fault> {
     let Task { uid, work } = step.operation()?;
     let shoot = client.shoot(&step.object).await?;
     let shoot = shoot
         .filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());
-    Ok(shoot.and_then(|shoot| Some(take_back(&shoot, own_confirmation(&shoot, memory.writes())?))))
+    Ok(shoot.and_then(|shoot| Some(take_back(&shoot, own_confirmation(&shoot, context.writes())?))))
 }

@@ -24,7 +24,7 @@ impl Default for Account {
             name: "Sandbox".into(),
             contract: "1-CONTRACT".into(),
             switch_key: "1-SANDBOX:1-HOME".into(),
-            groups: vec![Group { id: 1000, name: "Main".into(), capabilities: Capability::all() }],
+            groups: vec![Group { id: 1000, name: "Main".into(), capabilities: Permission::all() }],
         }
     }
 }
@@ -34,7 +34,7 @@ impl Account {
         self.groups.iter().find(|group| group.id == id)
     }
 
-    pub(super) fn allows(&self, group: u64, capability: Capability) -> bool {
+    pub(super) fn allows(&self, group: u64, capability: Permission) -> bool {
         self.group(group).is_some_and(|group| group.capabilities.contains(&capability))
     }
 }
@@ -45,13 +45,13 @@ pub struct Group {
     pub id: u64,
     pub name: String,
     #[serde(default = "Capability::all")]
-    pub capabilities: Vec<Capability>,
+    pub capabilities: Vec<Permission>,
 }
 
 /// What the caller may do with a group's EdgeWorkers and cloudlet policies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Capability {
+pub enum Permission {
     View,
     Edit,
     ViewVersion,
@@ -60,7 +60,7 @@ pub enum Capability {
     Activate,
 }
 
-impl Capability {
+impl Permission {
     pub const VIEWER: [Self; 3] = [Self::View, Self::ViewVersion, Self::ViewActivation];
 
     pub fn all() -> Vec<Self> {
@@ -70,7 +70,7 @@ impl Capability {
 
 impl Estate {
     /// Adds a group, or replaces the one with this id.
-    pub fn group(&mut self, id: u64, name: &str, capabilities: &[Capability]) {
+    pub fn group(&mut self, id: u64, name: &str, capabilities: &[Permission]) {
         let group = Group { id, name: name.into(), capabilities: capabilities.into() };
         match self.account.groups.iter_mut().find(|old| old.id == id) {
             Some(old) => *old = group,

@@ -10,7 +10,7 @@ pub mod properties;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use account::{Account, Capability, Group};
+pub use account::{Account, Group, Permission};
 pub(super) use gateway::serve;
 pub use gateway::{Api, Client, Credentials, Gateway, Grant};
 

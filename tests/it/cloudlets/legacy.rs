@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use unmoor::sandbox::akamai::cloudlets::{AfterRemoval, DuringRemoval, Status};
-use unmoor::sandbox::{Capability, Fault, Network::*, Reply};
+use unmoor::sandbox::{Fault, Network::*, Permission, Reply};
 
 use super::*;
 
@@ -159,7 +159,7 @@ fn a_user_in_a_hidden_group_holds_it_whether_or_not_the_look_up_shows_it() {
 
 #[test]
 fn a_missing_right_fails_at_planning() {
-    let rig = released(LEGACY, |estate| estate.group(1000, "Main", &Capability::VIEWER));
+    let rig = released(LEGACY, |estate| estate.group(1000, "Main", &Permission::VIEWER));
     delete(&rig, LEGACY, "").exits(3).says("lacks Edit").says("lacks Activate");
     rig.assert_untouched();
 }

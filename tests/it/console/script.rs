@@ -37,7 +37,7 @@ pub static WORKERS: Kind = Kind {
         Column::new("Address", Shows::Address, 3),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Trait::Networked, Trait::Held],
+    traits: &[Capability::Networked, Capability::Held],
 };
 static KINDS: [&Kind; 1] = [&WORKERS];
 
@@ -106,7 +106,7 @@ fn references() -> Vec<Reference> {
     let [_, child, parent, ..] = rows().map(|row| row.subject());
     let site = Subject::new("site/9".parse().unwrap(), "www.example.com");
     let both = |from: &Subject, to: &Subject, via: &str| {
-        [Hold::Production, Hold::Staging].map(|hold| Reference {
+        [Liveness::Production, Liveness::Staging].map(|hold| Reference {
             hold,
             from: from.clone(),
             to: to.clone(),
@@ -280,7 +280,7 @@ impl Script {
         self.send(Message::Done(Chore::LookUp(row.address)))
     }
 
-    pub fn happen(&mut self, seconds_ago: i64, what: Happening) -> &mut Self {
+    pub fn happen(&mut self, seconds_ago: i64, what: EventKind) -> &mut Self {
         let event = Event { format: FORMAT, run: self.run.id.clone(), at: ago(seconds_ago), what };
         self.run.apply(&event);
         self.send(Message::RunEvent(Box::new(event)))
@@ -296,25 +296,25 @@ impl Script {
         it.press("5 Ctrl-D").planned(plan()).press("Enter Enter geo-redirect Enter");
         let backup = PathBuf::from(format!("/var/lib/unmoor/runs/{}/backup", it.run.id));
         it.send(Message::RunBegan(it.ticket(), Box::new(it.run.clone()), backup));
-        it.happen(95, Happening::RunStarted { by: "oncall".into(), accepted: Accepted::default() });
-        it.happen(95, Happening::StepStarted { step: it.step(0) });
-        it.happen(94, Happening::BackedUp { step: it.step(0), files: vec!["3.tgz".into()] });
+        it.happen(95, EventKind::RunStarted { by: "oncall".into(), accepted: Accepted::default() });
+        it.happen(95, EventKind::StepStarted { step: it.step(0) });
+        it.happen(94, EventKind::BackedUp { step: it.step(0), files: vec!["3.tgz".into()] });
         it.happen(
             93,
-            Happening::StepDone { step: it.step(0), outcome: Outcome::noting("1 file saved") },
+            EventKind::StepDone { step: it.step(0), outcome: Outcome::noting("1 file saved") },
         );
         for at in [1, 2] {
-            it.happen(92, Happening::StepStarted { step: it.step(at) });
+            it.happen(92, EventKind::StepStarted { step: it.step(at) });
             it.happen(
                 90,
-                Happening::StepWaiting {
+                EventKind::StepWaiting {
                     step: it.step(at),
                     wait: Wait::new(format!("deactivation {at}"), "PENDING"),
                 },
             );
             it.happen(
                 2,
-                Happening::PollDue { step: it.step(at), due: ago(-7), deadline: ago(-7_110) },
+                EventKind::PollDue { step: it.step(at), due: ago(-7), deadline: ago(-7_110) },
             );
         }
         it

@@ -7,7 +7,7 @@ use ratatui::layout::Size;
 use unmoor::{
     app::Update,
     console::{Chore, Effect, Facts, Message, State, VendorFacts},
-    model::{Access, Error, Fault, Gap, Happening, Outcome, RunState, Scope, Stop, text},
+    model::{Access, Error, EventKind, Fault, Gap, Outcome, RunState, Scope, Stop, text},
 };
 
 use super::{
@@ -117,19 +117,19 @@ fn runs() {
         let gone = Vec::from_iter((at == 3).then(|| script::rows()[0].address.clone()));
         let left_behind = Vec::from_iter((at == 3).then(|| "its log stream".to_owned()));
         let outcome = Outcome { gone, left_behind, ..Outcome::noting("a read shows it") };
-        done.happen(1, Happening::StepDone { step: done.step(at), outcome });
+        done.happen(1, EventKind::StepDone { step: done.step(at), outcome });
     }
     snap("run_done", done.end(RunState::Done));
 
     let mut stuck = Script::running();
     stuck.happen(
         3,
-        Happening::StepDone { step: stuck.step(1), outcome: Outcome::noting("it is off") },
+        EventKind::StepDone { step: stuck.step(1), outcome: Outcome::noting("it is off") },
     );
     let reason = "a site is hidden. To go on without knowing, add --accept gap:denied:sites".into();
     stuck.happen(
         1,
-        Happening::StepStopped { step: stuck.step(2), cause: Stop::NeedsPerson, reason },
+        EventKind::StepStopped { step: stuck.step(2), cause: Stop::NeedsPerson, reason },
     );
     snap("run_stuck", stuck.end(RunState::NeedsPerson));
     snap("run_report", stuck.press("Enter"));

@@ -1,5 +1,5 @@
 use serde_json::json;
-use unmoor::sandbox::{Capability, Fault, Reply};
+use unmoor::sandbox::{Fault, Permission, Reply};
 
 use super::*;
 use crate::harness::each;
@@ -73,7 +73,7 @@ fn what_cannot_be_read_is_unknown_and_a_gap() {
 fn a_group_that_cannot_be_viewed_may_hide_a_parent() {
     let mut rig = Rig::with(|estate| {
         staged(estate);
-        estate.group(4711, "Finance", &[Capability::ViewVersion]);
+        estate.group(4711, "Finance", &[Permission::ViewVersion]);
     });
     assert_eq!(rig.run("findings --json").exits(5).json()["findings"], json!([]));
     rig.run(DELETE).exits(3).says("gap:denied:edgeworkers:grp_4711");

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use unmoor::sandbox::{
-    Capability, Fault, Reply, Status,
+    Fault, Permission, Reply, Status,
     akamai::edgeworkers::{ActiveDuringOperation, PlainRevisions, Quirks},
 };
 
@@ -364,7 +364,7 @@ fn an_unfamiliar_status_is_shown_as_it_is_and_blocks_a_delete() {
 #[test]
 fn a_missing_right_fails_at_planning() {
     let rig = Rig::with(|estate| {
-        estate.group(9, "Finance", &Capability::VIEWER);
+        estate.group(9, "Finance", &Permission::VIEWER);
         estate.add_edgeworker(42, "geo").group(9).live(Staging, "1");
     });
     rig.run(DELETE).exits(3).says("Finance").says("ACTIVATE");
@@ -448,7 +448,8 @@ async fn a_parents_doomed_activation_does_not_hide_what_its_live_one_imports() {
             shown
                 .used_by
                 .iter()
-                .any(|it| it.from.name == "gateway" && it.hold == unmoor::model::Hold::Production)
+                .any(|it| it.from.name == "gateway"
+                    && it.hold == unmoor::model::Liveness::Production)
         );
     }
 }

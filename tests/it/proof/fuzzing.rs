@@ -125,7 +125,7 @@ fn run_folder(rounds: u64) -> u64 {
     let trial = Trial::of(&workflows::named("edgeworker detach"));
     let (id, app) = (trial.start(|_| Cue::GoOn).unwrap().id.0, trial.rig.app(Flags::default()));
     let (plan, folder) = (trial.rig.path("plan.json"), trial.folder());
-    let store = unmoor::engine::Store::new(&trial.rig.path("state"));
+    let store = unmoor::engine::RunStore::new(&trial.rig.path("state"));
     let has_backup = || store.find(&id).unwrap().archive(&app.run(&id).unwrap()).is_ok();
     feed(&plan, rounds, || app::load_plan(&plan).is_ok_and(|plan| !plan.phrase().is_empty()))
         + feed(&folder.join("journal.jsonl"), rounds, || app.run(&id).is_ok())

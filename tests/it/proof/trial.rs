@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use unmoor::{
     app::{self, App, Flags, Freshness, Prepared},
-    model::{Error, Event, Happening, Progress, RunState, StepId, Terms},
+    model::{Error, Event, EventKind, Progress, RunState, StepId, Terms},
     sandbox::{Estate, Fault, Recorded, Sandbox},
 };
 
@@ -206,12 +206,12 @@ impl Trial {
         }
     }
 
-    fn pace_vendor(&self, what: &Happening, busy: &mut HashSet<StepId>) {
+    fn pace_vendor(&self, what: &EventKind, busy: &mut HashSet<StepId>) {
         let Some(step) = what.step() else { return };
         match what {
-            Happening::PollDue { .. }
-            | Happening::StepDone { .. }
-            | Happening::StepStopped { .. } => busy.remove(step),
+            EventKind::PollDue { .. }
+            | EventKind::StepDone { .. }
+            | EventKind::StepStopped { .. } => busy.remove(step),
             _ => busy.insert(step.clone()),
         };
         if what.is_disposable() && busy.is_empty() && !self.awaits_cancel() {

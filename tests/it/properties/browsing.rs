@@ -1,7 +1,7 @@
 //! Lists, details, and what they cost.
 
 use serde_json::json;
-use unmoor::sandbox::{Capability, Sandbox};
+use unmoor::sandbox::{Permission, Sandbox};
 
 use super::*;
 
@@ -22,7 +22,7 @@ fn three_hundred_properties_are_listed_in_a_few_requests_and_only_a_pending_one_
 fn a_denied_group_is_a_gap_beside_the_readable_rows() {
     let rig = Rig::with(|estate| {
         staged(estate);
-        estate.group(4711, "Payments", &Capability::all());
+        estate.group(4711, "Payments", &Permission::all());
         estate.property(8, "pay").in_group(4711).version(&[]);
         estate.property_manager.denied_groups.insert(4711);
     });

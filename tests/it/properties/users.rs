@@ -1,7 +1,7 @@
 //! Who holds an EdgeWorker. A wrong "unused" is the worst answer.
 
 use serde_json::json;
-use unmoor::sandbox::{Api, Capability, Grant, akamai::edgeworkers::PropertyVersions};
+use unmoor::sandbox::{Api, Grant, Permission, akamai::edgeworkers::PropertyVersions};
 
 use super::*;
 
@@ -100,7 +100,7 @@ fn a_denied_group_or_an_unreadable_tree_withholds_the_orphan_and_holds_up_the_de
     let rig = Rig::with(|estate| {
         worker(estate, 42);
         estate.include(9, "shared-rules").version(&[]).live(Staging);
-        estate.group(4711, "Payments", &Capability::all());
+        estate.group(4711, "Payments", &Permission::all());
         estate.property_manager.denied_groups.insert(4711);
     });
     rig.sandbox.inject(Fault::on("GET", "*/includes/*/rules").garbage().always());

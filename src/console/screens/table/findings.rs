@@ -5,13 +5,13 @@ use ratatui::{style::Style, text::Span};
 use super::Listing;
 use crate::{
     console::{
-        Chore,
+        Fetch,
         actions::Target,
         screens::describe,
+        store::Store,
         theme,
         view::View,
         widgets::{Heading, Page, words},
-        world::World,
     },
     model::{Address, Cell, Finding},
 };
@@ -32,11 +32,11 @@ impl Listing for Findings {
         Some(View::Findings)
     }
 
-    fn needs(&self) -> Option<Chore> {
+    fn needs(&self) -> Option<Fetch> {
         None
     }
 
-    fn headings(&self, _: &World) -> Vec<Heading> {
+    fn headings(&self, _: &Store) -> Vec<Heading> {
         vec![
             Heading::name("Severity", 0),
             Heading::name("Rule", 0),
@@ -47,19 +47,19 @@ impl Listing for Findings {
         ]
     }
 
-    fn revision(&self, world: &World) -> u64 {
-        world.judge.verdicts
+    fn revision(&self, store: &Store) -> u64 {
+        store.findings_worker.results
     }
 
-    fn items(&self, world: &World) -> Vec<Finding> {
-        world.findings.findings.clone()
+    fn items(&self, store: &Store) -> Vec<Finding> {
+        store.findings.findings.clone()
     }
 
     fn key(finding: &Finding) -> Self::Key {
         (finding.address.clone(), finding.rule)
     }
 
-    fn cell(&self, finding: &Finding, column: usize, _: &World) -> Cell {
+    fn cell(&self, finding: &Finding, column: usize, _: &Store) -> Cell {
         match column {
             0 => Cell::text(finding.severity),
             1 => Cell::text(finding.rule),
@@ -70,14 +70,14 @@ impl Listing for Findings {
         }
     }
 
-    fn sort_key(&self, finding: &Finding, column: usize, world: &World) -> Cell {
+    fn sort_key(&self, finding: &Finding, column: usize, store: &Store) -> Cell {
         match column {
             0 => Cell::Number(-(finding.severity as i64)),
-            _ => words::sort_key(self.cell(finding, column, world)),
+            _ => words::sort_key(self.cell(finding, column, store)),
         }
     }
 
-    fn style(&self, finding: &Finding, column: usize, _: &World) -> Style {
+    fn style(&self, finding: &Finding, column: usize, _: &Store) -> Style {
         if column == 0 { theme::severity(finding.severity) } else { theme::PLAIN }
     }
 
@@ -85,23 +85,23 @@ impl Listing for Findings {
         Some(finding.into())
     }
 
-    fn is_loading(&self, world: &World) -> bool {
-        world.is_first_scan()
+    fn is_loading(&self, store: &Store) -> bool {
+        store.is_first_scan()
     }
 
-    fn is_stale(&self, _: &Finding, world: &World) -> bool {
-        !world.cool_downs.is_empty()
+    fn is_stale(&self, _: &Finding, store: &Store) -> bool {
+        !store.cool_downs.is_empty()
     }
 
-    fn notes(&self, world: &World) -> Vec<Span<'static>> {
+    fn notes(&self, store: &Store) -> Vec<Span<'static>> {
         let mut notes =
-            describe::notes(world.estate_health(|_| true), world.gaps_behind(None).len());
-        if world.findings.hidden > 0 {
+            describe::notes(store.estate_health(|_| true), store.gaps_behind(None).len());
+        if store.findings.hidden > 0 {
             let gap = if notes.is_empty() { "" } else { " · " };
             notes.insert(
                 0,
                 Span::styled(
-                    format!("{} hidden as intended{gap}", world.findings.hidden),
+                    format!("{} hidden as intended{gap}", store.findings.hidden),
                     theme::QUIET,
                 ),
             );
@@ -109,14 +109,14 @@ impl Listing for Findings {
         notes
     }
 
-    fn explain_emptiness(&self, world: &World, page: &mut Page) {
-        describe::no_findings(page, world);
-        describe::gaps(page, &world.gaps_behind(None));
+    fn explain_emptiness(&self, store: &Store, page: &mut Page) {
+        describe::no_findings(page, store);
+        describe::gaps(page, &store.gaps_behind(None));
     }
 
-    fn preview(&self, finding: &Finding, world: &World, page: &mut Page) {
+    fn preview(&self, finding: &Finding, store: &Store, page: &mut Page) {
         page.heading(&finding.name);
-        describe::summary(page, world, &finding.address);
+        describe::summary(page, store, &finding.address);
         page.blank();
         describe::finding(page, finding, usize::MAX);
     }

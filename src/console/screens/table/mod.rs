@@ -18,14 +18,14 @@ pub use runs::Runs;
 
 use crate::{
     console::{
-        Chore,
+        Fetch,
         actions::{Focus, Selection, Target},
         keys::{self, Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
         view::View,
-        widgets::{Canvas, Columns, Field, Heading, Page, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Columns, Field, Heading, Page, Pane, Scroll, ScrollView, words},
     },
     model::Cell,
 };
@@ -43,35 +43,35 @@ pub trait Listing: 'static {
     fn title(&self) -> &'static str;
 
     /// What it is narrowed to.
-    fn subtitle(&self, _world: &World) -> Option<String> {
+    fn subtitle(&self, _world: &Store) -> Option<String> {
         None
     }
 
     fn view(&self) -> Option<View>;
 
-    fn needs(&self) -> Option<Chore>;
+    fn needs(&self) -> Option<Fetch>;
 
-    fn headings(&self, world: &World) -> Vec<Heading>;
+    fn headings(&self, store: &Store) -> Vec<Heading>;
 
     /// Changes whenever the items may have.
-    fn revision(&self, world: &World) -> u64;
+    fn revision(&self, store: &Store) -> u64;
 
-    fn items(&self, world: &World) -> Vec<Self::Item>;
+    fn items(&self, store: &Store) -> Vec<Self::Item>;
 
     fn key(item: &Self::Item) -> Self::Key;
 
-    fn cell(&self, item: &Self::Item, column: usize, world: &World) -> Cell;
+    fn cell(&self, item: &Self::Item, column: usize, store: &Store) -> Cell;
 
     /// Only if it is vast, and so to be indexed on another thread.
-    fn detach(&self, _world: &World) -> Option<index::Detached<Self::Item>> {
+    fn detach(&self, _world: &Store) -> Option<index::Detached<Self::Item>> {
         None
     }
 
-    fn sort_key(&self, item: &Self::Item, column: usize, world: &World) -> Cell {
-        words::sort_key(self.cell(item, column, world))
+    fn sort_key(&self, item: &Self::Item, column: usize, store: &Store) -> Cell {
+        words::sort_key(self.cell(item, column, store))
     }
 
-    fn style(&self, item: &Self::Item, column: usize, world: &World) -> Style;
+    fn style(&self, item: &Self::Item, column: usize, store: &Store) -> Style;
 
     /// What actions apply to. Only rows that have one can be marked.
     fn target(item: &Self::Item) -> Option<Target>;
@@ -80,25 +80,25 @@ pub trait Listing: 'static {
         Self::target(item).map(Focus::on)
     }
 
-    fn is_loading(&self, world: &World) -> bool;
+    fn is_loading(&self, store: &Store) -> bool;
 
     /// Whether more changes are to be expected at any moment.
-    fn is_changing(&self, world: &World) -> bool {
-        self.is_loading(world)
+    fn is_changing(&self, store: &Store) -> bool {
+        self.is_loading(store)
     }
 
-    fn is_stale(&self, _item: &Self::Item, _world: &World) -> bool {
+    fn is_stale(&self, _item: &Self::Item, _world: &Store) -> bool {
         false
     }
 
     /// For the right end of the title.
-    fn notes(&self, world: &World) -> Vec<Span<'static>>;
+    fn notes(&self, store: &Store) -> Vec<Span<'static>>;
 
     /// Says why there are no rows.
-    fn explain_emptiness(&self, world: &World, page: &mut Page);
+    fn explain_emptiness(&self, store: &Store, page: &mut Page);
 
     /// The side pane, from what is already known.
-    fn preview(&self, item: &Self::Item, world: &World, page: &mut Page);
+    fn preview(&self, item: &Self::Item, store: &Store, page: &mut Page);
 }
 
 pub struct Table<L: Listing> {
@@ -121,10 +121,10 @@ impl<L: Listing> Table<L> {
         !self.filter.value().is_empty()
     }
 
-    fn title(&self, world: &World) -> Vec<Span<'static>> {
+    fn title(&self, store: &Store) -> Vec<Span<'static>> {
         let mut title = vec![Span::styled(self.listing.title(), theme::TITLE)];
         title.extend(
-            self.listing.subtitle(world).map(|it| Span::styled(format!(" of {it}"), theme::TITLE)),
+            self.listing.subtitle(store).map(|it| Span::styled(format!(" of {it}"), theme::TITLE)),
         );
         title.push(match self.is_filtered() {
             true => format!(" [{} of {}]", self.rows.len(), self.rows.total()).into(),
@@ -140,13 +140,13 @@ impl<L: Listing> Table<L> {
         title
     }
 
-    fn draw_rows(&self, world: &World, canvas: &mut Canvas) {
+    fn draw_rows(&self, store: &Store, canvas: &mut Canvas) {
         let cells = |row: Rect| Rect {
             x: row.x + GUTTER,
             width: row.width.saturating_sub(GUTTER + 1),
             ..row
         };
-        let (area, headings) = (self.rows.area, self.listing.headings(world));
+        let (area, headings) = (self.rows.area, self.listing.headings(store));
         let heading = |column: usize| {
             let title = headings.get(column).map(|it| it.title.to_uppercase()).unwrap_or_default();
             match (self.sort.column == Some(column), self.sort.is_reversed) {
@@ -160,15 +160,15 @@ impl<L: Listing> Table<L> {
         for (row, at) in area.rows().zip(self.rows.offset..) {
             let Some(item) = self.rows.get(at) else { break };
             let is_marked = self.rows.marks.contains_key(&L::key(item));
-            let is_stale = self.listing.is_stale(item, world);
+            let is_stale = self.listing.is_stale(item, store);
             let signs = [(at == self.rows.cursor, '›'), (is_marked, '*'), (is_stale, '~')];
             canvas
                 .line(row, String::from_iter(signs.map(|(is, sign)| if is { sign } else { ' ' })));
             let cell = |column| {
-                let text = words::cell(&self.listing.cell(item, column, world), world.now);
+                let text = words::cell(&self.listing.cell(item, column, store), store.now);
                 Span::styled(
                     text,
-                    if is_stale { theme::QUIET } else { self.listing.style(item, column, world) },
+                    if is_stale { theme::QUIET } else { self.listing.style(item, column, store) },
                 )
             };
             canvas.line(cells(row), self.columns.row(cell));
@@ -201,11 +201,11 @@ impl<L: Listing> Screen for Table<L> {
         self.listing.view()
     }
 
-    fn needs(&self) -> Option<Chore> {
+    fn needs(&self) -> Option<Fetch> {
         self.listing.needs()
     }
 
-    fn focus(&self, _: &World) -> Option<Focus> {
+    fn focus(&self, _: &Store) -> Option<Focus> {
         if self.rows.marks.is_empty() {
             return self.rows.current().and_then(L::focus);
         }
@@ -218,7 +218,7 @@ impl<L: Listing> Screen for Table<L> {
         }))
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         if self.is_filtering {
             return vec![Command::Open.called("keep the filter"), Command::Back.called("clear it")];
         }
@@ -251,7 +251,7 @@ impl<L: Listing> Screen for Table<L> {
             Command::Back => self.rows.marks.clear(),
             Command::Sort => {
                 let next = self.sort.column.map_or(0, |column| column + 1);
-                let column = if next < self.listing.headings(cx.world).len() {
+                let column = if next < self.listing.headings(cx.store).len() {
                     Some(next)
                 } else {
                     L::SORT.and(Some(0))
@@ -292,13 +292,13 @@ impl<L: Listing> Screen for Table<L> {
         self.rows.is_behind()
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let inside = room.with_side().0.inside();
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let inside = pane.with_side().0.inside();
         self.rows.area =
             Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
-        self.rows.arrange(&self.listing, world, self.sort, self.filter.value());
-        self.rows.measure_visible(&self.listing, world);
-        let columns = self.listing.headings(world).into_iter().zip(&self.rows.widths).enumerate();
+        self.rows.arrange(&self.listing, store, self.sort, self.filter.value());
+        self.rows.measure_visible(&self.listing, store);
+        let columns = self.listing.headings(store).into_iter().zip(&self.rows.widths).enumerate();
         let wishes = columns.map(|(column, (heading, width))| {
             let is_sorted = self.sort.column == Some(column);
             let rank = if is_sorted { 0 } else { heading.rank };
@@ -310,24 +310,24 @@ impl<L: Listing> Screen for Table<L> {
         self.columns = Columns::fit(wishes, inside.width.saturating_sub(GUTTER + 2).into());
     }
 
-    fn draw(&self, world: &World, canvas: &mut Canvas, room: Room) {
-        let (main, side) = room.with_side();
-        let rest = canvas.pane(main, self.title(world), self.listing.notes(world));
+    fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
+        let (main, side) = pane.with_side();
+        let rest = canvas.pane(main, self.title(store), self.listing.notes(store));
         if self.is_filtering {
             self.filter.draw(canvas, rest, "/");
         }
         if self.rows.len() > 0 {
-            self.draw_rows(world, canvas);
+            self.draw_rows(store, canvas);
         } else {
             let mut page = Page::new(self.rows.area);
             match self.rows.total() {
-                0 => self.listing.explain_emptiness(world, &mut page),
+                0 => self.listing.explain_emptiness(store, &mut page),
                 _ => page.text(
                     format!("Nothing matches; {} clears the filter.", keys::name(Command::Back)),
                     theme::PLAIN,
                 ),
             }
-            Sheet::of(self.rows.area, page).draw(canvas);
+            ScrollView::of(self.rows.area, page).draw(canvas);
         }
         if let Some(side) = side {
             canvas.pane(side, vec![Span::styled("Detail", theme::TITLE)], Vec::new());
@@ -335,8 +335,8 @@ impl<L: Listing> Screen for Table<L> {
             self.rows
                 .current()
                 .into_iter()
-                .for_each(|item| self.listing.preview(item, world, &mut page));
-            Sheet::of(side.inside(), page).draw(canvas);
+                .for_each(|item| self.listing.preview(item, store, &mut page));
+            ScrollView::of(side.inside(), page).draw(canvas);
         }
     }
 }

@@ -8,16 +8,16 @@ use super::{Listing, index::Detached};
 use crate::{
     app::Inventory,
     console::{
-        Chore,
+        Fetch,
         actions::Target,
         background::VAST,
         screens::describe,
+        store::{Health, Store},
         theme,
         view::View,
         widgets::{Heading, Page},
-        world::{Health, World},
     },
-    model::{ACTIVATIONS, Address, Cell, Kind, Owners, Row, Scope, Shows, State, Trait},
+    model::{ACTIVATIONS, Address, Capability, Cell, Kind, Owners, Row, Scope, Shows, State},
 };
 
 pub struct Objects(pub Scope);
@@ -44,21 +44,21 @@ impl Listing for Objects {
         self.0.kind.title
     }
 
-    fn subtitle(&self, world: &World) -> Option<String> {
-        Some(describe::name(world, self.0.parent.as_ref()?))
+    fn subtitle(&self, store: &Store) -> Option<String> {
+        Some(describe::name(store, self.0.parent.as_ref()?))
     }
 
     fn view(&self) -> Option<View> {
         self.0.parent.is_none().then_some(View::Kind(self.0.kind))
     }
 
-    fn needs(&self) -> Option<Chore> {
-        Some(Chore::Scan(self.0.clone()))
+    fn needs(&self) -> Option<Fetch> {
+        Some(Fetch::Scan(self.0.clone()))
     }
 
-    fn headings(&self, world: &World) -> Vec<Heading> {
-        let owner = world
-            .facts
+    fn headings(&self, store: &Store) -> Vec<Heading> {
+        let owner = store
+            .startup
             .owners
             .as_ref()
             .filter(|owners| owners.name(self.0.kind) || *self.0.kind == ACTIVATIONS);
@@ -70,38 +70,38 @@ impl Listing for Objects {
         .collect()
     }
 
-    fn revision(&self, world: &World) -> u64 {
-        world.revision_of(&self.0)
+    fn revision(&self, store: &Store) -> u64 {
+        store.revision_of(&self.0)
     }
 
-    fn items(&self, world: &World) -> Vec<Arc<Row>> {
-        world.inventory.rows(&self.0)
+    fn items(&self, store: &Store) -> Vec<Arc<Row>> {
+        store.inventory.rows(&self.0)
     }
 
     fn key(row: &Arc<Row>) -> Address {
         row.address.clone()
     }
 
-    fn cell(&self, row: &Arc<Row>, column: usize, world: &World) -> Cell {
-        cell(self.0.kind, row, column, world.facts.owners.as_deref(), &world.inventory)
+    fn cell(&self, row: &Arc<Row>, column: usize, store: &Store) -> Cell {
+        cell(self.0.kind, row, column, store.startup.owners.as_deref(), &store.inventory)
     }
 
-    fn detach(&self, world: &World) -> Option<Detached<Arc<Row>>> {
-        world.tallies.get(&self.0).filter(|tally| tally.rows >= VAST)?;
-        let (scope, kind, owners) = (self.0.clone(), self.0.kind, world.facts.owners.clone());
-        let (listed, read) = (world.inventory.clone(), world.inventory.clone());
+    fn detach(&self, store: &Store) -> Option<Detached<Arc<Row>>> {
+        store.tallies.get(&self.0).filter(|tally| tally.rows >= VAST)?;
+        let (scope, kind, owners) = (self.0.clone(), self.0.kind, store.startup.owners.clone());
+        let (listed, read) = (store.inventory.clone(), store.inventory.clone());
         Some(Detached {
             items: Box::new(move || listed.rows(&scope)),
             cell: Box::new(move |row, column| cell(kind, row, column, owners.as_deref(), &read)),
         })
     }
 
-    fn style(&self, row: &Arc<Row>, column: usize, world: &World) -> Style {
+    fn style(&self, row: &Arc<Row>, column: usize, store: &Store) -> Style {
         match self.0.kind.columns.get(column).map(|column| column.shows) {
             Some(Shows::State) => theme::tone(row.state.tone),
             Some(Shows::Presence(network)) => theme::tone(State::of(row.presence(network)).tone),
             Some(Shows::Users)
-                if world.inventory.usage(&row.address).is_some_and(|it| !it.gaps.is_empty()) =>
+                if store.inventory.usage(&row.address).is_some_and(|it| !it.gaps.is_empty()) =>
             {
                 theme::WARN
             }
@@ -114,32 +114,32 @@ impl Listing for Objects {
         Some(row.subject().into())
     }
 
-    fn is_loading(&self, world: &World) -> bool {
-        matches!(world.health(&self.0), Health::Unread | Health::Loading)
+    fn is_loading(&self, store: &Store) -> bool {
+        matches!(store.health(&self.0), Health::Unread | Health::Loading)
     }
 
-    fn is_changing(&self, world: &World) -> bool {
-        self.0.kind.is(Trait::Watched)
-            || world.inventory.tables(&self.0).any(|table| table.is_loading())
+    fn is_changing(&self, store: &Store) -> bool {
+        self.0.kind.is(Capability::Watched)
+            || store.inventory.tables(&self.0).any(|table| table.is_loading())
     }
 
-    fn is_stale(&self, row: &Arc<Row>, world: &World) -> bool {
+    fn is_stale(&self, row: &Arc<Row>, store: &Store) -> bool {
         let object = row.address.object();
-        world.is_cooling(&self.0)
-            || world.inventory.tables(&self.0).any(|table| table.is_stale(&object))
+        store.is_cooling(&self.0)
+            || store.inventory.tables(&self.0).any(|table| table.is_stale(&object))
     }
 
-    fn notes(&self, world: &World) -> Vec<Span<'static>> {
+    fn notes(&self, store: &Store) -> Vec<Span<'static>> {
         let cached =
-            world.cached(&self.0).map(|cached| Span::styled(format!("~ {cached} · "), theme::WARN));
-        let notes = describe::notes(world.health(&self.0), world.gaps_behind(self.needs()).len());
+            store.cached(&self.0).map(|cached| Span::styled(format!("~ {cached} · "), theme::WARN));
+        let notes = describe::notes(store.health(&self.0), store.gaps_behind(self.needs()).len());
         cached.into_iter().chain(notes).collect()
     }
 
-    fn explain_emptiness(&self, world: &World, page: &mut Page) {
-        let (title, gaps) = (self.0.kind.title, world.gaps_behind(self.needs()));
-        let (text, style) = match world.health(&self.0) {
-            _ if !world.facts.kinds.contains(&self.0.kind) => (
+    fn explain_emptiness(&self, store: &Store, page: &mut Page) {
+        let (title, gaps) = (self.0.kind.title, store.gaps_behind(self.needs()));
+        let (text, style) = match store.health(&self.0) {
+            _ if !store.startup.kinds.contains(&self.0.kind) => (
                 format!("There are no credentials for {title}; `unmoor doctor` says more."),
                 theme::WARN,
             ),
@@ -156,23 +156,23 @@ impl Listing for Objects {
         describe::gaps(page, &gaps);
     }
 
-    fn preview(&self, row: &Arc<Row>, world: &World, page: &mut Page) {
+    fn preview(&self, row: &Arc<Row>, store: &Store, page: &mut Page) {
         page.heading(&row.name);
-        describe::summary(page, world, &row.address);
+        describe::summary(page, store, &row.address);
         for (at, column) in self.0.kind.columns.iter().enumerate() {
             if matches!(column.shows, Shows::Cell(_)) && row.address.as_activation().is_none() {
                 page.field(
                     column.title,
-                    describe::value(world, &self.cell(row, at, world)),
+                    describe::value(store, &self.cell(row, at, store)),
                     theme::PLAIN,
                 );
             }
         }
-        for finding in describe::findings_on(world, &row.address) {
+        for finding in describe::findings_on(store, &row.address) {
             page.blank();
             describe::finding(page, finding, 1);
         }
-        describe::users(page, world, &row.address);
-        describe::uses(page, world, world.inventory.uses(&row.address.object()));
+        describe::users(page, store, &row.address);
+        describe::uses(page, store, store.inventory.uses(&row.address.object()));
     }
 }

@@ -12,8 +12,8 @@ use crate::console::{
     actions::Target,
     background::{self, Background, VAST},
     keys::Motion,
+    store::Store,
     widgets::{Scroll, words},
-    world::World,
 };
 
 /// How many rows are measured for the widths of the columns.
@@ -107,69 +107,69 @@ impl<L: Listing> Rows<L> {
     }
 
     /// Redoes only what has changed since the last call.
-    pub fn arrange(&mut self, listing: &L, world: &World, sort: Sort, filter: &str) {
+    pub fn arrange(&mut self, listing: &L, store: &Store, sort: Sort, filter: &str) {
         let filter = filter.to_lowercase();
         let old = self.made_for.replace((sort, filter.clone()));
         let is_resorted = old.as_ref().is_none_or(|(old, _)| *old != sort);
         let is_refiltered = old.as_ref().is_none_or(|(_, old)| *old != filter);
-        let news = self.news(listing, world, sort);
+        let news = self.news(listing, store, sort);
         if !(news.is_some() || is_resorted || is_refiltered) {
             return self.reveal();
         }
         // While the first rows stream in, a cursor that nobody has moved stays on top.
         let is_unsettled =
-            is_resorted || is_refiltered || self.is_provisional || listing.is_loading(world);
+            is_resorted || is_refiltered || self.is_provisional || listing.is_loading(store);
         let follows = self.is_touched || !is_unsettled;
         let mut followed = self.shown.get(self.cursor).copied().filter(|_| follows);
         let is_new = news.is_some();
         if let Some(news) = news {
             let key = self.current().filter(|_| follows).map(L::key);
-            self.load(news, listing, world);
+            self.load(news, listing, store);
             followed = key.and_then(|key| self.items.iter().position(|item| L::key(item) == key));
         }
         if is_new || is_resorted {
-            self.sort(listing, world, sort);
+            self.sort(listing, store, sort);
         }
         self.is_provisional = self.is_behind() && (is_unsettled || !self.has_order(sort));
-        self.filter(listing, world, &filter);
+        self.filter(listing, store, &filter);
         let same = followed.and_then(|followed| self.shown.iter().position(|at| *at == followed));
         self.cursor = same.unwrap_or(if is_refiltered || !follows { 0 } else { self.cursor });
         self.reveal();
     }
 
     /// The items to show from now on, if they have changed. A vast table's come when they are indexed.
-    fn news(&mut self, listing: &L, world: &World, sort: Sort) -> Option<News<L::Item>> {
-        let revision = Some(listing.revision(world));
+    fn news(&mut self, listing: &L, store: &Store, sort: Sort) -> Option<News<L::Item>> {
+        let revision = Some(listing.revision(store));
         if let Some(index) = self.indexer.take() {
             self.is_outdated = true;
             return Some(News::Indexed(index));
         }
         let lacks_order = !self.orders.is_empty() && !self.has_order(sort);
-        let lacks_orders = self.orders.iter().any(Option::is_none) && !listing.is_changing(world);
+        let lacks_orders = self.orders.iter().any(Option::is_none) && !listing.is_changing(store);
         self.is_outdated = self.revision != revision || lacks_order || lacks_orders;
-        let may_wait = self.indexer.is_resting() && !lacks_order && listing.is_changing(world);
+        let may_wait = self.indexer.is_resting() && !lacks_order && listing.is_changing(store);
         if !self.is_outdated || self.indexer.is_busy() || may_wait {
             return None;
         }
         (self.revision, self.is_outdated) = (revision, false);
-        let Some(detached) = listing.detach(world) else {
-            return Some(News::Plain(listing.items(world)));
+        let Some(detached) = listing.detach(store) else {
+            return Some(News::Plain(listing.items(store)));
         };
         // The order that is in use comes first and by itself, since the others take as long again each.
         let wants_all = lacks_orders && !lacks_order;
         let wanted =
-            (0..listing.headings(world).len()).map(|it| wants_all || sort.column == Some(it));
-        let (wanted, now) = (Vec::from_iter(wanted), world.now);
+            (0..listing.headings(store).len()).map(|it| wants_all || sort.column == Some(it));
+        let (wanted, now) = (Vec::from_iter(wanted), store.now);
         self.indexer.begin(move || Index::of(detached, &wanted, now));
-        self.items.is_empty().then(|| News::Unsorted(listing.items(world)))
+        self.items.is_empty().then(|| News::Unsorted(listing.items(store)))
     }
 
     fn has_order(&self, sort: Sort) -> bool {
         sort.column.and_then(|column| self.orders.get(column)).is_none_or(Option::is_some)
     }
 
-    fn load(&mut self, news: News<L::Item>, listing: &L, world: &World) {
-        let columns = listing.headings(world).len();
+    fn load(&mut self, news: News<L::Item>, listing: &L, store: &Store) {
+        let columns = listing.headings(store).len();
         let (items, orders, haystacks) = match news {
             News::Plain(items) => (items, Vec::new(), None),
             News::Unsorted(items) => (items, vec![None; columns], None),
@@ -183,7 +183,7 @@ impl<L: Listing> Rows<L> {
         self.sorted = (0..self.items.len()).collect();
         self.widths.resize(columns, 0);
         let sample = self.items.iter().step_by(self.items.len() / SAMPLE + 1);
-        sample.for_each(|item| Self::widen(&mut self.widths, item, listing, world));
+        sample.for_each(|item| Self::widen(&mut self.widths, item, listing, store));
         if !self.marks.is_empty() {
             let marked = self.items.iter().filter(|item| self.marks.contains_key(&L::key(item)));
             self.marks = marked.filter_map(Self::mark_of).collect();
@@ -191,29 +191,29 @@ impl<L: Listing> Rows<L> {
     }
 
     /// Makes room for the rows in sight, which the sample may have missed.
-    pub fn measure_visible(&mut self, listing: &L, world: &World) {
+    pub fn measure_visible(&mut self, listing: &L, store: &Store) {
         let visible = self.shown.iter().skip(self.offset).take(self.area.height.into());
         for item in visible.filter_map(|at| self.items.get(*at)) {
-            Self::widen(&mut self.widths, item, listing, world);
+            Self::widen(&mut self.widths, item, listing, store);
         }
     }
 
     /// Columns only grow, so that they keep still while rows come and go.
-    fn widen(widths: &mut [usize], item: &L::Item, listing: &L, world: &World) {
+    fn widen(widths: &mut [usize], item: &L::Item, listing: &L, store: &Store) {
         for (column, width) in widths.iter_mut().enumerate() {
-            *width = words::width(&words::cell(&listing.cell(item, column, world), world.now))
+            *width = words::width(&words::cell(&listing.cell(item, column, store), store.now))
                 .max(*width);
         }
     }
 
-    fn sort(&mut self, listing: &L, world: &World, sort: Sort) {
+    fn sort(&mut self, listing: &L, store: &Store, sort: Sort) {
         match sort.column.map(|column| (column, self.orders.get(column))) {
             Some((_, Some(Some(order)))) => self.sorted.clone_from(order),
             // An index will bring it.
             Some((_, Some(None))) => return,
             Some((column, None)) => {
                 self.sorted = (0..self.items.len()).collect();
-                let key = |at: &usize| Some(listing.sort_key(self.items.get(*at)?, column, world));
+                let key = |at: &usize| Some(listing.sort_key(self.items.get(*at)?, column, store));
                 self.sorted.sort_by_cached_key(key);
             }
             None => self.sorted = (0..self.items.len()).collect(),
@@ -223,14 +223,14 @@ impl<L: Listing> Rows<L> {
         }
     }
 
-    fn filter(&mut self, listing: &L, world: &World, filter: &str) {
+    fn filter(&mut self, listing: &L, store: &Store, filter: &str) {
         self.shown.clone_from(&self.sorted);
         self.hidden_marks = 0;
         if filter.is_empty() {
             return;
         }
-        let cell = |item: &L::Item, column| listing.cell(item, column, world);
-        let make = || Haystacks::of(&self.items, self.widths.len(), cell, world.now);
+        let cell = |item: &L::Item, column| listing.cell(item, column, store);
+        let make = || Haystacks::of(&self.items, self.widths.len(), cell, store.now);
         let matches = self.haystacks.get_or_insert_with(make).search(filter);
         self.shown.retain(|at| matches.get(*at) == Some(&true));
         if !self.marks.is_empty() {

@@ -5,13 +5,13 @@ use ratatui::{style::Style, text::Span};
 use super::Listing;
 use crate::{
     console::{
-        Chore,
+        Fetch,
         actions::{Focus, Target},
         screens::{describe, run_text},
+        store::{Health, Store},
         theme,
         view::View,
         widgets::{Heading, Page},
-        world::{Health, World},
     },
     model::{Cell, RunId},
 };
@@ -32,11 +32,11 @@ impl Listing for Runs {
         Some(View::Runs)
     }
 
-    fn needs(&self) -> Option<Chore> {
-        Some(Chore::ListRuns)
+    fn needs(&self) -> Option<Fetch> {
+        Some(Fetch::ListRuns)
     }
 
-    fn headings(&self, _: &World) -> Vec<Heading> {
+    fn headings(&self, _: &Store) -> Vec<Heading> {
         vec![
             Heading::prose("What", 0),
             Heading::name("State", 0),
@@ -47,20 +47,20 @@ impl Listing for Runs {
         ]
     }
 
-    fn revision(&self, world: &World) -> u64 {
-        world.runs.revision
+    fn revision(&self, store: &Store) -> u64 {
+        store.runs.revision
     }
 
-    fn items(&self, world: &World) -> Vec<RunId> {
-        world.runs.iter().map(|run| run.progress.id.clone()).collect()
+    fn items(&self, store: &Store) -> Vec<RunId> {
+        store.runs.iter().map(|run| run.progress.id.clone()).collect()
     }
 
     fn key(id: &RunId) -> RunId {
         id.clone()
     }
 
-    fn cell(&self, id: &RunId, column: usize, world: &World) -> Cell {
-        let Some(run) = world.runs.get(id).map(|run| &run.progress) else { return Cell::Empty };
+    fn cell(&self, id: &RunId, column: usize, store: &Store) -> Cell {
+        let Some(run) = store.runs.get(id).map(|run| &run.progress) else { return Cell::Empty };
         match column {
             0 => Cell::text(run.plan.title()),
             1 => Cell::text(theme::run_state(run.state).1),
@@ -71,8 +71,8 @@ impl Listing for Runs {
         }
     }
 
-    fn style(&self, id: &RunId, column: usize, world: &World) -> Style {
-        let run = world.runs.get(id).filter(|_| column == 1);
+    fn style(&self, id: &RunId, column: usize, store: &Store) -> Style {
+        let run = store.runs.get(id).filter(|_| column == 1);
         run.map_or(theme::PLAIN, |run| theme::run_state(run.progress.state).2)
     }
 
@@ -84,33 +84,33 @@ impl Listing for Runs {
         Some(Focus::Run(id.clone()))
     }
 
-    fn is_loading(&self, world: &World) -> bool {
-        !world.chores.has_ended(&Chore::ListRuns)
+    fn is_loading(&self, store: &Store) -> bool {
+        !store.fetches.has_ended(&Fetch::ListRuns)
     }
 
-    fn notes(&self, world: &World) -> Vec<Span<'static>> {
+    fn notes(&self, store: &Store) -> Vec<Span<'static>> {
         describe::notes(
-            if self.is_loading(world) { Health::Loading } else { Health::Current },
-            world.runs.gaps.len(),
+            if self.is_loading(store) { Health::Loading } else { Health::Current },
+            store.runs.gaps.len(),
         )
     }
 
-    fn explain_emptiness(&self, world: &World, page: &mut Page) {
-        match self.is_loading(world) {
+    fn explain_emptiness(&self, store: &Store, page: &mut Page) {
+        match self.is_loading(store) {
             true => page.text("Loading the runs…", theme::ACCENT),
             false => page.text(
                 "No runs yet. Every change is a run, with a journal and a backup.",
                 theme::PLAIN,
             ),
         }
-        describe::gaps(page, &world.runs.gaps);
+        describe::gaps(page, &store.runs.gaps);
     }
 
-    fn preview(&self, id: &RunId, world: &World, page: &mut Page) {
-        let Some(run) = world.runs.get(id) else { return };
+    fn preview(&self, id: &RunId, store: &Store, page: &mut Page) {
+        let Some(run) = store.runs.get(id) else { return };
         page.heading(run.progress.plan.title());
-        run_text::facts(page, world, run);
+        run_text::startup(page, store, run);
         page.blank();
-        run_text::summary(page, world, run);
+        run_text::summary(page, store, run);
     }
 }

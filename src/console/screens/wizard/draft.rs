@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    console::{Effect, Ticket, screen::Context, screens::describe, world::World},
+    console::{Effect, Ticket, screen::Context, screens::describe, store::Store},
     model::{
-        Address, Blocker, Choices, Detach, Error, Lack, Live, Network, Plan, Presence, Replacement,
-        Request, RunId, Subject, Trait, Verb,
+        Address, Blocker, Capability, Choices, Detach, Error, Lack, Live, Network, Plan, Presence,
+        Replacement, Request, RunId, Subject, Verb,
     },
 };
 
@@ -64,16 +64,17 @@ impl Draft {
     }
 
     /// The networks that the targets leave no doubt about, or `None` if the operator has to say.
-    pub fn obvious_networks(&self, world: &World) -> Option<Vec<Network>> {
-        let has_networks =
-            |it: &&Address| world.facts.catalog.kind_of(it).is_ok_and(|it| it.is(Trait::Networked));
+    pub fn obvious_networks(&self, store: &Store) -> Option<Vec<Network>> {
+        let has_networks = |it: &&Address| {
+            store.startup.catalog.kind_of(it).is_ok_and(|it| it.is(Capability::Networked))
+        };
         let open =
             self.goal.targets.iter().filter(|it| it.as_activation().is_none()).filter(has_networks);
         let open: Vec<_> = open.collect();
         if matches!(self.goal.verb, Verb::Delete | Verb::Restore) || open.is_empty() {
             return Some(Vec::new());
         }
-        if open.iter().any(|target| describe::staleness(world, target).is_some()) {
+        if open.iter().any(|target| describe::staleness(store, target).is_some()) {
             return None;
         }
         let may_apply = |it: &Presence| match self.goal.verb {
@@ -82,7 +83,7 @@ impl Draft {
             }
             _ => it.flight.is_some() || it.live != Live::Inactive,
         };
-        let presences = open.iter().flat_map(|target| world.presences(target));
+        let presences = open.iter().flat_map(|target| store.presences(target));
         let networks: BTreeSet<_> =
             presences.filter(|(_, it)| may_apply(it)).map(|(network, _)| network).collect();
         (networks.len() == 1).then(|| networks.into_iter().collect())
@@ -111,7 +112,7 @@ impl Draft {
             }
         }
         let choices = Choices { detach: Detach::Only(detached), ..self.choices.clone() };
-        let ticket = cx.world.ticket();
+        let ticket = cx.store.ticket();
         self.planning = Planning::Asked(ticket);
         cx.emit(Effect::Plan(
             ticket,

@@ -13,9 +13,9 @@ use crate::{
         Effect, Message, Ticket,
         keys::{self, Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Field, Page, Phrase, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Field, Page, Pane, Phrase, Scroll, ScrollView, words},
     },
     model::{Error, HoldPoint, Lack, Network, Verb, WhenEmpty, text},
 };
@@ -27,7 +27,7 @@ pub struct Wizard {
     asks_network: bool,
     /// Why the last attempt to start came to nothing.
     refusal: Option<Error>,
-    sheet: Sheet<Choice>,
+    sheet: ScrollView<Choice>,
 }
 
 enum Stage {
@@ -49,29 +49,36 @@ enum Choice {
     Version,
     Reason,
     Notify,
-    Hold,
+    Liveness,
 }
 
 impl Wizard {
     pub fn open(goal: Goal, cx: &mut Context) {
         let what = match goal.targets.as_slice() {
-            [only] => describe::name(cx.world, only),
+            [only] => describe::name(cx.store, only),
             many => text::count(many.len(), "target"),
         };
         let title = words::sentence(format!("{} {what}", goal.verb));
         let mut draft = Draft::new(goal);
-        let networks = draft.obvious_networks(cx.world);
+        let networks = draft.obvious_networks(cx.store);
         let asks_network = networks.is_none();
         if let Some(networks) = networks {
             draft.networks = networks;
             draft.replan(cx);
         }
         let stage = if asks_network { Stage::Network } else { Stage::Impact };
-        cx.open(Self { title, draft, stage, asks_network, refusal: None, sheet: Sheet::default() });
+        cx.open(Self {
+            title,
+            draft,
+            stage,
+            asks_network,
+            refusal: None,
+            sheet: ScrollView::default(),
+        });
     }
 
     fn turn_to(&mut self, stage: Stage) {
-        (self.stage, self.sheet, self.refusal) = (stage, Sheet::default(), None);
+        (self.stage, self.sheet, self.refusal) = (stage, ScrollView::default(), None);
     }
 
     fn go_on(&mut self, cx: &mut Context) {
@@ -91,7 +98,7 @@ impl Wizard {
                         (self.draft.choices.notify, self.stage) = (addresses, Stage::Choices);
                         self.draft.replan(cx);
                     }
-                    Err(advice) => cx.world.notify(words::sentence(advice)),
+                    Err(advice) => cx.store.notify(words::sentence(advice)),
                 }
             }
             (Stage::Editing(choice, field), _) => {
@@ -115,16 +122,16 @@ impl Wizard {
                 self.sheet.select_first(|it| {
                     open.iter().any(|caution| *it == Choice::Caution(caution.id.clone()))
                 });
-                cx.world.notify(missing);
+                cx.store.notify(missing);
             }
             (Stage::Impact | Stage::Choices, Ok(_)) => self.turn_to(Stage::Plan),
             (Stage::Plan, Ok(plan)) => self.turn_to(Stage::Confirm(Phrase::new(plan.phrase()))),
             (Stage::Confirm(phrase), Ok(plan)) if phrase.is_typed() => {
-                let ticket = cx.world.run_ticket();
+                let ticket = cx.store.run_ticket();
                 cx.emit(Effect::Start(ticket, Box::new(plan.clone())));
                 self.turn_to(Stage::Starting(ticket));
             }
-            (Stage::Confirm(phrase), Ok(_)) => cx.world.notify(phrase.reminder()),
+            (Stage::Confirm(phrase), Ok(_)) => cx.store.notify(phrase.reminder()),
             (Stage::Starting(_), Ok(_)) => {}
         }
     }
@@ -164,7 +171,7 @@ impl Wizard {
                 choices.when_empty = Some(*chosen);
                 self.draft.replan(cx);
             }
-            Choice::Hold => {
+            Choice::Liveness => {
                 choices.hold_before = match choices.hold_before {
                     None => Some(HoldPoint::Production),
                     Some(HoldPoint::Production) if self.draft.goal.verb == Verb::Delete => {
@@ -177,18 +184,18 @@ impl Wizard {
         }
     }
 
-    fn write(&self, page: &mut Page<Choice>, world: &World) {
+    fn write(&self, page: &mut Page<Choice>, store: &Store) {
         if let Some(refusal) = &self.refusal {
             page.text("Not started; nothing has been changed", theme::PRODUCTION);
             page.item(Span::styled("✗ ", theme::BAD), refusal, theme::PLAIN);
             page.blank();
         }
         match (&self.stage, self.draft.plan()) {
-            (Stage::Network, _) => return pages::network(page, world, &self.draft),
+            (Stage::Network, _) => return pages::network(page, store, &self.draft),
             (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, &self.draft),
-            (Stage::Impact, Some(plan)) => pages::impact(page, world, &self.draft, plan),
+            (Stage::Impact, Some(plan)) => pages::impact(page, store, &self.draft, plan),
             (Stage::Plan, Some(plan)) => pages::steps(page, plan),
-            (Stage::Confirm(_), Some(plan)) => pages::confirmation(page, world, &self.draft, plan),
+            (Stage::Confirm(_), Some(plan)) => pages::confirmation(page, store, &self.draft, plan),
             (Stage::Starting(_), _) => {
                 page.text("Checking that nothing has changed since the plan…", theme::ACCENT)
             }
@@ -203,8 +210,8 @@ impl Wizard {
     }
 
     /// The page, and under it whatever is being typed.
-    fn parts(&self, room: Room) -> (Room, Room) {
-        let inside = Room { area: room.popup(usize::MAX).inside(), ..room };
+    fn parts(&self, pane: Pane) -> (Pane, Pane) {
+        let inside = Pane { area: pane.popup(usize::MAX).inside(), ..pane };
         let foot = match &self.stage {
             Stage::Confirm(phrase) => phrase.height(inside.area),
             Stage::Editing(..) => 1,
@@ -214,7 +221,7 @@ impl Wizard {
     }
 
     /// The stages, or only this one where they would cut the title, whose end names the network.
-    fn trail(&self, room: usize) -> Vec<Span<'static>> {
+    fn trail(&self, pane: usize) -> Vec<Span<'static>> {
         let here = match self.stage {
             Stage::Network => "Network",
             Stage::Impact => "Impact",
@@ -238,7 +245,7 @@ impl Wizard {
             [Span::styled(" › ", theme::QUIET), stage]
         });
         let spans: Vec<_> = spans.skip(1).collect();
-        if spans.iter().map(Span::width).sum::<usize>() <= room {
+        if spans.iter().map(Span::width).sum::<usize>() <= pane {
             spans
         } else {
             vec![Span::styled(format!("[{here}]"), theme::TITLE)]
@@ -262,7 +269,7 @@ impl Screen for Wizard {
         true
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         let (next, back) = (Command::Open.called("go on"), Command::Back.offer());
         let is_clear = self.draft.clear_plan().is_ok();
         let is_rollback = self.draft.goal.verb == Verb::Rollback;
@@ -364,22 +371,22 @@ impl Screen for Wizard {
         }
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let area = self.parts(room).0.area;
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let area = self.parts(pane).0.area;
         let mut page = Page::new(area);
-        self.write(&mut page, world);
+        self.write(&mut page, store);
         self.sheet.set(area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, room: Room) {
+    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         let is_production = self.draft.plan().is_some_and(|plan| plan.changes_production());
         let border = if is_production { theme::BAD } else { theme::ACCENT };
-        let (popup, title) = (room.popup(usize::MAX), self.crumb());
+        let (popup, title) = (pane.popup(usize::MAX), self.crumb());
         // Two corners, and a space on each side of the title and of the trail.
         let spare = usize::from(popup.area.width).saturating_sub(words::width(&title) + 6);
         canvas.popup(popup, border, &title, self.trail(spare));
         self.sheet.draw(canvas);
-        let foot = self.parts(room).1.area;
+        let foot = self.parts(pane).1.area;
         match &self.stage {
             Stage::Confirm(phrase) => phrase.draw(canvas, foot),
             Stage::Editing(choice, field) => {

@@ -14,21 +14,21 @@ use crate::{
             describe::{self, Link},
             table,
         },
+        store::Store,
         theme,
         widgets::{Page, words},
-        world::World,
     },
-    model::{Hold, Lack, Network, Plan, Subject, Verb, WhenEmpty, text},
+    model::{Lack, Liveness, Network, Plan, Subject, Verb, WhenEmpty, text},
 };
 
-pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
+pub fn network(page: &mut Page<Choice>, store: &Store, draft: &Draft) {
     page.heading("On which network?");
     for network in Network::BOTH {
         let presence = match draft.goal.targets.as_slice() {
-            [only] => world
+            [only] => store
                 .presences(&only.on(network))
                 .first()
-                .map(|(_, it)| describe::presence(world, it)),
+                .map(|(_, it)| describe::presence(store, it)),
             _ => None,
         };
         let lead = Span::styled(words::pad(&words::sentence(network), 14), theme::STRONG);
@@ -40,7 +40,7 @@ pub fn network(page: &mut Page<Choice>, world: &World, draft: &Draft) {
         page.pick(Choice::Networks(Network::BOTH.into()), |page| page.text("Both", theme::STRONG));
     }
     if let [only] = draft.goal.targets.as_slice() {
-        describe::warn_if_stale(page, world, only);
+        describe::warn_if_stale(page, store, only);
     }
 }
 
@@ -62,7 +62,7 @@ fn targets_heading(page: &mut Page<Choice>, draft: &Draft, plan: &Plan) {
     }
 }
 
-pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan) {
+pub fn impact(page: &mut Page<Choice>, store: &Store, draft: &Draft, plan: &Plan) {
     blockers(page, plan);
     if plan.steps.is_empty() && plan.blockers.is_empty() {
         page.text("There is nothing to do.", theme::GOOD);
@@ -83,7 +83,7 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     let is_unsure = plan.cautions.iter().any(|caution| caution.id.starts_with("gap:"));
     // A name's users are out on the internet, so nothing may claim that it, or its parent, has none.
     let is_replaceable = |it: &Subject| {
-        let catalog = world.facts.catalog;
+        let catalog = store.startup.catalog;
         let kinds = catalog.kind_of(&it.address).into_iter();
         let mut family = kinds.flat_map(|kind| catalog.children_of(kind).chain([kind]));
         family.any(|kind| kind.verbs.contains(&Verb::Replace))
@@ -98,7 +98,7 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
         && plan.verb != Verb::Delete
     {
         // Such a plan does not ask who the users are, so the last scan has to speak.
-        let known = plan.targets.iter().filter_map(|it| world.inventory.usage(&it.address));
+        let known = plan.targets.iter().filter_map(|it| store.inventory.usage(&it.address));
         page.text("Whatever uses it gets the version that is live afterwards.", theme::PLAIN);
         Link::group(known.flat_map(|it| it.live(None)), |it| &it.from)
             .iter()
@@ -110,11 +110,11 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
             theme::WARN,
         );
     } else if let Some(it) =
-        plan.targets.iter().find(|it| world.facts.catalog.is_opaque(&it.address))
+        plan.targets.iter().find(|it| store.startup.catalog.is_opaque(&it.address))
     {
         let unseen = format!("What depends on {} cannot be seen from here.", it.name);
         page.item(Span::styled("! ", theme::WARN), unseen, theme::WARN);
-    } else if plan.references.iter().all(|it| it.hold == Hold::Dormant) {
+    } else if plan.references.iter().all(|it| it.hold == Liveness::Dormant) {
         let (verdict, style) = match plan.blockers.is_empty() {
             true => ("✓ Nothing live uses it.", theme::GOOD),
             false => ("No live user was found.", theme::PLAIN),
@@ -123,7 +123,7 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     } else if !plan
         .references
         .iter()
-        .any(|it| bears_on(it.hold.network()) && it.hold != Hold::Dormant)
+        .any(|it| bears_on(it.hold.network()) && it.hold != Liveness::Dormant)
     {
         page.text(format!("✓ Nothing uses it on {}.", text::list(&networks)), theme::GOOD);
     }
@@ -131,14 +131,14 @@ pub fn impact(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan
     targets_heading(page, draft, plan);
     for target in &plan.targets {
         page.text(target, theme::STRONG);
-        describe::warn_if_stale(page, world, &target.address);
-        let mut presences = world.presences(&target.address);
+        describe::warn_if_stale(page, store, &target.address);
+        let mut presences = store.presences(&target.address);
         presences.retain(|(network, _)| bears_on(Some(*network)));
         for (network, presence) in
             presences.into_iter().rev().filter(|(_, it)| it.is_live_or_in_flight())
         {
             let style = if network == Network::Production { theme::BAD } else { theme::PLAIN };
-            page.field(&format!("  {network}"), describe::presence(world, presence), style);
+            page.field(&format!("  {network}"), describe::presence(store, presence), style);
         }
     }
     if !plan.notices.is_empty() {
@@ -203,7 +203,7 @@ pub fn choices(page: &mut Page<Choice>, draft: &Draft) {
         "none; a ticket or a note for the vendor's history",
     );
     let hold = choices.hold_before.map(|point| format!("before {point}, so that you can test"));
-    option(Choice::Hold, "Pause", hold, "never; the run goes straight through");
+    option(Choice::Liveness, "Pause", hold, "never; the run goes straight through");
     draft.plan().into_iter().for_each(|plan| blockers(page, plan));
 }
 
@@ -254,9 +254,9 @@ pub fn steps(page: &mut Page<Choice>, plan: &Plan) {
     page.text(legend, theme::QUIET);
 }
 
-pub fn confirmation(page: &mut Page<Choice>, world: &World, draft: &Draft, plan: &Plan) {
+pub fn confirmation(page: &mut Page<Choice>, store: &Store, draft: &Draft, plan: &Plan) {
     let profile =
-        world.facts.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
+        store.startup.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
     page.field("Account", format!("{}{profile}", text::list(&plan.identities)), theme::STRONG);
     let networks = draft.all_networks();
     if !networks.is_empty() {

@@ -5,18 +5,22 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{client::Client, kinds::Key, policy::Policy, v2, v3};
-use crate::model::{Archive, BackupFile, Fault, Memory, Network, Observation, PerNetwork};
+use crate::model::{Archive, BackupFile, Fault, Network, Observation, PerNetwork, StepContext};
 
 const RECORD: &str = "policy.json";
 const LIVE: &str = "live.json";
 /// A version holds up to 5,000 rules, so only a few are in memory at a time.
 const BATCH: usize = 16;
 
-pub async fn observe(client: &Client, key: Key, memory: &Memory) -> Result<Observation, Fault> {
+pub async fn observe(
+    client: &Client,
+    key: Key,
+    context: &StepContext,
+) -> Result<Observation, Fault> {
     let Some(policy) = client.policy(key).await? else {
         return Ok(Observation::done("it is already gone"));
     };
-    if !memory.saved.contains(RECORD) {
+    if !context.saved.contains(RECORD) {
         return records(client, &policy).await.map(Observation::Save);
     }
     let versions = client.versions(key).await?;
@@ -25,9 +29,9 @@ pub async fn observe(client: &Client, key: Key, memory: &Memory) -> Result<Obser
         Ok(file(key, &name, client.version(key, &number.to_string()).await?.body))
     };
     let batch: Vec<_> =
-        named.filter(|(_, name)| !memory.saved.contains(name)).take(BATCH).map(download).collect();
+        named.filter(|(_, name)| !context.saved.contains(name)).take(BATCH).map(download).collect();
     if batch.is_empty() {
-        return Ok(Observation::backed_up(memory));
+        return Ok(Observation::backed_up(context));
     }
     try_join_all(batch).await.map(Observation::Save)
 }

@@ -12,7 +12,7 @@ use super::{
     v2, v3,
 };
 use crate::{
-    model::{Direction, Fault, Network, Sent},
+    model::{Direction, Fault, Network, WriteResult},
     providers::akamai::wire_name,
     transport::{Api, Reply, Request},
 };
@@ -195,7 +195,7 @@ impl Client {
         direction: Direction,
         network: Network,
         version: u64,
-    ) -> Sent {
+    ) -> WriteResult {
         let operation =
             if direction == Direction::Activating { "ACTIVATION" } else { "DEACTIVATION" };
         let body = json!({ "operation": operation, "network": wire_name(network), "policyVersion": version });
@@ -208,7 +208,7 @@ impl Client {
         properties: &[String],
         network: Network,
         version: u64,
-    ) -> Sent {
+    ) -> WriteResult {
         let body =
             json!({ "network": v2::network_name(network), "additionalPropertyNames": properties });
         let request = under(Method::POST, key, &["versions", &version.to_string(), "activations"]);
@@ -216,11 +216,13 @@ impl Client {
     }
 
     /// The only way to take a legacy policy off a network.
-    pub async fn dissociate(&self, key: Key, property: u64, network: Network) -> Sent {
+    pub async fn dissociate(&self, key: Key, property: u64, network: Network) -> WriteResult {
         let request = under(Method::DELETE, key, &["properties", &property.to_string()]);
         let special = |reply: &Reply| {
-            let absent =
-                || Sent::Refused { reason: self.0.explain(reply), data: NOT_ASSOCIATED.into() };
+            let absent = || WriteResult::Refused {
+                reason: self.0.explain(reply),
+                data: NOT_ASSOCIATED.into(),
+            };
             still_pending(reply).or_else(|| (reply.status == StatusCode::NOT_FOUND).then(absent))
         };
         self.0
@@ -231,7 +233,7 @@ impl Client {
             .await
     }
 
-    pub async fn create(&self, family: Family, body: &Value) -> Sent {
+    pub async fn create(&self, family: Family, body: &Value) -> WriteResult {
         let request = Request::new(Method::POST, base(family), &["policies"]).json(body);
         self.0
             .write(request, receipt(if family == Family::Legacy { "policyId" } else { "id" }))
@@ -239,25 +241,25 @@ impl Client {
     }
 
     /// Adds or replaces a version.
-    pub async fn save(&self, method: Method, key: Key, path: &[&str], body: &Value) -> Sent {
+    pub async fn save(&self, method: Method, key: Key, path: &[&str], body: &Value) -> WriteResult {
         self.0.write(under(method, key, path).json(body), |_| None).await
     }
 
-    pub async fn delete(&self, key: Key) -> Sent {
+    pub async fn delete(&self, key: Key) -> WriteResult {
         let special = |reply: &Reply| still_pending(reply).filter(|_| key.is_legacy());
         self.0.write(under(Method::DELETE, key, &[]), special).await
     }
 }
 
 /// Keeps the id that a successful reply has under this name.
-fn receipt(member: &'static str) -> impl FnOnce(&Reply) -> Option<Sent> {
+fn receipt(member: &'static str) -> impl FnOnce(&Reply) -> Option<WriteResult> {
     move |reply| {
         let operation = reply.member::<u64>(member).ok().map(|id| id.to_string());
-        reply.status.is_success().then_some(Sent::Accepted { operation })
+        reply.status.is_success().then_some(WriteResult::Accepted { operation })
     }
 }
 
-fn still_pending(reply: &Reply) -> Option<Sent> {
+fn still_pending(reply: &Reply) -> Option<WriteResult> {
     let is_it = String::from_utf8_lossy(&reply.body).to_lowercase().contains(STILL_PENDING);
-    is_it.then(|| Sent::NotYet { reason: WHY_PENDING.into() })
+    is_it.then(|| WriteResult::NotYet { reason: WHY_PENDING.into() })
 }

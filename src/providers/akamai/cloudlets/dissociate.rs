@@ -14,17 +14,17 @@ use super::{
     run::waiting,
     task::Dissociation,
 };
-use crate::model::{Intent, Memory, Network, Observation, Sent};
+use crate::model::{Intent, Network, Observation, StepContext, WriteResult};
 
 pub fn observe(
     policy: &Policy,
     network: Network,
     properties: &BTreeMap<String, u64>,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Observation {
     let id_of = |operation: &Operation| properties.get(operation.property.as_ref()?).copied();
     let request_for = |operation: &Operation| {
-        memory.attempts.iter().rev().find_map(|attempt| {
+        context.attempts.iter().rev().find_map(|attempt| {
             let asked = Dissociation::deserialize(&attempt.intent.data).ok()?;
             (Some(asked.property) == id_of(operation)).then_some((attempt, asked))
         })
@@ -36,7 +36,7 @@ pub fn observe(
     let is_removed = |operation: &Operation| {
         operation.is(Phase::MaybeLive)
             && request_for(operation).is_some_and(|(attempt, asked)| match &attempt.sent {
-                Some(Sent::Refused { data, .. }) => data == NOT_ASSOCIATED,
+                Some(WriteResult::Refused { data, .. }) => data == NOT_ASSOCIATED,
                 _ => attempt.is_accepted() || asked.was_active && attempt.is_unanswered(),
             })
     };

@@ -8,13 +8,13 @@ use super::{
     task::Task,
     v2::Group,
 };
-use crate::model::{Action, Address, Expansion, Network, Step, StepId};
+use crate::model::{Action, Address, Network, PlanFragment, Step, StepId};
 
 pub struct Draft<'a> {
     pub policy: &'a Policy,
     pub versions: &'a [Version],
     pub groups: &'a [Group],
-    pub out: Expansion,
+    pub out: PlanFragment,
 }
 
 impl Draft<'_> {

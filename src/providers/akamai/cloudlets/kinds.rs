@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb, as_id};
+use crate::model::{Address, Capability, Column, Fault, Kind, Network, Shows, Verb, as_id};
 
 pub static CLOUDLETS: Kind = Kind {
     name: "cloudlets",
@@ -33,7 +33,7 @@ pub static CLOUDLETS: Kind = Kind {
         Column::new("Group", Shows::Cell(4), 6),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback],
-    traits: &[Trait::Networked, Trait::Held, Trait::Comparable],
+    traits: &[Capability::Networked, Capability::Held, Capability::Comparable],
 };
 
 /// Which of the two APIs has a policy.

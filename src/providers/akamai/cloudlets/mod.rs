@@ -31,9 +31,9 @@ use self::{
 use super::properties::Properties;
 use crate::{
     model::{
-        Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing, Usages,
-        VersionFile, Want,
+        Access, Action, Address, Check, Choices, Detail, Fault, Found, Intent, Observation,
+        PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing, Undoing,
+        Usages, VersionFile, Want, WriteResult,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -128,16 +128,16 @@ impl Provider for Cloudlets {
         users::of(&self.client, &self.properties, objects).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
         Ok(plan::expand(&self.client, wants, choices).await)
     }
 
-    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<PlanFragment, Fault> {
         restore::plan(&self.client, undoing).await
     }
 
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
-        run::observe(&self.client, step, memory).await
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
+        run::observe(&self.client, step, context).await
     }
 
     async fn await_turn(&self, step: &Step) {
@@ -149,9 +149,9 @@ impl Provider for Cloudlets {
         }
     }
 
-    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
-        run::act(&self.client, step, intent, memory)
+    async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
+        run::act(&self.client, step, intent, context)
             .await
-            .unwrap_or_else(|why| Sent::refused(why.to_string()))
+            .unwrap_or_else(|why| WriteResult::refused(why.to_string()))
     }
 }

@@ -13,23 +13,23 @@ use super::{
     v2::Group,
 };
 use crate::model::{
-    Action, Change, Choices, Expansion, Fault, Network, Removal, Step, Undo, Want, text,
+    Action, Change, Choices, Fault, Network, PlanFragment, Removal, Step, Undo, Want, text,
 };
 
-pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expansion {
-    let mut expansion = Expansion::default();
+pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> PlanFragment {
+    let mut fragment = PlanFragment::default();
     let mut by_policy = BTreeMap::<_, Vec<_>>::new();
     for want in wants {
         match Key::of(&want.object.address) {
             Ok(key) => by_policy.entry(key).or_default().push(want.change.clone()),
-            Err(fault) => expansion.block(&want.object.address, fault.to_string()),
+            Err(fault) => fragment.block(&want.object.address, fault.to_string()),
         }
     }
     let mut groups = Vec::new();
     if by_policy.keys().any(|key| key.is_legacy()) {
         match client.groups().await {
             Ok(read) => groups = read,
-            Err(fault) => expansion
+            Err(fault) => fragment
                 .notices
                 .push(format!("The cloudlet rights in each group could not be checked: {fault}")),
         }
@@ -37,9 +37,9 @@ pub async fn expand(client: &Client, wants: &[Want], choices: &Choices) -> Expan
     let parts =
         by_policy.iter().map(|(key, changes)| expand_one(client, *key, changes, &groups, choices));
     for (key, part) in by_policy.keys().zip(join_all(parts).await) {
-        expansion.merge_or_block(&key.address(), part, "cannot be read in full");
+        fragment.merge_or_block(&key.address(), part, "cannot be read in full");
     }
-    expansion
+    fragment
 }
 
 async fn expand_one(
@@ -48,7 +48,7 @@ async fn expand_one(
     changes: &[Change],
     groups: &[Group],
     choices: &Choices,
-) -> Result<Expansion, Fault> {
+) -> Result<PlanFragment, Fault> {
     let (policy, versions) = futures::try_join!(client.policy(key), client.versions(key))?;
     let mut policy = policy.ok_or(Fault::Failed("it has just been deleted".into()))?;
     let networks_of = |change: fn(Network) -> Change| -> Vec<_> {
@@ -207,7 +207,7 @@ impl Draft<'_> {
     }
 
     /// Puts the backup in front of whatever was planned.
-    fn finish(mut self) -> Expansion {
+    fn finish(mut self) -> PlanFragment {
         if !self.out.steps.is_empty() {
             self.out.cautions.extend(self.policy.gaps().into_iter().map(Into::into));
             let versions = text::count(self.versions.len(), "version");

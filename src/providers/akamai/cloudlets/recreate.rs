@@ -7,24 +7,24 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{backup::Saved, client::Client, kinds::Key, rules};
-use crate::model::{Fault, Intent, Memory, Observation, Outcome, Renewed, Sent, text};
+use crate::model::{Fault, IdMap, Intent, Observation, Outcome, StepContext, WriteResult, text};
 
 /// Names are unique in each API, so a namesake after our write is ours, and before it is not.
 pub async fn observe_create(
     client: &Client,
     old: Key,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let name = Saved::new(&memory.archive, old).policy()?.name;
+    let name = Saved::new(&context.archive, old).policy()?.name;
     let Some(new) = client.named(old.family, &name).await?.pop().map(|policy| policy.key) else {
         return Ok(Observation::ready(format!("create {name}")));
     };
-    let is_ours = memory.last().is_some_and(|last| match last.operation() {
+    let is_ours = context.last().is_some_and(|last| match last.operation() {
         Some(id) => id == new.id.to_string(),
         None => last.may_have_acted(),
     });
     Ok(if is_ours {
-        let renewed = Renewed::one(old.address(), new.address());
+        let renewed = IdMap::one(old.address(), new.address());
         Observation::Done(Outcome {
             renewed,
             ..Outcome::noting(format!("it is now {}", new.address()))
@@ -34,18 +34,22 @@ pub async fn observe_create(
     })
 }
 
-pub async fn create(client: &Client, old: Key, memory: &Memory) -> Result<Sent, Fault> {
+pub async fn create(
+    client: &Client,
+    old: Key,
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
     let kind = if old.is_legacy() { "cloudletId" } else { "cloudletType" };
-    let record = Saved::new(&memory.archive, old).record()?;
+    let record = Saved::new(&context.archive, old).record()?;
     Ok(client.create(old.family, &pick(&record, &["name", kind, "groupId", "description"])).await)
 }
 
 pub async fn observe_upload(
     client: &Client,
     (old, new): (Key, Key),
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let saved = Saved::new(&memory.archive, old);
+    let saved = Saved::new(&context.archive, old);
     let (wanted, present) = (saved.numbers(), client.versions(new).await?);
     let upload = |number: u64, over: Option<u64>| {
         Observation::Ready(Intent {
@@ -57,7 +61,7 @@ pub async fn observe_upload(
         let (ours, theirs) =
             (saved.version(number)?, client.version(new, &last.number.to_string()).await?.value());
         let is_same = rules::of(&ours) == rules::of(&theirs);
-        let was_sent = memory.attempts.iter().any(|attempt| {
+        let was_sent = context.attempts.iter().any(|attempt| {
             attempt.intent.data.get(0) == Some(&json!(number)) && attempt.may_have_acted()
         });
         // A new legacy policy is born with an empty version 1, which is filled in.
@@ -89,9 +93,9 @@ pub async fn upload(
     client: &Client,
     (old, new): (Key, Key),
     (number, over): (u64, Option<u64>),
-    memory: &Memory,
-) -> Result<Sent, Fault> {
-    let version = Saved::new(&memory.archive, old).version(number)?;
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
+    let version = Saved::new(&context.archive, old).version(number)?;
     let mut body =
         pick(&version, if new.is_legacy() { &["matchRuleFormat"] } else { &["configuration"] });
     if let Some(members) = body.as_object_mut() {
@@ -109,10 +113,10 @@ pub async fn renumber(
     client: &Client,
     (old, new): (Key, Key),
     number: u64,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Option<u64>, Fault> {
     let mut pairs =
-        Saved::new(&memory.archive, old).numbers().into_iter().zip(client.versions(new).await?);
+        Saved::new(&context.archive, old).numbers().into_iter().zip(client.versions(new).await?);
     Ok(pairs.find(|(saved, _)| *saved == number).map(|(_, version)| version.number))
 }
 

@@ -16,23 +16,23 @@ use super::{
 };
 use crate::{
     model::{
-        Action, Direction, Expansion, Fault, Memory, Network, Observation, Past, Step, Undoing,
-        text,
+        Action, Direction, Fault, Network, Observation, Past, PlanFragment, Step, StepContext,
+        Undoing, text,
     },
     providers::akamai::properties::Id,
 };
 
-pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
+pub async fn plan(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
     let mut by_policy = BTreeMap::<_, Vec<_>>::new();
     for past in &undoing.steps {
         by_policy.entry(Key::of(&past.step.object)?).or_default().push(past);
     }
     let parts = by_policy.iter().map(|(key, pasts)| plan_one(client, *key, pasts, undoing));
-    let mut expansion = Expansion::default();
+    let mut fragment = PlanFragment::default();
     for (key, part) in by_policy.keys().zip(join_all(parts).await) {
-        expansion.merge_or_block(&key.address(), part, "cannot be restored");
+        fragment.merge_or_block(&key.address(), part, "cannot be restored");
     }
-    Ok(expansion)
+    Ok(fragment)
 }
 
 async fn plan_one(
@@ -40,7 +40,7 @@ async fn plan_one(
     old: Key,
     pasts: &[&Past],
     undoing: &Undoing,
-) -> Result<Expansion, Fault> {
+) -> Result<PlanFragment, Fault> {
     let saved = Saved::new(&undoing.archive, old);
     let now = Key::of(undoing.renewed.current(&old.address()))?;
     let found = client.policy(now).await?;
@@ -81,8 +81,9 @@ async fn plan_one(
             }
         },
         Some(deletion) if is_recreated => {
-            let memory = Memory { archive: undoing.archive.clone(), ..Memory::default() };
-            match recreate::observe_upload(client, (old, now), &memory).await? {
+            let context =
+                StepContext { archive: undoing.archive.clone(), ..StepContext::default() };
+            match recreate::observe_upload(client, (old, now), &context).await? {
                 Observation::Done(_) => {}
                 Observation::Changed(why) => {
                     draft.block(&format!("was restored in part, and {why}"))

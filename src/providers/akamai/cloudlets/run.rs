@@ -14,20 +14,24 @@ use super::{
 };
 use crate::model::{
     Direction::{self, Activating, Deactivating},
-    Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, text,
+    Fault, Intent, Network, Observation, Outcome, Step, StepContext, WriteResult, text,
 };
 
-pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
-    let (old, key) = keys(step, memory)?;
+pub async fn observe(
+    client: &Client,
+    step: &Step,
+    context: &StepContext,
+) -> Result<Observation, Fault> {
+    let (old, key) = keys(step, context)?;
     let mut task = step.operation()?;
     let unmade = || Ok(Observation::waiting("the policy to be created", "not yet"));
     match &mut task {
-        Task::Backup => return backup::observe(client, key, memory).await,
-        Task::Create => return recreate::observe_create(client, old, memory).await,
+        Task::Backup => return backup::observe(client, key, context).await,
+        Task::Create => return recreate::observe_create(client, old, context).await,
         Task::Upload | Task::Activate { recreated: true, .. } if key == old => return unmade(),
-        Task::Upload => return recreate::observe_upload(client, (old, key), memory).await,
+        Task::Upload => return recreate::observe_upload(client, (old, key), context).await,
         Task::Activate { recreated: true, version, .. } => {
-            match recreate::renumber(client, (old, key), *version, memory).await? {
+            match recreate::renumber(client, (old, key), *version, context).await? {
                 Some(number) => *version = number,
                 None => return unmade(),
             }
@@ -35,7 +39,7 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
         _ => {}
     }
     // While the operation that the vendor's receipt names is open, one request is a poll.
-    let receipted = match memory.last().and_then(|attempt| attempt.operation()) {
+    let receipted = match context.last().and_then(|attempt| attempt.operation()) {
         Some(id) => client.operation(key, id).await?,
         None => None,
     };
@@ -54,11 +58,11 @@ pub async fn observe(client: &Client, step: &Step, memory: &Memory) -> Result<Ob
             _ => Observation::done("the policy is gone"),
         });
     };
-    let look = Look { policy: &policy, memory, receipted };
+    let look = Look { policy: &policy, context, receipted };
     let (observation, seen) = match &task {
         Task::Deactivate { network, seen } => (look.deactivate(*network), seen),
         Task::Dissociate { network, properties, seen } => {
-            (dissociate::observe(&policy, *network, properties, memory), seen)
+            (dissociate::observe(&policy, *network, properties, context), seen)
         }
         Task::Activate { network, version, properties, seen, .. } => {
             return Ok(look.activate(*network, *version, properties, seen));
@@ -89,15 +93,15 @@ pub async fn act(
     client: &Client,
     step: &Step,
     intent: &Intent,
-    memory: &Memory,
-) -> Result<Sent, Fault> {
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
     fn data<T: DeserializeOwned>(intent: &Intent) -> Result<T, Fault> {
         T::deserialize(&intent.data).map_err(|why| Fault::Failed(why.to_string()))
     }
-    let (old, key) = keys(step, memory)?;
+    let (old, key) = keys(step, context)?;
     Ok(match (step.operation()?, key.is_legacy()) {
-        (Task::Create, _) => recreate::create(client, old, memory).await?,
-        (Task::Upload, _) => recreate::upload(client, (old, key), data(intent)?, memory).await?,
+        (Task::Create, _) => recreate::create(client, old, context).await?,
+        (Task::Upload, _) => recreate::upload(client, (old, key), data(intent)?, context).await?,
         (Task::Deactivate { network, .. }, false) => {
             client.submit(key, Deactivating, network, data::<Submission>(intent)?.version).await
         }
@@ -113,20 +117,20 @@ pub async fn act(
                 .await
         }
         (Task::Delete { .. }, _) => client.delete(key).await,
-        _ => Sent::refused(format!("step {} is damaged; plan again", step.id)),
+        _ => WriteResult::refused(format!("step {} is damaged; plan again", step.id)),
     })
 }
 
 /// The policy that the plan names, and the policy now. They differ once a restore has recreated it.
-fn keys(step: &Step, memory: &Memory) -> Result<(Key, Key), Fault> {
-    Ok((Key::of(&step.object)?, Key::of(memory.renewed.current(&step.object))?))
+fn keys(step: &Step, context: &StepContext) -> Result<(Key, Key), Fault> {
+    Ok((Key::of(&step.object)?, Key::of(context.renewed.current(&step.object))?))
 }
 
 pub fn waiting(operation: &Operation) -> Observation {
     let subject =
         format!("{} on {} by {}", operation.name(), operation.network, operation.made.author());
-    let outlook = if operation.id.is_none() { "; it can take an hour" } else { "" };
-    Observation::waiting(subject, format!("{}{outlook}", operation.status))
+    let outgoing_refs = if operation.id.is_none() { "; it can take an hour" } else { "" };
+    Observation::waiting(subject, format!("{}{outgoing_refs}", operation.status))
 }
 
 fn intrusion(policy: &Policy, new: &Operation) -> Observation {
@@ -154,7 +158,7 @@ fn failed(operation: &Operation) -> Observation {
 /// One look at one step.
 struct Look<'a> {
     policy: &'a Policy,
-    memory: &'a Memory,
+    context: &'a StepContext,
     receipted: Option<Operation>,
 }
 
@@ -163,7 +167,7 @@ impl Look<'_> {
     fn ours(&self, direction: Direction, network: Network) -> Option<&Operation> {
         self.receipted.as_ref().or_else(|| {
             let Submission { version, baseline } =
-                Submission::deserialize(&self.memory.last()?.intent.data).ok()?;
+                Submission::deserialize(&self.context.last()?.intent.data).ok()?;
             let is_it = |op: &&Operation| {
                 op.direction == direction
                     && op.version == version
@@ -225,7 +229,7 @@ impl Look<'_> {
                 ours.status
             )),
             Some(ours) => waiting(ours),
-            None if self.memory.attempts.is_empty()
+            None if self.context.attempts.is_empty()
                 && seen.was_settled_on(network)
                 && policy.deployed(network).next().is_none() =>
             {

@@ -10,7 +10,7 @@ use super::{
     v3,
 };
 use crate::{
-    model::{Address, Fault, Gap, Hold, Network, Subject, Usage, Usages, text},
+    model::{Address, Fault, Gap, Liveness, Network, Subject, Usage, Usages, text},
     providers::akamai::properties::{Candidate, Id, PROPERTIES, Properties},
 };
 
@@ -60,7 +60,7 @@ fn candidate(
     id: Option<u64>,
     name: &str,
     version: Option<u64>,
-    hold: Hold,
+    hold: Liveness,
     to: &Subject,
 ) -> Candidate {
     let address =
@@ -76,7 +76,7 @@ fn candidate(
 
 fn shared(listed: Vec<v3::Property>, object: &Subject) -> Lead {
     let live = |it: &v3::Property| {
-        candidate(Some(it.id), &it.name, it.version, Hold::on(it.network), object)
+        candidate(Some(it.id), &it.name, it.version, Liveness::on(it.network), object)
     };
     let checked =
         vec![format!("Akamai lists {} for it", text::count(listed.len(), "live property version"))];
@@ -100,13 +100,14 @@ fn legacy(policy: &Policy, object: &Subject) -> Lead {
 
 /// An association alone is not use: a version of the property must name the policy.
 fn uses(property: &Association, policy: &Policy, object: &Subject) -> Vec<Candidate> {
-    let live = Network::BOTH.map(|network| (Hold::on(network), property.live[network].as_ref()));
+    let live =
+        Network::BOTH.map(|network| (Liveness::on(network), property.live[network].as_ref()));
     let is_live = |number| {
         live.iter().any(|(_, version)| version.is_some_and(|version| version.number == number))
     };
     let dormant =
-        (Hold::Dormant, property.newest.as_ref().filter(|newest| !is_live(newest.number)));
-    let using = |(hold, version): (Hold, Option<&PropertyVersion>)| {
+        (Liveness::Dormant, property.newest.as_ref().filter(|newest| !is_live(newest.number)));
+    let using = |(hold, version): (Liveness, Option<&PropertyVersion>)| {
         let version = version.filter(|version| version.may_use(&policy.name))?;
         Some(candidate(property.id, &property.name, version.number, hold, object))
     };

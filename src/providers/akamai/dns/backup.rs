@@ -10,7 +10,7 @@ use super::{
     task::Edit,
     wire::{RecordSet, Zone},
 };
-use crate::model::{BackupFile, Fault, Memory, Observation};
+use crate::model::{BackupFile, Fault, Observation, StepContext};
 
 pub const SETTINGS: &str = "zone.json";
 pub const SET: &str = "recordset.json";
@@ -28,9 +28,9 @@ pub async fn records(
     client: &Client,
     zone: &str,
     edit: &Edit,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    if memory.saved.contains(SETTINGS) {
+    if context.saved.contains(SETTINGS) {
         return Ok(Observation::done("saved"));
     }
     let Some(settings) = client.0.find_raw(get(&["zones", zone])).await? else {
@@ -58,7 +58,7 @@ pub async fn zone(
     client: &Client,
     name: &str,
     version: &str,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
     let Some(settings) = client.0.find_raw(get(&["zones", name])).await? else {
         return Ok(Observation::done("it is already gone"));
@@ -70,7 +70,7 @@ pub async fn zone(
     if let Some(drift) = removal::drift(&zone, version) {
         return Ok(drift);
     }
-    if memory.saved.contains(SETTINGS) {
+    if context.saved.contains(SETTINGS) {
         return Ok(Observation::done("saved"));
     }
     let mut files = vec![file(name, SETTINGS, settings.body)];

@@ -10,7 +10,7 @@ use super::{
     wire::{ChangeList, Diffs, Previewed, RecordSet, Zone},
 };
 use crate::{
-    model::{Fault, Sent},
+    model::{Fault, WriteResult},
     transport::{Api, Reply, Request},
 };
 
@@ -143,12 +143,12 @@ impl Client {
     }
 
     /// It never overwrites, since the slot may hold a person's draft.
-    pub async fn open_list(&self, zone: &str) -> Sent {
+    pub async fn open_list(&self, zone: &str) -> WriteResult {
         let request = bare_post(&["changelists"]).query("zone", zone).query("overwrite", "none");
         self.write(request, Some("changeTag")).await
     }
 
-    pub async fn stage(&self, zone: &str, set: &SetChange) -> Sent {
+    pub async fn stage(&self, zone: &str, set: &SetChange) -> WriteResult {
         let mut body = json!({"op": set.operation(), "name": set.name, "type": set.r#type});
         if let (Some(after), Some(body)) = (&set.after, body.as_object_mut()) {
             body.extend([("ttl".into(), json!(after.ttl)), ("rdata".into(), json!(after.rdata))]);
@@ -156,7 +156,7 @@ impl Client {
         self.write(post(&["changelists", zone, "recordsets", "add-change"]).json(&body), None).await
     }
 
-    pub async fn submit(&self, zone: &str, reason: Option<&str>) -> Sent {
+    pub async fn submit(&self, zone: &str, reason: Option<&str>) -> WriteResult {
         let request = bare_post(&["changelists", zone, "submit"]);
         self.write(
             reason.into_iter().fold(request, |request, why| request.query("comment", why)),
@@ -165,12 +165,12 @@ impl Client {
         .await
     }
 
-    pub async fn discard(&self, zone: &str) -> Sent {
+    pub async fn discard(&self, zone: &str) -> WriteResult {
         self.write(Request::new(Method::DELETE, BASE, &["changelists", zone]), None).await
     }
 
     /// With the vendor's safety checks on.
-    pub async fn delete_zone(&self, zone: &str) -> Sent {
+    pub async fn delete_zone(&self, zone: &str) -> WriteResult {
         self.write(
             post(&["zones", "delete-requests"]).json(&json!({"zones": [zone]})),
             Some("requestId"),
@@ -179,23 +179,23 @@ impl Client {
     }
 
     /// `receipt` is the member of a successful reply that names what it made.
-    pub async fn write(&self, request: Request, receipt: Option<&str>) -> Sent {
+    pub async fn write(&self, request: Request, receipt: Option<&str>) -> WriteResult {
         let recognise = |reply: &Reply| {
             let body = reply.value();
             let text = |member| body.get(member).and_then(Value::as_str);
             if reply.status.is_success() {
                 return Some(match text(receipt?) {
-                    Some(id) => Sent::Accepted { operation: Some(id.into()) },
-                    None => {
-                        Sent::Unknown { reason: format!("the reply to {} names nothing", reply.to) }
-                    }
+                    Some(id) => WriteResult::Accepted { operation: Some(id.into()) },
+                    None => WriteResult::Unknown {
+                        reason: format!("the reply to {} names nothing", reply.to),
+                    },
                 });
             }
             match text("type")?.rsplit('/').next().filter(|_| reply.status.is_client_error())? {
-                "concurrentZoneModification" => {
-                    Some(Sent::NotYet { reason: "somebody else is writing to the zone".into() })
-                }
-                "cnameCollision" => Some(Sent::refused(format!(
+                "concurrentZoneModification" => Some(WriteResult::NotYet {
+                    reason: "somebody else is writing to the zone".into(),
+                }),
+                "cnameCollision" => Some(WriteResult::refused(format!(
                     "Edge DNS will not make this swap in one change (cnameCollision), and the zone is unchanged. \
                      Deleting the old record first would leave the name unresolvable, so that is not tried; \
                      ask Akamai about it. {}",

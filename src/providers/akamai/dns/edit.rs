@@ -9,11 +9,11 @@ use super::{
     client::Client,
     kinds::record_address,
     plan_records::collision,
-    slot::{self, Round, Slot},
+    slot::{self, ListOwner, Round},
     task::{Edit, Write, served_from_now},
     wire::{ChangeList, RecordSet, Zone},
 };
-use crate::model::{Address, Attempt, Fault, Intent, Memory, Observation, Sent, text};
+use crate::model::{Address, Attempt, Fault, Intent, Observation, StepContext, WriteResult, text};
 
 /// How many lists may go stale before the zone counts as too busy.
 const ROUND_LIMIT: usize = 20;
@@ -22,14 +22,14 @@ pub async fn observe(
     dns: &Dns,
     name: &str,
     edit: &Edit,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let (client, round) = (&dns.client, Round::of(memory));
+    let (client, round) = (&dns.client, Round::of(context));
     let slot = slot::read(client, name, edit, &round).await?;
     // Staging changes nothing that is served, so the records are read only around it.
     let was_refused =
-        memory.last().is_some_and(|last| matches!(last.sent, Some(Sent::Refused { .. })));
-    if let Slot::Ours { list, staged } = &slot
+        context.last().is_some_and(|last| matches!(last.sent, Some(WriteResult::Refused { .. })));
+    if let ListOwner::Ours { list, staged } = &slot
         && !list.stale
         && !was_refused
         && let Some(intent) = stage_next(edit, round.entries(), staged, list)
@@ -51,7 +51,7 @@ pub async fn observe(
     let lacks_apex = edit.sets.is_empty() && zone.activation_state == "NEW";
     if due.is_empty() && !lacks_apex {
         return Ok(match &slot {
-            Slot::Ours { list, .. } => Observation::Ready(discard(list, "our change list")),
+            ListOwner::Ours { list, .. } => Observation::Ready(discard(list, "our change list")),
             _ => propagation(&zone, edit),
         });
     }
@@ -62,25 +62,25 @@ pub async fn observe(
         return Ok(Observation::waiting("the submitted change list", "no read shows it yet"));
     }
     Ok(match slot {
-        Slot::Empty => open(due, memory, is_recent),
-        Slot::Foreign(list)
+        ListOwner::Empty => open(due, context, is_recent),
+        ListOwner::Foreign(list)
             if list.stale && edit.stale_draft.as_ref() == Some(&list.change_tag) =>
         {
             Observation::Ready(discard(&list, "the stale draft, which is backed up"))
         }
-        Slot::Foreign(list) if !round.has_begun() => {
+        ListOwner::Foreign(list) if !round.has_begun() => {
             Observation::Changed(slot::occupied(name, &list))
         }
-        Slot::Foreign(list) => Observation::NeedsPerson(format!(
+        ListOwner::Foreign(list) => Observation::NeedsPerson(format!(
             "{}. It may hold entries of this run too; nothing was submitted",
             slot::occupied(name, &list)
         )),
-        Slot::Ours { list, .. }
+        ListOwner::Ours { list, .. }
             if list.stale || list.zone_version_id != zone.version_id || due != round.entries() =>
         {
             Observation::Ready(discard(&list, "our change list, since the zone has moved on"))
         }
-        Slot::Ours { list, staged } => {
+        ListOwner::Ours { list, staged } => {
             Observation::Ready(stage_next(edit, &due, &staged, &list).unwrap_or_else(|| {
                 Write::Submit { tag: list.change_tag }.intent("submit the change list")
             }))
@@ -92,11 +92,11 @@ pub async fn tidy(
     client: &Client,
     zone: &str,
     edit: &Edit,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Option<Intent>, Fault> {
-    Ok(match slot::read(client, zone, edit, &Round::of(memory)).await? {
-        Slot::Ours { list, .. } => Some(discard(&list, "our change list")),
-        Slot::Empty | Slot::Foreign(_) => None,
+    Ok(match slot::read(client, zone, edit, &Round::of(context)).await? {
+        ListOwner::Ours { list, .. } => Some(discard(&list, "our change list")),
+        ListOwner::Empty | ListOwner::Foreign(_) => None,
     })
 }
 
@@ -132,12 +132,16 @@ pub async fn due(
     Ok(Ok(due))
 }
 
-fn open(entries: Vec<usize>, memory: &Memory, is_recent: impl Fn(&Attempt) -> bool) -> Observation {
+fn open(
+    entries: Vec<usize>,
+    context: &StepContext,
+    is_recent: impl Fn(&Attempt) -> bool,
+) -> Observation {
     let is_opening =
         |attempt: &&Attempt| matches!(Write::of(&attempt.intent), Some(Write::Open { .. }));
     let opened =
-        memory.attempts.iter().filter(is_opening).filter(|attempt| attempt.is_accepted()).count();
-    if memory.last().filter(is_opening).is_some_and(|last| last.is_accepted() && is_recent(last)) {
+        context.attempts.iter().filter(is_opening).filter(|attempt| attempt.is_accepted()).count();
+    if context.last().filter(is_opening).is_some_and(|last| last.is_accepted() && is_recent(last)) {
         return Observation::waiting("our change list", "no read shows it yet");
     }
     Observation::Ready(Write::Open { entries }.intent(match opened {

@@ -5,8 +5,8 @@ use super::{
     wire::{Data, RecordSet, Zone},
 };
 use crate::model::{
-    Address, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State, Tone, Trait,
-    Verb,
+    Address, Capability, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State,
+    Tone, Verb,
 };
 
 pub static ZONES: Kind = Kind {
@@ -57,7 +57,7 @@ pub static RECORDS: Kind = Kind {
         Column::new("Data", Shows::Cell(2), 0),
     ],
     verbs: &[Verb::Delete, Verb::Replace],
-    traits: &[Trait::Aliasing],
+    traits: &[Capability::Aliasing],
 };
 
 /// A DNS name as it is compared and addressed: in lower case, without its final dot.

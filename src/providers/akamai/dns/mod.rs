@@ -36,9 +36,9 @@ pub use self::{
 use super::properties::Properties;
 use crate::{
     model::{
-        Access, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Trace, Undoing,
-        Usages, Want, text,
+        Access, Address, Check, Choices, Detail, Fault, Found, Intent, Observation, PlanFragment,
+        Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace, Undoing, Usages,
+        Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer},
 };
@@ -118,30 +118,30 @@ impl Provider for Dns {
         trace::of(self, hostname).await
     }
 
-    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<PlanFragment, Fault> {
         restore::expand(&self.client, undoing).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
         plan::expand(&self.client, wants, choices).await
     }
 
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
         let (client, (zone, _)) = (&self.client, kinds::select(&step.object)?);
         match step.operation()? {
-            Task::BackUpRecords(edit) => backup::records(client, &zone, &edit, memory).await,
-            Task::BackUpZone { version } => backup::zone(client, &zone, &version, memory).await,
-            Task::Edit(edit) => edit::observe(self, &zone, &edit, memory).await,
+            Task::BackUpRecords(edit) => backup::records(client, &zone, &edit, context).await,
+            Task::BackUpZone { version } => backup::zone(client, &zone, &version, context).await,
+            Task::Edit(edit) => edit::observe(self, &zone, &edit, context).await,
             Task::DeleteZone { version } => {
-                removal::observe(client, &zone, &version, memory, self.timing).await
+                removal::observe(client, &zone, &version, context, self.timing).await
             }
-            Task::CreateZone { .. } => recreate::observe_zone(client, &zone, memory).await,
-            Task::FillZone => recreate::observe_records(client, &zone, memory).await,
-            Task::OutwaitCaches { ttl } => Ok(task::outwait(ttl, memory)),
+            Task::CreateZone { .. } => recreate::observe_zone(client, &zone, context).await,
+            Task::FillZone => recreate::observe_records(client, &zone, context).await,
+            Task::OutwaitCaches { ttl } => Ok(task::outwait(ttl, context)),
         }
     }
 
-    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
+    async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
         let send = async {
             let (client, (zone, _)) = (&self.client, kinds::select(&step.object)?);
             let damaged = || Fault::Denied(format!("step {} is damaged; plan again", step.id));
@@ -150,21 +150,21 @@ impl Provider for Dns {
                 (Write::Stage { entry, .. }, Task::Edit(edit)) => {
                     client.stage(&zone, edit.sets.get(entry).ok_or_else(damaged)?).await
                 }
-                (Write::Submit { .. }, _) => client.submit(&zone, memory.reason.as_deref()).await,
+                (Write::Submit { .. }, _) => client.submit(&zone, context.reason.as_deref()).await,
                 (Write::Discard { .. }, _) => client.discard(&zone).await,
                 (Write::CreateZone, Task::CreateZone { group }) => {
-                    recreate::create(client, &zone, group, &memory.archive).await?
+                    recreate::create(client, &zone, group, &context.archive).await?
                 }
-                (Write::FillZone, _) => recreate::fill(client, &zone, &memory.archive).await?,
+                (Write::FillZone, _) => recreate::fill(client, &zone, &context.archive).await?,
                 (Write::DeleteZone, _) => client.delete_zone(&zone).await,
                 (Write::Stage { .. } | Write::CreateZone, _) => return Err(damaged()),
             })
         };
-        send.await.unwrap_or_else(|why: Fault| Sent::refused(why.to_string()))
+        send.await.unwrap_or_else(|why: Fault| WriteResult::refused(why.to_string()))
     }
 
-    async fn tidy(&self, step: &Step, memory: &Memory) -> Result<Option<Intent>, Fault> {
+    async fn tidy(&self, step: &Step, context: &StepContext) -> Result<Option<Intent>, Fault> {
         let Task::Edit(edit) = step.operation()? else { return Ok(None) };
-        edit::tidy(&self.client, &kinds::select(&step.object)?.0, &edit, memory).await
+        edit::tidy(&self.client, &kinds::select(&step.object)?.0, &edit, context).await
     }
 }

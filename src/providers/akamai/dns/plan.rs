@@ -14,21 +14,21 @@ use super::{
     wire::{RecordSet, Zone},
 };
 use crate::model::{
-    Action, Address, Change, Choices, Expansion, Fault, Freeing, Removal, Step, Undo, Want, text,
+    Action, Address, Change, Choices, Fault, Freeing, PlanFragment, Removal, Step, Undo, Want, text,
 };
 
 pub async fn expand(
     client: &Client,
     wants: &[Want],
     choices: &Choices,
-) -> Result<Expansion, Fault> {
+) -> Result<PlanFragment, Fault> {
     let (mut by_zone, mut names) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for want in wants {
         let (zone, record) = select(&want.object.address)?;
         names.push((zone.clone(), record.map(|(name, _)| name)));
         by_zone.entry(zone).or_default().push(want);
     }
-    let mut draft = Expansion::default();
+    let mut draft = PlanFragment::default();
     // The operator gave one new record, so a second name is most likely a slip.
     if choices.replacement.is_some()
         && let Some((other, _)) =
@@ -43,8 +43,8 @@ pub async fn expand(
     Ok(draft)
 }
 
-async fn in_zone(client: &Client, name: &str, wants: &[&Want]) -> Result<Expansion, Fault> {
-    let (address, mut draft) = (zone_address(name), Expansion::default());
+async fn in_zone(client: &Client, name: &str, wants: &[&Want]) -> Result<PlanFragment, Fault> {
+    let (address, mut draft) = (zone_address(name), PlanFragment::default());
     let Some(zone) = client.zone(name).await? else {
         draft.block(&address, format!("{address} has just disappeared; plan again"));
         return Ok(draft);
@@ -99,7 +99,7 @@ async fn delete_zone(
     client: &Client,
     zone: &Zone,
     targets: &[Address],
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let (name, address, version) =
         (&zone.zone, zone_address(&zone.zone), || zone.version_id.clone());

@@ -14,7 +14,7 @@ use super::{
     wire::{Data, RecordSet, Zone},
 };
 use crate::model::{
-    Action, Address, Caution, Change, Expansion, Fault, Replacement, Step, Want, text,
+    Action, Address, Caution, Change, Fault, PlanFragment, Replacement, Step, Want, text,
 };
 
 const AKAMAICDN_TTL: u32 = 20;
@@ -24,7 +24,7 @@ pub async fn expand(
     client: &Client,
     zone: &Zone,
     wants: &[&Want],
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let reads: Vec<_> =
         wants.iter().map(|want| target(client, zone, &want.object.address)).collect();
@@ -192,7 +192,7 @@ pub async fn change_list(
     zone: &Zone,
     sets: Vec<SetChange>,
     targets: &[Address],
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let (name, object) = (&zone.zone, zone_address(&zone.zone));
     let (list, aliases) = futures::try_join!(client.change_list(name), client.aliases(name))?;

@@ -13,7 +13,7 @@ use super::{
     task::Write,
     wire::{RecordSet, Zone},
 };
-use crate::model::{Archive, Fault, Memory, Observation, Sent, text};
+use crate::model::{Archive, Fault, Observation, StepContext, WriteResult, text};
 
 /// The members of a zone that its owner sets.
 const SETTINGS: [&str; 10] = [
@@ -88,9 +88,9 @@ pub async fn shown(client: &Client, zone: &Zone, sets: &[RecordSet]) -> Result<S
 pub async fn observe_zone(
     client: &Client,
     name: &str,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let is_ours = memory.attempts.iter().any(|attempt| attempt.may_have_acted());
+    let is_ours = context.attempts.iter().any(|attempt| attempt.may_have_acted());
     Ok(match client.zone(name).await? {
         None => Observation::Ready(Write::CreateZone.intent("create the zone")),
         Some(_) if is_ours => Observation::done("the zone exists"),
@@ -103,12 +103,12 @@ pub async fn observe_zone(
 pub async fn observe_records(
     client: &Client,
     name: &str,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let Some(zone) = client.zone(name).await?.filter(|_| !memory.inputs.is_empty()) else {
+    let Some(zone) = client.zone(name).await?.filter(|_| !context.inputs.is_empty()) else {
         return Ok(Observation::waiting("the zone", "not created yet"));
     };
-    let sets = saved_sets(name, &memory.archive)?;
+    let sets = saved_sets(name, &context.archive)?;
     let all = text::count(sets.len(), "record set");
     Ok(match shown(client, &zone, &sets).await? {
         Shown { same, .. } if same == sets.len() => Observation::done(format!("{all} are back")),
@@ -127,7 +127,7 @@ pub async fn create(
     name: &str,
     group: Option<u64>,
     archive: &Archive,
-) -> Result<Sent, Fault> {
+) -> Result<WriteResult, Fault> {
     let zone: Zone = archive.json(&zone_address(name), backup::SETTINGS)?;
     let mut body: Map<String, Value> = archive.json(&zone_address(name), backup::SETTINGS)?;
     body.retain(|member, value| SETTINGS.contains(&member.as_str()) && !value.is_null());
@@ -141,7 +141,7 @@ pub async fn create(
 }
 
 /// All of the sets or none, and it replaces nothing.
-pub async fn fill(client: &Client, name: &str, archive: &Archive) -> Result<Sent, Fault> {
+pub async fn fill(client: &Client, name: &str, archive: &Archive) -> Result<WriteResult, Fault> {
     let body = json!({"recordsets": saved_sets(name, archive)?});
     Ok(client.write(post(&["zones", name, "recordsets"]).json(&body), None).await)
 }

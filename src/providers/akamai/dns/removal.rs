@@ -7,7 +7,7 @@ use super::{
     task::{Write, served_from_now},
     wire::{DeletionResult, DeletionStatus, Zone},
 };
-use crate::model::{Attempt, Fault, Memory, Observation, Timing};
+use crate::model::{Attempt, Fault, Observation, StepContext, Timing};
 
 /// A request whose id was lost cannot be looked up, and the zone shows nothing until it is complete.
 const LOST_REQUEST_SECONDS: u64 = 120;
@@ -16,7 +16,7 @@ pub async fn observe(
     client: &Client,
     name: &str,
     version: &str,
-    memory: &Memory,
+    context: &StepContext,
     timing: Timing,
 ) -> Result<Observation, Fault> {
     let Some(zone) = client.zone(name).await? else {
@@ -25,13 +25,13 @@ pub async fn observe(
     if zone.activation_state == "DELETED" {
         return Ok(Observation::waiting("the zone to disappear", "DELETED"));
     }
-    if let Some(request) = memory.last().and_then(Attempt::operation) {
+    if let Some(request) = context.last().and_then(Attempt::operation) {
         return follow(client, name, request).await;
     }
     if let Some(drift) = drift(&zone, version) {
         return Ok(drift);
     }
-    if memory.last().is_some_and(|last| {
+    if context.last().is_some_and(|last| {
         last.is_unanswered() && last.age() < timing.seconds(LOST_REQUEST_SECONDS)
     }) {
         return Ok(Observation::waiting(

@@ -11,12 +11,12 @@ use super::{
     task::{Edit, SetChange, Task},
     wire::{RecordSet, Zone},
 };
-use crate::model::{Action, Address, Expansion, Fault, Past, Step, StepId, Undoing, text};
+use crate::model::{Action, Address, Fault, Past, PlanFragment, Step, StepId, Undoing, text};
 
-pub async fn expand(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
-    let mut draft = Expansion::default();
+pub async fn expand(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
+    let mut draft = PlanFragment::default();
     for Past { step, .. } in &undoing.steps {
-        let (zone, mut part) = (select(&step.object)?.0, Expansion::default());
+        let (zone, mut part) = (select(&step.object)?.0, PlanFragment::default());
         let targets: Vec<_> =
             step.targets.iter().filter(|it| undoing.targets.contains(it)).cloned().collect();
         match step.operation()? {
@@ -73,7 +73,7 @@ async fn records(
     name: &str,
     sets: Vec<SetChange>,
     targets: &[Address],
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let object = zone_address(name);
     let Some(zone) = client.zone(name).await? else {
@@ -103,7 +103,7 @@ async fn whole_zone(
     name: &str,
     targets: &[Address],
     undoing: &Undoing,
-    draft: &mut Expansion,
+    draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let address = zone_address(name);
     if undoing.archive.find(&address, backup::SETTINGS).is_none() {

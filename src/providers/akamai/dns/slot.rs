@@ -8,12 +8,12 @@ use super::{
     task::{Edit, Write},
     wire::{ChangeList, Diffs},
 };
-use crate::model::{Attempt, Fault, Memory, text};
+use crate::model::{Attempt, Fault, StepContext, text};
 
 /// A list that was last changed this long after our unanswered request is not its effect.
 const LATEST_EFFECT: Duration = Duration::from_secs(120);
 
-pub enum Slot {
+pub enum ListOwner {
     Empty,
     Ours { list: ChangeList, staged: BTreeSet<usize> },
     Foreign(ChangeList),
@@ -23,8 +23,8 @@ pub enum Slot {
 pub struct Round<'a>(Vec<(Write, &'a Attempt)>);
 
 impl<'a> Round<'a> {
-    pub fn of(memory: &'a Memory) -> Self {
-        let effective = memory.writes().filter(|attempt| attempt.may_have_acted());
+    pub fn of(context: &'a StepContext) -> Self {
+        let effective = context.writes().filter(|attempt| attempt.may_have_acted());
         let mut writes: Vec<_> =
             effective.filter_map(|it| Some((Write::of(&it.intent)?, it))).collect();
         let opened = writes.iter().rposition(|(write, _)| matches!(write, Write::Open { .. }));
@@ -94,15 +94,15 @@ pub async fn read(
     zone: &str,
     edit: &Edit,
     round: &Round<'_>,
-) -> Result<Slot, Fault> {
-    let Some(list) = client.change_list(zone).await? else { return Ok(Slot::Empty) };
+) -> Result<ListOwner, Fault> {
+    let Some(list) = client.change_list(zone).await? else { return Ok(ListOwner::Empty) };
     if !round.has_begun() {
-        return Ok(Slot::Foreign(list));
+        return Ok(ListOwner::Foreign(list));
     }
-    let Some((diffs, _)) = client.diff(zone).await? else { return Ok(Slot::Empty) };
+    let Some((diffs, _)) = client.diff(zone).await? else { return Ok(ListOwner::Empty) };
     Ok(match round.claim(&list, &diffs, edit) {
-        Some(staged) => Slot::Ours { list, staged },
-        None => Slot::Foreign(list),
+        Some(staged) => ListOwner::Ours { list, staged },
+        None => ListOwner::Foreign(list),
     })
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::wire::{Data, Difference};
-use crate::model::{Address, Intent, Memory, Observation, Outcome, text};
+use crate::model::{Address, Intent, Observation, Outcome, StepContext, text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "kebab-case")]
@@ -119,9 +119,9 @@ pub fn served_from_now(note: impl Into<String>, gone: Vec<Address>) -> Observati
     })
 }
 
-pub fn outwait(ttl: u32, memory: &Memory) -> Observation {
+pub fn outwait(ttl: u32, context: &StepContext) -> Observation {
     let ttl = Duration::from_secs(ttl.into());
-    let since = memory
+    let since = context
         .inputs
         .values()
         .filter_map(|outputs| Served::deserialize(outputs).ok())

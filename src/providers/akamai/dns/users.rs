@@ -12,7 +12,7 @@ use super::{
     wire::RecordSet,
 };
 use crate::{
-    model::{Address, Caution, Fault, Gap, Hold, Network, Reference, Subject, Usage, Usages},
+    model::{Address, Caution, Fault, Gap, Liveness, Network, Reference, Subject, Usage, Usages},
     providers::akamai::properties::{Hostname, Id},
 };
 
@@ -68,7 +68,7 @@ async fn of_hostname(resolver: &Resolver<'_>, hostname: &Hostname, property: &Su
         match unchecked(&route) {
             Some(reason) => {
                 let caution = Caution::new(format!("traffic:dns:{name}"), reason);
-                usage.risks.push((Hold::Production, caution));
+                usage.risks.push((Liveness::Production, caution));
             }
             None => usage.checked.push(format!("the records of {name}")),
         }
@@ -92,7 +92,7 @@ fn unchecked(route: &Route) -> Option<String> {
 
 fn pointer(hop: &Hop, property: &Subject) -> Option<Reference> {
     Some(Reference {
-        hold: Hold::Production,
+        hold: Liveness::Production,
         from: Subject::new(hop.set.address(&hop.zone.zone), &hop.set.name),
         to: property.clone(),
         via: format!("{} to {} with TTL {}", hop.set.r#type, hop.edge()?, hop.set.ttl),
@@ -122,7 +122,7 @@ pub async fn uses(
 
 pub fn mirror(alias: &str, target: &str) -> Reference {
     let [from, to] = [alias, target].map(|zone| Subject::new(zone_address(zone), plain(zone)));
-    Reference { hold: Hold::Always, from, to, via: "an alias".into() }
+    Reference { hold: Liveness::Always, from, to, via: "an alias".into() }
 }
 
 async fn of_zone(client: &Client, zone: &Subject) -> Usage {

@@ -15,7 +15,7 @@ use super::{
     wire::{Version, Worker},
 };
 use crate::{
-    model::{Archive, BackupFile, Fault, Memory, Network, Observation, PerNetwork, text},
+    model::{Archive, BackupFile, Fault, Network, Observation, PerNetwork, StepContext, text},
     transport::Reply,
 };
 
@@ -29,12 +29,12 @@ pub async fn observe(
     client: &Client,
     id: u64,
     bundles: &Bundles,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
     let Some(worker) = client.worker(id).await? else {
         return Ok(Observation::done("it is already gone"));
     };
-    if !memory.saved.contains(RECORD) {
+    if !context.saved.contains(RECORD) {
         let (mut files, context) =
             futures::try_join!(records(client, id), context(client, &worker))?;
         files.push(context);
@@ -45,10 +45,10 @@ pub async fn observe(
         versions.retain(|version| wanted.contains(&version.version));
     }
     let unsaved =
-        versions.iter().filter(|version| !memory.saved.contains(&bundle_name(&version.version)));
+        versions.iter().filter(|version| !context.saved.contains(&bundle_name(&version.version)));
     let batch: Vec<_> = unsaved.take(BATCH).map(|version| download(client, id, version)).collect();
     if batch.is_empty() {
-        return Ok(Observation::backed_up(memory));
+        return Ok(Observation::backed_up(context));
     }
     try_join_all(batch).await.map(Observation::Save)
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::wire::{Bom, Customer, Group, Operation, Properties, Revision, Version, Worker};
 use crate::{
-    model::{Direction, Fault, Network, Sent, text},
+    model::{Direction, Fault, Network, WriteResult, text},
     providers::akamai::wire_name,
     transport::{Api, Reply, Request},
 };
@@ -158,7 +158,7 @@ impl Client {
         self.0.raw(get(id, rest)).await
     }
 
-    pub async fn submit(&self, id: u64, order: Order<'_>) -> Sent {
+    pub async fn submit(&self, id: u64, order: Order<'_>) -> WriteResult {
         let mut body = json!({ "network": wire_name(order.network), "version": order.version });
         let extras = [
             order.note.map(|note| ("note", json!(text::shorten(note, NOTE_LIMIT)))),
@@ -170,7 +170,7 @@ impl Client {
         let request = under(Method::POST, id, &[history(order.direction)]).json(&body);
         let read_reply = |reply: &Reply| {
             if reply.status.is_success() {
-                return Some(Sent::Accepted {
+                return Some(WriteResult::Accepted {
                     operation: reply.json::<Operation>().ok().map(|op| op.id.to_string()),
                 });
             }
@@ -180,12 +180,12 @@ impl Client {
                 .get("errorCode")
                 .and_then(Value::as_str)
                 .is_some_and(|c| ALREADY_SO.contains(&c));
-            is_so.then_some(Sent::Accepted { operation: None })
+            is_so.then_some(WriteResult::Accepted { operation: None })
         };
         self.0.write(request, read_reply).await
     }
 
-    pub async fn create(&self, like: &Worker) -> Sent {
+    pub async fn create(&self, like: &Worker) -> WriteResult {
         let mut body = json!({ "name": like.name, "groupId": like.group_id, "resourceTierId": like.resource_tier_id });
         if let Some((members, text)) =
             body.as_object_mut().zip(like.description.as_ref().filter(|text| !text.is_empty()))
@@ -194,12 +194,12 @@ impl Client {
         }
         let receipt = |reply: &Reply| {
             let created = reply.json::<Worker>().ok().filter(|_| reply.status.is_success())?;
-            Some(Sent::Accepted { operation: Some(created.id.to_string()) })
+            Some(WriteResult::Accepted { operation: Some(created.id.to_string()) })
         };
         self.0.write(Request::new(Method::POST, BASE, &["ids"]).json(&body), receipt).await
     }
 
-    pub async fn upload(&self, id: u64, bundle: Vec<u8>) -> Sent {
+    pub async fn upload(&self, id: u64, bundle: Vec<u8>) -> WriteResult {
         self.0
             .write(under(Method::POST, id, &["versions"]).body("application/gzip", bundle), |_| {
                 None
@@ -208,7 +208,7 @@ impl Client {
     }
 
     /// Cancels an activation, deletes a version, or with no further path deletes the EdgeWorker.
-    pub async fn delete(&self, id: u64, rest: &[&str]) -> Sent {
+    pub async fn delete(&self, id: u64, rest: &[&str]) -> WriteResult {
         self.0.write(under(Method::DELETE, id, rest), |_| None).await
     }
 }

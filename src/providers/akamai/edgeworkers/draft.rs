@@ -9,14 +9,14 @@ use super::{
     task::Task,
     wire::{self, Group, Version, Worker},
 };
-use crate::model::{Action, Address, Direction, Expansion, Network, Past, Step, StepId};
+use crate::model::{Action, Address, Direction, Network, Past, PlanFragment, Step, StepId};
 
 pub struct Draft<'a> {
     pub worker: &'a Worker,
     pub standing: &'a Standing,
     pub versions: &'a [Version],
     group: Option<&'a Group>,
-    pub out: Expansion,
+    pub out: PlanFragment,
 }
 
 impl<'a> Draft<'a> {
@@ -27,7 +27,7 @@ impl<'a> Draft<'a> {
         groups: &'a [Group],
     ) -> Self {
         let group = groups.iter().find(|group| Some(group.group_id) == worker.group_id);
-        Self { worker, standing, versions, group, out: Expansion::default() }
+        Self { worker, standing, versions, group, out: PlanFragment::default() }
     }
 
     pub fn address(&self) -> Address {

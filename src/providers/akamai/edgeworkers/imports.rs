@@ -9,7 +9,7 @@ use super::{
     standing::Standing,
     wire::{Bom, Operation, Phase, Revision, Worker},
 };
-use crate::model::{Fault, Gap, Hold, Reference, Subject};
+use crate::model::{Fault, Gap, Liveness, Reference, Subject};
 
 /// One child of one activation, however deeply nested.
 pub struct Import {
@@ -40,7 +40,7 @@ impl Import {
 
     pub fn reference(&self, parent: &Worker, to: Subject) -> Reference {
         let via = format!("imported by version {} (activation {})", self.by.version, self.by.id);
-        Reference { hold: Hold::on(self.by.network), from: parent.subject(), to, via }
+        Reference { hold: Liveness::on(self.by.network), from: parent.subject(), to, via }
     }
 }
 

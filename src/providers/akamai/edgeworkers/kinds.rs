@@ -1,7 +1,7 @@
 //! Addresses and columns.
 
 use super::SOURCE;
-use crate::model::{Address, Column, Fault, Kind, Network, Parent, Shows, Trait, Verb, as_id};
+use crate::model::{Address, Capability, Column, Fault, Kind, Network, Parent, Shows, Verb, as_id};
 
 pub static EDGEWORKERS: Kind = Kind {
     name: "edgeworkers",
@@ -26,7 +26,7 @@ pub static EDGEWORKERS: Kind = Kind {
         Column::new("Group", Shows::Cell(2), 4),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Trait::Networked, Trait::Held, Trait::Comparable],
+    traits: &[Capability::Networked, Capability::Held, Capability::Comparable],
 };
 
 pub static VERSIONS: Kind = Kind {
@@ -54,7 +54,7 @@ pub static VERSIONS: Kind = Kind {
         Column::new("By", Shows::Cell(2), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Trait::OnRequest, Trait::Version],
+    traits: &[Capability::OnRequest, Capability::Version],
 };
 
 fn canonical(worker: &str) -> String {

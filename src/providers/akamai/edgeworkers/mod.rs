@@ -28,9 +28,9 @@ pub use kinds::{EDGEWORKERS, VERSIONS};
 
 use crate::{
     model::{
-        Access, Action, Address, Check, Choices, Detail, Expansion, Fault, Found, Intent, Memory,
-        Observation, PerNetwork, Provider, Row, Scope, Sent, Sink, Step, Subject, Timing, Undoing,
-        Usages, VersionFile, Want, text,
+        Access, Action, Address, Check, Choices, Detail, Fault, Found, Intent, Observation,
+        PerNetwork, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing,
+        Undoing, Usages, VersionFile, Want, WriteResult, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -144,16 +144,16 @@ impl Provider for EdgeWorkers {
         users::of(self, objects).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
         Ok(plan::expand(self, wants, choices).await)
     }
 
-    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<PlanFragment, Fault> {
         restore::plan(&self.client, undoing).await
     }
 
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
-        run::observe(self, step, memory).await
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
+        run::observe(self, step, context).await
     }
 
     async fn await_turn(&self, step: &Step) {
@@ -166,9 +166,9 @@ impl Provider for EdgeWorkers {
         }
     }
 
-    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
-        run::act(&self.client, step, intent, memory)
+    async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
+        run::act(&self.client, step, intent, context)
             .await
-            .unwrap_or_else(|why| Sent::refused(why.to_string()))
+            .unwrap_or_else(|why| WriteResult::refused(why.to_string()))
     }
 }

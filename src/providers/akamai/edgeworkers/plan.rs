@@ -15,25 +15,25 @@ use super::{
 };
 use crate::{
     model::{
-        Action, Address, Change, Choices, Direction, Expansion, Fault, Freeing, Network, Removal,
-        Step, StepId, Undo, Want, text,
+        Action, Address, Change, Choices, Direction, Fault, Freeing, Network, PlanFragment,
+        Removal, Step, StepId, Undo, Want, text,
     },
     transport::Request,
 };
 
-pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -> Expansion {
-    let (client, mut expansion) = (&provider.client, Expansion::default());
+pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -> PlanFragment {
+    let (client, mut fragment) = (&provider.client, PlanFragment::default());
     let mut by_worker = BTreeMap::<_, Vec<_>>::new();
     for want in wants {
         match select(&want.object.address) {
             Ok((id, version)) => {
                 by_worker.entry(id).or_default().push((version, want.change.clone()))
             }
-            Err(fault) => expansion.block(&want.object.address, fault.to_string()),
+            Err(fault) => fragment.block(&want.object.address, fault.to_string()),
         }
     }
     let groups = client.groups().await.unwrap_or_else(|fault| {
-        expansion.notices.push(format!("The rights in each group could not be checked: {fault}"));
+        fragment.notices.push(format!("The rights in each group could not be checked: {fault}"));
         Vec::new()
     });
     let deleted = by_worker.iter().filter(|(_, changes)| changes.contains(&(None, Change::Delete)));
@@ -42,9 +42,9 @@ pub async fn expand(provider: &EdgeWorkers, wants: &[Want], choices: &Choices) -
         .iter()
         .map(|(id, changes)| expand_one(provider, *id, changes, &deleted, &groups, choices));
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
-        expansion.merge_or_block(&worker_address(*id), part, "cannot be read in full");
+        fragment.merge_or_block(&worker_address(*id), part, "cannot be read in full");
     }
-    expansion
+    fragment
 }
 
 async fn expand_one(
@@ -54,7 +54,7 @@ async fn expand_one(
     deleted: &[u64],
     groups: &[Group],
     choices: &Choices,
-) -> Result<Expansion, Fault> {
+) -> Result<PlanFragment, Fault> {
     let client = &provider.client;
     let (worker, standing, versions) =
         futures::try_join!(client.worker(id), client.standing(id), client.versions(id))?;
@@ -220,7 +220,7 @@ impl Draft<'_> {
     }
 
     /// Puts the backup in front of whatever was planned.
-    fn finish(mut self) -> Expansion {
+    fn finish(mut self) -> PlanFragment {
         if self.out.steps.is_empty() {
             return self.out;
         }

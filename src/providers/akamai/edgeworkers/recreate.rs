@@ -3,20 +3,20 @@
 use serde_json::json;
 
 use super::{backup::Saved, client::Client, kinds::worker_address};
-use crate::model::{Fault, Intent, Memory, Observation, Outcome, Renewed, Sent, text};
+use crate::model::{Fault, IdMap, Intent, Observation, Outcome, StepContext, WriteResult, text};
 
 /// A create has no idempotency key, so a single new namesake after our write is taken to be ours.
 pub async fn observe_create(
     client: &Client,
     old: u64,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let saved = Saved::read(&memory.archive, old)?;
+    let saved = Saved::read(&context.archive, old)?;
     let workers = client.workers().await?;
-    let receipt = memory.last().and_then(|last| last.operation()?.parse().ok());
+    let receipt = context.last().and_then(|last| last.operation()?.parse().ok());
     let mut new: Vec<_> = saved.new_namesakes(&workers).map(|worker| worker.id).collect();
     new.retain(|id| receipt.is_none_or(|ours: u64| ours == *id));
-    let has_written = memory.last().is_some_and(|last| last.may_have_acted());
+    let has_written = context.last().is_some_and(|last| last.may_have_acted());
     let (name, found) = (&saved.worker.name, text::list(new.iter().map(|id| worker_address(*id))));
     Ok(match new.as_slice() {
         [] => Observation::ready(format!("create {name}")),
@@ -24,7 +24,7 @@ pub async fn observe_create(
             Observation::Changed(format!("{name} has been recreated since, as {found}"))
         }
         [id] => Observation::Done(Outcome {
-            renewed: Renewed::one(worker_address(old), worker_address(*id)),
+            renewed: IdMap::one(worker_address(old), worker_address(*id)),
             ..Outcome::noting(format!("it is now {found}"))
         }),
         _ => Observation::NeedsPerson(format!(
@@ -33,16 +33,20 @@ pub async fn observe_create(
     })
 }
 
-pub async fn create(client: &Client, old: u64, memory: &Memory) -> Result<Sent, Fault> {
-    Ok(client.create(&Saved::read(&memory.archive, old)?.worker).await)
+pub async fn create(
+    client: &Client,
+    old: u64,
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
+    Ok(client.create(&Saved::read(&context.archive, old)?.worker).await)
 }
 
 pub async fn observe_upload(
     client: &Client,
     (old, new): (u64, u64),
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let saved = Saved::read(&memory.archive, old)?;
+    let saved = Saved::read(&context.archive, old)?;
     let present = client.versions(new).await?;
     let mut missing = saved
         .versions
@@ -61,9 +65,9 @@ pub async fn upload(
     client: &Client,
     (old, new): (u64, u64),
     intent: &Intent,
-    memory: &Memory,
-) -> Result<Sent, Fault> {
-    let saved = Saved::read(&memory.archive, old)?;
-    let bundle = saved.bundle(&memory.archive, intent.data.as_str().unwrap_or_default())?;
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
+    let saved = Saved::read(&context.archive, old)?;
+    let bundle = saved.bundle(&context.archive, intent.data.as_str().unwrap_or_default())?;
     Ok(client.upload(new, bundle.to_vec()).await)
 }

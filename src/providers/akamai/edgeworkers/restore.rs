@@ -15,9 +15,9 @@ use super::{
     task::{Seen, Submission, Task},
     wire::{self, Group, Worker},
 };
-use crate::model::{Action, Direction, Expansion, Fault, Network, Past, Step, Undoing, text};
+use crate::model::{Action, Direction, Fault, Network, Past, PlanFragment, Step, Undoing, text};
 
-pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault> {
+pub async fn plan(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
     let mut by_worker = BTreeMap::<_, Vec<_>>::new();
     for past in &undoing.steps {
         by_worker.entry(select(&past.step.object)?.0).or_default().push(past);
@@ -26,11 +26,11 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<Expansion, Fault
     let parts = by_worker
         .iter()
         .map(|(id, pasts)| plan_one(client, *id, pasts, undoing, (&workers, &groups)));
-    let mut expansion = Expansion::default();
+    let mut fragment = PlanFragment::default();
     for (id, part) in by_worker.keys().zip(join_all(parts).await) {
-        expansion.merge_or_block(&worker_address(*id), part, "cannot be restored");
+        fragment.merge_or_block(&worker_address(*id), part, "cannot be restored");
     }
-    Ok(expansion)
+    Ok(fragment)
 }
 
 async fn plan_one(
@@ -39,7 +39,7 @@ async fn plan_one(
     pasts: &[&Past],
     undoing: &Undoing,
     (workers, groups): (&[Worker], &[Group]),
-) -> Result<Expansion, Fault> {
+) -> Result<PlanFragment, Fault> {
     let address = worker_address(old);
     let saved = Saved::read(&undoing.archive, old)?;
     let id = select(undoing.renewed.current(&address))?.0;

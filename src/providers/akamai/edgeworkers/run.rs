@@ -15,23 +15,24 @@ use super::{
 use crate::model::{
     Action,
     Direction::{self, Activating, Deactivating},
-    Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, StepId, Wait, text,
+    Fault, Intent, Network, Observation, Outcome, Step, StepContext, StepId, Wait, WriteResult,
+    text,
 };
 
 pub async fn observe(
     provider: &EdgeWorkers,
     step: &Step,
-    memory: &Memory,
+    context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let (old, id) = ids(step, memory)?;
-    let look = Look { provider, client: &provider.client, id, step, memory };
+    let (old, id) = ids(step, context)?;
+    let look = Look { provider, client: &provider.client, id, step, context };
     let awaits_creation =
         step.needs.contains(&StepId::new(Action::Create, &step.object)) && id == old;
     match step.operation()? {
-        Task::Create => recreate::observe_create(look.client, old, memory).await,
+        Task::Create => recreate::observe_create(look.client, old, context).await,
         _ if awaits_creation => Ok(Observation::waiting("its new id", "not created yet")),
-        Task::Upload => recreate::observe_upload(look.client, (old, id), memory).await,
-        Task::Backup { bundles } => backup::observe(look.client, look.id, &bundles, memory).await,
+        Task::Upload => recreate::observe_upload(look.client, (old, id), context).await,
+        Task::Backup { bundles } => backup::observe(look.client, look.id, &bundles, context).await,
         Task::Deactivate { network, seen } => look.deactivate(network, &seen).await,
         Task::Activate { network, version, seen, .. } => {
             look.activate(network, &version, &seen).await
@@ -46,12 +47,12 @@ pub async fn act(
     client: &Client,
     step: &Step,
     intent: &Intent,
-    memory: &Memory,
-) -> Result<Sent, Fault> {
-    let (old, id) = ids(step, memory)?;
+    context: &StepContext,
+) -> Result<WriteResult, Fault> {
+    let (old, id) = ids(step, context)?;
     let (direction, network, auto_pin) = match step.operation()? {
-        Task::Create => return recreate::create(client, old, memory).await,
-        Task::Upload => return recreate::upload(client, (old, id), intent, memory).await,
+        Task::Create => return recreate::create(client, old, context).await,
+        Task::Upload => return recreate::upload(client, (old, id), intent, context).await,
         Task::Deactivate { network, .. } => (Deactivating, network, None),
         Task::Activate { network, auto_pin, .. } => (Activating, network, auto_pin),
         Task::Cancel { activation } => {
@@ -65,13 +66,13 @@ pub async fn act(
     };
     let Submission { version, .. } =
         Submission::deserialize(&intent.data).map_err(|why| Fault::Failed(why.to_string()))?;
-    let note = memory.reason.as_deref();
+    let note = context.reason.as_deref();
     Ok(client.submit(id, Order { direction, network, version: &version, note, auto_pin }).await)
 }
 
 /// The id that the plan names, and the id now. They differ once a restore has recreated it.
-fn ids(step: &Step, memory: &Memory) -> Result<(u64, u64), Fault> {
-    Ok((select(&step.object)?.0, select(memory.renewed.current(&step.object))?.0))
+fn ids(step: &Step, context: &StepContext) -> Result<(u64, u64), Fault> {
+    Ok((select(&step.object)?.0, select(context.renewed.current(&step.object))?.0))
 }
 
 fn waiting(entry: Entry<'_>) -> Observation {
@@ -96,13 +97,13 @@ struct Look<'a> {
     client: &'a Client,
     id: u64,
     step: &'a Step,
-    memory: &'a Memory,
+    context: &'a StepContext,
 }
 
 impl Look<'_> {
     /// The operation that the vendor's receipt names. While it is open, one request is a poll.
     async fn receipted(&self, direction: Direction) -> Result<Option<Operation>, Fault> {
-        match self.memory.last().and_then(|attempt| attempt.operation()) {
+        match self.context.last().and_then(|attempt| attempt.operation()) {
             Some(operation) => self.client.operation(self.id, direction, operation).await,
             None => Ok(None),
         }
@@ -116,7 +117,7 @@ impl Look<'_> {
         network: Network,
     ) -> Option<Operation> {
         let Submission { version, baseline } =
-            Submission::deserialize(&self.memory.last()?.intent.data).ok()?;
+            Submission::deserialize(&self.context.last()?.intent.data).ok()?;
         let is_it = |(of, op): &Entry| {
             *of == direction
                 && op.network == network
@@ -231,7 +232,7 @@ impl Look<'_> {
     /// Whether a write of ours is so recent that a lagging history might not show it.
     fn may_be_unlisted(&self) -> bool {
         let settle = self.provider.shared.timing.settle();
-        self.memory.last().is_some_and(|last| last.is_unanswered() && last.age() < settle)
+        self.context.last().is_some_and(|last| last.is_unanswered() && last.age() < settle)
     }
 
     async fn activate(
@@ -305,7 +306,7 @@ impl Look<'_> {
             )),
             Phase::InFlight
                 if status.0 != "CANCELLING"
-                    && !self.memory.last().is_some_and(|last| last.is_accepted()) =>
+                    && !self.context.last().is_some_and(|last| last.is_accepted()) =>
             {
                 Observation::ready(format!("cancel activation {activation}"))
             }

@@ -11,7 +11,7 @@ use super::{
     wire::{Property, Worker},
 };
 use crate::{
-    model::{Address, Fault, Gap, Hold, Reference, Subject, Usage, Usages, text},
+    model::{Address, Fault, Gap, Liveness, Reference, Subject, Usage, Usages, text},
     providers::akamai::properties::{Candidate, Id},
 };
 
@@ -135,12 +135,12 @@ async fn properties(
 fn candidates_in(property: &Property, to: &Subject) -> Vec<Candidate> {
     let address = Id::Property(property.property_id).address();
     let mut versions = vec![
-        (Hold::Staging, property.staging_version),
-        (Hold::Production, property.production_version),
+        (Liveness::Staging, property.staging_version),
+        (Liveness::Production, property.production_version),
     ];
     versions.retain(|(_, version)| version.is_some());
     if versions.is_empty() {
-        versions.push((Hold::Dormant, property.latest_version));
+        versions.push((Liveness::Dormant, property.latest_version));
     }
     let candidate = |(hold, version)| Candidate {
         hold,
@@ -167,7 +167,7 @@ async fn customers(
         Err(fault) => Err(fault.clone()),
     };
     let reference = |name: String| Reference {
-        hold: Hold::Always,
+        hold: Liveness::Always,
         from: Subject::new(
             Address::new("customer", [if name.is_empty() { "unnamed" } else { &name }]),
             name,

@@ -33,8 +33,8 @@ pub struct Context {
 
 impl Look<'_> {
     pub async fn back_up(&self) -> Result<Observation, Fault> {
-        if self.memory.saved.contains(CONTEXT) {
-            return Ok(Observation::backed_up(self.memory));
+        if self.context.saved.contains(CONTEXT) {
+            return Ok(Observation::backed_up(self.context));
         }
         let Some(standing) = self.api.standing(self.at).await? else {
             return Ok(Observation::done("it is already gone"));

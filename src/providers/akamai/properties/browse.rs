@@ -3,8 +3,8 @@
 use futures::{StreamExt, stream};
 
 use super::{
-    INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, kinds::Id, standing,
-    survey::Census, wire::Entry,
+    INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, cached_referrers::Census,
+    kinds::Id, standing, wire::Entry,
 };
 use crate::model::{
     Address, Direction, Fault, Flight, Found, Gap, Kind, Live, PerNetwork, Presence, Row, Sink,

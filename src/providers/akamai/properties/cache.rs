@@ -15,31 +15,31 @@ use super::{
     rules::Contents,
 };
 use crate::{
-    cache::Shelf,
+    cache::DiskCache,
     model::{Access, Fault},
 };
 
 const SHELF: &str = "rule-trees-1";
 
-type Slot = Arc<OnceCell<Arc<Contents>>>;
+type Entry = Arc<OnceCell<Arc<Contents>>>;
 
 pub struct Cache {
-    shelf: Shelf,
+    disk_cache: DiskCache,
     endpoint: String,
     /// Readers of one version share a request, but a run never waits on a scan's.
-    slots: Mutex<BTreeMap<(Id, u64, Access), Slot>>,
+    slots: Mutex<BTreeMap<(Id, u64, Access), Entry>>,
 }
 
 impl Cache {
     pub fn new(state_dir: &Path, endpoint: &str) -> Self {
         Self {
-            shelf: Shelf::new(state_dir, SHELF),
+            disk_cache: DiskCache::new(state_dir, SHELF),
             endpoint: endpoint.into(),
             slots: <_>::default(),
         }
     }
 
-    fn slot(&self, key: (Id, u64, Access)) -> Slot {
+    fn slot(&self, key: (Id, u64, Access)) -> Entry {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone()
     }
 }
@@ -58,12 +58,12 @@ impl Properties {
             let account = account.map(|account| format!("{account} {}", cache.endpoint));
             let entry = format!("{}-{version}", at.id);
             if let Some(saved) =
-                account.as_ref().and_then(|account| cache.shelf.load(account, &entry))
+                account.as_ref().and_then(|account| cache.disk_cache.load(account, &entry))
             {
                 return Ok(Arc::new(saved));
             }
             let contents = self.draft_contents(at, version).await?;
-            account.inspect(|account| cache.shelf.save(account, &entry, &contents));
+            account.inspect(|account| cache.disk_cache.save(account, &entry, &contents));
             Ok(contents)
         };
         cache.slot((at.id, version, self.access)).get_or_try_init(read).await.cloned()

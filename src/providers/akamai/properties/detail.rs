@@ -9,7 +9,7 @@ use super::{
     Properties, SOURCE, Standing, browse, kinds::Id, rules::Contents, standing, wire::Version,
 };
 use crate::model::{
-    Address, Cell, Detail, Fault, Field, Gap, Hold, Live, Network, Section, Subject, text,
+    Address, Cell, Detail, Fault, Field, Gap, Live, Liveness, Network, Section, Subject, text,
 };
 
 impl Properties {
@@ -121,9 +121,9 @@ fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut
     let live = Network::BOTH
         .into_iter()
         .filter(|network| standing.live_or_coming(*network).any(|v| v == version));
-    let mut holds: Vec<_> = live.map(Hold::on).collect();
+    let mut holds: Vec<_> = live.map(Liveness::on).collect();
     if holds.is_empty() {
-        holds.push(Hold::Dormant);
+        holds.push(Liveness::Dormant);
     }
     let from = standing.entry.subject();
     for to in contents.mentions.iter().map(|mention| &mention.to).collect::<BTreeSet<_>>() {

@@ -11,14 +11,14 @@ use super::{
     wire::Remark,
 };
 use crate::model::{
-    Action, Address, Caution, Expansion, Fault, Network, Step, StepId, Subject, text,
+    Action, Address, Caution, Fault, Network, PlanFragment, Step, StepId, Subject, text,
 };
 
 pub struct Draft<'a> {
     pub api: &'a Properties,
     pub standing: &'a Standing,
     pub notify: &'a [String],
-    pub out: Expansion,
+    pub out: PlanFragment,
 }
 
 pub fn warning_id(message: &str) -> String {

@@ -48,7 +48,7 @@ impl Look<'_> {
             }
         };
         let copy = self.api.tree(self.at, version, Validation::Full).await?;
-        let wanted = digest(&patch(&base.rules, &task.remove, &self.memory.renewed).rules);
+        let wanted = digest(&patch(&base.rules, &task.remove, &self.context.renewed).rules);
         Ok(if copy.digest() == wanted {
             self.invalid(version, &copy).unwrap_or_else(|| {
                 let outputs = json!(Made { version, digest: wanted });
@@ -69,7 +69,7 @@ impl Look<'_> {
 
     /// The version that this step made; without a receipt, every new one that could be it.
     async fn copies(&self, standing: &Standing, base: &Tree) -> Result<Vec<u64>, Fault> {
-        let named = self.memory.writes().rev().find_map(|attempt| match write_of(attempt)? {
+        let named = self.context.writes().rev().find_map(|attempt| match write_of(attempt)? {
             Write::Patch { version, .. } => Some(version),
             _ => attempt.operation()?.parse().ok(),
         });
@@ -91,7 +91,7 @@ impl Look<'_> {
 
     /// Errors in a saved tree, as it reads now or as the reply to saving it gave them.
     pub fn invalid(&self, version: u64, tree: &Tree) -> Option<Observation> {
-        let replied = self.memory.writes().find_map(|attempt| match refusal_of(attempt)? {
+        let replied = self.context.writes().find_map(|attempt| match refusal_of(attempt)? {
             Refusal::Invalid(errors) => Some(errors),
             _ => None,
         });

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::model::{Address, Column, Fault, Kind, Network, Shows, Trait, Verb, as_id};
+use crate::model::{Address, Capability, Column, Fault, Kind, Network, Shows, Verb, as_id};
 
 pub static PROPERTIES: Kind = Kind {
     name: "properties",
@@ -25,11 +25,11 @@ pub static PROPERTIES: Kind = Kind {
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
     traits: &[
-        Trait::Networked,
-        Trait::Detachable,
-        Trait::Comparable,
-        Trait::Holder,
-        Trait::Serving,
+        Capability::Networked,
+        Capability::Detachable,
+        Capability::Comparable,
+        Capability::Holder,
+        Capability::Serving,
     ],
 };
 
@@ -41,7 +41,7 @@ pub static INCLUDES: Kind = Kind {
     grammar: "include/inc_ID or include/NAME",
     canonical: |segments| canonical(segments, "inc_"),
     verbs: &[],
-    traits: &[Trait::Networked, Trait::Holder],
+    traits: &[Capability::Networked, Capability::Holder],
     parent: None,
     ..PROPERTIES
 };

@@ -3,6 +3,7 @@
 mod backup;
 mod browse;
 mod cache;
+mod cached_referrers;
 mod client;
 mod detach;
 mod detail;
@@ -11,7 +12,7 @@ mod edit;
 mod files;
 mod hostnames;
 mod kinds;
-mod outlook;
+mod outgoing_refs;
 mod patch;
 mod plan;
 mod recreate;
@@ -20,7 +21,6 @@ mod rules;
 mod run;
 mod standing;
 mod submit;
-mod survey;
 mod task;
 mod users;
 mod wire;
@@ -42,9 +42,9 @@ use self::{cache::Cache, run::Look, standing::Standing};
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Budget, Check, Choices, Detail, Expansion, Fault, Found, Intent, Kind,
-        Memory, Observation, Outlook, Provider, Row, Scope, Sent, Sink, Step, Subject, Undoing,
-        Usages, VersionFile, Want, text,
+        Access, Address, Budget, Check, Choices, Detail, Fault, Found, Intent, Kind, Observation,
+        OutgoingRefs, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject,
+        Undoing, Usages, VersionFile, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -153,28 +153,28 @@ impl Provider for Properties {
         self.users(objects).await
     }
 
-    async fn outlook(&self, kind: &Kind) -> Outlook {
+    async fn outgoing_refs(&self, kind: &Kind) -> OutgoingRefs {
         self.read_outlook(kind).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<Expansion, Fault> {
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
         Ok(self.plan(wants, choices).await)
     }
 
-    async fn restore(&self, undoing: &Undoing, choices: &Choices) -> Result<Expansion, Fault> {
+    async fn restore(&self, undoing: &Undoing, choices: &Choices) -> Result<PlanFragment, Fault> {
         Ok(self.plan_restore(undoing, choices).await)
     }
 
-    async fn observe(&self, step: &Step, memory: &Memory) -> Result<Observation, Fault> {
+    async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
         let operation = step.operation()?;
-        Look::new(self, step, &operation, memory)?.observe(&operation.task).await
+        Look::new(self, step, &operation, context)?.observe(&operation.task).await
     }
 
-    async fn act(&self, step: &Step, intent: &Intent, memory: &Memory) -> Sent {
+    async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
         let sent = async {
             let operation = step.operation()?;
-            Ok(Look::new(self, step, &operation, memory)?.act(&operation, intent).await)
+            Ok(Look::new(self, step, &operation, context)?.act(&operation, intent).await)
         };
-        sent.await.unwrap_or_else(|why: Fault| Sent::refused(why.to_string()))
+        sent.await.unwrap_or_else(|why: Fault| WriteResult::refused(why.to_string()))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::rules::{Contents, Rule};
-use crate::model::{Address, Renewed, text};
+use crate::model::{Address, IdMap, text};
 
 /// A tree with some behaviors removed and others pointed at new ids.
 pub struct Patched {
@@ -14,7 +14,7 @@ pub struct Patched {
     pub operations: Vec<Value>,
 }
 
-pub fn patch(rules: &Rule, remove: &BTreeSet<Address>, renewed: &Renewed) -> Patched {
+pub fn patch(rules: &Rule, remove: &BTreeSet<Address>, renewed: &IdMap) -> Patched {
     let (mut document, mut operations) = (json!({"rules": rules}), Vec::new());
     let mentions = Contents::of(rules).mentions;
     // Last first, so that a removal moves nothing that is still to come.

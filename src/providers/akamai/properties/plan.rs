@@ -15,38 +15,38 @@ use super::{
     wire::Phase,
 };
 use crate::model::{
-    Action, Address, Blocker, Change, Choices, Expansion, Fault, Freeing, Lack, Network, Removal,
-    Step, StepId, Undo, Want, text,
+    Action, Address, Blocker, Change, Choices, Fault, Freeing, Lack, Network, PlanFragment,
+    Removal, Step, StepId, Undo, Want, text,
 };
 
 impl Properties {
-    pub(super) async fn plan(&self, wants: &[Want], choices: &Choices) -> Expansion {
+    pub(super) async fn plan(&self, wants: &[Want], choices: &Choices) -> PlanFragment {
         let mut by_property = BTreeMap::<_, Vec<_>>::new();
         for want in wants {
             by_property.entry(&want.object.address).or_default().push(&want.change);
         }
         let parts =
             by_property.iter().map(|(address, changes)| self.plan_one(address, changes, choices));
-        let mut expansion = Expansion::default();
+        let mut fragment = PlanFragment::default();
         for (address, part) in by_property.keys().zip(join_all(parts).await) {
-            expansion.merge_or_block(address, part, "cannot be read in full");
+            fragment.merge_or_block(address, part, "cannot be read in full");
         }
-        detach::order(&mut expansion.steps);
-        self.require_notify(&mut expansion, choices);
-        expansion
+        detach::order(&mut fragment.steps);
+        self.require_notify(&mut fragment, choices);
+        fragment
     }
 
     pub(super) fn notify<'a>(&'a self, choices: &'a Choices) -> &'a [String] {
         if choices.notify.is_empty() { &self.shared.notify } else { &choices.notify }
     }
 
-    pub(super) fn require_notify(&self, expansion: &mut Expansion, choices: &Choices) {
+    pub(super) fn require_notify(&self, fragment: &mut PlanFragment, choices: &Choices) {
         let submits = |step: &&Step| matches!(step.action, Action::Activate | Action::Deactivate);
         if let Some(step) =
-            expansion.steps.iter().find(submits).filter(|_| self.notify(choices).is_empty())
+            fragment.steps.iter().find(submits).filter(|_| self.notify(choices).is_empty())
         {
             let reason = "Property Manager needs an address to notify; give one (--notify), or set `notify` in the profile";
-            expansion
+            fragment
                 .blockers
                 .push(Blocker { lacks: Some(Lack::Notify), ..Blocker::new(&step.object, reason) });
         }
@@ -57,7 +57,7 @@ impl Properties {
         address: &Address,
         changes: &[&Change],
         choices: &Choices,
-    ) -> Result<Expansion, Fault> {
+    ) -> Result<PlanFragment, Fault> {
         let standing = self.standing(Id::exact(address)?.into()).await?;
         let standing = standing.ok_or(Fault::Failed("it has just been deleted".into()))?;
         let mut draft = Draft {
@@ -250,7 +250,7 @@ impl Draft<'_> {
     }
 
     /// Puts the backup in front of whatever was planned.
-    fn with_backup(mut self) -> Expansion {
+    fn with_backup(mut self) -> PlanFragment {
         if self.out.steps.is_empty() {
             return self.out;
         }

@@ -10,12 +10,12 @@ use super::{
     task::Write,
     wire::{HostnameRow, Hostnames, Tree},
 };
-use crate::model::{Fault, Observation, Outcome, Renewed, text};
+use crate::model::{Fault, IdMap, Observation, Outcome, text};
 
 impl Look<'_> {
     /// Names are unique in an account, so a namesake after our own request is ours.
     pub async fn create(&self) -> Result<Observation, Fault> {
-        let saved = Saved::read(&self.memory.archive, &self.step.object)?.entry;
+        let saved = Saved::read(&self.context.archive, &self.step.object)?.entry;
         let listed = self.api.entries(&PROPERTIES, &saved.place).await?;
         Ok(
             match listed
@@ -29,7 +29,7 @@ impl Look<'_> {
                 }
                 Some(new) => Observation::Done(Outcome {
                     note: format!("it is {new}"),
-                    renewed: Renewed::one(self.step.object.clone(), new),
+                    renewed: IdMap::one(self.step.object.clone(), new),
                     ..Outcome::default()
                 }),
             },
@@ -37,10 +37,10 @@ impl Look<'_> {
     }
 
     pub async fn upload(&self) -> Result<Observation, Fault> {
-        if !self.memory.renewed.has(&self.step.object) {
+        if !self.context.renewed.has(&self.step.object) {
             return Ok(Observation::waiting("the new property", "not created yet"));
         }
-        let backup = Saved::read(&self.memory.archive, &self.step.object)?;
+        let backup = Saved::read(&self.context.archive, &self.step.object)?;
         let Some(entry) = self.api.entry(self.at).await? else {
             return Ok(self.changed("was deleted"));
         };
@@ -99,8 +99,8 @@ impl Look<'_> {
 
     /// The vendor may add members of its own to a tree that it has taken, such as a `uuid`.
     fn has_rules(&self, version: u64, now: &Tree, saved: &Tree) -> bool {
-        let wanted = patch(&saved.rules, &<_>::default(), &self.memory.renewed).rules;
-        let was_taken = self.memory.writes().filter(|attempt| attempt.is_accepted()).filter_map(write_of).any(|write| {
+        let wanted = patch(&saved.rules, &<_>::default(), &self.context.renewed).rules;
+        let was_taken = self.context.writes().filter(|attempt| attempt.is_accepted()).filter_map(write_of).any(|write| {
             matches!(write, Write::PutRules { version: put, etag, .. } if put == version && Some(&etag) != now.etag.as_ref())
         });
         now.digest() == digest(&wanted)

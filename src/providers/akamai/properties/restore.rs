@@ -15,7 +15,8 @@ use super::{
     task::{Operation, Task, Wanted, Write},
 };
 use crate::model::{
-    Action, Address, Blocker, Choices, Expansion, Fault, Network, Past, Step, StepId, Undoing, text,
+    Action, Address, Blocker, Choices, Fault, Network, Past, PlanFragment, Step, StepId, Undoing,
+    text,
 };
 
 /// What a run did to one network.
@@ -55,18 +56,18 @@ impl<'a> Change<'a> {
 }
 
 impl Properties {
-    pub(super) async fn plan_restore(&self, undoing: &Undoing, choices: &Choices) -> Expansion {
+    pub(super) async fn plan_restore(&self, undoing: &Undoing, choices: &Choices) -> PlanFragment {
         let mut by_property = BTreeMap::<_, Vec<_>>::new();
         for past in &undoing.steps {
             by_property.entry(&past.step.object).or_default().push(past);
         }
-        let mut expansion = Expansion::default();
+        let mut fragment = PlanFragment::default();
         for (address, pasts) in by_property {
             let part = self.restore_one(address, &pasts, undoing, choices).await;
-            expansion.merge_or_block(address, part, "cannot be restored");
+            fragment.merge_or_block(address, part, "cannot be restored");
         }
-        self.require_notify(&mut expansion, choices);
-        expansion
+        self.require_notify(&mut fragment, choices);
+        fragment
     }
 
     async fn restore_one(
@@ -75,7 +76,7 @@ impl Properties {
         pasts: &[&Past],
         undoing: &Undoing,
         choices: &Choices,
-    ) -> Result<Expansion, Fault> {
+    ) -> Result<PlanFragment, Fault> {
         let saved = Saved::read(&undoing.archive, old)?;
         let at =
             At { id: Id::exact(undoing.renewed.current(old))?, place: Some(&saved.entry.place) };

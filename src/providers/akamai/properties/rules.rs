@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{kinds::Id, wire::id_in};
-use crate::model::{Address, Hold, Reference, Subject};
+use crate::model::{Address, Liveness, Reference, Subject};
 
 pub type Rule = Map<String, Value>;
 
@@ -78,7 +78,7 @@ impl Contents {
         &self,
         from: &Subject,
         version: u64,
-        hold: Hold,
+        hold: Liveness,
         to: &Subject,
     ) -> Option<Reference> {
         let mut mentions =

@@ -12,7 +12,7 @@ use super::{
     wire::{Activation, Phase},
 };
 use crate::model::{
-    Attempt, Fault, Intent, Memory, Network, Observation, Outcome, Sent, Step, text,
+    Attempt, Fault, Intent, Network, Observation, Outcome, Step, StepContext, WriteResult, text,
 };
 
 pub struct Look<'a> {
@@ -20,7 +20,7 @@ pub struct Look<'a> {
     /// Where the property is now, which after a restore is a new id.
     pub at: At<'a>,
     pub step: &'a Step,
-    pub memory: &'a Memory,
+    pub context: &'a StepContext,
 }
 
 pub fn waiting(row: &Activation) -> Observation {
@@ -36,7 +36,7 @@ pub fn write_of(attempt: &Attempt) -> Option<Write> {
 }
 
 pub fn refusal_of(attempt: &Attempt) -> Option<Refusal> {
-    let Some(Sent::Refused { data, .. }) = &attempt.sent else { return None };
+    let Some(WriteResult::Refused { data, .. }) = &attempt.sent else { return None };
     Refusal::deserialize(data).ok()
 }
 
@@ -45,10 +45,10 @@ impl<'a> Look<'a> {
         api: &'a Properties,
         step: &'a Step,
         operation: &'a Operation,
-        memory: &'a Memory,
+        context: &'a StepContext,
     ) -> Result<Self, Fault> {
-        let id = Id::exact(memory.renewed.current(&step.object))?;
-        Ok(Self { api, at: At { id, place: Some(&operation.place) }, step, memory })
+        let id = Id::exact(context.renewed.current(&step.object))?;
+        Ok(Self { api, at: At { id, place: Some(&operation.place) }, step, context })
     }
 
     pub async fn observe(&self, task: &Task) -> Result<Observation, Fault> {
@@ -68,7 +68,7 @@ impl<'a> Look<'a> {
 
     /// The writes of this step that the vendor did not turn away, oldest first.
     pub fn effective(&self) -> impl Iterator<Item = &'a Attempt> + use<'a> {
-        self.memory.writes().filter(|attempt| attempt.may_have_acted())
+        self.context.writes().filter(|attempt| attempt.may_have_acted())
     }
 
     pub fn changed(&self, what: &str) -> Observation {
@@ -116,7 +116,7 @@ impl<'a> Look<'a> {
             return Ok(Observation::Changed(format!("activation {activation} no longer exists")));
         };
         let is_asked = found.status == "PENDING_CANCELLATION"
-            || self.memory.last().is_some_and(Attempt::is_accepted);
+            || self.context.last().is_some_and(Attempt::is_accepted);
         Ok(match found.phase() {
             Phase::CameToNothing => {
                 Observation::done(format!("{} is {}", found.name(), found.status))

@@ -12,7 +12,7 @@ use super::{
     task::{Activate, Made, Refusal, Seen, Submission, Wanted, Write},
     wire::{Activation, Phase},
 };
-use crate::model::{Attempt, Fault, Network, Observation, Sent, text};
+use crate::model::{Attempt, Fault, Network, Observation, WriteResult, text};
 
 impl Submission {
     fn new(activates: bool, network: Network, version: u64, notify: &[String]) -> Self {
@@ -59,7 +59,7 @@ fn without_effect(ours: &Activation) -> Observation {
 impl Look<'_> {
     /// The operation that the vendor's receipt names. While it is open, one request is a poll.
     async fn receipted(&self) -> Result<Option<Activation>, Fault> {
-        match self.memory.last().and_then(Attempt::operation) {
+        match self.context.last().and_then(Attempt::operation) {
             Some(id) => self.api.activation(self.at, id).await,
             None => Ok(None),
         }
@@ -67,7 +67,7 @@ impl Look<'_> {
 
     /// The operation that our last write seems to have begun, where no receipt names it.
     fn adopted(&self, standing: &Standing) -> Option<Activation> {
-        let Write::Submit(sent) = write_of(self.memory.last()?)? else { return None };
+        let Write::Submit(sent) = write_of(self.context.last()?)? else { return None };
         standing
             .on(sent.network)
             .find(|row| sent.is_like(row) && !sent.baseline.contains(&row.id))
@@ -89,7 +89,8 @@ impl Look<'_> {
         };
         let ours = receipted.or_else(|| self.adopted(&standing));
         // A property whose hostnames went to another is off, whatever its history says.
-        let is_denied = matches!(self.memory.last().and_then(refusal_of), Some(Refusal::NotActive));
+        let is_denied =
+            matches!(self.context.last().and_then(refusal_of), Some(Refusal::NotActive));
         let live =
             standing.live(network).filter(|_| !is_denied || standing.is_surely_live(network));
         // A step that has had its effect is done; the next one meets whatever changed elsewhere.
@@ -116,13 +117,13 @@ impl Look<'_> {
         }
         let earlier_steps = || Observation::waiting("the version to activate", "not made yet");
         let (version, made) = match &task.version {
-            Wanted::Uploaded(_) if !self.memory.renewed.has(&self.step.object) => {
+            Wanted::Uploaded(_) if !self.context.renewed.has(&self.step.object) => {
                 return Ok(earlier_steps());
             }
             Wanted::Existing(version) | Wanted::Uploaded(version) => (Some(*version), None),
             Wanted::MadeBy(edit) => {
                 let made = self
-                    .memory
+                    .context
                     .inputs
                     .get(edit)
                     .and_then(|outputs| Made::deserialize(outputs).ok());
@@ -173,7 +174,7 @@ impl Look<'_> {
             standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
         let submission = Submission {
             acknowledge: task.warnings.clone(),
-            fast_fallback: is_offered && !self.memory.writes().any(is_refused_fallback),
+            fast_fallback: is_offered && !self.context.writes().any(is_refused_fallback),
             ..Submission::new(true, network, version, &task.notify)
         };
         Ok(self.submit(submission, &standing))
@@ -182,13 +183,15 @@ impl Look<'_> {
     /// Acknowledges by id, and only what the operator has accepted.
     fn submit(&self, mut submission: Submission, standing: &Standing) -> Observation {
         let mut raised = BTreeMap::new();
-        for refusal in self.memory.writes().filter_map(refusal_of) {
+        for refusal in self.context.writes().filter_map(refusal_of) {
             if let Refusal::Warnings(warnings) = refusal {
                 raised.extend(warnings);
             }
         }
-        let open: Vec<_> =
-            raised.iter().filter(|(id, _)| !self.memory.accepted.covers(&warning_id(id))).collect();
+        let open: Vec<_> = raised
+            .iter()
+            .filter(|(id, _)| !self.context.accepted.covers(&warning_id(id)))
+            .collect();
         if !open.is_empty() {
             let said =
                 open.iter().map(|(id, text)| format!("{} ({id})", text.trim_end_matches('.')));
@@ -210,7 +213,7 @@ impl Look<'_> {
 
 /// The offer of a fast fallback may lapse, and an ordinary activation does the same more slowly.
 fn is_refused_fallback(attempt: &Attempt) -> bool {
-    matches!(attempt.sent, Some(Sent::Refused { .. }))
+    matches!(attempt.sent, Some(WriteResult::Refused { .. }))
         && refusal_of(attempt).is_none()
         && matches!(write_of(attempt), Some(Write::Submit(sent)) if sent.fast_fallback)
 }

@@ -13,16 +13,16 @@ use super::{
     wire::{Remark, Tree},
 };
 use crate::{
-    model::{Fault, Intent, Sent, text},
+    model::{Fault, Intent, WriteResult, text},
     transport::{Reply, Request},
 };
 
 impl Look<'_> {
-    pub async fn act(&self, operation: &Operation, intent: &Intent) -> Sent {
+    pub async fn act(&self, operation: &Operation, intent: &Intent) -> WriteResult {
         match self.request(operation, intent).await {
             Ok(request) => self.api.api.write(request, |reply| self.read_reply(reply)).await,
-            Err(Fault::Failed(reason)) => Sent::NotYet { reason },
-            Err(Fault::Denied(reason)) => Sent::refused(reason),
+            Err(Fault::Failed(reason)) => WriteResult::NotYet { reason },
+            Err(Fault::Denied(reason)) => WriteResult::refused(reason),
         }
     }
 
@@ -33,7 +33,7 @@ impl Look<'_> {
             let request = self.at.request(method, &["versions", &version.to_string(), part]);
             request.header("if-match", format_args!("\"{}\"", etag.trim_matches('"')))
         };
-        let backup = || Saved::read(&self.memory.archive, &self.step.object);
+        let backup = || Saved::read(&self.context.archive, &self.step.object);
         Ok(match Write::deserialize(&intent.data).map_err(|_| damaged())? {
             Write::Submit(submission) => {
                 self.at.request(Method::POST, &["activations"]).json(&self.order(&submission))
@@ -50,7 +50,7 @@ impl Look<'_> {
                 let Task::Edit(edit) = &operation.task else { return Err(damaged()) };
                 let copy = self.api.tree(self.at, version, Validation::Skip).await?;
                 let operations =
-                    json!(patch(&copy.rules, &edit.remove, &self.memory.renewed).operations);
+                    json!(patch(&copy.rules, &edit.remove, &self.context.renewed).operations);
                 under(Method::PATCH, version, "rules", &etag)
                     .body("application/json-patch+json", operations.to_string())
             }
@@ -60,7 +60,7 @@ impl Look<'_> {
                 .json(&backup()?.creation()?),
             Write::PutRules { version, saved, etag } => {
                 let tree = backup()?.tree(saved)?;
-                let rules = patch(&tree.rules, &<_>::default(), &self.memory.renewed).rules;
+                let rules = patch(&tree.rules, &<_>::default(), &self.context.renewed).rules;
                 let format = tree.rule_format.as_deref().unwrap_or("latest");
                 let media = format!("application/vnd.akamai.papirules.{format}+json");
                 under(Method::PUT, version, "rules", &etag)
@@ -86,16 +86,16 @@ impl Look<'_> {
         if submission.fast_fallback {
             body["useFastFallback"] = true.into();
         }
-        if let Some(reason) = &self.memory.reason {
+        if let Some(reason) = &self.context.reason {
             body["note"] = json!(reason);
         }
         body
     }
 
-    fn read_reply(&self, reply: &Reply) -> Option<Sent> {
+    fn read_reply(&self, reply: &Reply) -> Option<WriteResult> {
         let body = reply.value();
         let refused =
-            |reason, refusal: Refusal| Some(Sent::Refused { reason, data: json!(refusal) });
+            |reason, refusal: Refusal| Some(WriteResult::Refused { reason, data: json!(refusal) });
         if reply.status.is_success() {
             if let Some(errors) = reply.json::<Tree>().ok().and_then(|tree| tree.faults()) {
                 return refused(
@@ -109,7 +109,7 @@ impl Look<'_> {
             let id = link
                 .and_then(|link| link.split('?').next()?.rsplit('/').next())
                 .filter(|id| Request::can_name(id));
-            return Some(Sent::Accepted { operation: id.map(Into::into) });
+            return Some(WriteResult::Accepted { operation: id.map(Into::into) });
         }
         let reason = self.api.api.explain(reply);
         let is = |words: &str| {
@@ -134,10 +134,10 @@ impl Look<'_> {
                 refused(reason, Refusal::NotActive)
             }
             // It comes as a 500, and no retry cures it.
-            _ if is("cant_delete_property") => Some(Sent::refused(reason)),
+            _ if is("cant_delete_property") => Some(WriteResult::refused(reason)),
             // The next look shows whether it was ours that began, or something to wait for.
-            409 | 412 => Some(Sent::NotYet { reason }),
-            422 if is("still_pending") => Some(Sent::NotYet { reason }),
+            409 | 412 => Some(WriteResult::NotYet { reason }),
+            422 if is("still_pending") => Some(WriteResult::NotYet { reason }),
             _ => None,
         }
     }

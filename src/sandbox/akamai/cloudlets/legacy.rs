@@ -8,7 +8,7 @@ use super::{
 };
 use crate::sandbox::akamai::Call;
 use crate::sandbox::message::Answer;
-use crate::sandbox::{Capability, Estate, Network, Reply};
+use crate::sandbox::{Estate, Network, Permission, Reply};
 
 const CLOUDLETS: [(&str, u64); 8] =
     [("ER", 0), ("VP", 1), ("FR", 3), ("IG", 4), ("AP", 5), ("AS", 6), ("CD", 7), ("ALB", 9)];
@@ -79,7 +79,7 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         }
         ("DELETE", ["properties", property]) => dissociate(estate, &mut changed, property, call)?,
         ("DELETE", []) => {
-            admit(estate, policy, Capability::Edit, "delete policy")?;
+            admit(estate, policy, Permission::Edit, "delete policy")?;
             changed.deleted = true;
             Reply::empty(204)
         }
@@ -103,7 +103,7 @@ fn save(estate: &mut Estate, id: u64, over: Option<u64>, call: &Call) -> Answer 
 fn admit(
     estate: &Estate,
     policy: &Policy,
-    capability: Capability,
+    capability: Permission,
     deed: &str,
 ) -> Result<(), Reply> {
     let quirks = &estate.cloudlets.quirks;
@@ -135,7 +135,7 @@ fn activate(estate: &Estate, policy: &mut Policy, version: u64, call: &Call) -> 
         #[serde(default)]
         additional_property_names: Vec<String>,
     }
-    admit(estate, policy, Capability::Activate, "activate policy")?;
+    admit(estate, policy, Permission::Activate, "activate policy")?;
     let order: Order =
         serde_json::from_slice(&call.request.body).map_err(|why| problem(400, &why.to_string()))?;
     let (network, named) = (network(&order.network)?, order.additional_property_names);
@@ -157,7 +157,7 @@ fn activate(estate: &Estate, policy: &mut Policy, version: u64, call: &Call) -> 
 }
 
 fn dissociate(estate: &Estate, policy: &mut Policy, property: &str, call: &Call) -> Answer {
-    admit(estate, policy, Capability::Activate, "remove property")?;
+    admit(estate, policy, Permission::Activate, "remove property")?;
     let network = network(&call.request.parameter("network").unwrap_or_default())?;
     let property = property
         .parse()
@@ -269,9 +269,9 @@ fn version_json(policy: &Policy, version: &Version, rules: Value) -> Value {
 
 fn groups(Estate { account, .. }: &Estate) -> Reply {
     let rights = [
-        (Capability::View, "View"),
-        (Capability::Edit, "Edit"),
-        (Capability::Activate, "Activate"),
+        (Permission::View, "View"),
+        (Permission::Edit, "Edit"),
+        (Permission::Activate, "Activate"),
     ];
     let listed = account.groups.iter().map(|group| {
         let granted: Vec<_> = rights.iter().filter(|(it, _)| group.capabilities.contains(it)).map(|(_, word)| word).collect();

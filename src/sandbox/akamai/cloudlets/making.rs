@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Family;
 use crate::sandbox::akamai::Call;
-use crate::sandbox::{Capability, Estate};
+use crate::sandbox::{Estate, Permission};
 
 /// The status and the words of a refusal.
 pub type Refusal = (u16, &'static str);
@@ -26,7 +26,7 @@ pub fn create(
     else {
         return Err((400, "The name, the cloudlet or the group is not valid"));
     };
-    if !estate.account.allows(group, Capability::Edit) {
+    if !estate.account.allows(group, Permission::Edit) {
         return Err((403, "Access denied"));
     }
     let keeps_names = estate.cloudlets.quirks.deleted_name_stays_taken;
@@ -63,7 +63,7 @@ pub fn save(
     };
     if !estate
         .cloudlet(family, id)
-        .is_some_and(|policy| estate.account.allows(policy.group, Capability::Edit))
+        .is_some_and(|policy| estate.account.allows(policy.group, Permission::Edit))
     {
         return Err((403, "Access denied"));
     }

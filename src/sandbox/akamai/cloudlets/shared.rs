@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Family, Operation, Policy, Quirks, Status, Version, making, users};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::message::Answer;
-use crate::sandbox::{Capability, Estate, Network, Reply};
+use crate::sandbox::{Estate, Network, Permission, Reply};
 
 pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
     let quirks = &estate.cloudlets.quirks;
@@ -73,7 +73,7 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
             Ok(Reply::of_json(202, &operation_json(policy, &Operation { id, ..operation })))
         }
         ("DELETE", []) => {
-            require(estate, policy, Capability::Edit)?;
+            require(estate, policy, Permission::Edit)?;
             let is_live = Network::BOTH.iter().any(|network| policy.live_on(*network).is_some());
             if is_live || policy.pending().next().is_some() || is_held(estate, id, None) {
                 return Err(problem(
@@ -93,7 +93,7 @@ fn is_held(estate: &Estate, id: u64, network: Option<Network>) -> bool {
     estate.cloudlets.quirks.users_block && users::live_properties(estate, id).iter().any(is_there)
 }
 
-fn require(estate: &Estate, policy: &Policy, capability: Capability) -> Result<(), Reply> {
+fn require(estate: &Estate, policy: &Policy, capability: Permission) -> Result<(), Reply> {
     estate
         .account
         .allows(policy.group, capability)
@@ -115,7 +115,7 @@ fn admit(estate: &Estate, policy: &Policy, call: &Call) -> Result<Operation, Rep
         Activation,
         Deactivation,
     }
-    require(estate, policy, Capability::Activate)?;
+    require(estate, policy, Permission::Activate)?;
     let Order { operation, network, policy_version: version } =
         serde_json::from_slice(&call.request.body).map_err(|why| problem(400, &why.to_string()))?;
     let activates = operation == Way::Activation;

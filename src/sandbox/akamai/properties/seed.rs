@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Property, Referent};
-use crate::sandbox::{Capability, Estate, Network, time::Pace};
+use crate::sandbox::{Estate, Network, Permission, time::Pace};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -114,7 +114,7 @@ impl Estate {
     /// Properties 1 to `count` in six groups, live on both networks. Every tenth uses EdgeWorker 1.
     pub fn with_properties(count: u64) -> Self {
         let mut estate = Self::default();
-        (1001..1006).for_each(|id| estate.group(id, &format!("Team {id}"), &Capability::all()));
+        (1001..1006).for_each(|id| estate.group(id, &format!("Team {id}"), &Permission::all()));
         estate
             .add_edgeworker(1, "router")
             .live(Network::Staging, "1")

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::json;
 use unmoor::sandbox::{
-    Capability, Estate, Network,
+    Estate, Network, Permission,
     akamai::{cloudlets::Family, properties::Referent},
     f5xc,
 };
@@ -58,7 +58,7 @@ fn usable_workers(estate: &Estate, networks: &[Network], random: &mut Rng) -> Ve
 }
 
 pub fn fill(estate: &mut Estate, random: &mut Rng) {
-    estate.group(OTHER_GROUP, "Other", &Capability::all());
+    estate.group(OTHER_GROUP, "Other", &Permission::all());
     for id in WORKERS {
         let networks = networks(random);
         let mut children = usable_workers(estate, &networks, random);

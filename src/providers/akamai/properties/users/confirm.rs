@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 
 use super::unread;
 use crate::{
-    model::{Fault, Hold, Network, Reference, Subject, Usages},
+    model::{Fault, Liveness, Network, Reference, Subject, Usages},
     providers::akamai::properties::{At, Id, Properties, SIDE_BY_SIDE, rules::Contents},
 };
 
@@ -15,7 +15,7 @@ use crate::{
 pub struct Candidate {
     pub property: Subject,
     pub to: Subject,
-    pub hold: Hold,
+    pub hold: Liveness,
     pub version: Option<u64>,
     /// The look-up speaks of this very version, so a tree with opaque XML cannot refute it.
     pub is_exact: bool,
@@ -62,14 +62,14 @@ impl Properties {
         };
         let mut references = Vec::new();
         for candidate in candidates {
-            let checked = match candidate.version.filter(|_| candidate.hold != Hold::Dormant) {
+            let checked = match candidate.version.filter(|_| candidate.hold != Liveness::Dormant) {
                 Some(version) => self.check(id, version, candidate).await.ok(),
                 None => None,
             };
             references.extend(checked.unwrap_or_else(|| Some(candidate.unchecked())));
         }
         let is_held_on = |to: &Subject, network| {
-            references.iter().any(|r| r.to == *to && r.hold == Hold::on(network))
+            references.iter().any(|r| r.to == *to && r.hold == Liveness::on(network))
         };
         let mut loose: Vec<_> = candidates.iter().map(|candidate| &candidate.to).collect();
         loose.retain(|to| !Network::BOTH.into_iter().all(|network| is_held_on(to, network)));
@@ -86,13 +86,14 @@ impl Properties {
     ) -> Result<(), Fault> {
         let standing = if objects.is_empty() { None } else { self.standing(id.into()).await? };
         let Some(standing) = standing else { return Ok(()) };
-        let latest = [(Hold::Dormant, standing.entry.latest_version)];
+        let latest = [(Liveness::Dormant, standing.entry.latest_version)];
         let read = self.read_holder(&standing, &latest, objects).await?.references;
-        references
-            .retain(|old| old.hold != Hold::Dormant || !read.iter().any(|new| new.to == old.to));
+        references.retain(|old| {
+            old.hold != Liveness::Dormant || !read.iter().any(|new| new.to == old.to)
+        });
         for dormant in references
             .iter_mut()
-            .filter(|left| left.hold == Hold::Dormant && objects.contains(&&left.to))
+            .filter(|left| left.hold == Liveness::Dormant && objects.contains(&&left.to))
         {
             dormant.via = "an older version".into();
         }

@@ -12,12 +12,14 @@ use futures::{StreamExt, future::try_join_all, stream};
 
 use super::{
     At, INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing,
+    cached_referrers::Census,
     kinds::Id,
     rules,
-    survey::Census,
     wire::{Entry, Hit},
 };
-use crate::model::{Access, Fault, Gap, Hold, Network, Reference, Subject, Usage, Usages, text};
+use crate::model::{
+    Access, Fault, Gap, Liveness, Network, Reference, Subject, Usage, Usages, text,
+};
 
 const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no rules were searched, and \
                           the only properties known are those that the product's own API lists";
@@ -138,12 +140,12 @@ impl Properties {
         if leads
             .is_none_or(|leads| leads.matched(id).any(|version| version == entry.latest_version))
         {
-            others.push((Hold::Dormant, entry.latest_version));
+            others.push((Liveness::Dormant, entry.latest_version));
         }
         if let Some(leads) = leads {
             for network in Network::BOTH {
                 let pending = leads.census.pending(id, network).filter_map(Hit::version);
-                others.extend(pending.map(|version| (Hold::on(network), version)));
+                others.extend(pending.map(|version| (Liveness::on(network), version)));
             }
             if leads.census.doubts(entry) {
                 return self
@@ -166,20 +168,20 @@ impl Properties {
     async fn read_holder(
         &self,
         standing: &Standing,
-        others: &[(Hold, u64)],
+        others: &[(Liveness, u64)],
         objects: &[&Subject],
     ) -> Result<Reading, Fault> {
         let live = Network::BOTH
             .into_iter()
-            .flat_map(|n| standing.live_or_coming(n).map(move |v| (Hold::on(n), v)));
-        let mut holds = BTreeMap::<u64, BTreeSet<Hold>>::new();
+            .flat_map(|n| standing.live_or_coming(n).map(move |v| (Liveness::on(n), v)));
+        let mut holds = BTreeMap::<u64, BTreeSet<Liveness>>::new();
         for (hold, version) in live.chain(others.iter().copied()) {
             holds.entry(version).or_default().insert(hold);
         }
         let (holder, mut reading) = (standing.entry.subject(), Reading::default());
         for (version, mut holds) in holds {
             if holds.len() > 1 {
-                holds.remove(&Hold::Dormant);
+                holds.remove(&Liveness::Dormant);
             }
             let contents = self.contents(standing, version).await?;
             reading.has_opaque_xml |= contents.has_opaque_xml;

@@ -16,10 +16,10 @@ use crate::sandbox::akamai::edgeworkers::{
 };
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
-use crate::sandbox::{Capability, Network, Quirks, Reply, Status};
+use crate::sandbox::{Network, Permission, Quirks, Reply, Status};
 
 pub fn list(scope: &Scope) -> Answer {
-    let worker = scope.worker(Capability::ViewActivation)?;
+    let worker = scope.worker(Permission::ViewActivation)?;
     let quirks = &scope.estate.edgeworkers.quirks;
     let mut found: Vec<_> = if flag(scope.call, "activeOnNetwork")? {
         Network::BOTH.into_iter().filter_map(|network| active(worker, network, quirks)).collect()
@@ -51,7 +51,7 @@ fn active<'a>(worker: &'a Worker, network: Network, quirks: &Quirks) -> Option<&
 
 pub fn list_deactivations(scope: &Scope) -> Answer {
     let version = scope.call.request.parameter("version");
-    let found = scope.worker(Capability::ViewActivation)?.history(Action::Deactivation).filter(
+    let found = scope.worker(Permission::ViewActivation)?.history(Action::Deactivation).filter(
         |operation| {
             operation.is_listed(&scope.estate.edgeworkers.quirks)
                 && passes(&version, &operation.version)
@@ -61,7 +61,7 @@ pub fn list_deactivations(scope: &Scope) -> Answer {
 }
 
 pub fn get(scope: &Scope, action: Action, id: &str) -> Answer {
-    let mut history = scope.worker(Capability::ViewActivation)?.history(action);
+    let mut history = scope.worker(Permission::ViewActivation)?.history(action);
     let operation = history
         .find(|operation| id.parse() == Ok(operation.id))
         .ok_or_else(|| not_found(noun(action)))?;
@@ -90,7 +90,7 @@ pub fn roll_back(scope: &mut Scope) -> Answer {
         note: Option<String>,
     }
     let Body { network, note } = body(scope.call)?;
-    let previous = scope.worker(Capability::Activate)?.previous_version(network);
+    let previous = scope.worker(Permission::Activate)?.previous_version(network);
     let version =
         previous.ok_or_else(|| bad_request("No version was previously active on this network."))?;
     let order = order(scope, network, version.into(), note)?;
@@ -98,7 +98,7 @@ pub fn roll_back(scope: &mut Scope) -> Answer {
 }
 
 fn begin_activation(scope: &mut Scope, order: Order, pinned: bool) -> Answer {
-    if is_under_way(scope.worker(Capability::Activate)?, Action::Activation, &order) {
+    if is_under_way(scope.worker(Permission::Activate)?, Action::Activation, &order) {
         return Err(problem(
             400,
             Some("EW1021"),
@@ -122,7 +122,7 @@ pub fn deactivate(scope: &mut Scope) -> Answer {
     }
     let Body { network, version, note } = body(scope.call)?;
     let order = order(scope, network, version, note)?;
-    let worker = scope.worker(Capability::Activate)?;
+    let worker = scope.worker(Permission::Activate)?;
     let quirks = &scope.estate.edgeworkers.quirks;
     let refuse =
         |code, detail| Err(problem(quirks.repeated_deactivation_status, Some(code), detail));
@@ -144,7 +144,7 @@ pub fn deactivate(scope: &mut Scope) -> Answer {
 }
 
 pub fn cancel(scope: &mut Scope, id: &str) -> Answer {
-    scope.worker(Capability::Activate)?;
+    scope.worker(Permission::Activate)?;
     let quirks = scope.estate.edgeworkers.quirks.clone();
     let (pace, now) = (scope.estate.propagation.pace(), scope.call.now);
     let activation = scope
@@ -175,7 +175,7 @@ pub fn order(
     version: String,
     note: Option<String>,
 ) -> Result<Order, Reply> {
-    versions::find(scope, Capability::Activate, &version)?;
+    versions::find(scope, Permission::Activate, &version)?;
     check_text("note", note.as_deref())?;
     Ok(Order {
         version,

@@ -12,7 +12,7 @@ use crate::sandbox::akamai::edgeworkers::limits::IDS_PER_ACCOUNT;
 use crate::sandbox::akamai::edgeworkers::{Action, Worker};
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
-use crate::sandbox::{Capability, Estate, Network, Reply};
+use crate::sandbox::{Estate, Network, Permission, Reply};
 
 pub fn list(estate: &Estate, call: &Call) -> Answer {
     let (group, tier) = (parameter(call, "groupId")?, parameter(call, "resourceTierId")?);
@@ -22,14 +22,14 @@ pub fn list(estate: &Estate, call: &Call) -> Answer {
         .edgeworkers
         .workers
         .values()
-        .filter(|worker| estate.account.allows(worker.group, Capability::View))
+        .filter(|worker| estate.account.allows(worker.group, Permission::View))
         .filter(|worker| passes(&group, &worker.group) && passes(&tier, &worker.tier))
         .filter(|worker| !partners_only || worker.customers.is_some());
     listing("edgeWorkerIds", workers.map(|worker| render(estate, worker)))
 }
 
 pub fn get(scope: &Scope) -> Answer {
-    ok(&render(scope.estate, scope.worker(Capability::View)?))
+    ok(&render(scope.estate, scope.worker(Permission::View)?))
 }
 
 pub fn create(estate: &mut Estate, call: &Call) -> Answer {
@@ -46,7 +46,7 @@ pub fn create(estate: &mut Estate, call: &Call) -> Answer {
         return Err(bad_request("The name must not be empty."));
     }
     check_text("description", description.as_deref())?;
-    require(estate, group_id, Capability::Edit)?;
+    require(estate, group_id, Permission::Edit)?;
     if estate.edgeworkers.workers.len() >= IDS_PER_ACCOUNT {
         return Err(problem(
             422,
@@ -71,7 +71,7 @@ pub fn create(estate: &mut Estate, call: &Call) -> Answer {
 
 /// Neither a property nor a parent that uses the EdgeWorker stands in the way.
 pub fn delete(scope: &mut Scope) -> Answer {
-    let worker = scope.worker(Capability::Edit)?;
+    let worker = scope.worker(Permission::Edit)?;
     for version in &worker.versions {
         require_idle(scope, worker, &version.bundle.version)?;
     }

@@ -16,7 +16,7 @@ use super::limits::Write;
 use super::{Action, Worker};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::message::Answer;
-use crate::sandbox::{Capability, Estate, Network, Reply};
+use crate::sandbox::{Estate, Network, Permission, Reply};
 
 pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
     match (call.request.method.as_str(), call.path) {
@@ -75,7 +75,7 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     /// The EdgeWorker, if it exists and its group gives the caller this capability.
-    fn worker(&self, needed: Capability) -> Result<&Worker, Reply> {
+    fn worker(&self, needed: Permission) -> Result<&Worker, Reply> {
         let worker = self
             .estate
             .edgeworkers
@@ -116,17 +116,17 @@ impl Scope<'_> {
     }
 }
 
-fn require(estate: &Estate, group: u64, needed: Capability) -> Result<(), Reply> {
+fn require(estate: &Estate, group: u64, needed: Permission) -> Result<(), Reply> {
     if estate.account.allows(group, needed) {
         return Ok(());
     }
     let code = match needed {
-        Capability::View => Some("EW0011"),
-        Capability::ViewVersion => Some("EW0012"),
-        Capability::ViewActivation => Some("EW0013"),
-        Capability::Edit => Some("EW0014"),
-        Capability::CreateVersion => Some("EW0015"),
-        Capability::Activate => None,
+        Permission::View => Some("EW0011"),
+        Permission::ViewVersion => Some("EW0012"),
+        Permission::ViewActivation => Some("EW0013"),
+        Permission::Edit => Some("EW0014"),
+        Permission::CreateVersion => Some("EW0015"),
+        Permission::Activate => None,
     };
     Err(problem(403, code, &format!("Permission is denied in group {group}.")))
 }

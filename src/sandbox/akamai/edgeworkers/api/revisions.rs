@@ -14,10 +14,10 @@ use crate::sandbox::akamai::edgeworkers::worker::{Bom, Pin, Revision};
 use crate::sandbox::akamai::edgeworkers::{Action, Operation, PlainRevisions, Worker};
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
-use crate::sandbox::{Capability, Reply, Status};
+use crate::sandbox::{Permission, Reply, Status};
 
 pub fn list(scope: &Scope) -> Answer {
-    let worker = scope.worker(Capability::ViewActivation)?;
+    let worker = scope.worker(Permission::ViewActivation)?;
     let mut found = select(scope, worker)?;
     if flag(scope.call, "pinnedOnly")? {
         found.retain(|revision| revision.pin.is_some());
@@ -35,7 +35,7 @@ pub fn list(scope: &Scope) -> Answer {
 }
 
 pub fn activations(scope: &Scope) -> Answer {
-    let worker = scope.worker(Capability::ViewActivation)?;
+    let worker = scope.worker(Permission::ViewActivation)?;
     let found = select(scope, worker)?.into_iter().flat_map(|revision| {
         history(worker, revision).map(|operation| render_activation(scope, revision, operation))
     });
@@ -43,17 +43,17 @@ pub fn activations(scope: &Scope) -> Answer {
 }
 
 pub fn get(scope: &Scope, id: &str) -> Answer {
-    let (worker, revision) = find(scope, Capability::ViewActivation, id)?;
+    let (worker, revision) = find(scope, Permission::ViewActivation, id)?;
     ok(&render(scope, worker, revision))
 }
 
 pub fn download(scope: &Scope, id: &str) -> Answer {
-    let (_, revision) = find(scope, Capability::ViewVersion, id)?;
+    let (_, revision) = find(scope, Permission::ViewVersion, id)?;
     Ok(Reply::new(200, GZIP, revision.bom.combined()))
 }
 
 pub fn bom(scope: &Scope, id: &str) -> Answer {
-    let (_, revision) = find(scope, Capability::ViewActivation, id)?;
+    let (_, revision) = find(scope, Permission::ViewActivation, id)?;
     let active = flag(scope.call, "includeActiveVersions")?;
     let pins = flag(scope.call, "includePinnedRevisions")?
         || flag(scope.call, "includeCurrentlyPinnedRevisions")?;
@@ -77,7 +77,7 @@ pub fn reactivate(scope: &mut Scope) -> Answer {
         note: Option<String>,
     }
     let Body { revision_id, note } = body(scope.call)?;
-    let (worker, revision) = find(scope, Capability::Activate, &revision_id)?;
+    let (worker, revision) = find(scope, Permission::Activate, &revision_id)?;
     if !history(worker, revision).any(|operation| operation.status == Status::Complete) {
         return Err(bad_request("Only a revision that has been active can be reactivated."));
     }
@@ -92,7 +92,7 @@ pub fn reactivate(scope: &mut Scope) -> Answer {
 }
 
 pub fn pin(scope: &mut Scope, id: &str) -> Answer {
-    let (worker, revision) = find(scope, Capability::Activate, id)?;
+    let (worker, revision) = find(scope, Permission::Activate, id)?;
     if worker.serving.get(&revision.network) != Some(&revision.id) || revision.is_pinned() {
         return Err(bad_request("Only a revision that is active and not pinned can be pinned."));
     }
@@ -101,7 +101,7 @@ pub fn pin(scope: &mut Scope, id: &str) -> Answer {
 }
 
 pub fn unpin(scope: &mut Scope, id: &str) -> Answer {
-    let (_, revision) = find(scope, Capability::Activate, id)?;
+    let (_, revision) = find(scope, Permission::Activate, id)?;
     let pin = revision
         .pin
         .clone()
@@ -113,7 +113,7 @@ pub fn unpin(scope: &mut Scope, id: &str) -> Answer {
 fn set_pin(scope: &mut Scope, id: &str, pin: Pin, note_field: &str) -> Answer {
     let note = scope.call.request.json().get(note_field).and_then(Value::as_str).map(String::from);
     check_text(note_field, note.as_deref())?;
-    let (worker, revision) = find(scope, Capability::Activate, id)?;
+    let (worker, revision) = find(scope, Permission::Activate, id)?;
     let mut reply = render(scope, worker, revision);
     reply[note_field] = json!(note);
     reply["pinnedBy"] = json!(pin.by);
@@ -160,7 +160,7 @@ fn select<'a>(scope: &Scope, worker: &'a Worker) -> Result<Vec<&'a Revision>, Re
 
 fn find<'a>(
     scope: &'a Scope,
-    needed: Capability,
+    needed: Permission,
     id: &str,
 ) -> Result<(&'a Worker, &'a Revision), Reply> {
     let worker = scope.worker(needed)?;

@@ -6,10 +6,10 @@ use super::{Scope, compact, flag, listing, ok, problem};
 use crate::sandbox::akamai::edgeworkers::PropertyVersions;
 use crate::sandbox::akamai::properties::{Property, Referent};
 use crate::sandbox::message::Answer;
-use crate::sandbox::{Capability, Network};
+use crate::sandbox::{Network, Permission};
 
 pub fn properties(scope: &Scope) -> Answer {
-    let worker = scope.worker(Capability::View)?;
+    let worker = scope.worker(Permission::View)?;
     let (active_only, details) = (flag(scope.call, "activeOnly")?, flag(scope.call, "details")?);
     let (hidden, visible): (Vec<_>, Vec<_>) = scope
         .estate
@@ -33,7 +33,7 @@ pub fn properties(scope: &Scope) -> Answer {
 }
 
 pub fn customers(scope: &Scope) -> Answer {
-    let customers = &scope.worker(Capability::View)?.customers;
+    let customers = &scope.worker(Permission::View)?.customers;
     if let (None, Some(status)) = (customers, scope.estate.edgeworkers.quirks.no_customers_status) {
         return Err(problem(status, None, "This is not a partner EdgeWorker."));
     }

@@ -11,21 +11,21 @@ use crate::sandbox::akamai::edgeworkers::limits::{VERSIONS_PER_ID, Write};
 use crate::sandbox::akamai::edgeworkers::{Bundle, Version};
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
-use crate::sandbox::{Capability, Reply};
+use crate::sandbox::{Permission, Reply};
 
 pub const GZIP: &str = "application/gzip";
 
 pub fn list(scope: &Scope) -> Answer {
-    let versions = scope.worker(Capability::ViewVersion)?.versions.iter();
+    let versions = scope.worker(Permission::ViewVersion)?.versions.iter();
     listing("versions", versions.map(|version| render(scope, version)))
 }
 
 pub fn get(scope: &Scope, name: &str) -> Answer {
-    ok(&render(scope, find(scope, Capability::ViewVersion, name)?))
+    ok(&render(scope, find(scope, Permission::ViewVersion, name)?))
 }
 
 pub fn download(scope: &Scope, name: &str) -> Answer {
-    let bundle = &find(scope, Capability::ViewVersion, name)?.bundle;
+    let bundle = &find(scope, Permission::ViewVersion, name)?.bundle;
     let repacked = scope.estate.edgeworkers.quirks.download_repacked;
     Ok(Reply::new(200, GZIP, if repacked { bundle.repacked() } else { bundle.tarball.clone() }))
 }
@@ -40,7 +40,7 @@ pub fn validate(call: &Call) -> Answer {
 
 pub fn upload(scope: &mut Scope) -> Answer {
     let call = scope.call;
-    let worker = scope.worker(Capability::CreateVersion)?;
+    let worker = scope.worker(Permission::CreateVersion)?;
     require_content_type(call, GZIP)?;
     let bundle = Bundle::parse(call.request.body.clone())
         .map_err(|error| bad_request(&format!("{}: {}", error.kind, error.message)))?;
@@ -58,18 +58,18 @@ pub fn upload(scope: &mut Scope) -> Answer {
         scope.worker_mut()?.upload(bundle, &call.user, call.now);
         let path =
             format!("{}/versions/{}", scope.id, utf8_percent_encode(&name, NON_ALPHANUMERIC));
-        created(&path, &render(scope, find(scope, Capability::CreateVersion, &name)?))
+        created(&path, &render(scope, find(scope, Permission::CreateVersion, &name)?))
     })
 }
 
 pub fn delete(scope: &mut Scope, name: &str) -> Answer {
-    find(scope, Capability::CreateVersion, name)?;
-    ids::require_idle(scope, scope.worker(Capability::CreateVersion)?, name)?;
+    find(scope, Permission::CreateVersion, name)?;
+    ids::require_idle(scope, scope.worker(Permission::CreateVersion)?, name)?;
     scope.worker_mut()?.delete_version(name);
     Ok(Reply::empty(204))
 }
 
-pub fn find<'a>(scope: &'a Scope, needed: Capability, name: &str) -> Result<&'a Version, Reply> {
+pub fn find<'a>(scope: &'a Scope, needed: Permission, name: &str) -> Result<&'a Version, Reply> {
     scope.worker(needed)?.version(name).ok_or_else(|| not_found("EdgeWorker version"))
 }
 

@@ -5,24 +5,24 @@ use std::collections::BTreeSet;
 use futures::{StreamExt, stream};
 
 use super::{PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, rules, wire::Entry};
-use crate::model::{Fault, Gap, Hold, Kind, Network, Outlook, Reference, Subject};
+use crate::model::{Fault, Gap, Kind, Liveness, Network, OutgoingRefs, Reference, Subject};
 
 impl Properties {
-    pub(super) async fn read_outlook(&self, kind: &Kind) -> Outlook {
+    pub(super) async fn read_outlook(&self, kind: &Kind) -> OutgoingRefs {
         // The scan before it has reported the listing's gaps.
         let mut entries = self.listing(&[kind]).await.entries;
-        let mut outlook = Outlook::default();
+        let mut outgoing_refs = OutgoingRefs::default();
         if *kind == PROPERTIES {
             let hostnames =
                 if entries.is_empty() { Ok(Vec::new()) } else { self.active_hostnames().await };
             match hostnames {
                 Ok(all) => {
-                    outlook.hostnames =
+                    outgoing_refs.hostnames =
                         Some(all.into_iter().map(|it| (it.hostname.name, it.network)).collect())
                 }
                 Err(fault) => {
                     let lost = "The hostnames that are served are unknown";
-                    outlook.gaps.push(Gap::new(
+                    outgoing_refs.gaps.push(Gap::new(
                         SOURCE,
                         format_args!("{SOURCE}:hostnames"),
                         lost,
@@ -42,17 +42,19 @@ impl Properties {
             .collect();
         for (entry, read) in stream::iter(reads).buffered(SIDE_BY_SIDE).collect::<Vec<_>>().await {
             match read {
-                Ok(references) => outlook.references.extend(references),
+                Ok(references) => outgoing_refs.references.extend(references),
                 Err(fault) => {
                     let (holder, lost) = (
                         entry.id.address(),
                         format!("What {} refers to is unknown", entry.subject()),
                     );
-                    outlook.gaps.push(Gap::in_object(SOURCE, &holder, "rules", &lost, &fault));
+                    outgoing_refs
+                        .gaps
+                        .push(Gap::in_object(SOURCE, &holder, "rules", &lost, &fault));
                 }
             }
         }
-        outlook
+        outgoing_refs
     }
 
     async fn live_references(&self, entry: &Entry) -> Result<Vec<Reference>, Fault> {
@@ -64,9 +66,9 @@ impl Properties {
             let referents: BTreeSet<_> =
                 contents.mentions.iter().map(|it| Subject::new(it.to.clone(), "")).collect();
             references.extend(
-                referents
-                    .iter()
-                    .filter_map(|to| contents.reference(&holder, version, Hold::on(network), to)),
+                referents.iter().filter_map(|to| {
+                    contents.reference(&holder, version, Liveness::on(network), to)
+                }),
             );
         }
         Ok(references)

@@ -8,14 +8,14 @@ use crate::{
         Effect, Message, Ticket,
         keys::{Command, Offer},
         screen::{Context, Screen},
+        store::Store,
         theme,
-        widgets::{Canvas, Field, Page, Phrase, Room, Scroll, Sheet, words},
-        world::World,
+        widgets::{Canvas, Field, Page, Pane, Phrase, Scroll, ScrollView, words},
     },
     model::{Accepted, Error, Progress, RunId, StepState, text},
 };
 
-pub struct Steer {
+pub struct ResumeDialog {
     id: RunId,
     is_abandoning: bool,
     /// The cautions that have come up since the plan was confirmed, and whether each is accepted.
@@ -24,8 +24,8 @@ pub struct Steer {
     phrase: Phrase,
     sent: Option<Ticket>,
     refusal: Option<Error>,
-    sheet: Sheet<usize>,
-    room: Room,
+    sheet: ScrollView<usize>,
+    pane: Pane,
 }
 
 /// A stopped step names a caution as the command line would take it: `--accept ID`.
@@ -40,9 +40,9 @@ fn new_cautions(run: &Progress) -> Vec<(String, bool)> {
     ids.into_iter().map(|id| (id, false)).collect()
 }
 
-impl Steer {
-    pub fn resume(world: &World, id: RunId) -> Self {
-        let Some(run) = world.runs.get(&id).map(|run| &run.progress) else {
+impl ResumeDialog {
+    pub fn resume(store: &Store, id: RunId) -> Self {
+        let Some(run) = store.runs.get(&id).map(|run| &run.progress) else {
             return Self::new(id, "resume");
         };
         let cautions = new_cautions(run);
@@ -62,20 +62,20 @@ impl Steer {
             phrase: Phrase::new(phrase.into()),
             sent: None,
             refusal: None,
-            sheet: Sheet::default(),
-            room: Room::default(),
+            sheet: ScrollView::default(),
+            pane: Pane::default(),
         }
     }
 
     fn send(&mut self, cx: &mut Context) {
-        let (ticket, id) = (cx.world.run_ticket(), self.id.clone());
+        let (ticket, id) = (cx.store.run_ticket(), self.id.clone());
         let accepted =
             self.cautions.iter().filter(|(_, is_accepted)| *is_accepted).map(|(id, _)| id.clone());
         cx.emit(match self.is_abandoning {
             true => Effect::Abandon(ticket, id),
             false => Effect::Resume(ticket, id, Accepted(accepted.collect())),
         });
-        (self.sent, self.refusal, cx.world.alert) = (Some(ticket), None, None);
+        (self.sent, self.refusal, cx.store.alert) = (Some(ticket), None, None);
     }
 
     fn write(&self, page: &mut Page<usize>, run: &Progress) {
@@ -110,14 +110,14 @@ impl Steer {
         }
     }
 
-    fn parts(&self) -> (Room, Room) {
-        let inside = Room { area: self.room.inside(), ..self.room };
+    fn parts(&self) -> (Pane, Pane) {
+        let inside = Pane { area: self.pane.inside(), ..self.pane };
         let foot = if self.is_choosing { 0 } else { self.phrase.height(inside.area) };
         inside.split(usize::from(inside.area.height).saturating_sub(foot))
     }
 }
 
-impl Screen for Steer {
+impl Screen for ResumeDialog {
     fn crumb(&self) -> String {
         format!("{} run {}", if self.is_abandoning { "Abandon" } else { "Resume" }, self.id)
     }
@@ -126,7 +126,7 @@ impl Screen for Steer {
         true
     }
 
-    fn offers(&self, _: &World) -> Vec<Offer> {
+    fn offers(&self, _: &Store) -> Vec<Offer> {
         match (self.sent, self.is_choosing) {
             (Some(_), _) => {
                 vec![Command::Back.called("call it off").hinted_if(!self.is_abandoning)]
@@ -147,7 +147,7 @@ impl Screen for Steer {
             }
             (Command::Open, _) if self.is_choosing => self.is_choosing = false,
             (Command::Open, _) if self.phrase.is_typed() => self.send(cx),
-            (Command::Open, _) => cx.world.notify(self.phrase.reminder()),
+            (Command::Open, _) => cx.store.notify(self.phrase.reminder()),
             _ => cx.close(),
         }
     }
@@ -174,24 +174,24 @@ impl Screen for Steer {
             }
             Message::RunOver(ticket, Err(error)) if self.sent == Some(*ticket) => {
                 (self.sent, self.refusal, self.sheet) =
-                    (None, Some(error.clone()), Sheet::default());
+                    (None, Some(error.clone()), ScrollView::default());
                 self.phrase.field.clear();
             }
             _ => {}
         }
     }
 
-    fn lay_out(&mut self, world: &World, room: Room) {
-        let area = room.popup(0).inside();
+    fn lay_out(&mut self, store: &Store, pane: Pane) {
+        let area = pane.popup(0).inside();
         let mut page = Page::new(area);
-        world.runs.get(&self.id).into_iter().for_each(|run| self.write(&mut page, &run.progress));
-        self.room =
-            room.popup(page.height() + if self.is_choosing { 0 } else { self.phrase.height(area) });
+        store.runs.get(&self.id).into_iter().for_each(|run| self.write(&mut page, &run.progress));
+        self.pane =
+            pane.popup(page.height() + if self.is_choosing { 0 } else { self.phrase.height(area) });
         self.sheet.set(self.parts().0.area, page);
     }
 
-    fn draw(&self, _: &World, canvas: &mut Canvas, _: Room) {
-        canvas.popup(self.room, theme::WARN, &self.crumb(), Vec::new());
+    fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
+        canvas.popup(self.pane, theme::WARN, &self.crumb(), Vec::new());
         self.sheet.draw(canvas);
         if !self.is_choosing {
             self.phrase.draw(canvas, self.parts().1.area);

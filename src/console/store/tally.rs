@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 
-use super::World;
+use super::Store;
 use crate::{
     app::{Inventory, Table},
-    console::{Chore, widgets::words},
-    model::{ACTIVATIONS, Address, Gap, Kind, Scope, Tone, Trait},
+    console::{Fetch, widgets::words},
+    model::{ACTIVATIONS, Address, Capability, Gap, Kind, Scope, Tone},
 };
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Tally {
                 tally.live += usize::from(presence.release().is_some());
                 tally.in_flight.extend(presence.flight.as_ref().map(|_| row.address.on(network)));
             }
-        } else if scope.kind.is(Trait::Networked) {
+        } else if scope.kind.is(Capability::Networked) {
             for row in tables().flat_map(Table::shown) {
                 tally.live += usize::from(row.presences().any(|(_, it)| it.release().is_some()));
                 let flight = row.presences().find(|(_, it)| it.flight.is_some());
@@ -82,13 +82,13 @@ impl Health {
     }
 }
 
-impl World {
+impl Store {
     pub fn health(&self, scope: &Scope) -> Health {
         let scans: Vec<_> =
-            self.facts.catalog.scopes_behind(scope).into_iter().map(Chore::Scan).collect();
-        let is_running = scans.iter().any(|scan| self.chores.is_running(scan));
+            self.startup.catalog.scopes_behind(scope).into_iter().map(Fetch::Scan).collect();
+        let is_running = scans.iter().any(|scan| self.fetches.is_running(scan));
         let is_first =
-            scans.iter().any(|scan| self.chores.is_running(scan) && !self.chores.has_ended(scan));
+            scans.iter().any(|scan| self.fetches.is_running(scan) && !self.fetches.has_ended(scan));
         let Some(tally) = self.tallies.get(scope).filter(|_| !is_first) else {
             return if is_running { Health::Loading } else { Health::Unread };
         };
@@ -100,7 +100,7 @@ impl World {
             Some(_) if tally.rows > 0 => Health::Incomplete,
             Some(gap) if gap.is_denial() => Health::Denied,
             Some(_) => Health::Failed,
-            None if scans.iter().any(|scan| self.chores.has_ended(scan)) => Health::Current,
+            None if scans.iter().any(|scan| self.fetches.has_ended(scan)) => Health::Current,
             None => Health::Unread,
         }
     }
@@ -112,14 +112,14 @@ impl World {
 
     /// Whether part of the estate has yet to be read for the first time.
     pub fn is_first_scan(&self) -> bool {
-        self.facts
+        self.startup
             .estate()
             .any(|scope| matches!(self.health(&scope), Health::Unread | Health::Loading))
     }
 
     /// The worst health among the scanned kinds that pass the test.
     pub fn estate_health(&self, test: impl Fn(&Kind) -> bool) -> Health {
-        let scopes = self.facts.estate().filter(|scope| test(scope.kind));
+        let scopes = self.startup.estate().filter(|scope| test(scope.kind));
         scopes.map(|scope| self.health(&scope)).max().unwrap_or(Health::Unread)
     }
 
@@ -127,16 +127,21 @@ impl World {
     pub fn is_cooling(&self, scope: &Scope) -> bool {
         let is_cooling = |name| self.cool_downs.iter().any(|(vendor, _)| *vendor == name);
         let mut sources =
-            self.facts.vendors.iter().filter(|it| is_cooling(it.name)).flat_map(|it| &it.sources);
+            self.startup.vendors.iter().filter(|it| is_cooling(it.name)).flat_map(|it| &it.sources);
         sources.any(|source| {
-            self.facts.catalog.scopes_behind(scope).iter().any(|it| it.kind.source == *source)
+            self.startup.catalog.scopes_behind(scope).iter().any(|it| it.kind.source == *source)
         })
     }
 
     /// When the oldest part of the estate was read.
     pub fn read_at(&self) -> Option<Timestamp> {
-        let ages =
-            |scope: &Scope| !scope.kind.is(Trait::Watched) || self.health(scope) != Health::Current;
-        self.facts.estate().filter(ages).filter_map(|scope| self.tallies.get(&scope)?.read_at).min()
+        let ages = |scope: &Scope| {
+            !scope.kind.is(Capability::Watched) || self.health(scope) != Health::Current
+        };
+        self.startup
+            .estate()
+            .filter(ages)
+            .filter_map(|scope| self.tallies.get(&scope)?.read_at)
+            .min()
     }
 }

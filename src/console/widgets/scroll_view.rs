@@ -10,7 +10,7 @@ use ratatui::{
 use super::{Canvas, Page, Scroll, page::MARGIN};
 use crate::console::{keys::Motion, theme};
 
-pub struct Sheet<T = ()> {
+pub struct ScrollView<T = ()> {
     page: Page<T>,
     area: Rect,
     offset: usize,
@@ -19,7 +19,7 @@ pub struct Sheet<T = ()> {
     pub is_touched: bool,
 }
 
-impl<T> Default for Sheet<T> {
+impl<T> Default for ScrollView<T> {
     fn default() -> Self {
         Self {
             page: Page::new(Rect::ZERO),
@@ -31,7 +31,7 @@ impl<T> Default for Sheet<T> {
     }
 }
 
-impl<T: PartialEq> Sheet<T> {
+impl<T: PartialEq> ScrollView<T> {
     pub fn of(area: Rect, page: Page<T>) -> Self {
         Self { page, area, ..Self::default() }
     }
@@ -63,7 +63,7 @@ impl<T: PartialEq> Sheet<T> {
     }
 }
 
-impl<T> Sheet<T> {
+impl<T> ScrollView<T> {
     /// What the cursor is on, unless that has scrolled out of sight.
     pub fn picked(&self) -> Option<&T> {
         self.page
@@ -125,7 +125,7 @@ impl<T> Sheet<T> {
     }
 }
 
-impl<T> Scroll for Sheet<T> {
+impl<T> Scroll for ScrollView<T> {
     fn go(&mut self, motion: Motion) {
         self.is_touched = true;
         match motion {

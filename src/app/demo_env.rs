@@ -25,13 +25,13 @@ const UNSET: [&str; 6] = [
 ];
 
 /// Dropping it stops the sandbox.
-pub struct Stage {
+pub struct DemoEnv {
     sandbox: Sandbox,
     dir: PathBuf,
     variables: Vec<(String, String)>,
 }
 
-impl Stage {
+impl DemoEnv {
     pub fn set(dir: &Path) -> Result<Self, Error> {
         Self::try_set(dir).map_err(|why| {
             Error::failed(format!("cannot start the sandbox in {}: {why:#}", dir.display()))

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use crate::{
     app::{App, Inventory},
     console::view::View,
-    model::{Access, Catalog, Error, Findings, Kind, Link, Owners, Scope, Subject, Timing, Trait},
+    model::{
+        Access, Capability, Catalog, Error, Findings, Kind, Link, Owners, Scope, Subject, Timing,
+    },
 };
 
 type ImportBlock = Box<dyn Fn(&Subject) -> Option<[String; 4]>>;
 
-pub struct Facts {
+pub struct StartupInfo {
     pub catalog: Catalog,
     /// The kinds that the credentials can serve.
     pub kinds: Vec<&'static Kind>,
@@ -25,7 +27,7 @@ pub struct Facts {
     pub owners: Option<Arc<Owners>>,
     /// For an object that no state owns.
     pub import_block: ImportBlock,
-    pub judge: Arc<dyn Fn(&Inventory) -> Findings + Send + Sync>,
+    pub find: Arc<dyn Fn(&Inventory) -> Findings + Send + Sync>,
 }
 
 pub struct VendorFacts {
@@ -37,7 +39,7 @@ pub struct VendorFacts {
     pub error: Option<Error>,
 }
 
-impl Facts {
+impl StartupInfo {
     pub fn none() -> Self {
         Self {
             catalog: Catalog(&[]),
@@ -50,7 +52,7 @@ impl Facts {
             timing: Timing::default(),
             owners: None,
             import_block: Box::new(|_| None),
-            judge: Arc::new(|_| Findings::default()),
+            find: Arc::new(|_| Findings::default()),
         }
     }
 
@@ -72,7 +74,7 @@ impl Facts {
                 Link::Broken(error) => VendorFacts { error: Some(error.clone()), ..off },
             }
         });
-        let (judge, importer) = (app.clone(), app.clone());
+        let (find, importer) = (app.clone(), app.clone());
         Self {
             catalog: App::CATALOG,
             kinds: app.kinds(),
@@ -84,7 +86,7 @@ impl Facts {
             timing: app.timing(),
             owners: app.owners().ok().filter(|_| app.has_states()),
             import_block: Box::new(move |object| importer.import_block(object)),
-            judge: Arc::new(move |inventory| judge.findings_in(inventory)),
+            find: Arc::new(move |inventory| find.findings_in(inventory)),
         }
     }
 
@@ -93,7 +95,7 @@ impl Facts {
         let kinds = self
             .kinds
             .iter()
-            .filter(|kind| !kind.is(Trait::OnRequest) && !self.standby.contains(kind));
+            .filter(|kind| !kind.is(Capability::OnRequest) && !self.standby.contains(kind));
         kinds.map(|kind| Scope::all(kind))
     }
 
@@ -104,8 +106,10 @@ impl Facts {
 
     /// The navigation, in the order of its numbers. Costly children are reached by their parents.
     pub(in crate::console) fn views(&self) -> Vec<View> {
-        let kinds =
-            self.kinds.iter().filter(|kind| kind.parent.is_none() || !kind.is(Trait::OnRequest));
+        let kinds = self
+            .kinds
+            .iter()
+            .filter(|kind| kind.parent.is_none() || !kind.is(Capability::OnRequest));
         View::FIXED.into_iter().chain(kinds.map(|kind| View::Kind(kind))).collect()
     }
 }

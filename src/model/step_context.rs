@@ -8,24 +8,24 @@ use std::{
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Accepted, Archive, Intent, Renewed, Sent, StepId};
+use super::{Accepted, Archive, IdMap, Intent, StepId, WriteResult};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
     pub intent: Intent,
     /// `None` if the process died before the reply was journalled.
-    pub sent: Option<Sent>,
+    pub sent: Option<WriteResult>,
     /// When it was answered, or else intended.
     pub at: Timestamp,
 }
 
 impl Attempt {
     pub fn is_accepted(&self) -> bool {
-        matches!(self.sent, Some(Sent::Accepted { .. }))
+        matches!(self.sent, Some(WriteResult::Accepted { .. }))
     }
 
     pub fn is_unanswered(&self) -> bool {
-        matches!(self.sent, None | Some(Sent::Unknown { .. }))
+        matches!(self.sent, None | Some(WriteResult::Unknown { .. }))
     }
 
     /// Whether the vendor did not turn it away.
@@ -35,7 +35,7 @@ impl Attempt {
 
     pub fn operation(&self) -> Option<&str> {
         match &self.sent {
-            Some(Sent::Accepted { operation }) => operation.as_deref(),
+            Some(WriteResult::Accepted { operation }) => operation.as_deref(),
             _ => None,
         }
     }
@@ -47,7 +47,7 @@ impl Attempt {
 
 /// What the journal remembers for one step.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Memory {
+pub struct StepContext {
     /// Its writes, oldest first, since it last failed or was tidied up.
     pub attempts: Vec<Attempt>,
     /// Its writes before that. Their effects may still exist.
@@ -62,10 +62,10 @@ pub struct Memory {
     /// In a restore, the backup to restore from.
     pub archive: Archive,
     /// In a restore, the new ids so far.
-    pub renewed: Renewed,
+    pub renewed: IdMap,
 }
 
-impl Memory {
+impl StepContext {
     pub fn last(&self) -> Option<&Attempt> {
         self.attempts.last()
     }

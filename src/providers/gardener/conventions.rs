@@ -9,7 +9,7 @@ use url::Url;
 use super::login::Login;
 use crate::{
     model::Fault,
-    transport::{Dialect, Reply, Throttle},
+    transport::{ApiConventions, Reply, Throttle},
 };
 
 pub const WHO_AM_I: &str = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
@@ -17,7 +17,7 @@ pub const WHAT_MAY_I: &str = "/apis/authorization.k8s.io/v1/selfsubjectrulesrevi
 
 pub struct Kubernetes(pub Login);
 
-impl Dialect for Kubernetes {
+impl ApiConventions for Kubernetes {
     /// The login, as the carrier, adds the credentials.
     fn authorize(&self, _request: &mut reqwest::Request) -> Result<(), Fault> {
         Ok(())

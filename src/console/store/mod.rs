@@ -1,48 +1,48 @@
 //! What every screen looks at: the inventory, findings, runs and the clock.
 
-mod chores;
-mod facts;
-mod judge;
+mod fetches;
+mod findings_worker;
 mod runs;
+mod startup;
 mod tally;
 
 use std::{collections::HashMap, time::Duration};
 
-use chores::Chores;
-pub use facts::{Facts, VendorFacts};
+use fetches::Chores;
+use findings_worker::FindingsWorker;
 use jiff::Timestamp;
-use judge::Judge;
 pub use runs::Run;
 use runs::RunBook;
+pub use startup::{StartupInfo, VendorFacts};
 pub use tally::{Health, Tally};
 
-use super::{Chore, Message, Ticket, theme, widgets::words};
+use super::{Fetch, Message, Ticket, theme, widgets::words};
 use crate::{
     app::{Inventory, Update},
     model::{
-        ACTIVATION, Action, Address, Budget, Detail, Error, Event, Fault, Findings, Gap, Happening,
-        Identity, Network, Origin, Presence, Progress, Row, RunState, Scope, Subject, Trace, Trait,
-        distinct_gaps, text,
+        ACTIVATION, Action, Address, Budget, Capability, Detail, Error, Event, EventKind, Fault,
+        Findings, Gap, Identity, Network, Origin, Presence, Progress, Row, RunState, Scope,
+        Subject, Trace, distinct_gaps, text,
     },
 };
 
 const NOTICE_LASTS: Duration = Duration::from_secs(8);
 
-pub struct World {
-    pub facts: Facts,
+pub struct Store {
+    pub startup: StartupInfo,
     pub now: Timestamp,
     pub cool_downs: Vec<(&'static str, Duration)>,
     pub budgets: Vec<Budget>,
     pub identities: Vec<(&'static str, Result<Identity, Fault>)>,
     pub inventory: Inventory,
     pub findings: Findings,
-    pub judge: Judge,
+    pub findings_worker: FindingsWorker,
     pub tallies: HashMap<Scope, Tally>,
     /// What the open screens have looked up.
     pub details: HashMap<Address, Result<Box<Detail>, Error>>,
     pub traces: HashMap<Origin, Result<Trace, Error>>,
     pub runs: RunBook,
-    pub chores: Chores,
+    pub fetches: Chores,
     /// Shown until the next key, or for a few seconds.
     pub notice: Option<(Timestamp, String)>,
     /// A failure, shown until it is dismissed.
@@ -57,22 +57,22 @@ pub struct World {
     tickets: u64,
 }
 
-impl World {
-    pub fn new(facts: Facts, now: Timestamp) -> Self {
+impl Store {
+    pub fn new(startup: StartupInfo, now: Timestamp) -> Self {
         Self {
-            inventory: Inventory::new(facts.catalog),
-            facts,
+            inventory: Inventory::new(startup.catalog),
+            startup,
             now,
             cool_downs: Vec::new(),
             budgets: Vec::new(),
             identities: Vec::new(),
             findings: Findings::default(),
-            judge: Judge::new(),
+            findings_worker: FindingsWorker::new(),
             tallies: HashMap::new(),
             details: HashMap::new(),
             traces: HashMap::new(),
             runs: RunBook::default(),
-            chores: Chores::default(),
+            fetches: Chores::default(),
             notice: None,
             alert: None,
             revision: 0,
@@ -109,9 +109,9 @@ impl World {
                 return std::mem::replace(&mut self.budgets, budgets) != self.budgets;
             }
             Message::Input(_) | Message::Compared(..) | Message::Planned(..) => {}
-            Message::Done(chore) => {
-                self.end(&chore);
-                return chore.shows();
+            Message::Done(fetch) => {
+                self.end(&fetch);
+                return fetch.shows();
             }
             Message::Failed(error) => self.alert = Some(words::sentence(error)),
             Message::Identities(identities) => self.identities = identities,
@@ -162,24 +162,24 @@ impl World {
         (beat, self.read_at().map(|at| words::ago(at, self.now)), self.cool_downs.clone())
     }
 
-    fn end(&mut self, chore: &Chore) {
-        self.chores.end(chore, self.now);
-        let asked = match chore {
-            Chore::Scan(scope) => Some(scope.kind),
-            Chore::LookUp(address) | Chore::Find(address) => {
-                self.facts.catalog.kind_of(address).ok()
+    fn end(&mut self, fetch: &Fetch) {
+        self.fetches.end(fetch, self.now);
+        let asked = match fetch {
+            Fetch::Scan(scope) => Some(scope.kind),
+            Fetch::LookUp(address) | Fetch::Find(address) => {
+                self.startup.catalog.kind_of(address).ok()
             }
             _ => None,
         };
-        if let Some(woken) = asked.filter(|kind| self.facts.standby.contains(kind)) {
-            self.facts.standby.retain(|kind| kind.source != woken.source);
-            self.chores.ask(Chore::Identify);
+        if let Some(woken) = asked.filter(|kind| self.startup.standby.contains(kind)) {
+            self.startup.standby.retain(|kind| kind.source != woken.source);
+            self.fetches.ask(Fetch::Identify);
         }
-        if matches!(chore, Chore::Scan(_)) {
+        if matches!(fetch, Fetch::Scan(_)) {
             for address in self.vanished.clone() {
                 self.apply(Update::Reread(address, None));
             }
-            self.vanished.retain(|_| self.chores.is_scanning());
+            self.vanished.retain(|_| self.fetches.is_scanning());
         }
     }
 
@@ -190,7 +190,7 @@ impl World {
                 |kind| self.inventory.tables(&Scope::all(kind)).any(|it| it.is_stale(address));
             if known != row.as_ref() || row.is_none() {
                 self.look_again(address, row.as_ref());
-            } else if !self.facts.catalog.kind_of(address).is_ok_and(is_stale) {
+            } else if !self.startup.catalog.kind_of(address).is_ok_and(is_stale) {
                 return;
             }
         }
@@ -200,16 +200,16 @@ impl World {
             | Update::Began(scope)
             | Update::Rows(scope, _)
             | Update::Gap(scope, _)
-            | Update::Outlook(scope, _)
+            | Update::OutgoingRefs(scope, _)
             | Update::Ended(scope, _) => {
                 vec![scope.kind.prefix]
             }
             Update::Usages(usages) => usages.keys().map(Address::prefix).collect(),
             Update::Reread(address, _) => vec![address.prefix()],
         };
-        for kind in self.facts.catalog.kinds().filter(|kind| prefixes.contains(&kind.prefix)) {
+        for kind in self.startup.catalog.kinds().filter(|kind| prefixes.contains(&kind.prefix)) {
             self.changed.insert(kind.prefix.into(), self.revision);
-            if kind.is(Trait::Networked) {
+            if kind.is(Capability::Networked) {
                 self.changed.insert(ACTIVATION.into(), self.revision);
             }
         }
@@ -218,15 +218,15 @@ impl World {
 
     /// Reads again what has been looked up, or listed, under an object that has changed or gone.
     fn look_again(&mut self, object: &Address, row: Option<&Row>) {
-        let is_outdated = |chore: &&Chore| match chore {
-            Chore::Scan(scope) => scope.parent.as_ref() == Some(object),
-            Chore::LookUp(asked) | Chore::Find(asked) => self
+        let is_outdated = |fetch: &&Fetch| match fetch {
+            Fetch::Scan(scope) => scope.parent.as_ref() == Some(object),
+            Fetch::LookUp(asked) | Fetch::Find(asked) => self
                 .detail(asked)
                 .is_some_and(|it| it.row.address == *object && Some(&it.row) != row),
             _ => false,
         };
-        let chores: Vec<_> = self.chores.known().filter(is_outdated).cloned().collect();
-        chores.into_iter().for_each(|chore| self.chores.ask(chore));
+        let fetches: Vec<_> = self.fetches.known().filter(is_outdated).cloned().collect();
+        fetches.into_iter().for_each(|fetch| self.fetches.ask(fetch));
     }
 
     fn follow(&mut self, event: &Event) {
@@ -237,29 +237,31 @@ impl World {
             return;
         };
         match &event.what {
-            Happening::WriteAnswered { .. } | Happening::StepStopped { .. } => {}
-            Happening::StepDone { outcome, .. } => {
+            EventKind::WriteAnswered { .. } | EventKind::StepStopped { .. } => {}
+            EventKind::StepDone { outcome, .. } => {
                 // What it let go of has other users now.
                 let held: Vec<_> =
                     self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
-                held.into_iter().for_each(|subject| self.chores.ask(Chore::AskUsers(subject)));
+                held.into_iter().for_each(|subject| self.fetches.ask(Fetch::AskUsers(subject)));
                 for address in &outcome.gone {
-                    self.vanished.extend(self.chores.is_scanning().then(|| address.clone()));
+                    self.vanished.extend(self.fetches.is_scanning().then(|| address.clone()));
                     self.apply(Update::Reread(address.clone(), None));
                 }
                 if step.action == Action::Replace {
                     step.touches
                         .iter()
-                        .for_each(|address| self.chores.ask(Chore::Reread(address.clone())));
+                        .for_each(|address| self.fetches.ask(Fetch::Reread(address.clone())));
                 }
-                self.traces.keys().for_each(|origin| self.chores.ask(Chore::Trace(origin.clone())));
+                self.traces
+                    .keys()
+                    .for_each(|origin| self.fetches.ask(Fetch::Trace(origin.clone())));
                 if outcome.gone.contains(&step.object) {
                     return;
                 }
             }
             _ => return,
         }
-        self.chores.ask(Chore::Reread(step.object));
+        self.fetches.ask(Fetch::Reread(step.object));
     }
 
     /// A restore's steps name the old addresses, under which nothing is to be found.
@@ -267,10 +269,10 @@ impl World {
         let renewed = run.renewed();
         for target in &run.plan.targets {
             let object = renewed.current(&target.address.object()).clone();
-            if self.facts.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Trait::Held)) {
-                self.chores.ask(Chore::AskUsers(Subject::new(object.clone(), &target.name)));
+            if self.startup.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Capability::Held)) {
+                self.fetches.ask(Fetch::AskUsers(Subject::new(object.clone(), &target.name)));
             }
-            self.chores.ask(Chore::Reread(object));
+            self.fetches.ask(Fetch::Reread(object));
         }
     }
 
@@ -288,16 +290,16 @@ impl World {
 
     /// Brings the findings and the tallies up to date with the inventory.
     pub fn digest(&mut self) {
-        self.judge();
+        self.findings_worker();
         if self.digested == self.revision {
             return;
         }
         self.digested = self.revision;
-        let scanned = self.chores.known().filter_map(|chore| match chore {
-            Chore::Scan(scope) => Some(scope.clone()),
+        let scanned = self.fetches.known().filter_map(|fetch| match fetch {
+            Fetch::Scan(scope) => Some(scope.clone()),
             _ => None,
         });
-        for scope in self.facts.estate().chain(scanned) {
+        for scope in self.startup.estate().chain(scanned) {
             let revision = self.revision_of(&scope);
             if self.tallies.get(&scope).is_none_or(|tally| tally.revision != revision) {
                 self.tallies.insert(scope.clone(), Tally::of(&self.inventory, &scope, revision));
@@ -330,16 +332,16 @@ impl World {
     }
 
     /// What is unknown about the thing that a screen needs, or with `None` about the estate.
-    pub fn gaps_behind(&self, need: Option<Chore>) -> Vec<Gap> {
+    pub fn gaps_behind(&self, need: Option<Fetch>) -> Vec<Gap> {
         let of_scope =
             |scope: Scope| self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.gaps);
         let gaps: Vec<_> = match need {
-            Some(Chore::Scan(scope)) => of_scope(scope).collect(),
-            Some(Chore::Trace(origin)) => {
+            Some(Fetch::Scan(scope)) => of_scope(scope).collect(),
+            Some(Fetch::Trace(origin)) => {
                 self.traces.get(&origin).into_iter().flatten().flat_map(|it| &it.gaps).collect()
             }
-            Some(Chore::ListRuns) => self.runs.gaps.iter().collect(),
-            Some(Chore::LookUp(address) | Chore::Find(address)) => {
+            Some(Fetch::ListRuns) => self.runs.gaps.iter().collect(),
+            Some(Fetch::LookUp(address) | Fetch::Find(address)) => {
                 let detail = self.detail(&address);
                 let usage =
                     self.inventory.usage(detail.map_or(&address, |detail| &detail.row.address));
@@ -349,7 +351,7 @@ impl World {
                     .chain(usage.iter().flat_map(|it| &it.gaps))
                     .collect()
             }
-            _ => self.facts.estate().flat_map(of_scope).chain(&self.findings.gaps).collect(),
+            _ => self.startup.estate().flat_map(of_scope).chain(&self.findings.gaps).collect(),
         };
         distinct_gaps(gaps.into_iter().cloned())
     }

@@ -1,0 +1,138 @@
+//! Which reads are due. Vendors' limits are shared with pipelines, so the console asks sparingly.
+
+use std::{collections::HashMap, time::Duration};
+
+use jiff::Timestamp;
+
+use super::Store;
+use crate::{
+    console::{Effect, Fetch},
+    model::{Access, Capability, text},
+};
+
+const SCAN_EVERY: Duration = Duration::from_secs(120);
+const FLIGHT_EVERY: Duration = Duration::from_secs(15);
+/// For a run that another process drives, whose journal is the only way to follow it.
+const JOURNAL_EVERY: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Chores(HashMap<Fetch, Job>);
+
+#[derive(Default)]
+struct Job {
+    is_running: bool,
+    /// Due at once, or as soon as the one that is running ends.
+    is_asked: bool,
+    ended: Option<Timestamp>,
+}
+
+impl Chores {
+    pub fn ask(&mut self, fetch: Fetch) {
+        self.0.entry(fetch).or_default().is_asked = true;
+    }
+
+    pub fn end(&mut self, fetch: &Fetch, now: Timestamp) {
+        if let Some(job) = self.0.get_mut(fetch) {
+            (job.is_running, job.ended) = (false, Some(now));
+        }
+    }
+
+    pub fn is_running(&self, fetch: &Fetch) -> bool {
+        self.0.get(fetch).is_some_and(|job| job.is_running)
+    }
+
+    pub fn has_ended(&self, fetch: &Fetch) -> bool {
+        self.0.get(fetch).is_some_and(|job| job.ended.is_some())
+    }
+
+    pub fn is_scanning(&self) -> bool {
+        self.0.iter().any(|(fetch, job)| job.is_running && matches!(fetch, Fetch::Scan(_)))
+    }
+
+    pub fn is_idle(&self) -> bool {
+        !self.0.values().any(|job| job.is_running || job.is_asked)
+    }
+
+    pub fn known(&self) -> impl Iterator<Item = &Fetch> {
+        self.0.keys()
+    }
+}
+
+impl Store {
+    /// Starts whatever is due for the estate and for what the open screens need.
+    pub fn due(&mut self, needs: impl Iterator<Item = Fetch>) -> Vec<Effect> {
+        let mut wanted = vec![Fetch::Identify, Fetch::ListRuns];
+        wanted.extend(
+            self.startup.estate().map(Fetch::Scan).chain(needs).flat_map(|it| self.behind(it)),
+        );
+        let flying = self.tallies.values().flat_map(|tally| &tally.in_flight);
+        wanted.extend(flying.map(|address| Fetch::Reread(address.object())));
+
+        let is_open = |address: &_| {
+            let mut spellings = [Fetch::LookUp, Fetch::Find].into_iter();
+            spellings.any(|fetch| wanted.contains(&fetch(Clone::clone(address))))
+        };
+        self.details.retain(|address, _| is_open(address));
+        self.traces.retain(|origin, _| wanted.contains(&Fetch::Trace(origin.clone())));
+        self.fetches.0.retain(|fetch, job| {
+            job.is_running
+                || job.is_asked
+                || matches!(fetch, Fetch::Scan(_))
+                || wanted.contains(fetch)
+        });
+        for fetch in &wanted {
+            // A row in flight has only just been read by whatever found it so.
+            let ended = matches!(fetch, Fetch::Reread(_)).then_some(self.now);
+            self.fetches.0.entry(fetch.clone()).or_insert(Job { ended, ..Job::default() });
+        }
+
+        let idle = self.fetches.0.iter().filter(|(_, job)| !job.is_running);
+        let due = idle.filter_map(|(fetch, job)| match job.ended {
+            Some(ended) if !job.is_asked => {
+                let is_time = text::elapsed(ended, self.now) >= self.interval(fetch)?;
+                (is_time && wanted.contains(fetch)).then(|| (fetch.clone(), Access::Background))
+            }
+            _ => Some((fetch.clone(), Access::View)),
+        });
+        let due: Vec<_> = due.collect();
+        for job in due.iter().map(|(fetch, _)| fetch) {
+            self.fetches
+                .0
+                .entry(job.clone())
+                .and_modify(|it| (it.is_running, it.is_asked) = (true, false));
+        }
+        due.into_iter().map(|(fetch, access)| Effect::Do(fetch, access)).collect()
+    }
+
+    fn interval(&self, fetch: &Fetch) -> Option<Duration> {
+        match fetch {
+            Fetch::ListRuns if self.runs.any_runs_elsewhere() => Some(JOURNAL_EVERY),
+            Fetch::ListRuns => Some(SCAN_EVERY),
+            _ if !self.cool_downs.is_empty() => None,
+            Fetch::Identify => {
+                self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY)
+            }
+            Fetch::Scan(scope) => (!scope.kind.is(Capability::Watched)).then_some(SCAN_EVERY),
+            Fetch::Reread(_) => Some(self.startup.timing.of(FLIGHT_EVERY)),
+            Fetch::AskUsers(_) | Fetch::LookUp(_) | Fetch::Find(_) | Fetch::Trace(_) => None,
+        }
+    }
+
+    /// Activations are scanned as the kinds that they derive from.
+    fn behind(&self, fetch: Fetch) -> Vec<Fetch> {
+        let Fetch::Scan(scope) = &fetch else { return vec![fetch] };
+        let scopes = self.startup.catalog.scopes_behind(scope).into_iter();
+        scopes.filter(|scope| self.startup.kinds.contains(&scope.kind)).map(Fetch::Scan).collect()
+    }
+
+    /// Reads again what a screen needs, or with `None` the estate, unless that is under way.
+    pub fn refresh(&mut self, need: Option<Fetch>) {
+        let all = || self.startup.estate().map(Fetch::Scan).chain([Fetch::ListRuns]).collect();
+        let fetches: Vec<_> = need.map_or_else(all, |fetch| vec![fetch]);
+        for fetch in fetches.into_iter().flat_map(|fetch| self.behind(fetch)).collect::<Vec<_>>() {
+            if !self.fetches.is_running(&fetch) {
+                self.fetches.ask(fetch);
+            }
+        }
+    }
+}
