@@ -8,7 +8,7 @@ use super::{
     client::Client,
     kinds::{LOAD_BALANCERS, POLICIES},
     lists::Lists,
-    object::{Attachment, Class, Object},
+    object::{AttachPoint, Class, Object},
 };
 use crate::model::{Cell, Fault, Found, Row, Scope, Sink, State, Tone, text};
 
@@ -48,7 +48,7 @@ pub fn row(object: &Object) -> Row {
             Cell::text(protocol.name()),
             Cell::text(object.list_text()),
             Cell::maybe(
-                object.held_in(Attachment::Ddos).next().map(|policy| policy.short(&key.namespace)),
+                object.held_in(AttachPoint::Ddos).next().map(|policy| policy.short(&key.namespace)),
             ),
             Cell::maybe(Some(text::list(&object.domains)).filter(|domains| !domains.is_empty())),
         ],

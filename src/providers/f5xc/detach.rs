@@ -6,7 +6,7 @@ use super::{
     VENDOR,
     form::{Attachments, Form},
     lists::{Contents, Lists},
-    object::{Attachment, Class, Key, Object},
+    object::{AttachPoint, Class, Key, Object},
     plan::{why_fixed, with_backup},
     task::{Detachment, Seen, Task},
     traffic,
@@ -109,8 +109,8 @@ async fn editable(
     let listed = form.object();
     let is_editable = |policy: &&Key| {
         listed
-            .held_in(Attachment::List)
-            .chain(listed.held_in(Attachment::Ddos))
+            .held_in(AttachPoint::List)
+            .chain(listed.held_in(AttachPoint::Ddos))
             .any(|it| it == *policy)
     };
     let unexplained = policies.iter().find(|policy| !is_editable(policy)).map(|policy| {
@@ -131,7 +131,7 @@ fn inherited(holder: &Key, contents: &Contents, targets: &[Target]) -> String {
     };
     let stays = |policy: &&Key| !targets.iter().any(|target| target.policy.key == **policy);
     match text::list(
-        list.held_in(Attachment::List).filter(stays).map(|policy| policy.short(&holder.namespace)),
+        list.held_in(AttachPoint::List).filter(stays).map(|policy| policy.short(&holder.namespace)),
     ) {
         names if names.is_empty() => "which is empty".into(),
         names => format!("which is {names}"),
@@ -149,7 +149,7 @@ fn changes(before: &Object, after: &Object, inherited: &str) -> Vec<String> {
         };
         changes.push(format!("{address} will be left with {then}"));
     }
-    if before.held_in(Attachment::Ddos).ne(after.held_in(Attachment::Ddos)) {
+    if before.held_in(AttachPoint::Ddos).ne(after.held_in(AttachPoint::Ddos)) {
         changes.push(format!("{address} will have no DDoS policy"));
     }
     changes

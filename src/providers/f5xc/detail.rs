@@ -6,7 +6,7 @@ use super::{
     browse,
     client::Client,
     lists::Lists,
-    object::{Attachment, Class, Key, Object, is_set, items, string},
+    object::{AttachPoint, Class, Key, Object, is_set, items, string},
     rules, secrets, traffic,
 };
 use crate::model::{Cell, Detail, Fault, Field, Liveness, Reference, Section, text};
@@ -57,9 +57,9 @@ fn fields(object: &Object, raw: &Value) -> Vec<Field> {
 }
 
 fn uses(holder: &Object) -> Vec<Reference> {
-    let listed = holder.held_in(Attachment::List).count();
-    let reference = |((slot, policy), position): (&(Attachment, Key), usize)| {
-        let via = if *slot == Attachment::List {
+    let listed = holder.held_in(AttachPoint::List).count();
+    let reference = |((slot, policy), position): (&(AttachPoint, Key), usize)| {
+        let via = if *slot == AttachPoint::List {
             format!("policy {position} of {listed}")
         } else {
             slot.via().into()
@@ -97,7 +97,7 @@ async fn add_evaluation(detail: &mut Detail, lists: &Lists, holder: &Object) {
         };
         vec![Cell::Number(position), Cell::text(policy.address()), rules]
     };
-    let rows = inherited.unwrap_or(holder).held_in(Attachment::List).zip(1..).map(row).collect();
+    let rows = inherited.unwrap_or(holder).held_in(AttachPoint::List).zip(1..).map(row).collect();
     detail.sections.push(Section {
         title: "Evaluation order",
         headings: &["Position", "Policy", "Rules"],

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     client::{Client, Format},
-    object::{Attachment, Class, DDOS_PATH, Key, Object, items, list_path, string},
+    object::{AttachPoint, Class, DDOS_PATH, Key, Object, items, list_path, string},
     secrets, task,
 };
 use crate::model::{Address, Fault, WhenEmpty};
@@ -47,8 +47,8 @@ impl Attachments {
 
     pub fn of(holder: &Object) -> Self {
         Self {
-            list: holder.held_in(Attachment::List).map(Key::address).collect(),
-            ddos: holder.held_in(Attachment::Ddos).next().map(Key::address),
+            list: holder.held_in(AttachPoint::List).map(Key::address).collect(),
+            ddos: holder.held_in(AttachPoint::Ddos).next().map(Key::address),
             fallback: holder.fallback,
         }
     }

@@ -142,7 +142,7 @@ impl Key {
 /// Where in a holder a reference is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Attachment {
+pub enum AttachPoint {
     List,
     Ddos,
     Other,
@@ -159,7 +159,7 @@ pub struct Object {
     pub changed: Option<Timestamp>,
     pub creator: Option<String>,
     /// The policies that it refers to, in evaluation order.
-    pub holds: Vec<(Attachment, Key)>,
+    pub holds: Vec<(AttachPoint, Key)>,
     /// What a load balancer has instead of a list of its own.
     pub fallback: Option<WhenEmpty>,
     pub domains: Vec<String>,
@@ -194,7 +194,7 @@ impl Object {
         }
     }
 
-    pub fn held_in(&self, slot: Attachment) -> impl Iterator<Item = &Key> {
+    pub fn held_in(&self, slot: AttachPoint) -> impl Iterator<Item = &Key> {
         self.holds.iter().filter(move |(at, _)| *at == slot).map(|(_, policy)| policy)
     }
 
@@ -209,7 +209,7 @@ impl Object {
     /// Its list as a person reads it.
     pub fn list_text(&self) -> String {
         let names = text::list(
-            self.held_in(Attachment::List).map(|policy| policy.short(&self.key.namespace)),
+            self.held_in(AttachPoint::List).map(|policy| policy.short(&self.key.namespace)),
         );
         match self.fallback {
             _ if !names.is_empty() => names,
@@ -230,10 +230,10 @@ pub fn list_path(class: &Class) -> &'static str {
 
 pub const DDOS_PATH: &str = "/l7_ddos_protection/ddos_policy_custom";
 
-fn holds(holder: &Key, spec: &Value) -> Vec<(Attachment, Key)> {
+fn holds(holder: &Key, spec: &Value) -> Vec<(AttachPoint, Key)> {
     let mut references: Vec<_> =
-        items(spec, list_path(&holder.class)).map(|it| (Attachment::List, it)).collect();
-    references.extend(spec.pointer(DDOS_PATH).map(|reference| (Attachment::Ddos, reference)));
+        items(spec, list_path(&holder.class)).map(|it| (AttachPoint::List, it)).collect();
+    references.extend(spec.pointer(DDOS_PATH).map(|reference| (AttachPoint::Ddos, reference)));
     let elsewhere = [
         "/tgw_security/active_east_west_service_policies/service_policies",
         "/east_west_policy/policies/active_service_policies/service_policies",
@@ -247,7 +247,7 @@ fn holds(holder: &Key, spec: &Value) -> Vec<(Attachment, Key)> {
             .into_iter()
             .flat_map(|at| items(spec, at))
             .chain(jumps)
-            .map(|it| (Attachment::Other, it)),
+            .map(|it| (AttachPoint::Other, it)),
     );
     let policy = |(slot, reference)| {
         Some((slot, Key::referred(Class::Policy, reference, &holder.namespace)?))

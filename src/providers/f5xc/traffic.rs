@@ -3,7 +3,7 @@
 
 use super::{
     lists::Contents,
-    object::{ALLOW_ALL, Attachment, Class, Key, Object},
+    object::{ALLOW_ALL, AttachPoint, Class, Key, Object},
     rules::Rules,
 };
 use crate::model::{Caution, WhenEmpty};
@@ -36,7 +36,7 @@ pub fn cautions(before: &Object, after: &Object, rules: impl Fn(&Key) -> Rules) 
             .holds
             .iter()
             .skip(at + 1)
-            .filter(|(slot, it)| *slot == Attachment::List && after.refers_to(it));
+            .filter(|(slot, it)| *slot == AttachPoint::List && after.refers_to(it));
         let Some(effect) = effect(*slot, rules(policy), later.map(|(_, it)| rules(it)), after)
         else {
             continue;
@@ -52,18 +52,18 @@ pub fn cautions(before: &Object, after: &Object, rules: impl Fn(&Key) -> Rules) 
 }
 
 fn effect(
-    slot: Attachment,
+    slot: AttachPoint,
     going: Rules,
     later: impl Iterator<Item = Rules>,
     after: &Object,
 ) -> Option<String> {
-    if slot == Attachment::Ddos {
+    if slot == AttachPoint::Ddos {
         return going
             .may_deny
             .then(|| "during an attack, requests that it denies are let in".into());
     }
     let admitted = going.may_deny.then_some("requests that it denies may be let in");
-    let remaining = after.held_in(Attachment::List).count();
+    let remaining = after.held_in(AttachPoint::List).count();
     let changed = match after.fallback {
         // The operator has chosen this, and the plan says what it means.
         Some(WhenEmpty::None | WhenEmpty::Namespace) => None,

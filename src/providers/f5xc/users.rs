@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::{
     VENDOR, kinds,
     lists::{Contents, Lists},
-    object::{Attachment, Class, Key, Object},
+    object::{AttachPoint, Class, Key, Object},
 };
 use crate::model::{Gap, Liveness, OutgoingRefs, Reference, Subject, Usage, Usages, text};
 
@@ -18,7 +18,7 @@ pub enum Asking {
     WhereNoneIsFound,
 }
 
-impl Attachment {
+impl AttachPoint {
     /// No position, since a reference must stay the same one when its neighbours change.
     pub fn via(self) -> &'static str {
         match self {
@@ -110,7 +110,7 @@ fn reference(holder: &Key, held: &Key, via: &str) -> Reference {
 /// Each scanned object once, and the holders of each policy.
 struct Index<'a> {
     objects: HashMap<&'a Key, &'a Object>,
-    holders: HashMap<&'a Key, Vec<(&'a Key, Attachment)>>,
+    holders: HashMap<&'a Key, Vec<(&'a Key, AttachPoint)>>,
 }
 
 impl<'a> Index<'a> {
@@ -131,7 +131,7 @@ impl<'a> Index<'a> {
     }
 
     fn scanned_references(&self, policy: &Key) -> Vec<Reference> {
-        let found = |(holder, slot): &(&Key, Attachment)| match holder.class {
+        let found = |(holder, slot): &(&Key, AttachPoint)| match holder.class {
             Class::Set => self.explain(holder, policy),
             _ => Some(reference(holder, policy, slot.via())),
         };

@@ -44,7 +44,7 @@ impl Account {
 pub struct Group {
     pub id: u64,
     pub name: String,
-    #[serde(default = "Capability::all")]
+    #[serde(default = "Permission::all")]
     pub capabilities: Vec<Permission>,
 }
 

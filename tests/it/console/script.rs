@@ -11,7 +11,7 @@ use unmoor::{
 };
 use unmoor::{
     app::Update,
-    console::{Chore, Effect, Facts, Message, State, Ticket, VendorFacts, update},
+    console::{Effect, Fetch, Message, StartupInfo, State, Ticket, VendorFacts, update},
     findings,
     model::{self, *},
 };
@@ -49,7 +49,7 @@ fn ago(seconds: i64) -> Timestamp {
     now() - SignedDuration::from_secs(seconds)
 }
 
-pub fn facts() -> Facts {
+pub fn facts() -> StartupInfo {
     let (rules, owners) =
         (findings::rules(&["orphaned-activation".into()]).unwrap(), Owners::default());
     let judge = move |inventory: &Inventory| {
@@ -61,7 +61,7 @@ pub fn facts() -> Facts {
         };
         findings::evaluate(&rules, &evidence, |_| false)
     };
-    Facts {
+    StartupInfo {
         catalog: Catalog(&KINDS),
         kinds: vec![&ACTIVATIONS, &WORKERS],
         vendors: vec![VendorFacts {
@@ -71,8 +71,8 @@ pub fn facts() -> Facts {
             error: None,
         }],
         profile: Some("prod".into()),
-        judge: Arc::new(judge),
-        ..Facts::none()
+        find: Arc::new(judge),
+        ..StartupInfo::none()
     }
 }
 
@@ -228,7 +228,7 @@ impl Script {
     pub fn end_scan(&mut self) -> &mut Self {
         self.send(Message::Inventory(Update::Ended(Scope::all(&WORKERS), now())));
         self.send(Message::Identities(vec![("acme", Ok(identity()))]));
-        for chore in [Chore::Scan(Scope::all(&WORKERS)), Chore::Identify, Chore::ListRuns] {
+        for chore in [Fetch::Scan(Scope::all(&WORKERS)), Fetch::Identify, Fetch::ListRuns] {
             self.send(Message::Done(chore));
         }
         self.state.prepare_frame();
@@ -277,7 +277,7 @@ impl Script {
             row: row.clone(),
         };
         self.send(Message::Detail(row.address.clone(), Ok(Box::new(detail))));
-        self.send(Message::Done(Chore::LookUp(row.address)))
+        self.send(Message::Done(Fetch::LookUp(row.address)))
     }
 
     pub fn happen(&mut self, seconds_ago: i64, what: EventKind) -> &mut Self {

@@ -6,7 +6,7 @@ use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventK
 use ratatui::layout::Size;
 use unmoor::{
     app::Update,
-    console::{Chore, Effect, Facts, Message, State, VendorFacts},
+    console::{Effect, Fetch, Message, StartupInfo, State, VendorFacts},
     model::{Access, Error, EventKind, Fault, Gap, Outcome, RunState, Scope, Stop, text},
 };
 
@@ -144,10 +144,13 @@ fn setting_up() {
     let vendors = vec![VendorFacts { name: "acme", sources: Vec::new(), advice, error: None }];
     snapshot(
         "setup",
-        &mut State::setting_up(Facts { vendors, ..Facts::none() }, None, script::now()),
+        &mut State::setting_up(StartupInfo { vendors, ..StartupInfo::none() }, None, script::now()),
     );
     let error = Error::usage("config.toml has an unknown key on line 3; remove it");
-    snapshot("setup_broken", &mut State::setting_up(Facts::none(), Some(error), script::now()));
+    snapshot(
+        "setup_broken",
+        &mut State::setting_up(StartupInfo::none(), Some(error), script::now()),
+    );
 }
 
 #[test]
@@ -185,11 +188,11 @@ fn an_idle_console_draws_nothing_and_its_scans_never_overlap() {
     }
     let [row, ..] = script::rows();
     script.send(Message::Inventory(Update::Reread(row.address.clone(), Some(row.clone()))));
-    assert!(!script.send(Message::Done(Chore::Reread(row.address))).state.is_dirty());
+    assert!(!script.send(Message::Done(Fetch::Reread(row.address))).state.is_dirty());
     assert!(script.effects.is_empty());
     script.send(tick(121)).send(tick(500)).press("r");
     let scans =
-        script.effects.iter().filter(|effect| matches!(effect, Effect::Do(Chore::Scan(_), _)));
+        script.effects.iter().filter(|effect| matches!(effect, Effect::Do(Fetch::Scan(_), _)));
     assert!(matches!(scans.collect::<Vec<_>>()[..], [Effect::Do(_, Access::Background)]));
 }
 

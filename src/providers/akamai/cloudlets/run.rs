@@ -129,8 +129,8 @@ fn keys(step: &Step, context: &StepContext) -> Result<(Key, Key), Fault> {
 pub fn waiting(operation: &Operation) -> Observation {
     let subject =
         format!("{} on {} by {}", operation.name(), operation.network, operation.made.author());
-    let outgoing_refs = if operation.id.is_none() { "; it can take an hour" } else { "" };
-    Observation::waiting(subject, format!("{}{outgoing_refs}", operation.status))
+    let hint = if operation.id.is_none() { "; it can take an hour" } else { "" };
+    Observation::waiting(subject, format!("{}{hint}", operation.status))
 }
 
 fn intrusion(policy: &Policy, new: &Operation) -> Observation {

@@ -36,7 +36,7 @@ pub async fn observe(
     };
     if !context.saved.contains(RECORD) {
         let (mut files, context) =
-            futures::try_join!(records(client, id), context(client, &worker))?;
+            futures::try_join!(records(client, id), context_file(client, &worker))?;
         files.push(context);
         return Ok(Observation::Save(files));
     }
@@ -106,7 +106,7 @@ struct Context {
     namesakes: BTreeSet<u64>,
 }
 
-async fn context(client: &Client, worker: &Worker) -> Result<BackupFile, Fault> {
+async fn context_file(client: &Client, worker: &Worker) -> Result<BackupFile, Fault> {
     let (standing, workers) = futures::try_join!(client.standing(worker.id), client.workers())?;
     let standing = standing.unwrap_or_default();
     let pinned = async |network| match standing.live(network) {
