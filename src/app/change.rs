@@ -8,8 +8,8 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Folder, Operator, Run},
     model::{
-        Access, Address, Error, Gap, Identity, Plan, Progress, Providers, Request, RunId, RunState,
-        Step, Terms, Vendor,
+        Access, Address, Error, Gap, Identity, Moment, Plan, Progress, Providers, Request, Reuse,
+        RunId, RunState, Step, Terms, Vendor,
     },
     planner,
     providers::vendor_of,
@@ -105,8 +105,9 @@ impl App {
     pub async fn recheck(&self, plan: &Plan, terms: &Terms) -> Result<(), Error> {
         self.check_accounts(plan).await?;
         let accepted = self.with_standing(terms.clone(), plan).accepted;
-        engine::recheck(plan, &self.providers(Access::View)?, &accepted, self.archive_for(plan)?)
-            .await
+        let providers = self.providers(Access::View)?;
+        let reuse = Reuse::Since(Moment::now());
+        engine::recheck(plan, &providers, &accepted, self.archive_for(plan)?, reuse).await
     }
 
     /// Makes a run of a plan that the operator has confirmed.

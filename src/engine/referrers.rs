@@ -1,14 +1,23 @@
 //! Checks again what refers to whatever a step takes away.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use futures::future::join_all;
-use tokio::sync::{Mutex, oneshot};
 
+use super::session::Session;
 use crate::model::{
-    Accepted, Address, Archive, Error, Gap, Observation, Plan, Providers, Reference, Removal,
-    StepContext, Subject, Usage, text,
+    Accepted, Address, Archive, Error, Gap, Moment, Observation, Period, Plan, Providers,
+    Reference, Removal, Reuse, Step, StepContext, StepId, Subject, Timing, Usage, Usages, text,
 };
+
+/// How many checks of one write are held strictly to their lifetime.
+const STRICT_CHECKS: usize = 2;
+/// How many may expire before the run takes it for an outage.
+const CHECK_LIMIT: usize = 8;
 
 /// Why a removal may not go ahead.
 pub enum Objection<'a> {
@@ -24,10 +33,14 @@ pub fn objection<'a>(
     removal: &Removal,
     usage: &'a Usage,
     accepted: &Accepted,
+    is_done: impl Fn(&Step) -> bool,
 ) -> Option<Objection<'a>> {
     let is_planned_for = |reference: &Reference| {
-        plan.references.contains(reference)
-            && plan.steps.iter().any(|step| step.lets_go_of(reference))
+        // No lag explains a reference that has come back since its step cleared it.
+        let may_clear = |step: &Step| {
+            step.lets_go_of(reference) && !(is_done(step) && usage.returned.contains(reference))
+        };
+        plan.references.contains(reference) && plan.steps.iter().any(may_clear)
     };
     let is_open = |gap: &&Gap| gap.bears_on(removal.network) && !accepted.covers(&gap.id);
     let live = || usage.live(removal.network);
@@ -55,6 +68,7 @@ pub async fn recheck(
     providers: &Providers,
     accepted: &Accepted,
     archive: Archive,
+    reuse: Reuse,
 ) -> Result<(), Error> {
     let stale = |why: &str| Error::refused(format!("the plan is stale: {why}. Plan again"));
     let renewed =
@@ -75,11 +89,11 @@ pub async fn recheck(
     let removals: Vec<_> = plan.steps.iter().filter_map(|step| step.removes.as_ref()).collect();
     let objects: BTreeSet<_> =
         removals.iter().map(|removal| subject(plan, &removal.object)).collect();
-    let usages = providers.usages(&Vec::from_iter(objects)).await;
+    let usages = providers.usages_reusing(&Vec::from_iter(objects), reuse).await;
     for removal in removals {
         match usages
             .get(&removal.object)
-            .and_then(|usage| objection(plan, removal, usage, accepted))
+            .and_then(|usage| objection(plan, removal, usage, accepted, |_| false))
         {
             Some(Objection::Referrer(reference)) => return Err(stale(&new_referrer(reference))),
             Some(Objection::Gap(gap)) => return Err(Error::refused(new_gap(gap))),
@@ -89,37 +103,116 @@ pub async fn recheck(
     Ok(())
 }
 
-/// One sweep of the estate serves all the steps that were ready when it began, and no later one.
+/// Finds an object's users for the steps of one run, which share its sweeps.
 #[derive(Default)]
 pub struct Sweeper {
-    asking: Mutex<Vec<(Subject, oneshot::Sender<Usage>)>>,
-    sweeping: Mutex<()>,
+    last: tokio::sync::Mutex<Option<(Period, Usages)>>,
+    last_writes: Mutex<HashMap<StepId, Moment>>,
+    ends: Mutex<HashMap<StepId, Moment>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Sweeper {
-    pub async fn usage(&self, plan: &Plan, object: &Address, providers: &Providers) -> Usage {
-        loop {
-            let (sender, mut answer) = oneshot::channel();
-            self.asking.lock().await.push((subject(plan, object), sender));
-            let _turn = self.sweeping.lock().await;
-            if answer.is_empty() {
-                self.sweep(providers).await;
-            }
-            // No answer means that the step which was sweeping for us was interrupted.
-            if let Ok(usage) = answer.try_recv() {
-                return usage;
-            }
-        }
+    pub fn note_write(&self, step: &Step) {
+        lock(&self.last_writes).insert(step.id.clone(), Moment::now());
     }
 
-    async fn sweep(&self, providers: &Providers) {
-        let asking = std::mem::take(&mut *self.asking.lock().await);
-        let objects: BTreeSet<_> = asking.iter().map(|(object, _)| object.clone()).collect();
-        let usages = providers.usages(&Vec::from_iter(objects)).await;
-        for (object, sender) in asking {
-            if let Some(usage) = usages.get(&object.address) {
-                sender.send(usage.clone()).ok();
-            }
+    pub fn note_end(&self, step: &Step) {
+        lock(&self.ends).insert(step.id.clone(), Moment::now());
+    }
+
+    /// Its users, and when the direct look-ups of them began.
+    pub async fn usage(
+        &self,
+        session: &Session<'_>,
+        step: &Step,
+        object: &Address,
+    ) -> (Usage, Moment) {
+        let plan = &session.plan;
+        let mut usage = self.swept(session, step, object).await;
+        let known = plan.references.iter().filter(|reference| reference.to.address == *object);
+        let holders: BTreeSet<_> =
+            known.chain(&usage.references).map(|reference| reference.from.clone()).collect();
+        let holders = Vec::from_iter(holders);
+        let began = Moment::now();
+        usage.merge(session.operator.providers.recheck(&subject(plan, object), &holders).await);
+        (usage, began)
+    }
+
+    async fn swept(&self, session: &Session<'_>, step: &Step, object: &Address) -> Usage {
+        let plan = &session.plan;
+        let asked = Moment::now();
+        let earliest = self.earliest_sweep(plan, step, object);
+        let mut last = self.last.lock().await;
+        let serves = |period: &Period| {
+            period.began >= asked
+                || Some(period.began) >= earliest && period.is_recent(session.operator.timing)
+        };
+        if !last.as_ref().is_some_and(|(period, _)| serves(period)) {
+            let open = plan.steps.iter().filter(|step| !session.progress().is_done(&step.id));
+            let objects: BTreeSet<_> = open
+                .filter_map(|step| Some(subject(plan, &step.removes.as_ref()?.object)))
+                .collect();
+            let objects = Vec::from_iter(objects);
+            let began = Moment::now();
+            let usages = session.operator.providers.sweep(&objects, Reuse::Nothing).await;
+            *last = Some((Period::since(began), usages));
         }
+        last.as_ref().and_then(|(_, usages)| usages.get(object).cloned()).unwrap_or_default()
+    }
+
+    /// A sweep must have begun after the writes that the step follows, and after the object's
+    /// holders let go of it.
+    fn earliest_sweep(&self, plan: &Plan, step: &Step, object: &Address) -> Option<Moment> {
+        let held = || plan.references.iter().filter(|reference| reference.to.address == *object);
+        let needs = plan.steps.iter().filter(|other| step.needs.contains(&other.id));
+        let moment = |need: &Step| {
+            let frees = held().any(|reference| need.lets_go_of(reference));
+            lock(if frees { &self.ends } else { &self.last_writes }).get(&need.id).copied()
+        };
+        needs.filter_map(moment).max()
+    }
+}
+
+/// The ages that the checks before one write had reached when they expired.
+#[derive(Default)]
+pub struct Expiries(Vec<Duration>);
+
+impl Expiries {
+    /// Whether a check of this age must be made again. Where checks keep taking longer than they
+    /// last, none can be fresher, so one that is about as quick as the quickest will do.
+    pub fn has_expired(&mut self, age: Duration, timing: Timing) -> bool {
+        let quickest = self.0.iter().min().filter(|_| self.0.len() >= STRICT_CHECKS);
+        let has_expired = age > quickest.map_or(timing.look_up_lifetime(), |age| *age * 2);
+        if has_expired {
+            self.0.push(age);
+        } else {
+            self.0.clear();
+        }
+        has_expired
+    }
+
+    pub fn is_hopeless(&self) -> bool {
+        self.0.len() >= CHECK_LIMIT
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdicts<const N: usize>(ages: [u64; N]) -> [bool; N] {
+        let mut expiries = Expiries::default();
+        ages.map(|age| expiries.has_expired(Duration::from_secs(age), Timing::default()))
+    }
+
+    #[test]
+    fn an_account_that_is_always_slow_gets_its_write_but_one_stall_does_not() {
+        assert_eq!(verdicts([15, 16, 3]), [false, true, false]);
+        assert_eq!(verdicts([20, 20, 22]), [true, true, false]);
+        assert_eq!(verdicts([20, 20, 600, 21]), [true, true, true, false]);
     }
 }

@@ -6,12 +6,17 @@ use std::{
 };
 
 use jiff::Timestamp;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::{Listener, Operator, backup::Backup, journal::Journal, referrers::Sweeper};
 use crate::model::{
     Address, Archive, BackupFile, Error, Event, EventKind, FORMAT, Plan, Progress, RunState, Step,
 };
+
+/// How many steps may be reading from one API at once. A check must be fresh at its write, so its
+/// requests cannot queue behind those of every other step.
+const LANES: usize = 4;
 
 pub struct Session<'a> {
     pub plan: Arc<Plan>,
@@ -23,6 +28,8 @@ pub struct Session<'a> {
     pub source: Archive,
     /// One writer for each object.
     pub writers: HashMap<Address, tokio::sync::Mutex<()>>,
+    /// For each source.
+    pub lanes: HashMap<String, Semaphore>,
     progress: Mutex<Progress>,
     /// `None` once the run is over, since its record is then final.
     journal: Mutex<Option<Journal>>,
@@ -60,6 +67,9 @@ impl<'a> Session<'a> {
                 .steps
                 .iter()
                 .map(|step| (step.object.clone(), <_>::default()))
+                .collect(),
+            lanes: (progress.plan.steps.iter())
+                .map(|step| (step.source.clone(), Semaphore::new(LANES)))
                 .collect(),
             journal: Mutex::new((!progress.state.is_over()).then_some(journal)),
             progress: Mutex::new(progress),

@@ -3,14 +3,15 @@
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use tokio::sync::{MutexGuard, SemaphorePermit};
 
 use super::{
-    referrers::{self, Objection},
+    referrers::{self, Expiries, Objection},
     session::Session,
 };
 use crate::model::{
-    Error, EventKind, Fault, Intent, Observation, Outcome, Provider, Step, StepContext, Stop, Wait,
-    WriteResult, text,
+    Error, EventKind, Fault, Intent, Moment, Observation, Outcome, Provider, Step, StepContext,
+    Stop, Wait, WriteResult, text,
 };
 
 /// How often one write may go unanswered before the run takes it for an outage.
@@ -39,6 +40,7 @@ impl From<Error> for Stopped {
 /// Takes a step as far as it goes, and journals how it ended.
 pub async fn drive(session: &Session<'_>, step: &Step) {
     let ended = async { Driver::new(session, step)?.run().await }.await;
+    session.sweeper.note_end(step);
     let step = step.id.clone();
     session.report(match ended {
         Ok(outcome) => EventKind::StepDone { step, outcome },
@@ -49,6 +51,14 @@ pub async fn drive(session: &Session<'_>, step: &Step) {
 /// Takes back what the step has written.
 pub async fn tidy(session: &Session<'_>, step: &Step) -> Result<(), String> {
     async { Driver::new(session, step)?.tidy().await }.await.map_err(|Stopped(_, why)| why)
+}
+
+/// Held from the checks to the write, so that nothing of ours comes between them.
+struct Turn<'a> {
+    _writer: Option<MutexGuard<'a, ()>>,
+    _lane: Option<SemaphorePermit<'a>>,
+    /// When the users of what the step removes were looked up.
+    checked: Option<Moment>,
 }
 
 struct Driver<'a> {
@@ -63,6 +73,7 @@ struct Driver<'a> {
     /// Since when the effect of an unanswered write has been looked for in vain. The journal's
     /// times will not do, since they may be of another machine's clock.
     looking_since: Option<Instant>,
+    expiries: Expiries,
 }
 
 impl<'a> Driver<'a> {
@@ -77,46 +88,79 @@ impl<'a> Driver<'a> {
             put_off: None,
             unanswered: 0,
             looking_since: None,
+            expiries: Expiries::default(),
         })
     }
 
     async fn run(&mut self) -> Result<Outcome, Stopped> {
         let (session, step) = (self.session, self.step);
         session.record(EventKind::StepStarted { step: step.id.clone() })?;
-        // Held from the last look to the write, so that nothing of ours comes between them.
         let mut turn = None;
         loop {
             let context = self.context();
-            let wait = match self.unless_stopped(self.provider.observe(step, &context)).await?? {
+            let lane = if turn.is_none() { self.lane().await? } else { None };
+            let observed = self.unless_stopped(self.provider.observe(step, &context)).await??;
+            drop(lane);
+            let wait = match observed {
                 Observation::Done(outcome) => return Ok(outcome),
                 Observation::Changed(why) => return Err(Stopped(Stop::Changed, why)),
                 Observation::Failed(why) => return Err(Stopped(Stop::Failed, why)),
                 Observation::NeedsPerson(why) => return Err(Stopped(Stop::NeedsPerson, why)),
                 Observation::Save(files) => session.back_up(step, &files).map(|()| None)?,
                 Observation::Waiting(wait) => Some(wait),
-                Observation::Ready(intent) => {
-                    match (self.reason_not_to_repeat(&intent, &context)?, turn.take()) {
-                        (Some(wait), _) => Some(wait),
-                        (None, Some(_turn)) => self.write(intent, &context).await.map(|()| None)?,
-                        // The checks take time, so the object is read once more after them.
-                        (None, None) => {
-                            self.unless_stopped(self.provider.await_turn(step)).await?;
-                            let wait = self.check_referrers(&context).await?;
-                            if let Some(writer) =
-                                session.writers.get(&step.object).filter(|_| wait.is_none())
-                            {
-                                turn = Some(self.unless_stopped(writer.lock()).await?);
-                            }
-                            wait
-                        }
-                    }
-                }
+                Observation::Ready(intent) => match self.reason_not_to_repeat(&intent, &context)? {
+                    Some(wait) => Some(wait),
+                    None => self.advance(&mut turn, intent, &context).await?,
+                },
             };
             if let Some(wait) = wait {
                 turn = None;
                 self.pause(wait).await?;
             }
         }
+    }
+
+    /// Writes if the checks are made and fresh. Otherwise it makes them, and since that takes
+    /// time, the object is then read once more.
+    async fn advance(
+        &mut self,
+        turn: &mut Option<Turn<'a>>,
+        intent: Intent,
+        context: &StepContext,
+    ) -> Result<Option<Wait>, Stopped> {
+        let mut held = match turn.take() {
+            None => self.take_turn().await?,
+            Some(held) if self.has_expired(&held)? => held,
+            Some(_held) => return self.write(intent, context).await.map(|()| None),
+        };
+        let wait = self.check_referrers(&mut held, context).await?;
+        *turn = Some(held);
+        Ok(wait)
+    }
+
+    async fn take_turn(&self) -> Result<Turn<'a>, Stopped> {
+        self.unless_stopped(self.provider.await_turn(self.step)).await?;
+        let writer = match self.session.writers.get(&self.step.object) {
+            Some(writer) => Some(self.unless_stopped(writer.lock()).await?),
+            None => None,
+        };
+        Ok(Turn { _writer: writer, _lane: self.lane().await?, checked: None })
+    }
+
+    async fn lane(&self) -> Result<Option<SemaphorePermit<'a>>, Stopped> {
+        let Some(lanes) = self.session.lanes.get(&self.step.source) else { return Ok(None) };
+        Ok(self.unless_stopped(lanes.acquire()).await?.ok())
+    }
+
+    fn has_expired(&mut self, turn: &Turn<'_>) -> Result<bool, Stopped> {
+        let timing = self.session.operator.timing;
+        let has_expired =
+            turn.checked.is_some_and(|checked| self.expiries.has_expired(checked.age(), timing));
+        if self.expiries.is_hopeless() {
+            let why = "the vendor answers too slowly to know its users at the time of the write";
+            return Err(Stopped(Stop::Outage, why.into()));
+        }
+        Ok(has_expired)
     }
 
     fn context(&self) -> StepContext {
@@ -167,12 +211,18 @@ impl<'a> Driver<'a> {
         is_first_look || since.elapsed() < self.session.operator.timing.settle()
     }
 
-    async fn check_referrers(&self, context: &StepContext) -> Result<Option<Wait>, Stopped> {
-        let Some(removal) = &self.step.removes else { return Ok(None) };
-        let Session { plan, sweeper, operator, .. } = self.session;
-        let usage =
-            self.unless_stopped(sweeper.usage(plan, &removal.object, &operator.providers)).await?;
-        match referrers::objection(plan, removal, &usage, &context.accepted) {
+    async fn check_referrers(
+        &self,
+        turn: &mut Turn<'_>,
+        context: &StepContext,
+    ) -> Result<Option<Wait>, Stopped> {
+        let (session, step) = (self.session, self.step);
+        let Some(removal) = &step.removes else { return Ok(None) };
+        let (usage, checked) =
+            self.unless_stopped(session.sweeper.usage(session, step, &removal.object)).await?;
+        turn.checked = Some(checked);
+        let is_done = |step: &Step| session.progress().is_done(&step.id);
+        match referrers::objection(&session.plan, removal, &usage, &context.accepted, is_done) {
             None => Ok(None),
             Some(Objection::Lingering(reference)) => Ok(Some(Wait::new(
                 format!("{} to let go", reference.from),
@@ -201,6 +251,7 @@ impl<'a> Driver<'a> {
             sent = self.provider.act(step, &intent, context) => sent,
             () = given_up => WriteResult::Unknown { reason: "interrupted before the reply".into() },
         };
+        session.sweeper.note_write(step);
         self.looking_since = None;
         match &sent {
             WriteResult::NotYet { reason } => self.put_off = Some(reason.clone()),

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::Update;
 use crate::model::{
-    Address, Capability, Found, Gap, Owners, Provider, Providers, Scope, Sink, Subject,
+    Address, Capability, Found, Gap, Owners, Provider, Providers, Row, Scope, Sink,
 };
 
 /// With more objects than this missing, the list is taken at its word.
@@ -50,14 +50,14 @@ async fn scan_one(
     let Ok(provider) = providers.get(scope.kind.source) else { return };
     let wants_users = depth == Depth::Users && scope.kind.is(Capability::Held);
     let is_whole_kind = scope.parent.is_none();
-    let held = Mutex::new(BTreeMap::<Address, Subject>::new());
+    let held = Mutex::new(BTreeMap::<Address, Row>::new());
     let unlisted =
         Mutex::new(if is_whole_kind { owners.objects_of(scope.kind) } else { BTreeSet::new() });
     sink(Update::Began(scope.clone()));
     let forward = |found| match found {
         Found::Rows(rows) => {
             if wants_users && let Ok(mut held) = held.lock() {
-                held.extend(rows.iter().map(|row| (row.address.clone(), row.subject())));
+                held.extend(rows.iter().map(|row| (row.address.clone(), row.clone())));
             }
             if let Ok(mut unlisted) = unlisted.lock() {
                 rows.iter().for_each(|row| _ = unlisted.remove(&row.address));

@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
 
 use super::{
-    Address, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind,
-    Observation, OutgoingRefs, Past, PlanFragment, Row, Scope, Step, StepContext, Subject, Trace,
-    Undoing, Usages, VersionFile, Want, WriteResult,
+    Address, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind, Moment,
+    Observation, OutgoingRefs, Past, PlanFragment, Reuse, Row, Scope, Step, StepContext, Subject,
+    Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -134,8 +134,20 @@ pub trait Provider: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// What this API knows to refer to each of the objects, which may be of any kind.
+    /// What a search of the whole estate finds to refer to each of the objects, which may be of
+    /// any kind. It costs about the same for one object as for many.
+    async fn sweep(&self, _objects: &[Subject], _reuse: Reuse) -> Usages {
+        Usages::new()
+    }
+
+    /// What direct look-ups find, beyond the sweep. Their cost goes by the objects.
     async fn referrers(&self, objects: &[Subject]) -> Usages;
+
+    /// The look-ups that a run adds just before it removes the object. `holders` have referred to
+    /// it lately, so they are the likeliest to do so again before any index says so.
+    async fn recheck(&self, _object: &Subject, _holders: &[Subject]) -> Usage {
+        Usage::default()
+    }
 
     /// [`Self::referrers`] for the rows that this value has just scanned. It may reuse what that
     /// scan read, and stop looking once it has found a user.
@@ -246,26 +258,71 @@ impl Providers {
     /// Who uses each object, asked afresh of every provider. The tables, the findings, the planner
     /// and the engine all ask here, so they cannot disagree.
     pub async fn usages(&self, objects: &[Subject]) -> Usages {
-        gather(objects, self.connected.iter().map(|provider| provider.referrers(objects)).collect())
-            .await
+        self.usages_reusing(objects, Reuse::Since(Moment::now())).await
     }
 
-    /// The same for a whole table, with as few requests as still prove that an object has no user.
-    pub async fn cached_referrers(&self, objects: &[Subject]) -> Usages {
-        gather(
-            objects,
-            self.connected.iter().map(|provider| provider.cached_referrers(objects)).collect(),
-        )
-        .await
+    /// The slow sweep goes first, so that the direct look-ups are as fresh as can be.
+    pub async fn usages_reusing(&self, objects: &[Subject], reuse: Reuse) -> Usages {
+        let swept = self.sweep(objects, reuse).await;
+        merge([swept, self.gather(objects, |provider| provider.referrers(objects)).await])
+    }
+
+    pub async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {
+        self.gather(objects, |provider| provider.sweep(objects, reuse)).await
+    }
+
+    /// Every direct look-up that comes before the removal of one object.
+    pub async fn recheck(&self, object: &Subject, holders: &[Subject]) -> Usage {
+        let objects = std::slice::from_ref(object);
+        let rechecks = self.connected.iter().map(|provider| provider.recheck(object, holders));
+        let (mut usages, rechecked) = futures::join!(
+            self.gather(objects, |provider| provider.referrers(objects)),
+            join_all(rechecks)
+        );
+        let mut usage = usages.remove(&object.address).unwrap_or_default();
+        for part in rechecked {
+            usage.merge(part);
+        }
+        usage
+    }
+
+    /// Who uses each row of a table, with as few requests as still prove that one has no user: an
+    /// object is looked up unless the sweep has found a user wherever it is live.
+    pub async fn cached_referrers(&self, rows: &[Row]) -> Usages {
+        let swept = self.sweep(&Vec::from_iter(rows.iter().map(Row::subject)), Reuse::Scan).await;
+        let is_in_use = |row: &Row| {
+            swept.get(&row.address).is_some_and(|usage| {
+                let is_used = |network| usage.live(network).next().is_some();
+                let mut live = row.presences().filter(|(_, presence)| presence.release().is_some());
+                is_used(None) && live.all(|(network, _)| is_used(Some(network)))
+            })
+        };
+        let rest: Vec<_> = rows.iter().filter(|row| !is_in_use(row)).map(Row::subject).collect();
+        let looked_up = self.gather(&rest, |provider| provider.cached_referrers(&rest)).await;
+        merge([swept, looked_up])
+    }
+
+    /// Asks every provider, and gives a usage for each of the objects.
+    async fn gather<'a>(
+        &'a self,
+        objects: &[Subject],
+        ask: impl Fn(&'a dyn Provider) -> BoxFuture<'a, Usages>,
+    ) -> Usages {
+        if objects.is_empty() {
+            return Usages::new();
+        }
+        let asked: Vec<_> = self.connected.iter().map(|provider| ask(provider.as_ref())).collect();
+        let mut usages = merge(join_all(asked).await);
+        for object in objects {
+            usages.entry(object.address.clone()).or_default();
+        }
+        usages
     }
 }
 
-async fn gather(objects: &[Subject], asked: Vec<BoxFuture<'_, Usages>>) -> Usages {
-    let mut usages: Usages = objects.iter().map(|o| (o.address.clone(), <_>::default())).collect();
-    if objects.is_empty() {
-        return usages;
-    }
-    for (address, usage) in join_all(asked).await.into_iter().flatten() {
+fn merge(parts: impl IntoIterator<Item = Usages>) -> Usages {
+    let mut usages = Usages::new();
+    for (address, usage) in parts.into_iter().flatten() {
         usages.entry(address).or_default().merge(usage);
     }
     usages

@@ -3,11 +3,12 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Caution, Gap, Network, Subject};
+use super::{Address, Caution, Gap, Moment, Network, Subject};
 
 /// Where a reference matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -75,6 +76,8 @@ impl Reference {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub references: Vec<Reference>,
+    /// Those of the references that their holder let go of and has taken back, as in a rollback.
+    pub returned: Vec<Reference>,
     pub gaps: Vec<Gap>,
     /// Where it may be used from beyond the reach of any credentials.
     pub risks: Vec<(Liveness, Caution)>,
@@ -108,6 +111,7 @@ impl Usage {
         self.references.sort();
         self.references.dedup();
         self.gaps = super::distinct_gaps(self.gaps.drain(..).chain(other.gaps));
+        self.returned.extend(other.returned);
         self.risks.extend(other.risks);
         self.checked.extend(other.checked);
         self.caveats.extend(other.caveats);
@@ -115,6 +119,18 @@ impl Usage {
 }
 
 pub type Usages = BTreeMap<Address, Usage>;
+
+/// Which earlier reads a sweep may reuse, among those that take a request for each group or object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    Nothing,
+    /// Those of the scan whose rows are being asked about.
+    Scan,
+    /// Those that were answered since then.
+    Since(Moment),
+    /// Those that succeeded no longer ago than this.
+    Within(Duration),
+}
 
 /// What the live objects of one kind refer to and serve, whether or not that exists.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
