@@ -64,7 +64,7 @@ impl App {
             }
             None => self.check_connected()?,
         }
-        let providers = self.providers(access.min(Access::View))?;
+        let providers = self.providers(access.min(Access::Scan))?;
         for scope in scopes.iter().filter(|scope| *scope.kind != ACTIVATIONS) {
             providers.get(scope.kind.source)?;
         }

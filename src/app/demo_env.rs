@@ -13,14 +13,15 @@ use crate::{
 };
 
 /// The demo's operations take seconds, so its polls and retries are this much quicker.
-const TIME_SCALE: &str = "0.25";
+const TIME_SCALE: f64 = 0.25;
 /// Whatever would lead a shell past the sandbox, to real credentials.
-const UNSET: [&str; 6] = [
+const UNSET: [&str; 7] = [
     "AKAMAI_HOST",
     "AKAMAI_CLIENT_TOKEN",
     "AKAMAI_CLIENT_SECRET",
     "AKAMAI_ACCESS_TOKEN",
     "AKAMAI_EDGERC_ACCOUNT_KEY",
+    "AKAMAI_REQUEST_LIMIT",
     "UNMOOR_PROFILE",
 ];
 
@@ -33,14 +34,30 @@ pub struct DemoEnv {
 
 impl DemoEnv {
     pub fn set(dir: &Path) -> Result<Self, Error> {
-        Self::try_set(dir).map_err(|why| {
+        Self::start(dir, TIME_SCALE, |_| {})
+    }
+
+    /// In real time, unless `UNMOOR_TIME_SCALE` speeds up both the vendors and their clients.
+    pub fn harsh(dir: &Path) -> Result<Self, Error> {
+        let scale = Environment::of_process().timing()?.seconds(1).as_secs_f64();
+        Self::start(dir, scale, |estate| estate.make_harsh(scale))
+    }
+
+    fn start(dir: &Path, scale: f64, arrange: impl FnOnce(&mut Estate)) -> Result<Self, Error> {
+        Self::try_start(dir, scale, arrange).map_err(|why| {
             Error::failed(format!("cannot start the sandbox in {}: {why:#}", dir.display()))
         })
     }
 
-    fn try_set(dir: &Path) -> anyhow::Result<Self> {
+    fn try_start(
+        dir: &Path,
+        scale: f64,
+        arrange: impl FnOnce(&mut Estate),
+    ) -> anyhow::Result<Self> {
         let dir = std::path::absolute(dir)?;
-        let sandbox = Sandbox::start(Estate::demo()?)?;
+        let mut estate = Estate::demo()?;
+        arrange(&mut estate);
+        let sandbox = Sandbox::start(estate)?;
         let mut variables = sandbox.environment(&dir)?;
         let config = dir.join("sandbox.toml");
         std::fs::write(&config, include_str!("../../assets/config.toml"))?;
@@ -51,7 +68,7 @@ impl DemoEnv {
         variables.extend([
             ("UNMOOR_CONFIG".into(), config.display().to_string()),
             ("UNMOOR_STATE_DIR".into(), dir.join("state").display().to_string()),
-            ("UNMOOR_TIME_SCALE".into(), TIME_SCALE.into()),
+            ("UNMOOR_TIME_SCALE".into(), scale.to_string()),
         ]);
         Ok(Self { sandbox, dir, variables })
     }

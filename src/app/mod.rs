@@ -116,6 +116,10 @@ impl App {
         self.vendors().filter_map(|vendor| Some((vendor.name(), vendor.cool_down()?))).collect()
     }
 
+    pub fn pacing(&self) -> Vec<(&'static str, crate::model::Pacing)> {
+        self.vendors().map(|vendor| (vendor.name(), vendor.pacing())).collect()
+    }
+
     pub fn budgets(&self) -> Vec<crate::model::Budget> {
         self.vendors().flat_map(|vendor| vendor.budgets()).collect()
     }

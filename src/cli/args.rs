@@ -46,6 +46,9 @@ pub enum Command {
         /// Where its credentials go, and `env`, which sets up a shell for it
         #[arg(long)]
         dir: PathBuf,
+        /// Be as strict as real accounts are reported to be, in real time: bans, budgets, 192 groups
+        #[arg(long)]
+        harsh: bool,
     },
     #[command(flatten)]
     Operation(Operation),

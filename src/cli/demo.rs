@@ -14,8 +14,12 @@ pub async fn run(
     operation: Option<Operation>,
     format: Format,
 ) -> Result<Exit, Error> {
-    let harmless =
-        Flags { read_only: flags.read_only, tfstate: flags.tfstate.clone(), ..Flags::default() };
+    let harmless = Flags {
+        read_only: flags.read_only,
+        tfstate: flags.tfstate.clone(),
+        log_file: flags.log_file.clone(),
+        ..Flags::default()
+    };
     if flags != harmless {
         Text::of(
             "The demo has its own credentials, configuration and runs; the flags for those are ignored.",
@@ -44,9 +48,9 @@ pub async fn run(
     }
 }
 
-pub async fn serve(dir: &Path) -> Result<Exit, Error> {
+pub async fn serve(dir: &Path, harsh: bool) -> Result<Exit, Error> {
     let stop = follow::on_signal()?;
-    let demo_env = DemoEnv::set(dir)?;
+    let demo_env = if harsh { DemoEnv::harsh(dir)? } else { DemoEnv::set(dir)? };
     let script = demo_env.write_script()?;
     let mut text = Text::of(format_args!(
         "The sandbox is serving https://{}. In another shell:",

@@ -20,6 +20,7 @@ const TICK: Duration = Duration::from_millis(250);
 const LIVE_LINES: usize = 12;
 
 pub async fn run(app: &App, run: Prepared, format: Format) -> Result<Exit, Error> {
+    super::waiting::retire();
     let (interrupt, name) = (on_signal()?, app.name_of(&run));
     let (display, backup) = (Display::new(run.progress().clone(), format), run.backup_dir());
     let (lender, hear) = (Lender::register(), |event: &Event| display.hear(event));
@@ -49,20 +50,6 @@ pub fn on_signal() -> Result<CancellationToken, Error> {
         });
     }
     Ok(token)
-}
-
-/// Says why nothing seems to be happening while a vendor throttles us.
-pub async fn announce_cool_downs(app: &App) -> Infallible {
-    loop {
-        let mut pause = app.timing().of(TICK);
-        for (vendor, left) in app.cool_downs() {
-            let shown = text::span(left + Duration::from_millis(999));
-            Text::of(format_args!("{vendor} is throttling requests; cooling down for {shown}"))
-                .warn();
-            pause = pause.max(left.min(Duration::from_secs(15)));
-        }
-        tokio::time::sleep(pause).await;
-    }
 }
 
 pub struct Display {

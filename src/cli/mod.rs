@@ -7,11 +7,13 @@ mod demo;
 mod doctor;
 mod follow;
 mod json;
+mod log;
 mod output;
 mod plan_text;
 mod report;
 mod runs;
 mod trace;
+mod waiting;
 
 use std::{io::IsTerminal, path::Path, process::ExitCode};
 
@@ -83,6 +85,10 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
             "`{goto}` cannot come before a command; see `unmoor --help`"
         )));
     }
+    let log_file = flags.log_file.clone();
+    if let Some(path) = log_file.or_else(|| Environment::of_process().path("UNMOOR_LOG_FILE")) {
+        log::start(&path)?;
+    }
     match command {
         None => match open_console(
             App::open(flags.clone(), Environment::of_process()),
@@ -95,7 +101,7 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
             None => demo::run(flags, goto, None, format).await,
         },
         Some(Command::Demo { goto, operation }) => demo::run(flags, goto, operation, format).await,
-        Some(Command::Sandbox { dir }) => demo::serve(&dir).await,
+        Some(Command::Sandbox { dir, harsh }) => demo::serve(&dir, harsh).await,
         Some(Command::Operation(operation)) => {
             operate(&App::open(flags, Environment::of_process())?, operation, format).await
         }
@@ -211,8 +217,10 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Abandon { run, consent } => runs::abandon(app, &run, &consent, format).await,
         }
     };
-    tokio::select! {
+    let outcome = tokio::select! {
         outcome = work => outcome,
-        never = follow::announce_cool_downs(app) => match never {},
-    }
+        never = waiting::announce(app) => match never {},
+    };
+    waiting::erase();
+    outcome
 }

@@ -92,6 +92,7 @@ impl Text {
 
     /// To standard error, which may be gone with the operator's connection.
     pub fn warn(&self) {
+        super::waiting::erase();
         io::stderr().write_all(self.0.as_bytes()).ok();
     }
 }
@@ -102,6 +103,7 @@ pub fn print_json(serialized: &str) -> Result<(), Error> {
 
 /// A reader that has seen enough, like `head`, is not an error.
 pub fn write(bytes: &[u8]) -> Result<(), Error> {
+    super::waiting::erase();
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(why) if why.kind() != io::ErrorKind::BrokenPipe => {

@@ -7,6 +7,8 @@ use std::{
 
 use directories::{BaseDirs, ProjectDirs};
 
+use crate::model::{Error, Timing};
+
 #[derive(Clone, Default)]
 pub struct Environment {
     variables: BTreeMap<String, String>,
@@ -62,6 +64,13 @@ impl Environment {
             .iter()
             .find_map(|name| self.get(name))
             .unwrap_or("an unnamed user")
+    }
+
+    pub fn timing(&self) -> Result<Timing, Error> {
+        let Some(scale) = self.get("UNMOOR_TIME_SCALE") else { return Ok(Timing::default()) };
+        scale.parse().ok().and_then(Timing::scaled).ok_or_else(|| {
+            Error::usage("UNMOOR_TIME_SCALE must be above 0 and at most 1; unset it for real time")
+        })
     }
 
     pub(super) fn config_dir(&self) -> Option<&Path> {

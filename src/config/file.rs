@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Protection, protect::Pattern, read_text};
+use super::{Protection, RequestLimit, protect::Pattern, read_text};
 use crate::model::{Accepted, Catalog, Error, Finding, Gap, Glob, text};
 
 #[derive(Default, Deserialize)]
@@ -58,6 +58,7 @@ pub struct AkamaiProfile {
     pub edgerc: Option<PathBuf>,
     pub section: Option<String>,
     pub account_key: Option<String>,
+    pub request_limit: Option<RequestLimit>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -20,6 +20,9 @@ pub struct Flags {
     /// Where runs and their backups are kept
     #[arg(long, global = true, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
+    /// Append a line for each request and each step [env: UNMOOR_LOG_FILE]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
     /// A Terraform state, a folder of them, or - for standard input; repeatable
     #[arg(long, global = true, value_name = "PATH")]
     pub tfstate: Vec<PathBuf>,
@@ -51,6 +54,7 @@ impl Flags {
             ("profile", self.profile.clone()),
             ("config", path(&self.config)),
             ("state-dir", path(&self.state_dir)),
+            ("log-file", path(&self.log_file)),
             ("edgerc", path(&self.edgerc)),
             ("section", self.section.clone()),
             ("account-key", self.account_key.clone()),

@@ -5,6 +5,7 @@ mod file;
 mod flags;
 mod protect;
 mod reading;
+mod request_limit;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ pub use file::{F5xcProfile, GardenerProfile, Profile};
 pub use flags::Flags;
 pub use protect::Protection;
 pub use reading::{check_length, is_present, read_text};
+pub use request_limit::RequestLimit;
 
 use crate::model::{Catalog, Error, Timing};
 
@@ -40,14 +42,7 @@ impl Settings {
             .or_else(|| environment.path("UNMOOR_STATE_DIR"))
             .or_else(|| environment.state_dir())
             .ok_or_else(|| Error::usage("there is no home directory for runs; pass --state-dir"))?;
-        let timing = match environment.get("UNMOOR_TIME_SCALE") {
-            None => Timing::default(),
-            Some(scale) => scale.parse().ok().and_then(Timing::scaled).ok_or_else(|| {
-                Error::usage(
-                    "UNMOOR_TIME_SCALE must be above 0 and at most 1; unset it for real time",
-                )
-            })?,
-        };
+        let timing = environment.timing()?;
         Ok(Self {
             flags,
             environment,
@@ -67,6 +62,13 @@ impl Settings {
         }
         let base = self.config_file.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
         self.profile.tfstate.iter().map(|path| base.join(self.environment.expand(path))).collect()
+    }
+
+    /// Where a user's processes share a pace, best first. It is not beside the runs unless there
+    /// is no home, since two processes may keep those in different places.
+    pub fn pace_files(&self, name: &str) -> Vec<PathBuf> {
+        let dirs = self.environment.state_dir().into_iter().chain([self.state_dir.clone()]);
+        dirs.map(|dir| dir.join("pace").join(name)).collect()
     }
 
     pub fn is_read_only(&self) -> bool {

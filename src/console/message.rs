@@ -61,6 +61,7 @@ pub enum Message {
         cool_downs: Vec<(&'static str, Duration)>,
     },
     Budgets(Vec<crate::model::Budget>),
+    Pacing(Vec<(&'static str, crate::model::Pacing)>),
     Done(Fetch),
     Failed(Error),
     Identities(Vec<(&'static str, Result<Identity, Fault>)>),

@@ -91,6 +91,8 @@ impl Session {
         self.send(Message::Budgets(
             self.worker.iter().flat_map(|worker| worker.app.budgets()).collect(),
         ));
+        let pacing = self.worker.iter().flat_map(|worker| worker.app.pacing());
+        self.send(Message::Pacing(pacing.collect()));
     }
 
     /// The next message from a task. It fails only if one of them panicked.

@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use super::{Folder, RunStore, backup::Backup, journal::Journal, schedule, session::Session};
 use crate::model::{Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing};
@@ -78,7 +79,7 @@ impl Run {
         let mut session =
             Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
         session.source = source;
-        schedule::run(&session).await;
+        schedule::run(&session).instrument(span(&session)).await;
         Ok(session.end(None))
     }
 
@@ -91,7 +92,12 @@ impl Run {
         let Self { progress, journal, _locks, .. } = self;
         let interrupt = CancellationToken::new();
         let session = Session::begin(progress, journal, None, operator, &interrupt, listener)?;
-        let is_tidy = schedule::tidy(&session, |_| true).await;
+        let is_tidy = schedule::tidy(&session, |_| true).instrument(span(&session)).await;
         Ok(session.end(is_tidy.then_some(RunState::Abandoned)))
     }
+}
+
+/// Puts the run's id on its lines of the request log.
+fn span(session: &Session<'_>) -> tracing::Span {
+    tracing::info_span!("run", id = %session.progress().id)
 }

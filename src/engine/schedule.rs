@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use futures::{StreamExt, stream::FuturesUnordered};
+use tracing::Instrument;
 
 use super::{session::Session, step};
-use crate::model::{EventKind, Progress, Step, StepProgress, Stop};
+use crate::model::{EventKind, Progress, Step, StepProgress, StepState, Stop};
 
 /// Backups, then everything else side by side as its needs are met, then tidy-ups.
 pub async fn run(session: &Session<'_>) {
@@ -46,11 +47,26 @@ async fn run_all(session: &Session<'_>, mut waiting: Vec<&Step>) {
         if !session.stop.is_cancelled() {
             let ready: Vec<_> =
                 waiting.extract_if(.., |step| needs_are_met(&session.progress(), step)).collect();
-            running.extend(ready.into_iter().map(|step| step::drive(session, step)));
+            running
+                .extend(ready.into_iter().map(|step| drive(session, step).instrument(span(step))));
         }
         if running.next().await.is_none() {
             return;
         }
+    }
+}
+
+/// Puts the step's id on its lines of the request log.
+fn span(step: &Step) -> tracing::Span {
+    tracing::info_span!("step", id = %step.id)
+}
+
+async fn drive(session: &Session<'_>, step: &Step) {
+    tracing::info!(summary = ?step.summary, "step started");
+    step::drive(session, step).await;
+    match session.progress().step(&step.id).map(|(_, progress)| &progress.state) {
+        Some(StepState::Stopped(cause, reason)) => tracing::info!(?cause, ?reason, "step stopped"),
+        _ => tracing::info!("step done"),
     }
 }
 
@@ -90,7 +106,7 @@ pub async fn tidy(session: &Session<'_>, is_chosen: impl Fn(&Step) -> bool) -> b
         session.progress().untidy().filter(|step| is_chosen(step)).cloned().collect();
     let mut is_tidy = true;
     for step in untidy.iter().rev() {
-        if let Err(why) = step::tidy(session, step).await {
+        if let Err(why) = step::tidy(session, step).instrument(span(step)).await {
             session.explain(format!("could not tidy up after `{}`: {why}", step.summary));
             is_tidy = false;
         }

@@ -15,6 +15,8 @@ use super::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     Background,
+    /// A listing that somebody is waiting for.
+    Scan,
     View,
     Run,
 }
@@ -52,6 +54,8 @@ pub trait Vendor: Send + Sync {
 
     /// How long the vendor has asked us to stay away.
     fn cool_down(&self) -> Option<Duration>;
+
+    fn pacing(&self) -> super::Pacing;
 
     /// The request budgets that have been drawn on.
     fn budgets(&self) -> Vec<Budget> {

@@ -95,6 +95,11 @@ pub fn span(duration: Duration) -> String {
     }
 }
 
+/// As [`span`], rounded up so that it never shows zero.
+pub fn countdown(left: Duration) -> String {
+    span(left.saturating_add(Duration::from_nanos(999_999_999)))
+}
+
 /// The time from `then` to `now`, or zero where clocks disagree.
 pub fn elapsed(then: Timestamp, now: Timestamp) -> Duration {
     Duration::try_from(now.duration_since(then)).unwrap_or_default()

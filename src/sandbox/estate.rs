@@ -58,7 +58,9 @@ impl Estate {
         let segments = request.segments();
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
         match segments.as_slice() {
-            path @ (["apis", ..] | ["api", "v1", ..]) => gardener::route(self, request, path),
+            path @ (["apis", ..] | ["api"] | ["api", "v1", ..]) => {
+                gardener::route(self, request, path)
+            }
             ["config-dns", "v2", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeDns, dns::route)
             }

@@ -10,6 +10,7 @@ mod estate;
 pub mod f5xc;
 mod fault;
 pub mod gardener;
+mod harsh;
 mod message;
 mod server;
 mod time;
@@ -78,19 +79,24 @@ impl Sandbox {
         self.edit(|estate| estate.gateway.colleague.credentials.clone())
     }
 
-    /// Writes `ca.pem` and the credentials into `dir`, and returns the variables that point a client here.
+    /// Writes `ca.pem` and the credentials into `dir`, and returns the variables that point a
+    /// client here. Unless the gateway bans bursts, they also lift the client's limit on requests.
     pub fn environment(&self, dir: &Path) -> io::Result<Vec<(String, String)>> {
         std::fs::create_dir_all(dir)?;
         let edgerc = self.credentials().edgerc("default", &self.host());
         let kubeconfig = self.edit(|estate| estate.garden.kubeconfig(&self.host(), &self.ca_pem));
-        Ok(vec![
+        let mut variables = vec![
             ("KUBECONFIG".into(), write_private(dir, "kubeconfig", &kubeconfig)?),
             ("SSL_CERT_FILE".into(), write_private(dir, "ca.pem", &self.ca_pem)?),
             ("AKAMAI_EDGERC".into(), write_private(dir, "edgerc", &edgerc)?),
             ("AKAMAI_EDGERC_SECTION".into(), "default".into()),
             ("F5XC_API_URL".into(), format!("https://{}", self.host())),
             ("F5XC_API_TOKEN".into(), self.edit(|estate| estate.f5xc.token.clone())),
-        ])
+        ];
+        if self.edit(|estate| estate.gateway.firewall.is_none()) {
+            variables.push(("AKAMAI_REQUEST_LIMIT".into(), "0".into()));
+        }
+        Ok(variables)
     }
 
     /// Reads or changes the state directly, between two requests.

@@ -1,21 +1,24 @@
 //! What a provider holds: one API of a host, at one level of access.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{ops::Range, sync::Arc, time::Instant};
 
 use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
+use url::Url;
 
-use super::{Chunks, Host, Pacer, Reply, Request, Throttle, host::Lost};
-use crate::model::{Access, Fault, WriteResult, text};
+use super::{
+    Chunks, Host, Pacer, Reply, Request,
+    bucket::Priority,
+    host::Lost,
+    queue::{Delay, Patience},
+};
+use crate::model::{Access, Fault, WriteResult};
 
 const REDIRECT_LIMIT: usize = 5;
-/// How many cool-downs a read sits through before it becomes a gap.
+/// How many cool-downs or bans a read sits through before it becomes a gap.
 const THROTTLE_LIMIT: u32 = 5;
-/// The longest spell of throttling that a read waits for, in real time.
-const THROTTLE_PATIENCE: Duration = Duration::from_secs(5 * 60);
+/// The same for the short pauses of a back-off: together about two minutes.
+const BACKOFF_LIMIT: u32 = 20;
 
 #[derive(Clone)]
 pub struct Api {
@@ -25,22 +28,25 @@ pub struct Api {
 }
 
 enum Miss {
-    Throttled(String),
+    /// The vendor answered that it is not the time.
+    Throttled(Delay),
+    /// It was not sent, because of an earlier such answer.
+    Withheld(Delay),
     Lost(Lost),
 }
 
 impl From<Miss> for Fault {
     fn from(miss: Miss) -> Self {
-        let (Miss::Throttled(why)
-        | Miss::Lost(
-            Lost::Hopeless(why) | Lost::InTransit(why) | Lost::TooLarge(why) | Lost::SignedOut(why),
-        )) = miss;
-        Self::Failed(why)
+        Self::Failed(match miss {
+            Miss::Throttled(delay) | Miss::Withheld(delay) => delay.to_string(),
+            Miss::Lost(
+                Lost::Hopeless(why)
+                | Lost::InTransit(why)
+                | Lost::TooLarge(why)
+                | Lost::SignedOut(why),
+            ) => why,
+        })
     }
-}
-
-fn throttled(left: Duration) -> Miss {
-    Miss::Throttled(format!("the vendor is throttling requests; try again in {}", text::span(left)))
 }
 
 impl Api {
@@ -56,6 +62,18 @@ impl Api {
     /// As [`Self::get`], with `None` for a 404.
     pub async fn find<T: DeserializeOwned>(&self, request: Request) -> Result<Option<T>, Fault> {
         self.find_raw(request).await?.map(|reply| reply.json()).transpose()
+    }
+
+    /// As [`Self::find`], with `None` for a 501 too.
+    pub async fn find_if_served<T: DeserializeOwned>(
+        &self,
+        request: Request,
+    ) -> Result<Option<T>, Fault> {
+        let reply = self.read(request).await?;
+        match reply.status {
+            StatusCode::NOT_FOUND | StatusCode::NOT_IMPLEMENTED => Ok(None),
+            _ => self.success(reply)?.json().map(Some),
+        }
     }
 
     /// The reply to a successful read, exactly as it came.
@@ -82,12 +100,16 @@ impl Api {
     /// Retries whatever may pass, and gives any other reply as it is.
     pub async fn read(&self, request: Request) -> Result<Reply, Fault> {
         let timing = self.host.timing;
-        let (mut failing_since, mut backoff, mut throttles) = (None, timing.seconds(1) / 2, 0);
+        let _counted = (self.access != Access::Run).then(|| self.host.queue.meter.count());
+        let mut failing_since = None;
+        let mut backoff = timing.seconds(1) / 2;
+        let mut throttles = 0;
         loop {
-            let why = match self.try_read(&request, THROTTLE_PATIENCE).await? {
+            let why = match self.try_read(&request, Patience::Waits).await? {
+                Ok(reply) if reply.status == StatusCode::NOT_IMPLEMENTED => return Ok(reply),
                 Ok(reply) if reply.status.is_server_error() => self.explain(&reply),
                 Ok(reply) => return Ok(reply),
-                Err(Miss::Throttled(_)) if throttles < THROTTLE_LIMIT => {
+                Err(Miss::Throttled(delay)) if throttles < retry_limit(delay) => {
                     throttles += 1;
                     continue;
                 }
@@ -105,7 +127,7 @@ impl Api {
 
     /// One attempt, for a diagnosis that should not keep anybody waiting.
     pub async fn probe(&self, request: Request) -> Result<Reply, Fault> {
-        match self.try_read(&request, Duration::ZERO).await? {
+        match self.try_read(&request, Patience::None).await? {
             Ok(reply) => self.success(reply),
             Err(miss) => Err(miss.into()),
         }
@@ -117,10 +139,20 @@ impl Api {
         let host = &self.host;
         request.method = Method::GET;
         let url = request.url(&host.origin)?;
-        let _permit = self.pacer.admit(self.access).await;
-        host.cool_down.wait(THROTTLE_PATIENCE).await.map_err(throttled)?;
-        host.open(&request, &url, self.access).await.map_err(Miss::Lost)?.or_else(|reply| {
-            self.heed_throttle(&reply)?;
+        let endpoint = host.conventions.endpoint(url.path());
+        let asked = Instant::now();
+        let admitted = host.queue.admit(&self.pacer, endpoint, self.access.into(), Patience::Waits);
+        let _permit = admitted.await.map_err(Miss::Withheld)?;
+        let sent = Instant::now();
+        let opened = host.open(&request, &url, self.access).await;
+        let (status, refusal) = match &opened {
+            Ok(Ok(_)) => (Some(StatusCode::OK), None),
+            Ok(Err(reply)) => (Some(reply.status), Some(reply)),
+            Err(_) => (None, None),
+        };
+        self.log(&request, &url, status, refusal, asked..sent);
+        opened.map_err(Miss::Lost)?.or_else(|reply| {
+            self.heed_throttle(endpoint, &reply)?;
             Err(host.fault(&reply))
         })
     }
@@ -128,7 +160,7 @@ impl Api {
     async fn try_read(
         &self,
         request: &Request,
-        patience: Duration,
+        patience: Patience,
     ) -> Result<Result<Reply, Miss>, Fault> {
         let url = request.url(&self.host.origin)?;
         let only_reads = request.method == Method::GET
@@ -141,7 +173,8 @@ impl Api {
         if !only_reads {
             return Err(Fault::Denied(format!("{} {} is not a read", request.method, url.path())));
         }
-        Ok(self.send(request, url, patience).await)
+        let ceiling = if request.is_in_sweep { Priority::Sweep } else { Priority::Run };
+        Ok(self.send(request, url, ceiling.min(self.access.into()), patience).await)
     }
 
     /// Sends a write at most once, and only for a run. `special` may recognise the reply first;
@@ -156,10 +189,16 @@ impl Api {
         }
         let sent = match request.url(&self.host.origin) {
             // A write never waits out a cool-down, because the checks before it would grow old.
-            Ok(url) => self.send(&request, url, Duration::ZERO).await,
+            Ok(url) => self.send(&request, url, Priority::Write, Patience::None).await,
             Err(why) => return WriteResult::refused(why.to_string()),
         };
         match sent {
+            Ok(reply) if reply.status.is_success() && reply.is_page() => WriteResult::Unknown {
+                reason: format!(
+                    "{} was answered with a page that is not the API's; check any proxy",
+                    reply.to
+                ),
+            },
             Ok(reply) => special(&reply).unwrap_or_else(|| match reply.status {
                 status if status.is_success() => WriteResult::Accepted { operation: None },
                 status if status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT => {
@@ -167,9 +206,10 @@ impl Api {
                 }
                 _ => WriteResult::Unknown { reason: self.explain(&reply) },
             }),
-            Err(Miss::Throttled(reason) | Miss::Lost(Lost::SignedOut(reason))) => {
-                WriteResult::NotYet { reason }
+            Err(Miss::Throttled(delay) | Miss::Withheld(delay)) => {
+                WriteResult::NotYet { reason: delay.to_string() }
             }
+            Err(Miss::Lost(Lost::SignedOut(reason))) => WriteResult::NotYet { reason },
             Err(Miss::Lost(Lost::Hopeless(reason))) => WriteResult::refused(reason),
             Err(Miss::Lost(Lost::InTransit(reason) | Lost::TooLarge(reason))) => {
                 WriteResult::Unknown { reason }
@@ -177,33 +217,51 @@ impl Api {
         }
     }
 
-    fn heed_throttle(&self, reply: &Reply) -> Result<(), Miss> {
-        let host = &self.host;
-        let length = match host.conventions.throttle(reply) {
-            Some(Throttle::For(length)) => length.max(host.timing.seconds(1)),
-            Some(Throttle::Unspecified) => host.timing.cool_down(),
-            None => {
-                host.cool_down.relent();
-                return Ok(());
-            }
-        };
-        host.cool_down.begin(length);
-        Err(throttled(length))
+    fn heed_throttle(&self, endpoint: &str, reply: &Reply) -> Result<(), Miss> {
+        let Host { queue, conventions, timing, .. } = &*self.host;
+        queue.heed(endpoint, conventions.throttle(reply), *timing).map_err(Miss::Throttled)
+    }
+
+    /// One line of the request log. It holds no query, header or body.
+    fn log(
+        &self,
+        request: &Request,
+        url: &Url,
+        status: Option<StatusCode>,
+        reply: Option<&Reply>,
+        queued: Range<Instant>,
+    ) {
+        let status = status.as_ref().map_or("none", StatusCode::as_str);
+        tracing::info!(
+            method = %request.method,
+            path = %self.host.redact(url.path().into()),
+            status = %status,
+            duration_ms = queued.end.elapsed().as_millis(),
+            queued_ms = (queued.end - queued.start).as_millis(),
+            request_id = reply.and_then(|it| self.host.request_id(it)).map(tracing::field::display),
+            "request"
+        );
     }
 
     async fn send(
         &self,
         request: &Request,
-        mut url: url::Url,
-        patience: Duration,
+        mut url: Url,
+        priority: Priority,
+        patience: Patience,
     ) -> Result<Reply, Miss> {
         let host = &self.host;
-        let _permit = self.pacer.admit(self.access).await;
         for _ in 0..=REDIRECT_LIMIT {
-            host.cool_down.wait(patience).await.map_err(throttled)?;
-            let reply =
-                host.exchange(request, url.clone(), self.access).await.map_err(Miss::Lost)?;
-            self.heed_throttle(&reply)?;
+            let endpoint = host.conventions.endpoint(url.path());
+            let asked = Instant::now();
+            let admitted = host.queue.admit(&self.pacer, endpoint, priority, patience);
+            let _permit = admitted.await.map_err(Miss::Withheld)?;
+            let sent = Instant::now();
+            let exchanged = host.exchange(request, url.clone(), self.access).await;
+            let reply = exchanged.as_ref().ok();
+            self.log(request, &url, reply.map(|reply| reply.status), reply, asked..sent);
+            let reply = exchanged.map_err(Miss::Lost)?;
+            self.heed_throttle(endpoint, &reply)?;
 
             // Only these two statuses promise that a write was not carried out.
             let may_follow = matches!(reply.status.as_u16(), 307 | 308)
@@ -232,5 +290,12 @@ impl Api {
             "{} redirects without end; try again later",
             url.path()
         ))))
+    }
+}
+
+fn retry_limit(delay: Delay) -> u32 {
+    match delay {
+        Delay::BackOff(_) => BACKOFF_LIMIT,
+        Delay::CoolDown(_) | Delay::Ban(_) => THROTTLE_LIMIT,
     }
 }

@@ -34,8 +34,8 @@ pub(super) fn outgoing(request: &Request, url: &Url) -> Result<http::Request<Byt
         .method(request.method.clone())
         .uri(&url[Position::BeforePath..Position::AfterQuery])
         .header("user-agent", USER_AGENT);
-    for (name, value) in &request.headers {
-        builder = builder.header(*name, value);
+    for (name, value) in request.headers() {
+        builder = builder.header(name, value);
     }
     builder
         .body(request.body.clone().unwrap_or_default())

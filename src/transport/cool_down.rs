@@ -1,12 +1,16 @@
-//! The pause that every request to a vendor keeps after it has throttled one.
+//! The pause that requests keep after the vendor has throttled one.
 
 use std::{
     sync::{Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
+use crate::model::Timing;
+
 /// No vendor means more than this, and it keeps the arithmetic safe.
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
 pub struct CoolDown(Mutex<Option<Spell>>);
@@ -16,6 +20,8 @@ pub struct CoolDown(Mutex<Option<Spell>>);
 struct Spell {
     since: Instant,
     until: Instant,
+    /// The last pause, where it is one of a doubling series.
+    backoff: Option<Duration>,
 }
 
 impl CoolDown {
@@ -26,8 +32,23 @@ impl CoolDown {
     pub fn begin(&self, length: Duration) {
         let now = Instant::now();
         let mut spell = self.spell();
-        let spell = spell.get_or_insert(Spell { since: now, until: now });
+        let spell = spell.get_or_insert(Spell { since: now, until: now, backoff: None });
         spell.until = spell.until.max(now + length.min(LONGEST));
+        spell.backoff = None;
+    }
+
+    /// Pauses twice as long as last time, and gives the time left.
+    pub fn back_off(&self, timing: Timing) -> Duration {
+        let now = Instant::now();
+        let mut spell = self.spell();
+        let spell = spell.get_or_insert(Spell { since: now, until: now, backoff: None });
+        // Requests that were in flight together count once.
+        if spell.until <= now {
+            let pause = spell.backoff.map_or(FIRST_BACKOFF, |last| LONGEST_BACKOFF.min(last * 2));
+            spell.backoff = Some(pause);
+            spell.until = now + timing.of(pause).mul_f64(1.0 + fastrand::f64() / 5.0);
+        }
+        spell.until - now
     }
 
     /// Notes a reply that was not throttled.
@@ -37,6 +58,12 @@ impl CoolDown {
 
     pub fn remaining(&self) -> Option<Duration> {
         self.spell().and_then(|spell| spell.until.checked_duration_since(Instant::now()))
+    }
+
+    /// As [`Self::remaining`], without a back-off, which is too short to be worth a countdown.
+    pub fn countdown(&self) -> Option<Duration> {
+        let is_backing_off = self.spell().is_some_and(|spell| spell.backoff.is_some());
+        self.remaining().filter(|_| !is_backing_off)
     }
 
     /// Waits it out, unless the whole spell would outlast `patience`; the error is the time left.

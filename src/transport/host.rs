@@ -6,14 +6,15 @@ use bytes::BytesMut;
 use http::{Method, StatusCode};
 use url::Url;
 
-use super::{Carrier, Chunks, Reply, Request, Trust, carrier, cool_down::CoolDown};
-use crate::model::{Access, Fault, Timing, text};
+use super::{Carrier, Chunks, Pace, Pacer, Reply, Request, Throttle, Trust, carrier, queue::Queue};
+use crate::model::{Access, Fault, Pacing, Timing, text};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
 const REPLY_LIMIT_MIB: usize = 128;
 const MESSAGE_LIMIT: usize = 600;
+const REQUEST_ID_LIMIT: usize = 64;
 pub(super) const USER_AGENT: &str = concat!("unmoor/", env!("CARGO_PKG_VERSION"));
 
 /// What differs between vendors at this level.
@@ -22,6 +23,16 @@ pub trait ApiConventions: Send + Sync {
     fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault>;
 
     fn throttle(&self, reply: &Reply) -> Option<Throttle>;
+
+    /// What a throttled request to this path pauses. By default it is the whole host.
+    fn endpoint<'a>(&self, _path: &'a str) -> &'a str {
+        ""
+    }
+
+    /// What the vendor's support can find the request by.
+    fn request_id(&self, reply: &Reply) -> Option<String> {
+        reply.header("x-request-id").map(Into::into)
+    }
 
     /// What an error reply means, and what to do about it.
     fn explain(&self, reply: &Reply) -> String;
@@ -38,11 +49,6 @@ pub trait ApiConventions: Send + Sync {
 
     /// What must not show in a message, should a reply echo it.
     fn secrets(&self) -> Vec<&str>;
-}
-
-pub enum Throttle {
-    For(Duration),
-    Unspecified,
 }
 
 /// Why an exchange gave no reply.
@@ -81,7 +87,7 @@ pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
 pub struct Host {
     pub(super) origin: Url,
     pub(super) conventions: Box<dyn ApiConventions>,
-    pub(super) cool_down: CoolDown,
+    pub(super) queue: Queue,
     pub(super) timing: Timing,
     trust: Trust,
     carrier: Option<Box<dyn Carrier>>,
@@ -99,7 +105,7 @@ impl Host {
         Self {
             origin,
             conventions: Box::new(conventions),
-            cool_down: CoolDown::default(),
+            queue: Queue::default(),
             timing,
             trust,
             carrier: None,
@@ -112,8 +118,23 @@ impl Host {
         Self { carrier: Some(Box::new(carrier)), ..self }
     }
 
+    /// Holds every request to `pace`.
+    pub fn at(mut self, pace: Pace) -> Self {
+        self.queue.pace = Some(pace);
+        self
+    }
+
     pub fn cool_down(&self) -> Option<Duration> {
-        self.cool_down.remaining()
+        self.queue.countdown()
+    }
+
+    pub fn pacing(&self) -> Pacing {
+        self.queue.pacing()
+    }
+
+    /// How many requests a scan could send within the budget of one API, once any was sent.
+    pub fn budget_left(&self, pacer: &Pacer) -> Option<u32> {
+        pacer.left(self.queue.pace.as_ref()?)
     }
 
     fn build_client(&self) -> Result<reqwest::Client, String> {
@@ -163,8 +184,8 @@ impl Host {
         let client =
             self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
         let mut builder = client.request(request.method.clone(), url).timeout(timeout);
-        for (name, value) in &request.headers {
-            builder = builder.header(*name, value);
+        for (name, value) in request.headers() {
+            builder = builder.header(name, value);
         }
         if let Some(body) = &request.body {
             builder = builder.body(body.clone());
@@ -210,11 +231,26 @@ impl Host {
 
     /// An error reply in words that are safe to show and to journal.
     pub(super) fn explain(&self, reply: &Reply) -> String {
-        let mut message = self.conventions.explain(reply);
+        let message = text::shorten(&self.redact(self.conventions.explain(reply)), MESSAGE_LIMIT);
+        match self.request_id(reply) {
+            Some(id) => format!("{message} [request {id}]"),
+            None => message,
+        }
+    }
+
+    pub(super) fn redact(&self, mut message: String) -> String {
         for secret in self.conventions.secrets().into_iter().filter(|secret| !secret.is_empty()) {
             message = message.replace(secret, "[redacted]");
         }
-        text::shorten(&message, MESSAGE_LIMIT)
+        message
+    }
+
+    /// Only what looks like an id, since it goes into logs and journals.
+    pub(super) fn request_id(&self, reply: &Reply) -> Option<String> {
+        let id = self.redact(self.conventions.request_id(reply)?);
+        let is_plain =
+            id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+        (is_plain && (1..=REQUEST_ID_LIMIT).contains(&id.len())).then_some(id)
     }
 
     pub(super) fn fault(&self, reply: &Reply) -> Fault {

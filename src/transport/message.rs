@@ -23,15 +23,24 @@ pub struct Request {
     base: &'static str,
     segments: Vec<String>,
     query: Vec<(&'static str, String)>,
-    pub(super) headers: Vec<(&'static str, String)>,
+    headers: Vec<(&'static str, String)>,
     pub(super) body: Option<Bytes>,
+    pub(super) is_in_sweep: bool,
 }
 
 impl Request {
     /// `base` is trusted as it is; each segment stays one segment, whatever it holds.
     pub fn new(method: Method, base: &'static str, segments: &[&str]) -> Self {
         let segments = segments.iter().map(ToString::to_string).collect();
-        Self { method, base, segments, query: Vec::new(), headers: Vec::new(), body: None }
+        Self {
+            method,
+            base,
+            segments,
+            query: Vec::new(),
+            headers: Vec::new(),
+            body: None,
+            is_in_sweep: false,
+        }
     }
 
     pub fn get(base: &'static str, segments: &[&str]) -> Self {
@@ -55,6 +64,20 @@ impl Request {
 
     pub fn json(self, body: &Value) -> Self {
         self.body("application/json", body.to_string())
+    }
+
+    /// Marks it as one of many that read the whole estate, which direct look-ups overtake.
+    pub fn in_sweep(self) -> Self {
+        Self { is_in_sweep: true, ..self }
+    }
+
+    /// The headers to send. A gateway may answer 411 to a write without a length, and HTTP
+    /// libraries leave it out when there is no body.
+    pub(super) fn headers(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let needs_length = matches!(self.method, Method::POST | Method::PUT | Method::PATCH)
+            && self.body.as_ref().is_none_or(Bytes::is_empty);
+        let given = self.headers.iter().map(|(name, value)| (*name, value.as_str()));
+        given.chain(needs_length.then_some(("content-length", "0")))
     }
 
     /// URLs resolve these away even when escaped, which would aim a request at the parent.
@@ -140,6 +163,12 @@ impl Reply {
         Fault::Failed(format!(
             "the reply to {to} is not what the API documents ({why}); check the host and any proxy"
         ))
+    }
+
+    /// Whether it has a body that is not JSON, as a proxy's own page does.
+    pub(super) fn is_page(&self) -> bool {
+        !self.body.trim_ascii().is_empty()
+            && serde_json::from_slice::<serde::de::IgnoredAny>(&self.body).is_err()
     }
 
     /// The body whatever its shape: null where it is not JSON.

@@ -1,16 +1,25 @@
-//! HTTPS for the providers: pacing, retries, redirects, redaction and the read-only guard.
+//! HTTPS for the providers: pacing, retries, redirects, redaction, the request log and the
+//! read-only guard.
 
 mod api;
+mod backlog;
+mod bucket;
 mod carrier;
 mod cool_down;
 mod host;
+mod ledger;
 mod message;
+mod pace;
 mod pacer;
+mod queue;
 mod tls;
 
 pub use api::Api;
+pub use bucket::Rate;
 pub use carrier::{Carrier, Chunks};
-pub use host::{ApiConventions, Host, Lost, Throttle, is_loopback, root_cause};
+pub use host::{ApiConventions, Host, Lost, is_loopback, root_cause};
 pub use message::{Reply, Request};
+pub use pace::Pace;
 pub use pacer::{Pacer, RateLimit};
+pub use queue::Throttle;
 pub use tls::{ClientCertificate, Trust, read_roots};

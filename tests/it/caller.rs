@@ -10,6 +10,8 @@ use unmoor::sandbox::{Credentials, Reply, Sandbox};
 
 pub struct Caller {
     pub credentials: Credentials,
+    /// Otherwise an empty body goes without a length.
+    pub states_length: bool,
     host: String,
     http: reqwest::Client,
 }
@@ -31,6 +33,7 @@ impl Caller {
             .redirect(reqwest::redirect::Policy::none());
         Self {
             credentials: sandbox.credentials(),
+            states_length: true,
             host: sandbox.host(),
             http: http.build().unwrap(),
         }
@@ -71,9 +74,12 @@ impl Caller {
         content_type: &str,
         body: Vec<u8>,
     ) -> reqwest::Result<Reply> {
-        let response = self
-            .http
-            .request(method.parse().unwrap(), format!("https://{}{target}", self.host))
+        let mut request =
+            self.http.request(method.parse().unwrap(), format!("https://{}{target}", self.host));
+        if self.states_length && method != "GET" {
+            request = request.header("Content-Length", body.len());
+        }
+        let response = request
             .header("Authorization", self.authorization(method, target, &body))
             .header("Content-Type", content_type)
             .body(body)
@@ -97,9 +103,10 @@ impl Caller {
         let prefix = format!(
             "EG1-HMAC-SHA256 client_token={client_token};access_token={access_token};timestamp={time};nonce={nonce};"
         );
-        let hash = match body {
-            [] => String::new(),
-            _ => BASE64.encode(digest::digest(&digest::SHA256, body)),
+        let hash = if method == "POST" && !body.is_empty() {
+            BASE64.encode(digest::digest(&digest::SHA256, body))
+        } else {
+            String::new()
         };
         let data = format!("{method}\thttps\t{}\t{target}\t\t{hash}\t{prefix}", self.host);
         let key = [time, data].iter().fold(client_secret.clone(), |key, text| {

@@ -161,10 +161,10 @@ fn an_untrusted_server_is_told_nothing() {
 }
 
 #[test]
-fn case_20_throttling_pauses_every_request_and_is_then_survived() {
+fn throttling_pauses_every_request_and_is_then_survived() {
     let stated = Fault::on("GET", "*/ids/42").throttle(Duration::from_millis(300));
     // With no time stated it is a minute, scaled down by the rig.
-    for (fault, least) in [(stated, 300), (Fault::on("GET", "*/ids/42").waf_burst(), 1200)] {
+    for (fault, least) in [(stated, 300), (Fault::on("GET", "*/ids/42").status(429), 1200)] {
         let rig = Rig::with(staged);
         rig.sandbox.inject(fault);
         rig.sandbox.inject(Fault::on("POST", "*/deactivations").throttle(Duration::from_millis(1)));
@@ -242,4 +242,13 @@ fn a_configuration_error_names_its_line_and_quotes_nothing() {
     rig.run("list edgeworkers --profile c").exits(1).says("a, b");
     rig.run("list edgeworkers --config absent.toml").exits(1).says("absent.toml");
     assert!(rig.sandbox.requests().is_empty());
+}
+
+#[test]
+fn a_write_answered_with_a_proxy_s_page_is_looked_for_and_then_sent_again() {
+    let rig = Rig::with(staged);
+    rig.sandbox.inject(Fault::on("POST", "*/deactivations").garbage());
+    rig.sandbox.inject(Fault::on("DELETE", "*/ids/42").garbage().after_acting());
+    rig.run(&format!("{DELETE} --timeout 20s")).exits(0).says("check any proxy");
+    assert_eq!(rig.writes(), [DEACTIVATED, DEACTIVATED, DELETED]);
 }

@@ -2,6 +2,7 @@
 
 pub mod connecting;
 mod faults;
+mod proxies;
 mod workflows;
 
 use std::{

@@ -11,11 +11,13 @@ mod f5xc;
 mod gardener;
 mod harness;
 mod manual;
+mod pacing;
 mod proof;
 mod properties;
 #[cfg(unix)]
 mod pty;
 mod report;
+mod request_log;
 mod runs;
 mod sandbox;
 mod spec;

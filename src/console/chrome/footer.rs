@@ -51,7 +51,12 @@ fn status(state: &State) -> Option<Span<'static>> {
             theme::WARN,
         ))
     };
-    notice.or_else(alert).or_else(|| active_run(store)).or_else(gap)
+    let ban = || store.ban.as_ref().map(|text| Span::styled(format!("! {text}"), theme::WARN));
+    // A gap matters more than the progress of a mere refresh.
+    let backlog = || store.backlog.clone().map(|text| Span::styled(text, theme::ACCENT));
+    let first_scan = || backlog().filter(|_| store.is_first_scan());
+    let urgent = notice.or_else(alert).or_else(ban).or_else(|| active_run(store));
+    urgent.or_else(first_scan).or_else(gap).or_else(backlog)
 }
 
 fn active_run(store: &Store) -> Option<Span<'static>> {

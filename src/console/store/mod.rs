@@ -33,6 +33,9 @@ pub struct Store {
     pub now: Timestamp,
     pub cool_downs: Vec<(&'static str, Duration)>,
     pub budgets: Vec<Budget>,
+    /// In words: a vendor's ban, and how far a long scan has come.
+    pub ban: Option<String>,
+    pub backlog: Option<String>,
     pub identities: Vec<(&'static str, Result<Identity, Fault>)>,
     pub inventory: Inventory,
     pub findings: Findings,
@@ -65,6 +68,8 @@ impl Store {
             now,
             cool_downs: Vec::new(),
             budgets: Vec::new(),
+            ban: None,
+            backlog: None,
             identities: Vec::new(),
             findings: Findings::default(),
             findings_worker: FindingsWorker::new(),
@@ -108,6 +113,7 @@ impl Store {
                 budgets.iter_mut().for_each(|budget| budget.left -= budget.left % 10);
                 return std::mem::replace(&mut self.budgets, budgets) != self.budgets;
             }
+            Message::Pacing(vendors) => return self.pace(&vendors),
             Message::Input(_) | Message::Compared(..) | Message::Planned(..) => {}
             Message::Done(fetch) => {
                 self.end(&fetch);
@@ -153,6 +159,17 @@ impl Store {
             cool_downs.into_iter().map(|(vendor, left)| (vendor, whole(left))).collect();
         let expired = self.notice.take_if(|(since, _)| text::elapsed(*since, now) >= NOTICE_LASTS);
         expired.is_some() || before != self.clock_face()
+    }
+
+    fn pace(&mut self, vendors: &[(&'static str, crate::model::Pacing)]) -> bool {
+        let banned = vendors.iter().find(|(_, pacing)| pacing.ban.is_some());
+        let slowest = vendors.iter().max_by_key(|(_, pacing)| pacing.backlog.map(|it| it.time));
+        let [ban, backlog] =
+            [banned, slowest].map(|it| it.and_then(|(vendor, pacing)| pacing.describe(vendor)));
+        let has_changed = ban != self.ban || backlog != self.backlog;
+        self.ban = ban;
+        self.backlog = backlog;
+        has_changed
     }
 
     /// All that the passing of time can change on screen.

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::edgerc::{self, Section};
 use crate::{
-    config::{Environment, Settings, is_present, read_text},
+    config::{Environment, RequestLimit, Settings, is_present, read_text},
     model::{Error, text},
 };
 
@@ -24,6 +24,7 @@ pub struct Credentials {
     pub max_body: usize,
     pub headers_to_sign: Vec<String>,
     pub account_key: Option<String>,
+    pub request_limit: RequestLimit,
     /// Where they came from.
     pub source: String,
 }
@@ -85,6 +86,12 @@ pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
         Some(key) => credentials.account_key = Some(key.into()),
         None => {}
     }
+    if let Some(limit) = profile.request_limit {
+        credentials.request_limit = limit;
+    } else if let Some(limit) = environment.get("AKAMAI_REQUEST_LIMIT") {
+        credentials.request_limit =
+            limit.parse().map_err(|why| Error::usage(format!("AKAMAI_REQUEST_LIMIT: {why}")))?;
+    }
     Ok(Some(credentials))
 }
 
@@ -126,6 +133,7 @@ impl Credentials {
         }
         let mut take = |key: &str| values.remove(key).filter(|value| !value.is_empty());
         let max_body = take("max_body").map_or(Ok(MAX_BODY), |number| number.parse());
+        let limit = take("request_limit").map_or(Ok(<_>::default()), |limit| limit.parse());
         let headers = take("headers_to_sign").unwrap_or_default();
         Ok(Self {
             origin: origin(&take("host").unwrap_or_default()).map_err(wrong)?,
@@ -136,6 +144,7 @@ impl Credentials {
                 .map_err(|_| wrong("max_body is not a whole number; remove it to use 131072"))?,
             headers_to_sign: headers.split(',').map(|name| name.trim().to_lowercase()).collect(),
             account_key: take("account_key"),
+            request_limit: limit.map_err(|why| wrong(&format!("request_limit: {why}")))?,
             source,
         })
     }

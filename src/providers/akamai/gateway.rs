@@ -12,13 +12,28 @@ use super::{
     signing,
 };
 use crate::{
+    config::Settings,
     model::{Fault, text},
-    transport::{ApiConventions, Reply, Throttle},
+    transport::{ApiConventions, Host, Pace, Reply, Throttle, Trust},
 };
 
 const SWITCH: &str = "accountSwitchKey";
 
 pub struct Gateway(pub Credentials);
+
+impl Gateway {
+    pub fn host(credentials: Credentials, settings: &Settings) -> Host {
+        let origin = credentials.origin.clone();
+        // Each API client has a host of its own, but a ban falls on the caller's address.
+        let is_akamai = origin.domain().is_some_and(|host| host.ends_with(".akamaiapis.net"));
+        let name = if is_akamai { "akamai" } else { origin.authority() };
+        let limit = credentials.request_limit.per_second();
+        let pace = Pace::new(settings.pace_files(name), limit, settings.timing);
+        let trust =
+            Trust { roots_file: settings.environment.path("SSL_CERT_FILE"), ..Trust::default() };
+        Host::new(origin, Self(credentials), trust, settings.timing).at(pace)
+    }
+}
 
 impl ApiConventions for Gateway {
     fn authorize(&self, request: &mut reqwest::Request) -> Result<(), Fault> {
@@ -47,15 +62,25 @@ impl ApiConventions for Gateway {
     }
 
     fn throttle(&self, reply: &Reply) -> Option<Throttle> {
-        let is_throttle = match reply.status {
-            // With a `limitKey` it is a quota, which waiting does not cure.
-            StatusCode::TOO_MANY_REQUESTS => reply.value().get("limitKey").is_none(),
-            StatusCode::BAD_REQUEST => {
-                String::from_utf8_lossy(&reply.body).contains("WAF deny rule IPBLOCK-BURST")
-            }
-            _ => false,
-        };
+        let is_ban = reply.status.is_client_error()
+            && String::from_utf8_lossy(&reply.body).contains("WAF deny rule IPBLOCK");
+        if is_ban {
+            return Some(Throttle::Ban(stated_pause(reply)));
+        }
+        // With a `limitKey` it is a quota, which waiting does not cure.
+        let is_throttle = reply.status == StatusCode::TOO_MANY_REQUESTS
+            && reply.value().get("limitKey").is_none();
         is_throttle.then(|| stated_pause(reply).map_or(Throttle::Unspecified, Throttle::For))
+    }
+
+    /// The gateway's problems have a `requestId`. An API's own end their `instance` with one.
+    fn request_id(&self, reply: &Reply) -> Option<String> {
+        let problem = if reply.status.is_success() { Value::Null } else { reply.value() };
+        let instance = problem["instance"].as_str().and_then(|instance| {
+            let last = instance.rsplit(['/', '#']).next()?;
+            (instance.contains('#') || last.parse::<uuid::Uuid>().is_ok()).then_some(last)
+        });
+        problem["requestId"].as_str().or(instance).or(reply.header("x-request-id")).map(Into::into)
     }
 
     fn explain(&self, reply: &Reply) -> String {

@@ -22,7 +22,7 @@ use self::{
 use crate::{
     config::Settings,
     model::{Access, Budget, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
-    transport::{Host, Trust},
+    transport::Host,
 };
 
 pub const VENDOR: &str = "akamai";
@@ -51,15 +51,13 @@ struct Akamai {
 
 impl Akamai {
     fn new(credentials: Credentials, settings: &Settings) -> Self {
-        let trust =
-            Trust { roots_file: settings.environment.path("SSL_CERT_FILE"), ..Trust::default() };
-        let (origin, source) = (credentials.origin.clone(), credentials.source.clone());
+        let source = credentials.source.clone();
         let switch = credentials.account_key.iter().map(|key| format!(" with account key {key}"));
-        let endpoint = format!("{}{}", origin.authority(), switch.collect::<String>());
+        let endpoint = format!("{}{}", credentials.origin.authority(), switch.collect::<String>());
         Self {
             properties: Arc::new(properties::Shared::new(settings, &endpoint)),
             endpoint,
-            host: Arc::new(Host::new(origin, Gateway(credentials), trust, settings.timing)),
+            host: Arc::new(Gateway::host(credentials, settings)),
             source,
             account: OnceCell::new(),
             dns: dns::Shared::new(settings.timing),
@@ -124,8 +122,12 @@ impl Vendor for Akamai {
         self.host.cool_down()
     }
 
+    fn pacing(&self) -> crate::model::Pacing {
+        self.host.pacing()
+    }
+
     fn budgets(&self) -> Vec<Budget> {
-        Vec::from_iter(self.properties.budget())
+        Vec::from_iter(self.properties.budget(&self.host))
     }
 
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {

@@ -131,7 +131,7 @@ impl Client {
                 | Class::Set
         );
         let page = if is_optional {
-            self.api.find(request).await?
+            self.api.find_if_served(request).await?
         } else {
             Some(self.api.get(request).await?)
         };

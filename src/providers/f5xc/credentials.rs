@@ -15,14 +15,15 @@ use crate::{
 
 type Names = &'static [&'static str];
 
-const URL: Names = &["VOLT_API_URL", "F5XC_API_URL"];
-const TOKEN: Names = &["F5XC_API_TOKEN", "VOLTERRA_TOKEN"];
-const P12_FILE: Names = &["VOLT_API_P12_FILE", "F5XC_P12_FILE", "F5XC_P12_BUNDLE"];
+const URL: Names = &["VOLT_API_URL", "F5XC_API_URL", "F5XCProvider_URL"];
+const TOKEN: Names = &["F5XC_API_TOKEN", "VOLTERRA_TOKEN", "F5XCProvider_API_TOKEN"];
+const P12_FILE: Names =
+    &["VOLT_API_P12_FILE", "F5XC_P12_FILE", "F5XC_P12_BUNDLE", "F5XCProvider_API_P12_FILE"];
 const P12_CONTENT: Names = &["VES_P12_CONTENT"];
 const PASSWORD: Names = &["VES_P12_PASSWORD", "F5XC_P12_PASSWORD"];
-const CERT: Names = &["VOLT_API_CERT", "F5XC_CERT"];
-const KEY: Names = &["VOLT_API_KEY", "F5XC_KEY"];
-const CA_CERT: Names = &["VOLT_API_CA_CERT", "F5XC_CACERT"];
+const CERT: Names = &["VOLT_API_CERT", "F5XC_CERT", "F5XCProvider_API_CERT"];
+const KEY: Names = &["VOLT_API_KEY", "F5XC_KEY", "F5XCProvider_API_KEY"];
+const CA_CERT: Names = &["VOLT_API_CA_CERT", "F5XC_CACERT", "F5XCProvider_API_CA_CERT"];
 const NAMESPACE: Names = &["F5XC_NAMESPACE"];
 
 /// Every variable that is read.
@@ -133,7 +134,9 @@ impl Place {
         let mut origins = urls.collect::<Result<Vec<_>, _>>()?;
         origins.dedup();
         if origins.len() > 1 {
-            return Err(format!("{} name different tenants; unset one", URL.join(" and ")));
+            let set = URL.iter().copied().filter(|name| environment.get(name).is_some());
+            let set = set.collect::<Vec<_>>().join(" and ");
+            return Err(format!("{set} name different tenants; unset one"));
         }
         let token = variable(environment, TOKEN);
         if token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {

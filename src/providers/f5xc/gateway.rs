@@ -27,7 +27,12 @@ impl ApiConventions for Gateway {
 
     fn throttle(&self, reply: &Reply) -> Option<Throttle> {
         let is_throttle = reply.status == StatusCode::TOO_MANY_REQUESTS;
-        is_throttle.then(|| reply.retry_after().map_or(Throttle::Unspecified, Throttle::For))
+        is_throttle.then(|| reply.retry_after().map_or(Throttle::BackOff, Throttle::For))
+    }
+
+    /// The collection, whatever the namespace: `/api/config/namespaces/NAMESPACE/COLLECTION/…`.
+    fn endpoint<'a>(&self, path: &'a str) -> &'a str {
+        path.split('/').nth(5).unwrap_or(path)
     }
 
     fn explain(&self, reply: &Reply) -> String {

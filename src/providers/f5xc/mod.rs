@@ -110,6 +110,10 @@ impl Vendor for Tenant {
         self.host.cool_down()
     }
 
+    fn pacing(&self) -> crate::model::Pacing {
+        self.host.pacing()
+    }
+
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
         let client = self.client(access);
         vec![Arc::new(F5xc { scanned: Lists::new(&client), client })]

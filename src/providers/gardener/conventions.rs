@@ -29,6 +29,10 @@ impl ApiConventions for Kubernetes {
             .then(|| seconds.map(Duration::from_secs).map_or(Throttle::Unspecified, Throttle::For))
     }
 
+    fn request_id(&self, reply: &Reply) -> Option<String> {
+        reply.header("audit-id").map(|id| self.0.redact(id.into()))
+    }
+
     fn explain(&self, reply: &Reply) -> String {
         let (to, status) = (&reply.to, reply.status.as_u16());
         if reply.status == StatusCode::NOT_FOUND && !is_missing_object(reply) {

@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use kube::config::{Config, Kubeconfig, KubeconfigError};
-use url::Url;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use kube::config::{AuthInfo, Config, Kubeconfig, KubeconfigError};
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use url::{Position, Url};
 
+use super::proxy;
 use crate::{
     config::{Environment, GardenerProfile, Settings, check_length, is_present},
     model::text,
-    transport::{is_loopback, read_roots},
+    transport::read_roots,
 };
 
 pub struct Source {
@@ -71,23 +74,24 @@ impl Source {
             );
         };
         let (name, context) = (chosen.name.clone(), chosen.context.clone().unwrap_or_default());
-        let source = format!("{files}, context {name}");
-        let mut clusters = merged.clusters.iter().filter(|named| named.name == context.cluster);
-        let has_own_proxy =
-            clusters.any(|named| named.cluster.iter().any(|it| it.proxy_url.is_some()));
-
-        merged.current_context = Some(name);
-        let mut config =
-            Config::try_from(merged).map_err(|why| format!("{source}: {why}; correct it"))?;
-        let server =
-            Url::parse(&config.cluster_url.to_string()).ok().filter(|url| url.scheme() == "https");
+        let mut source = format!("{files}, context {name}");
+        let cluster = merged.clusters.iter().find(|named| named.name == context.cluster);
+        let cluster = cluster.and_then(|named| named.cluster.as_ref()).ok_or_else(|| {
+            format!("{source}: there is no cluster `{}`; correct it", context.cluster)
+        })?;
+        let server = cluster.server.as_deref().and_then(|url| Url::parse(url).ok());
+        let server = server.filter(|url| url.scheme() == "https");
         let server =
             server.ok_or_else(|| format!("{source}: the server must be an https:// URL"))?;
-        // Its retry resends writes.
-        config.default_retry = false;
-        config.connect_timeout = Some(std::time::Duration::from_secs(10));
-        if !has_own_proxy && is_loopback(&server) {
-            config.proxy_url = None;
+        let proxy = proxy::choose(cluster.proxy_url.as_deref(), &server, environment)
+            .map_err(|why| format!("{source}: {why}"))?;
+        let user =
+            merged.auth_infos.iter().find(|named| Some(&named.name) == context.user.as_ref());
+        let user = user.and_then(|named| named.auth_info.clone()).unwrap_or_default();
+        let mut config = configure(cluster, user, &server, proxy.as_ref())
+            .map_err(|why| format!("{source}: {why}; correct it"))?;
+        if let Some(proxy) = &proxy {
+            source += &format!(", through {}", &proxy[Position::BeforeHost..Position::AfterPort]);
         }
         if let (None, Some(roots)) = (&config.root_cert, environment.path("SSL_CERT_FILE")) {
             config.root_cert = Some(read_roots(&roots)?.iter().map(|root| root.to_vec()).collect());
@@ -99,6 +103,46 @@ impl Source {
             source,
         })
     }
+}
+
+/// `kube` can do this too, but it then reads the proxy variables, and refuses some that kubectl takes.
+fn configure(
+    cluster: &kube::config::Cluster,
+    mut user: AuthInfo,
+    server: &Url,
+    proxy: Option<&Url>,
+) -> Result<Config, String> {
+    let uri = |url: &Url| url.as_str().parse().map_err(|_| "a URL has an unusual character");
+    if let Some(exec) = user.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
+        exec.cluster = Some(cluster.try_into().map_err(|why: KubeconfigError| why.to_string())?);
+    }
+    let mut config = Config::new(uri(server)?);
+    config.auth_info = user;
+    config.proxy_url = proxy.map(uri).transpose()?;
+    config.root_cert = authority(cluster)?;
+    config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
+    config.disable_compression = cluster.disable_compression.unwrap_or(false);
+    config.tls_server_name.clone_from(&cluster.tls_server_name);
+    config.connect_timeout = Some(std::time::Duration::from_secs(10));
+    // Its retry resends writes.
+    config.default_retry = false;
+    Ok(config)
+}
+
+fn authority(cluster: &kube::config::Cluster) -> Result<Option<Vec<Vec<u8>>>, String> {
+    let data = cluster.certificate_authority_data.as_deref().filter(|data| !data.is_empty());
+    let file = cluster.certificate_authority.as_deref().filter(|file| !file.is_empty());
+    let pem = match (data, file) {
+        (Some(data), _) => BASE64_STANDARD
+            .decode(data.split_whitespace().collect::<String>())
+            .map_err(|_| "certificate-authority-data is not base64")?,
+        (None, Some(file)) => std::fs::read(file)
+            .map_err(|why| format!("cannot read the certificate authority {file} ({why})"))?,
+        (None, None) => return Ok(None),
+    };
+    let roots = CertificateDer::pem_slice_iter(&pem).map(|root| root.map(|root| root.to_vec()));
+    let roots = roots.collect::<Result<_, _>>();
+    roots.map(Some).map_err(|_| "the certificate authority is not PEM".into())
 }
 
 fn read(file: &Path) -> Result<Kubeconfig, String> {

@@ -11,6 +11,7 @@ mod login;
 mod namespaces;
 mod plan;
 mod plugin;
+mod proxy;
 mod restore;
 mod run;
 mod shoot;
@@ -113,6 +114,10 @@ impl Vendor for Gardener {
 
     fn cool_down(&self) -> Option<Duration> {
         self.garden.as_ref().ok()?.host.cool_down()
+    }
+
+    fn pacing(&self) -> crate::model::Pacing {
+        self.garden.as_ref().map(|garden| garden.host.pacing()).unwrap_or_default()
     }
 
     fn is_on_standby(&self) -> bool {

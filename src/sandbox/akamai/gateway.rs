@@ -1,4 +1,4 @@
-//! What stands before every Akamai API: EdgeGrid signatures, grants and account switching.
+//! What stands before every Akamai API: limits, EdgeGrid signatures, grants and account switching.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use ring::{digest, hmac};
 use serde_json::json;
 
-use super::Call;
+use super::{Budget, Call, Firewall};
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
 use crate::sandbox::{Estate, Reply, Request};
@@ -84,6 +84,9 @@ impl Client {
 pub struct Gateway {
     pub operator: Client,
     pub colleague: Client,
+    pub firewall: Option<Firewall>,
+    /// Property Manager's, for all clients together.
+    pub property_budget: Option<Budget>,
     nonces: HashSet<String>,
 }
 
@@ -92,6 +95,8 @@ impl Default for Gateway {
         Self {
             operator: Client::new("operator"),
             colleague: Client::new("oncall"),
+            firewall: None,
+            property_budget: None,
             nonces: HashSet::new(),
         }
     }
@@ -135,6 +140,14 @@ fn switch_account<'a>(estate: &'a mut Estate, request: &Request) -> Result<&'a m
 impl Gateway {
     /// Returns the caller's user name.
     fn admit(&mut self, request: &Request, api: Api, now: Timestamp) -> Result<String, Denial> {
+        if self.firewall.as_mut().is_some_and(|firewall| !firewall.allows(request.arrived)) {
+            return Err(Denial::Malformed("WAF deny rule IPBLOCK-BURST4-54013"));
+        }
+        let has_length =
+            request.header("content-length").or(request.header("transfer-encoding")).is_some();
+        if matches!(request.method.as_str(), "POST" | "PUT" | "PATCH") && !has_length {
+            return Err(Denial::NoLength);
+        }
         let header = request.header("authorization").and_then(Authorization::parse);
         let header =
             header.ok_or(Denial::Malformed("Authorization header missing or malformed"))?;
@@ -162,6 +175,9 @@ impl Gateway {
             return Err(Denial::Forbidden(
                 "The client does not have the grant needed for the request",
             ));
+        }
+        if let (Api::PropertyManager, Some(budget)) = (api, &mut self.property_budget) {
+            budget.spend().map_err(Denial::OverBudget)?;
         }
         Ok(client.user.clone())
     }
@@ -229,6 +245,9 @@ enum Denial {
     Malformed(&'static str),
     Unauthorized(&'static str),
     Forbidden(&'static str),
+    NoLength,
+    /// For this much longer.
+    OverBudget(std::time::Duration),
 }
 
 impl Denial {
@@ -237,6 +256,14 @@ impl Denial {
             Self::Malformed(detail) => (400, "pep-authn/request-error", "Bad request", detail),
             Self::Unauthorized(detail) => (401, "pep-authn/deny", "Not authorized", detail),
             Self::Forbidden(detail) => (403, "pep-authz/deny", "Forbidden", detail),
+            Self::NoLength => return Reply::new(411, "text/html", "<h1>Length Required</h1>"),
+            Self::OverBudget(wait) => {
+                let next = now.checked_add(wait).unwrap_or(now);
+                let body =
+                    json!({"type": "about:blank", "title": "Too Many Requests", "status": 429});
+                return Reply::of_problem(429, &body)
+                    .with_header("X-RateLimit-Next", format!("{next:.3}"));
+            }
         };
         let mut body = json!({
             "type": format!("https://problems.luna.akamaiapis.net/-/{kind}"),

@@ -5,6 +5,7 @@ pub mod cloudlets;
 pub mod dns;
 pub mod edgeworkers;
 mod gateway;
+mod limits;
 pub mod properties;
 
 use jiff::Timestamp;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use account::{Account, Group, Permission};
 pub(super) use gateway::serve;
 pub use gateway::{Api, Client, Credentials, Gateway, Grant};
+pub use limits::{Budget, Firewall};
 
 use super::Request;
 

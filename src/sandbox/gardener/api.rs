@@ -5,7 +5,7 @@ use std::ops::Bound;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{API_VERSION, Garden, Key, admission, key, merge, status};
+use super::{API_VERSION, Garden, Key, admission, discovery, key, merge, status};
 use crate::sandbox::{Estate, Reply, Request, message::Answer, time::stamp};
 
 pub fn route(estate: &mut Estate, request: &Request, path: &[&str]) -> Reply {
@@ -37,6 +37,9 @@ fn not_found(resource: &str, name: &str) -> Reply {
 fn answer(estate: &mut Estate, request: &Request, path: &[&str]) -> Answer {
     let garden = &estate.garden;
     let user = garden.authenticate(request)?;
+    if let Some(document) = discovery::document(path).filter(|_| request.method == Method::GET) {
+        return Ok(Reply::of_json(200, &document));
+    }
     let review = |status: Value| {
         let mut review = request.json();
         merge(&mut review, &json!({ "status": status }));

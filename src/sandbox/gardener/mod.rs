@@ -3,6 +3,7 @@
 mod access;
 mod admission;
 mod api;
+mod discovery;
 mod gardenlet;
 mod seed;
 mod watch;

@@ -144,3 +144,19 @@ fn the_demo_never_reaches_the_tenant_in_the_environment() {
     rig.run("demo list service-policies").exits(0).says("block-sanctioned");
     assert_eq!(rig.sandbox.requests().len(), 0);
 }
+
+#[test]
+fn the_variables_of_f5_s_newer_provider_are_read() {
+    let (mut rig, url) = signed_out();
+    rig.set("F5XCProvider_URL", url);
+    rig.set("F5XCProvider_API_CERT", "cert.pem");
+    rig.set("F5XCProvider_API_KEY", "key.pem");
+    rig.unset("SSL_CERT_FILE");
+    rig.set("F5XCProvider_API_CA_CERT", "ca.pem");
+    assert_signs_in_by_certificate(&rig);
+    rig.set("F5XCProvider_API_TOKEN", tenant(&rig, |tenant| tenant.token.clone()));
+    rig.run(LIST).exits(0);
+    assert!(rig.sandbox.requests().pop().unwrap().header("authorization").is_some());
+    rig.set("VOLT_API_URL", "https://other.example.com");
+    rig.run(LIST).exits(1).says("VOLT_API_URL and F5XCProvider_URL name different tenants");
+}

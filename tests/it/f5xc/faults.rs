@@ -144,3 +144,42 @@ fn a_refusal_that_quotes_a_secret_is_scrubbed_and_endless_conflicts_end() {
     delete_old(&rig, "").exits(7).says("bad [redacted] here").never_says(SECRET);
     assert!(exists(&rig, "shop/old"));
 }
+
+#[test]
+fn a_write_answered_with_a_proxy_s_page_counts_as_unanswered() {
+    let rig = shop(|_| {});
+    for (method, path) in WRITES {
+        rig.sandbox.inject(Fault::on(method, path).garbage());
+    }
+    delete_old(&rig, "--timeout 20s").exits(0);
+    assert_eq!((rig.writes().len(), exists(&rig, "shop/old")), (7, false));
+}
+
+#[test]
+fn a_throttled_endpoint_backs_off_briefly_and_alone() {
+    let mut rig = shop(|_| {});
+    rig.set("UNMOOR_TIME_SCALE", 0.2);
+    let throttled = "*/shop/tcp_loadbalancers";
+    rig.sandbox.inject(Fault::on("GET", throttled).answer(Reply::empty(429)).times(4));
+    rig.run("list load-balancers").exits(0).says("shop/db").never_says("cooling down");
+    let requests = rig.sandbox.requests();
+    let tries: Vec<_> = requests.iter().filter(|seen| seen.is("GET", throttled)).collect();
+    assert_eq!(tries.len(), 5);
+    for pair in tries.windows(2) {
+        assert!((pair[1].arrived - pair[0].arrived).as_millis() >= 50);
+    }
+    // Others are asked while it never recovers.
+    rig.sandbox.inject(Fault::on("GET", throttled).answer(Reply::empty(429)).always());
+    rig.set("UNMOOR_TIME_SCALE", 0.002);
+    rig.run("list load-balancers").exits(5).says("shop/web").says("tcp_loadbalancers");
+}
+
+#[test]
+fn a_kind_that_the_tenant_lacks_has_no_objects() {
+    let rig = shop(|_| {});
+    rig.sandbox.inject(Fault::on("GET", "*/udp_loadbalancers").status(501).always());
+    rig.run("list load-balancers").exits(0).says("shop/web");
+    // Every tenant has these, so here it is a failure and not an empty list.
+    rig.sandbox.inject(Fault::on("GET", "*/http_loadbalancers").status(501).always());
+    rig.run("list load-balancers").exits(5);
+}

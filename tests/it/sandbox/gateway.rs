@@ -1,7 +1,8 @@
 //! Signatures, grants and accounts.
 
 use jiff::{SignedDuration, Timestamp};
-use unmoor::sandbox::{Api, Grant, Reply};
+use serde_json::json;
+use unmoor::sandbox::{Api, Grant, Reply, akamai::Budget};
 
 use super::{production, rows, serve_one};
 
@@ -86,4 +87,43 @@ fn the_environment_names_a_private_edgerc() {
             .starts_with(&format!("[default]\nhost = {}\n", sandbox.host()))
     );
     assert_eq!(std::fs::read_to_string(&variables["SSL_CERT_FILE"]).unwrap(), sandbox.ca_pem());
+}
+
+#[tokio::test]
+async fn a_post_without_a_length_is_refused() {
+    let (_sandbox, mut caller) = serve_one(|estate| _ = estate.zone("example.com"));
+    let open = "/config-dns/v2/changelists?zone=example.com";
+    for (states_length, status) in [(false, 411), (true, 201)] {
+        caller.states_length = states_length;
+        let reply = caller.send("POST", open, "application/json", Vec::new()).await.unwrap();
+        assert_eq!(reply.status, status);
+    }
+}
+
+#[tokio::test]
+async fn property_manager_s_budget_runs_out_and_says_when_it_is_back() {
+    let budget = Budget::new(2, std::time::Duration::from_secs(3600));
+    let (_sandbox, caller) = serve_one(|estate| estate.gateway.property_budget = Some(budget));
+    let groups = async || caller.send("GET", "/papi/v1/groups", "", Vec::new()).await.unwrap();
+    assert_eq!([groups().await.status, groups().await.status], [200, 200]);
+    let refused = groups().await;
+    let next: Timestamp = refused.header("x-ratelimit-next").unwrap().parse().unwrap();
+    assert!(refused.status == 429 && next > Timestamp::now());
+    assert_eq!(caller.get("/ids").await.status, 200);
+}
+
+#[tokio::test]
+async fn what_the_vendor_s_own_clients_send_is_accepted() {
+    let (_sandbox, caller) = serve_one(|estate| _ = estate.property(7, "www").version(&[]));
+    let worker = json!({ "name": "new", "groupId": "1000", "resourceTierId": "200" });
+    assert_eq!(caller.post("/ids", worker).await.json()["groupId"], 1000);
+
+    let rules = "/papi/v1/properties/prp_7/versions/1/rules";
+    let tree = json!({ "name": "default", "behaviors": [], "children": [] });
+    for (body, status) in
+        [(json!({ "rules": tree }), 200), (json!({ "rules": tree, "etag": "old" }), 412)]
+    {
+        let put = caller.send("PUT", rules, "application/json", body.to_string().into());
+        assert_eq!(put.await.unwrap().status, status);
+    }
 }

@@ -46,14 +46,15 @@ use crate::{
         OutgoingRefs, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject,
         Undoing, Usages, VersionFile, Want, WriteResult, text,
     },
-    transport::{Api, Host, Pacer, RateLimit},
+    transport::{Api, Host, Pacer, Rate},
 };
 
 const SOURCE: &str = "properties";
-/// The account has 100 requests a minute, and its pipelines need some of them.
-const RUN_RATE: u32 = 100;
+/// The account has 100 requests a minute and a burst of 1,000, and its pipelines need some of them.
+const RATE: u32 = 100;
+const BURST: u32 = 800;
 const SCAN_RATE: u32 = 50;
-const BURST: u32 = 300;
+const SCAN_BURST: u32 = 550;
 /// How many objects a scan has under way. The pacer limits the requests themselves.
 const SIDE_BY_SIDE: usize = 32;
 
@@ -69,10 +70,10 @@ pub(super) struct Shared {
 
 impl Shared {
     pub fn new(settings: &Settings, endpoint: &str) -> Self {
-        let [all, scans] =
-            [RUN_RATE, SCAN_RATE].map(|rate| RateLimit::per_minute(rate, BURST, settings.timing));
+        let all = Rate::per_minute(RATE, BURST, settings.timing);
+        let scans = Rate::per_minute(SCAN_RATE, SCAN_BURST, settings.timing);
         Self {
-            pacer: Arc::new(Pacer::with_budget(all, scans)),
+            pacer: Arc::new(Pacer::with_budget(endpoint, all, scans)),
             account: OnceCell::new(),
             group_names: Mutex::default(),
             notify: settings.profile.notify.clone(),
@@ -80,8 +81,8 @@ impl Shared {
         }
     }
 
-    pub fn budget(&self) -> Option<Budget> {
-        Some(Budget { name: "PAPI", left: self.pacer.left()?, size: BURST })
+    pub fn budget(&self, host: &Host) -> Option<Budget> {
+        Some(Budget { name: "PAPI", left: host.budget_left(&self.pacer)?, size: SCAN_BURST })
     }
 }
 

@@ -32,12 +32,21 @@ pub fn get(scope: &Scope) -> Answer {
     ok(&render(scope.estate, scope.worker(Permission::View)?))
 }
 
+/// Akamai's own command line sends ids as text.
+fn number_or_text<'de, D: serde::Deserializer<'de>>(reader: D) -> Result<u64, D::Error> {
+    let value = Value::deserialize(reader)?;
+    let number = value.as_u64().or_else(|| value.as_str()?.parse().ok());
+    number.ok_or_else(|| serde::de::Error::custom("an id must be a whole number"))
+}
+
 pub fn create(estate: &mut Estate, call: &Call) -> Answer {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase", deny_unknown_fields)]
     struct Body {
         name: String,
+        #[serde(deserialize_with = "number_or_text")]
         group_id: u64,
+        #[serde(deserialize_with = "number_or_text")]
         resource_tier_id: u64,
         description: Option<String>,
     }

@@ -114,7 +114,14 @@ pub fn editable<'a>(
         .iter_mut()
         .find(|version| version.number == number)
         .ok_or_else(not_found)?;
-    if scope.call.request.header("if-match") != Some(&format!("\"{}\"", found.etag())) {
+    // Akamai's own provider sends no etag with a PUT.
+    let request = scope.call.request;
+    let is_current = match (request.header("if-match"), request.json()["etag"].as_str()) {
+        (Some(quoted), _) => quoted == format!("\"{}\"", found.etag()),
+        (None, Some(etag)) => etag == found.etag(),
+        (None, None) => request.method == "PUT",
+    };
+    if !is_current {
         return Err(stale());
     }
     Ok(found)

@@ -1,0 +1,70 @@
+//! Counts the reads that wait for a host, to tell how long a scan will take.
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use crate::model::Backlog;
+
+/// How many of the latest reads the speed is taken from.
+const SAMPLE: usize = 50;
+/// Work that has lasted less than this is not worth showing, and a longer lull ends it.
+const BRIEF: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Meter(Mutex<Work>);
+
+#[derive(Default)]
+struct Work {
+    left: usize,
+    done: usize,
+    began: Option<Instant>,
+    /// When the latest reads ended, oldest first.
+    ends: VecDeque<Instant>,
+}
+
+/// Its read counts as waiting until this is dropped.
+pub struct Counted<'a>(&'a Meter);
+
+impl Meter {
+    fn work(&self) -> MutexGuard<'_, Work> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn count(&self) -> Counted<'_> {
+        let mut work = self.work();
+        if work.left == 0 && work.ends.back().is_none_or(|last| last.elapsed() > BRIEF) {
+            *work = Work { began: Some(Instant::now()), ..Work::default() };
+        }
+        work.left += 1;
+        Counted(self)
+    }
+
+    /// Forgets the speed, which a pause would distort.
+    pub fn interrupt(&self) {
+        self.work().ends.clear();
+    }
+
+    pub fn backlog(&self) -> Option<Backlog> {
+        let work = self.work();
+        if work.left == 0 || work.began?.elapsed() < BRIEF {
+            return None;
+        }
+        let each = work.ends.front()?.elapsed().div_f64(work.ends.len() as f64);
+        Some(Backlog { done: work.done, left: work.left, time: each.mul_f64(work.left as f64) })
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        let mut work = self.0.work();
+        work.left -= 1;
+        work.done += 1;
+        work.ends.push_back(Instant::now());
+        if work.ends.len() > SAMPLE {
+            work.ends.pop_front();
+        }
+    }
+}

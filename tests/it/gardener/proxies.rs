@@ -1,0 +1,82 @@
+//! Whatever proxy settings kubectl takes.
+
+use std::{
+    io::{Read, Write, copy},
+    net::{TcpListener, TcpStream},
+    thread,
+};
+
+use serde_json::{Value, json};
+
+use super::Project;
+use crate::harness::Rig;
+
+fn with_cluster(settings: &Value) -> Rig {
+    let project = Project::in_sandbox();
+    project.add("web", json!({}));
+    let rig = project.rig;
+    let mut config: Value =
+        serde_json::from_slice(&std::fs::read(rig.path("kubeconfig")).unwrap()).unwrap();
+    unmoor::sandbox::gardener::merge(&mut config["clusters"][0]["cluster"], settings);
+    rig.write("kubeconfig", config.to_string());
+    rig
+}
+
+/// A garden on standby is not contacted, and `doctor` says how it would be.
+#[test]
+fn no_proxy_exempts_what_it_does_for_kubectl() {
+    for (server, no_proxy, is_proxied) in [
+        ("api.corp.example", "corp.example", false),
+        ("corp.example", " ,other.example, CORP.example", false),
+        ("api.corp.example", ".corp.example", false),
+        ("api.corp.example", "*.corp.example", false),
+        ("corp.example", ".corp.example", true),
+        ("api.notcorp.example", "corp.example", true),
+        ("api.corp.example", "corp.example:443", false),
+        ("api.corp.example:6443", "corp.example:443", true),
+        ("api.corp.example", ",", true),
+        ("api.corp.example", "*", false),
+        ("192.0.2.7", "192.0.2.0/24", false),
+        ("192.0.2.7", "192.0.2.8,198.51.100.0/24,::/0,x/y", true),
+        ("[2001:db8::1]", "2001:db8::1", false),
+        ("[2001:db8::1]", "[2001:db8::1]:443", false),
+    ] {
+        let mut rig = with_cluster(&json!({ "server": format!("https://{server}") }));
+        rig.variables.retain(|(name, _)| ["HOME", "KUBECONFIG"].contains(&name.as_str()));
+        rig.set("https_proxy", "me:s3cret@proxy.example:3128");
+        rig.set("NO_PROXY", no_proxy);
+        let ran = rig.run("doctor");
+        ran.says("context admin").never_says("s3cret");
+        let says_so = ran.stdout.contains("through proxy.example:3128");
+        assert_eq!(says_so, is_proxied, "{server} with {no_proxy}: {ran}");
+    }
+}
+
+/// Takes one SOCKS5 connection without authentication, and leads it to `server`.
+fn relay(listener: &TcpListener, server: &str) {
+    let (mut client, _) = listener.accept().unwrap();
+    client.read_exact(&mut [0; 3]).unwrap();
+    client.write_all(&[5, 0]).unwrap();
+    client.read_exact(&mut [0; 10]).unwrap();
+    client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).unwrap();
+    let server = TcpStream::connect(server).unwrap();
+    let (mut back, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+    thread::spawn(move || copy(&mut back, &mut to));
+    copy(&mut client, &mut &server).ok();
+}
+
+#[test]
+fn a_socks_proxy_in_the_kubeconfig_is_used_whatever_no_proxy_says() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("socks5://{}", listener.local_addr().unwrap());
+    let mut rig = with_cluster(&json!({ "proxy-url": url }));
+    rig.set("NO_PROXY", "*");
+    let server = rig.sandbox.host();
+    let (used, was_used) = std::sync::mpsc::channel();
+    thread::spawn(move || {
+        relay(&listener, &server);
+        used.send(()).ok();
+    });
+    rig.run("show shoot/garden-shop/web").exits(0).says("web");
+    was_used.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+}
