@@ -135,7 +135,7 @@ impl App {
     /// An object by its exact address. For an activation, its object under the activation's row.
     pub async fn detail(&self, address: &Address) -> Result<Detail, Error> {
         let (providers, object) = (self.providers(Access::View)?, address.object());
-        let read = providers.of(&object)?.detail(&object).await;
+        let read = providers.detail(providers.of(&object)?, &object).await;
         let read = read.map_err(|fault| Error::failed(format!("cannot read {object}: {fault}")))?;
         let mut detail = read.ok_or_else(|| providers.missing(&object))?;
         if let Some((_, network)) = address.as_activation()

@@ -61,7 +61,14 @@ impl Tracer<'_> {
             .await?
             .ok_or_else(|| self.providers.missing(&object))?;
         if let Some(name) = self.providers.of(&object)?.hostname(&subject.address) {
-            return Ok(self.of_hostname(&name).await);
+            let (mut nodes, users) = futures::join!(
+                self.of_hostname(&name),
+                self.users(subject.clone(), None, Vec::new())
+            );
+            if let Some(own) = nodes.iter_mut().find(|it| it.object.as_ref() == Some(&subject)) {
+                own.children.splice(..0, users);
+            }
+            return Ok(nodes);
         }
         let network = address.as_activation().map(|(_, network)| network);
         let (mut root, mut users) = futures::join!(
@@ -124,7 +131,7 @@ impl Tracer<'_> {
                 .await
                 .extend(usage.gaps.iter().filter(|gap| gap.bears_on(network)).cloned());
             let mut users: Vec<Node> = Vec::new();
-            for reference in usage.live(network) {
+            for reference in usage.in_use(network) {
                 let place = format!("{} {}", reference.via, reference.hold);
                 match users.iter_mut().find(|user| user.object.as_ref() == Some(&reference.from)) {
                     Some(user) => {
@@ -160,7 +167,7 @@ impl Tracer<'_> {
         let read = || async {
             let provider =
                 self.providers.of(address).map_err(|why| Fault::Denied(why.to_string()))?;
-            Ok(provider.detail(address).await?.map(Arc::new))
+            Ok(self.providers.detail(provider, address).await?.map(Arc::new))
         };
         reading.get_or_init(read).await.clone()
     }

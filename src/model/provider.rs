@@ -1,13 +1,17 @@
 //! The connected half of a kind: all that the planner, engine and front ends know of a vendor.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
 
 use super::{
     Address, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind, Moment,
-    Observation, OutgoingRefs, Past, PlanFragment, Reuse, Row, Scope, Step, StepContext, Subject,
+    Observation, OutgoingRefs, Past, PlanFragment, Reference, Reuse, Row, Scope, Step, StepContext, Subject,
     Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
 };
 
@@ -164,6 +168,11 @@ pub trait Provider: Send + Sync {
         None
     }
 
+    /// The objects of this API that give a hostname its address.
+    async fn answering(&self, _hostname: &str) -> Result<Vec<Subject>, Gap> {
+        Ok(Vec::new())
+    }
+
     /// The links that this API knows from a hostname onwards. Unread nodes are followed from there.
     async fn trace(&self, _hostname: &str) -> Trace {
         Trace::default()
@@ -246,6 +255,31 @@ impl Providers {
             )));
         }
         Ok(found.pop())
+    }
+
+    /// One object in full, with what answers for each host that it uses. `None` if it does not exist.
+    pub async fn detail(
+        &self,
+        provider: &dyn Provider,
+        address: &Address,
+    ) -> Result<Option<Detail>, Fault> {
+        let Some(mut detail) = provider.detail(address).await? else { return Ok(None) };
+        let by_name: Vec<_> = detail.uses.extract_if(.., |it| it.to.as_host().is_some()).collect();
+        let hosts: BTreeSet<_> = by_name.iter().filter_map(|it| it.to.as_host()).collect();
+        let mut asked = Vec::new();
+        for host in hosts {
+            asked.extend(
+                self.connected.iter().map(|it| async move { (host, it.answering(host).await) }),
+            );
+        }
+        for (host, answer) in join_all(asked).await {
+            let objects = answer.map_err(|gap| detail.gaps.push(gap)).unwrap_or_default();
+            for used in by_name.iter().filter(|used| used.to.as_host() == Some(host)) {
+                let to = |object: &Subject| Reference { to: object.clone(), ..used.clone() };
+                detail.uses.extend(objects.iter().map(to));
+            }
+        }
+        Ok(Some(detail))
     }
 
     /// Says that there is no such object, and where to look.

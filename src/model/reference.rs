@@ -72,12 +72,29 @@ impl Reference {
     }
 }
 
+/// The prefix of a host that is known only by its name. It is no kind, and nobody sees it.
+const HOST: &str = "host";
+
+impl Subject {
+    /// What a [`super::Detail`] uses by hostname. [`super::Providers::detail`] puts the objects
+    /// that answer for the name in its place.
+    pub fn host(name: &str) -> Self {
+        Self::new(Address::new(HOST, [name]), name)
+    }
+
+    pub(super) fn as_host(&self) -> Option<&str> {
+        (self.address.prefix() == HOST).then_some(&self.name)
+    }
+}
+
 /// Everything known to refer to one object. Only a usage without gaps proves absence.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub references: Vec<Reference>,
     /// Those of the references that their holder let go of and has taken back, as in a rollback.
     pub returned: Vec<Reference>,
+    /// Those of the references that do not block a removal. Breaking one is a caution.
+    pub breakable: BTreeSet<Reference>,
     pub gaps: Vec<Gap>,
     /// Where it may be used from beyond the reach of any credentials.
     pub risks: Vec<(Liveness, Caution)>,
@@ -88,7 +105,13 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// The references that hold it on that network, or with `None` on any.
     pub fn live(&self, network: Option<Network>) -> impl Iterator<Item = &Reference> {
+        self.in_use(network).filter(|reference| !self.breakable.contains(reference))
+    }
+
+    /// Those, and the breakable ones.
+    pub fn in_use(&self, network: Option<Network>) -> impl Iterator<Item = &Reference> {
         self.references.iter().filter(move |reference| reference.hold.is_live(network))
     }
 
@@ -110,6 +133,7 @@ impl Usage {
         self.references.extend(other.references);
         self.references.sort();
         self.references.dedup();
+        self.breakable.extend(other.breakable);
         self.gaps = super::distinct_gaps(self.gaps.drain(..).chain(other.gaps));
         self.returned.extend(other.returned);
         self.risks.extend(other.risks);

@@ -101,6 +101,9 @@ pub struct Step {
     /// What it takes away. Nothing live may refer to that when it writes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removes: Option<Removal>,
+    /// The objects whose breakable users lose them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub strands: Vec<Address>,
     /// The references that no longer hold once it is done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frees: Vec<Freeing>,
@@ -148,6 +151,7 @@ impl Step {
             touches: Vec::new(),
             targets: vec![object.clone()],
             removes: None,
+            strands: Vec::new(),
             frees: Vec::new(),
             undoes: Vec::new(),
             tidy_up: None,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Protection;
 use crate::model::{
-    Action, Address, Blocker, Capability, Catalog, Change, Detach, Holder, Lack, Liveness,
+    Action, Address, Blocker, Capability, Catalog, Caution, Change, Detach, Holder, Lack, Liveness,
     PlanFragment, Reference, Step, StepId, Subject, Usages, Verb, Want, text,
 };
 
@@ -101,6 +101,20 @@ pub fn settle(
         {
             let (from, via, to) = (&reference.from, &reference.via, &reference.to);
             draft.notices.push(format!("{from} refers to {to} in {via}, which is not live"));
+        }
+    }
+}
+
+/// A caution for each object whose removal breaks something that the plan leaves in place.
+pub fn warn_of_stranded(draft: &mut PlanFragment, usages: &Usages) {
+    let stays = |it: &&Reference| !draft.steps.iter().any(|step| step.lets_go_of(it));
+    for object in draft.steps.iter().flat_map(|step| &step.strands) {
+        let Some(usage) = usages.get(object) else { continue };
+        draft.cautions.extend(usage.cautions(None));
+        let broken: Vec<_> = usage.breakable.iter().filter(stays).map(Reference::holder).collect();
+        if !broken.is_empty() {
+            let reason = format!("without {object}, these stop working: {}", broken.join("; "));
+            draft.cautions.push(Caution::new(format!("traffic:{object}"), reason));
         }
     }
 }

@@ -44,11 +44,18 @@ pub async fn fulfil(
 
     let removals =
         wants.iter().filter(|want| matches!(want.change, Change::Delete | Change::Deactivate(_)));
-    let usages = providers.usages(&objects(removals)).await;
+    let mut usages = providers.usages(&objects(removals)).await;
     wants.extend(holders::detachments(&wants, &usages, &choices.detach, providers.catalog));
 
     let mut draft = expand(&wants, choices, providers).await?;
     draft.merge(known);
+    let unasked = |target: &&Subject| {
+        !usages.contains_key(&target.address)
+            && draft.steps.iter().any(|step| step.strands.contains(&target.address))
+    };
+    let stranding: Vec<_> = targets.iter().filter(unasked).cloned().collect();
+    usages.extend(providers.usages(&stranding).await);
+    holders::warn_of_stranded(&mut draft, &usages);
     holders::settle(&mut draft, &usages, &targets, verb, providers.catalog, &settings.protection);
     holders::delete_holders_last(&mut draft.steps, &usages, providers.catalog);
 

@@ -43,7 +43,7 @@ struct Akamai {
     source: String,
     endpoint: String,
     account: OnceCell<Option<String>>,
-    dns: dns::Shared,
+    dns: Arc<dns::Shared>,
     edgeworkers: Arc<edgeworkers::Shared>,
     properties: Arc<properties::Shared>,
     cloudlets: Arc<cloudlets::Limits>,
@@ -56,11 +56,11 @@ impl Akamai {
         let endpoint = format!("{}{}", credentials.origin.authority(), switch.collect::<String>());
         Self {
             properties: Arc::new(properties::Shared::new(settings, &endpoint)),
+            dns: Arc::new(dns::Shared::new(settings, &endpoint)),
             endpoint,
             host: Arc::new(Gateway::host(credentials, settings)),
             source,
             account: OnceCell::new(),
-            dns: dns::Shared::new(settings.timing),
             edgeworkers: Arc::new(edgeworkers::Shared::new(settings.timing)),
             cloudlets: Arc::new(cloudlets::Limits::new(settings.timing)),
         }

@@ -1,6 +1,7 @@
 //! Edge DNS, from the command line to the vendor's log.
 
 mod browsing;
+mod depending;
 mod drafts;
 mod holding;
 mod restoring;

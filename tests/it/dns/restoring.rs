@@ -68,3 +68,14 @@ fn a_zone_comes_back_with_its_records_and_alias_though_replies_are_lost() {
     rig.sandbox.edit(|estate| _ = zone(estate).remove(WWW, "A"));
     rig.run(&format!("restore {run} {GO}")).exits(3).says("exists again and differs");
 }
+
+#[test]
+fn a_zone_comes_back_whether_or_not_its_first_diff_shows_the_apex() {
+    for shows in [true, false] {
+        let rig = rig(|estate| estate.dns.quirks.first_diff_shows_apex = shows);
+        let run = done(&rig, "delete zone/example.com");
+        done(&rig, &format!("restore {run}"));
+        assert!(live(&rig, "example.com", "SOA").is_some() && !has_list(&rig));
+        assert_eq!(live(&rig, "api.example.com", "A"), Some(Data::new(60, &["192.0.2.3"])));
+    }
+}

@@ -16,7 +16,7 @@ async fn case_c_the_name_is_in_every_version_that_a_swap_makes() {
         rig.run(&swap(&format!("{GO} --reason INC-1"))).exits(0);
         assert_swapped(&rig);
         assert_eq!(writes(&rig), SWAP);
-        assert_eq!(rig.sandbox.writes()[3].parameter("comment").unwrap(), "INC-1");
+        assert_eq!(rig.sandbox.writes()[3].parameter("comment"), None);
         rig.run(&format!("replace {WWW_CNAME} --type a --rdata 192.0.2.8 192.0.2.9 --ttl 60 {GO}"))
             .exits(0);
         assert_eq!(live(&rig, WWW, "A"), Some(Data::new(60, &["192.0.2.8", "192.0.2.9"])));

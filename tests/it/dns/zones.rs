@@ -70,3 +70,11 @@ fn a_request_whose_reply_is_lost_is_not_sent_again() {
     rig.run(&format!("delete zone/example.com {GO}")).exits(0);
     assert_eq!((zones(&rig).len(), writes(&rig).len()), (0, 1));
 }
+
+#[test]
+fn a_reason_leaves_the_zones_comment_alone() {
+    let comment = Some("Owned by the web team".to_owned());
+    let rig = rig(|estate| zone(estate).comment.clone_from(&comment));
+    rig.run(&format!("delete {WWW_A} --reason INC-1 {GO}")).exits(0);
+    assert_eq!(rig.sandbox.edit(|estate| zone(estate).comment.clone()), comment);
+}

@@ -156,13 +156,9 @@ impl Client {
         self.write(post(&["changelists", zone, "recordsets", "add-change"]).json(&body), None).await
     }
 
-    pub async fn submit(&self, zone: &str, reason: Option<&str>) -> WriteResult {
-        let request = bare_post(&["changelists", zone, "submit"]);
-        self.write(
-            reason.into_iter().fold(request, |request, why| request.query("comment", why)),
-            None,
-        )
-        .await
+    /// It sends no comment, since that would take the place of the zone's own.
+    pub async fn submit(&self, zone: &str) -> WriteResult {
+        self.write(bare_post(&["changelists", zone, "submit"]), None).await
     }
 
     pub async fn discard(&self, zone: &str) -> WriteResult {

@@ -110,7 +110,7 @@ async fn of_record(
         .extend((!owners.is_empty()).then(|| Field::new("Owners", Cell::text(text::list(owners)))));
     let rows = set.rdata.iter().map(|value| vec![Cell::text(value)]).collect();
     let sections = vec![Section { title: "Data", headings: &["Value"], rows }];
-    let uses = users::uses(dns, &set, &mut gaps).await;
+    let uses = users::uses(dns, &zone.zone, &set, &mut gaps).await;
     let uses = or_gap(uses, &row.address, "property", &mut gaps).unwrap_or_default();
     Ok(Some(Detail { row, fields, sections, uses, raw: reply.value(), gaps }))
 }

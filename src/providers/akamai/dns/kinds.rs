@@ -6,7 +6,7 @@ use super::{
 };
 use crate::model::{
     Address, Capability, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State,
-    Tone, Verb,
+    Subject, Tone, Verb,
 };
 
 pub static ZONES: Kind = Kind {
@@ -114,6 +114,10 @@ impl Zone {
 impl RecordSet {
     pub fn address(&self, zone: &str) -> Address {
         record_address(zone, &self.name, &self.r#type)
+    }
+
+    pub fn subject(&self, zone: &str) -> Subject {
+        Subject::new(self.address(zone), &self.name)
     }
 
     /// Several values also get a cell each, beyond the columns, so that [`Self::of_row`] loses nothing.

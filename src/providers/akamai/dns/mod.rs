@@ -3,7 +3,9 @@
 mod backup;
 mod browse;
 mod client;
+mod dependents;
 mod detail;
+mod directory;
 mod edit;
 mod kinds;
 mod pages;
@@ -14,6 +16,7 @@ mod recreate;
 mod removal;
 mod restore;
 mod route;
+mod served;
 mod slot;
 mod task;
 mod terraform;
@@ -35,10 +38,12 @@ pub use self::{
 };
 use super::properties::Properties;
 use crate::{
+    cache::DiskCache,
+    config::Settings,
     model::{
-        Access, Address, Check, Choices, Detail, Fault, Found, Intent, Observation, PlanFragment,
-        Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace, Undoing, Usages,
-        Want, WriteResult, text,
+        Access, Address, Check, Choices, Detail, Fault, Found, Gap, Intent, Observation,
+        PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace,
+        Undoing, Usages, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer},
 };
@@ -51,25 +56,40 @@ const SIDE_BY_SIDE: usize = 8;
 pub(super) struct Shared {
     pacer: Arc<Pacer>,
     timing: Timing,
+    endpoint: String,
+    /// The records that name other hosts, by zone version.
+    pointers: DiskCache,
 }
 
 impl Shared {
-    pub fn new(timing: Timing) -> Self {
-        Self { pacer: Arc::default(), timing }
+    pub fn new(settings: &Settings, endpoint: &str) -> Self {
+        Self {
+            pacer: Arc::default(),
+            timing: settings.timing,
+            endpoint: endpoint.into(),
+            pointers: DiskCache::new(&settings.state_dir, "zone-pointers-1"),
+        }
     }
 }
 
 pub(super) struct Dns {
     client: Client,
     properties: Properties,
+    shared: Arc<Shared>,
     timing: Timing,
 }
 
 impl Dns {
-    pub fn new(host: &Arc<Host>, shared: &Shared, properties: Properties, access: Access) -> Self {
+    pub fn new(
+        host: &Arc<Host>,
+        shared: &Arc<Shared>,
+        properties: Properties,
+        access: Access,
+    ) -> Self {
         Self {
             client: Client(Api::new(host.clone(), shared.pacer.clone(), access)),
             properties,
+            shared: shared.clone(),
             timing: shared.timing,
         }
     }
@@ -114,6 +134,10 @@ impl Provider for Dns {
         route::STEERING.contains(&kind.as_str()).then_some(name)
     }
 
+    async fn answering(&self, hostname: &str) -> Result<Vec<Subject>, Gap> {
+        route::Resolver::new(&self.client).answering(hostname).await
+    }
+
     async fn trace(&self, hostname: &str) -> Trace {
         trace::of(self, hostname).await
     }
@@ -150,7 +174,7 @@ impl Provider for Dns {
                 (Write::Stage { entry, .. }, Task::Edit(edit)) => {
                     client.stage(&zone, edit.sets.get(entry).ok_or_else(damaged)?).await
                 }
-                (Write::Submit { .. }, _) => client.submit(&zone, context.reason.as_deref()).await,
+                (Write::Submit { .. }, _) => client.submit(&zone).await,
                 (Write::Discard { .. }, _) => client.discard(&zone).await,
                 (Write::CreateZone, Task::CreateZone { group }) => {
                     recreate::create(client, &zone, group, &context.archive).await?

@@ -78,11 +78,11 @@ pub fn addresses(wants: &[&Want]) -> Vec<Address> {
     wants.iter().map(|want| want.object.address.clone()).collect()
 }
 
-fn frees_everything(holder: Address) -> Freeing {
+pub fn frees_everything(holder: Address) -> Freeing {
     Freeing { holder, held: None, network: None }
 }
 
-/// Resolvers keep a record for its TTL, so only this step, and not the delete, frees what it held.
+/// Resolvers keep a record for its TTL, so whatever it sent visitors to waits for this step too.
 pub fn outwait(zone: &Zone, address: &Address, sets: &[&RecordSet], delete: &Step) -> Option<Step> {
     let pointers = || sets.iter().filter(|set| set.target().is_some());
     let longest = pointers().max_by_key(|set| set.ttl)?;
@@ -128,13 +128,15 @@ async fn delete_zone(
         step(Action::Backup, zone, &address, format!("Back up zone {name}"), task, targets);
     let (summary, task) =
         (format!("Delete zone {name}, {contents}"), Task::DeleteZone { version: version() });
+    let pointers = sets.iter().filter(|(_, set)| !set.hosts().is_empty()).map(|(at, _)| at);
     let delete = Step {
         needs: vec![backup.id.clone()],
         undo: Undo::Recreatable,
         production: true,
         touches: sets.keys().cloned().collect(),
         removes: Some(Removal { object: address.clone(), network: None }),
-        frees: vec![frees_everything(address.clone())],
+        strands: vec![address.clone()],
+        frees: pointers.chain([&address]).cloned().map(frees_everything).collect(),
         ..step(Action::Delete, zone, &address, summary, task, targets)
     };
     let wait = outwait(zone, &address, &Vec::from_iter(sets.values()), &delete);

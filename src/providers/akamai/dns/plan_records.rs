@@ -8,8 +8,10 @@ use super::{
     client::Client,
     detail,
     kinds::{plain, record_address, select, zone_address},
-    plan::{addresses, outwait, step},
-    rdata, slot,
+    plan::{addresses, frees_everything, outwait, step},
+    rdata,
+    route::STEERING,
+    slot,
     task::{Edit, SetChange, Task},
     wire::{Data, RecordSet, Zone},
 };
@@ -72,7 +74,35 @@ pub async fn expand(
     if sets.is_empty() || !draft.blockers.is_empty() {
         return Ok(());
     }
-    change_list(client, zone, sets, &addresses(wants), draft).await
+    let strands = stranding(client, zone, &sets).await?;
+    change_list(client, zone, sets, &addresses(wants), draft).await?;
+    if let Some(write) = draft.steps.iter_mut().find(|step| step.action.writes()) {
+        write.strands = strands;
+    }
+    Ok(())
+}
+
+/// The sets that go and leave their name without such an answer. IPv4 serves for IPv6, since every
+/// client falls back to it, but not the other way round.
+async fn stranding(
+    client: &Client,
+    zone: &Zone,
+    sets: &[SetChange],
+) -> Result<Vec<Address>, Fault> {
+    let reads = sets.iter().filter(|set| set.after.is_none()).map(async |set| {
+        let address = record_address(&zone.zone, &set.name, &set.r#type);
+        if !STEERING.contains(&set.r#type.as_str()) {
+            return Ok(Some(address));
+        }
+        let mut types = client.types_at(&zone.zone, &set.name).await?;
+        for other in sets.iter().filter(|other| other.name == set.name) {
+            types.retain(|kind| *kind != other.r#type);
+            types.extend(other.after.as_ref().map(|_| other.r#type.clone()));
+        }
+        let resolves = types.iter().any(|kind| kind != "AAAA" && STEERING.contains(&kind.as_str()));
+        Ok::<_, Fault>((!resolves).then_some(address))
+    });
+    Ok(try_join_all(reads).await?.into_iter().flatten().collect())
 }
 
 async fn target(
@@ -254,19 +284,19 @@ pub async fn change_list(
     let saved = format!("Back up {} of {name}", text::count(targets.len(), "record set"));
     let backup =
         step(Action::Backup, zone, address, saved, Task::BackUpRecords(edit.clone()), targets);
+    let as_it_was =
+        |set: &&SetChange| Some(RecordSet::new(&set.name, &set.r#type, set.before.clone()?));
+    let going: Vec<_> = going.iter().filter_map(as_it_was).collect();
+    let pointers = going.iter().filter(|set| !set.hosts().is_empty());
     let write = Step {
+        frees: pointers.map(|set| frees_everything(set.address(name))).collect(),
         needs: vec![backup.id.clone()],
         production: true,
         touches: sets.iter().flat_map(|set| spellings(set, name, &aliases)).collect(),
         tidy_up: Some("discard our change list".into()),
         ..step(action, zone, address, summary, Task::Edit(edit), targets)
     };
-    let as_it_was =
-        |set: &&SetChange| Some(RecordSet::new(&set.name, &set.r#type, set.before.clone()?));
-    let waits = going
-        .iter()
-        .filter_map(as_it_was)
-        .filter_map(|set| outwait(zone, &set.address(name), &[&set], &write));
+    let waits = going.iter().filter_map(|set| outwait(zone, &set.address(name), &[set], &write));
     let waits: Vec<_> = waits.collect();
     draft.steps.extend([backup, write].into_iter().chain(waits));
     Ok(())

@@ -12,15 +12,15 @@ use super::{
     SOURCE,
     browse::records_gap,
     client::{Client, sets_request},
-    kinds::{is_within, plain, zone_address},
+    kinds::{is_within, zone_address},
     wire::{RecordSet, Zone, is_edge_hostname},
 };
-use crate::model::{Fault, Gap};
+use crate::model::{Fault, Gap, Subject};
 
 /// The types that decide where a visitor goes.
 pub const STEERING: [&str; 5] = ["AKAMAICDN", "AKAMAITLC", "CNAME", "A", "AAAA"];
 /// Resolvers give up at about this many CNAMEs.
-const LONGEST_CHAIN: usize = 16;
+pub const LONGEST_CHAIN: usize = 16;
 
 /// Where a name leads.
 pub struct Route {
@@ -68,6 +68,10 @@ impl Route {
 }
 
 impl Hop {
+    pub fn subject(&self) -> Subject {
+        self.set.subject(&self.zone.zone)
+    }
+
     fn onward(&self) -> Vec<&Route> {
         self.next.iter().flat_map(Route::all).collect()
     }
@@ -81,23 +85,25 @@ impl Hop {
     }
 }
 
-type Reading = Arc<OnceCell<Result<Option<Arc<Zone>>, Fault>>>;
+type Reading<T> = Arc<OnceCell<Result<T, Fault>>>;
 
-/// It remembers zones, so it is made for one question and then dropped.
+/// It remembers what it has read, so it is made for one question and then dropped.
 pub struct Resolver<'a> {
     client: &'a Client,
-    zones: Mutex<HashMap<String, Reading>>,
+    zones: Mutex<HashMap<String, Reading<Option<Arc<Zone>>>>>,
+    /// By zone and name.
+    types: Mutex<HashMap<[String; 2], Reading<Vec<String>>>>,
 }
 
 /// The name, its parent, and so on, short of the top-level domain.
-fn lineage(name: &str) -> impl Iterator<Item = &str> {
+pub fn lineage(name: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
         .filter(|name| name.contains('.'))
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(client: &'a Client) -> Self {
-        Self { client, zones: Mutex::default() }
+        Self { client, zones: Mutex::default(), types: Mutex::default() }
     }
 
     /// `edges` are edge hostnames beyond those with the usual endings.
@@ -120,17 +126,49 @@ impl<'a> Resolver<'a> {
                 passed.push(name.clone());
                 self.look_up(&name).await.unwrap_or_else(End::Unknown)
             };
-            let mut route = Route { name, end };
-            if let End::Records(hops) = &mut route.end {
-                for hop in hops {
-                    if let Some(target) = hop.set.target() {
-                        hop.next = Some(self.follow(target, edges, passed.clone()).await);
-                    }
-                }
-            }
-            route
+            self.follow_hops(Route { name, end }, edges, passed).await
         }
         .boxed()
+    }
+
+    async fn follow_hops(&self, mut route: Route, edges: &[String], passed: Vec<String>) -> Route {
+        if let End::Records(hops) = &mut route.end {
+            for hop in hops {
+                if let Some(target) = hop.set.target() {
+                    hop.next = Some(self.follow(target, edges, passed.clone()).await);
+                }
+            }
+        }
+        route
+    }
+
+    /// Where a name would lead once its records to the edge were deleted, if a wildcard would then
+    /// answer for it.
+    pub async fn uncovered(&self, route: &Route, edges: &[String]) -> Option<Route> {
+        let going: Vec<_> = route.hops().iter().filter(|hop| hop.edge().is_some()).collect();
+        let Hop { zone, set, .. } = going.first()?;
+        let end = async {
+            if self.types_at(&zone.zone, &set.name).await?.len() > going.len() {
+                return Ok(End::Missing);
+            }
+            self.under_wildcard(zone, &set.name, Some(&set.name)).await
+        };
+        let unknown = |fault| End::Unknown(records_gap(&zone_address(&zone.zone), &fault));
+        let route = Route { name: route.name.clone(), end: end.await.unwrap_or_else(unknown) };
+        let passed = vec![route.name.clone()];
+        Some(self.follow_hops(route, edges, passed).await)
+    }
+
+    /// The records that give a name its address, or send it on.
+    pub async fn answering(&self, name: &str) -> Result<Vec<Subject>, Gap> {
+        let route = Route { name: name.into(), end: self.look_up(name).await? };
+        Ok(route.hops().iter().map(Hop::subject).collect())
+    }
+
+    async fn types_at(&self, zone: &str, name: &str) -> Result<Vec<String>, Fault> {
+        let reading =
+            self.types.lock().await.entry([zone.into(), name.into()]).or_default().clone();
+        reading.get_or_init(|| self.client.types_at(zone, name)).await.clone()
     }
 
     async fn zone(&self, name: &str) -> Result<Option<Arc<Zone>>, Fault> {
@@ -143,7 +181,7 @@ impl<'a> Resolver<'a> {
 
     /// The zone that holds a name's records, and what the name is called there. Zones are asked
     /// for by name, because the list leaves out those that may not be read.
-    async fn home(&self, name: &str) -> Result<Option<(Arc<Zone>, String)>, Gap> {
+    pub async fn home(&self, name: &str) -> Result<Option<(Arc<Zone>, String)>, Gap> {
         let gap = |zone: &str, fault| {
             Gap::new(
                 SOURCE,
@@ -161,9 +199,7 @@ impl<'a> Resolver<'a> {
                 Err(fault) => unreadable = Some(gap(candidate, fault)),
                 Ok(Some(_)) if unreadable.is_some() => break,
                 Ok(Some(zone)) => {
-                    let Some(target) =
-                        zone.target.as_deref().filter(|_| zone.is_alias()).map(plain)
-                    else {
+                    let Some(target) = zone.mirrored() else {
                         return Ok(Some((zone, name.into())));
                     };
                     let mirrored =
@@ -183,35 +219,59 @@ impl<'a> Resolver<'a> {
             .map_err(|fault| records_gap(&zone_address(&zone.zone), &fault))
     }
 
-    /// The name's own records, or else those of the wildcard under its nearest ancestor.
+    /// The name's own records, or else those of a wildcard.
     async fn in_zone(&self, zone: &Arc<Zone>, name: &str) -> Result<End, Fault> {
-        let (client, apex) = (self.client, zone.zone.as_str());
+        let apex = zone.zone.as_str();
         if !zone.has_records() {
             return Ok(End::Missing);
         }
-        let names: Vec<_> = lineage(name).filter(|name| is_within(name, apex)).collect();
-        let reads: Vec<_> = names.iter().map(|name| client.types_at(apex, name)).collect();
-        let known: Vec<_> = names.iter().zip(try_join_all(reads).await?).collect();
-        if known.iter().any(|(name, types)| **name != apex && types.iter().any(|kind| kind == "NS"))
-        {
+        let cuts = lineage(name).filter(|name| is_within(name, apex) && *name != apex);
+        let reads: Vec<_> = cuts.map(|name| self.types_at(apex, name)).collect();
+        if try_join_all(reads).await?.iter().flatten().any(|kind| kind == "NS") {
             return Ok(End::Elsewhere);
         }
-        for (at, (ancestor, types)) in known.iter().enumerate() {
-            let owner = if at == 0 { name.into() } else { format!("*.{ancestor}") };
-            let own = if at == 0 { types.clone() } else { client.types_at(apex, &owner).await? };
-            let mut hops = Vec::new();
-            for kind in STEERING.into_iter().filter(|kind| own.iter().any(|own| own == kind)) {
-                let set = client.set(apex, &owner, kind).await?;
-                hops.extend(set.map(|set| Hop { zone: zone.clone(), set, next: None }));
+        match self.records_at(zone, name).await? {
+            Some(end) => Ok(end),
+            None => self.under_wildcard(zone, name, None).await,
+        }
+    }
+
+    /// What answers for a name that has no records: the wildcard under its nearest ancestor.
+    async fn under_wildcard(
+        &self,
+        zone: &Arc<Zone>,
+        name: &str,
+        deleted: Option<&str>,
+    ) -> Result<End, Fault> {
+        let apex = zone.zone.as_str();
+        for ancestor in lineage(name).skip(1).filter(|name| is_within(name, apex)) {
+            let wildcard = format!("*.{ancestor}");
+            if deleted != Some(&wildcard)
+                && let Some(end) = self.records_at(zone, &wildcard).await?
+            {
+                return Ok(end);
             }
-            if !hops.is_empty() {
-                return Ok(End::Records(hops));
-            }
-            if !own.is_empty() || !types.is_empty() {
+            if ancestor == apex || !self.types_at(apex, ancestor).await?.is_empty() {
                 break;
             }
         }
         Ok(End::Missing)
+    }
+
+    /// `None` if the name has no record of any type.
+    async fn records_at(&self, zone: &Arc<Zone>, name: &str) -> Result<Option<End>, Fault> {
+        let types = self.types_at(&zone.zone, name).await?;
+        let mut hops = Vec::new();
+        for kind in STEERING.into_iter().filter(|kind| types.iter().any(|own| own == kind)) {
+            let listed =
+                || Fault::Failed(format!("{name} {kind} is listed and not found; try again"));
+            let set = self.client.set(&zone.zone, name, kind).await?.ok_or_else(listed)?;
+            hops.push(Hop { zone: zone.clone(), set, next: None });
+        }
+        Ok(match hops.is_empty() {
+            true => (!types.is_empty()).then_some(End::Missing),
+            false => Some(End::Records(hops)),
+        })
     }
 
     /// The names one label under a wildcard that have a CNAME or an AKAMAICDN record of their own.

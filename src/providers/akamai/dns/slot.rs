@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{
     client::Client,
     task::{Edit, Write},
-    wire::{ChangeList, Diffs},
+    wire::{ChangeList, Difference, Diffs},
 };
 use crate::model::{Attempt, Fault, StepContext, text};
 
@@ -60,13 +60,26 @@ impl<'a> Round<'a> {
     }
 
     /// The entries in the list, if it is ours.
-    fn claim(&self, list: &ChangeList, diffs: &Diffs, edit: &Edit) -> Option<BTreeSet<usize>> {
+    fn claim(
+        &self,
+        zone: &str,
+        list: &ChangeList,
+        diffs: &Diffs,
+        edit: &Edit,
+    ) -> Option<BTreeSet<usize>> {
         let sent = self.staged(|_| true);
         let explain = |entry| {
             sent.iter().copied().find(|at| edit.sets.get(*at).is_some_and(|set| set.is(entry)))
         };
-        let staged: BTreeSet<_> =
-            diffs.record_set_diffs.iter().flatten().map(explain).collect::<Option<_>>()?;
+        // A new zone's first list is born with the SOA and NS, and its diff may show them.
+        let is_inborn = |entry: &&Difference| {
+            edit.sets.is_empty()
+                && entry.name == zone
+                && entry.operation == "ADD"
+                && matches!(entry.r#type.as_str(), "SOA" | "NS")
+        };
+        let entries = diffs.record_set_diffs.iter().flatten().filter(|entry| !is_inborn(entry));
+        let staged: BTreeSet<_> = entries.map(explain).collect::<Option<_>>()?;
         let has_our_tag = self.0.iter().any(|(write, attempt)| match write {
             Write::Stage { tag, .. } | Write::Submit { tag } | Write::Discard { tag } => {
                 *tag == list.change_tag
@@ -100,7 +113,7 @@ pub async fn read(
         return Ok(ListOwner::Foreign(list));
     }
     let Some((diffs, _)) = client.diff(zone).await? else { return Ok(ListOwner::Empty) };
-    Ok(match round.claim(&list, &diffs, edit) {
+    Ok(match round.claim(zone, &list, &diffs, edit) {
         Some(staged) => ListOwner::Ours { list, staged },
         None => ListOwner::Foreign(list),
     })

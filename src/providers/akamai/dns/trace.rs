@@ -21,6 +21,15 @@ pub async fn of(dns: &Dns, hostname: &str) -> Trace {
     let edges: Vec<_> =
         served.iter().flatten().filter_map(|served| served.hostname.edge.clone()).collect();
     let route = Resolver::new(&dns.client).route(hostname, &edges).await;
+    if let Ok(listed) = &mut served
+        && !listed.iter().any(|served| served.network == Network::Production)
+        && let Some(edge) = route.hops().iter().find_map(Hop::edge)
+    {
+        match super::served::unlisted(dns, edge).await {
+            Ok(unlisted) => drop(listed.splice(..0, unlisted)),
+            Err(fault) => served = Err(fault),
+        }
+    }
     let servers = served.as_deref().ok();
 
     let mut nodes = branches(&route, servers);

@@ -16,6 +16,16 @@ pub fn is_edge_hostname(name: &str) -> bool {
     EDGE_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
 }
 
+/// Whether visitors may get from there to a property by a way that cannot be read: through
+/// Akamai's traffic management, or straight to where edge hostnames resolve.
+pub fn may_reach_the_edge(name: &str) -> bool {
+    [".akadns.net", ".akamaiedge.net"].iter().any(|suffix| name.ends_with(suffix))
+}
+
+pub fn is_akamai_name_server(name: &str) -> bool {
+    name.ends_with(".akam.net")
+}
+
 fn upper_case<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
     Ok(String::deserialize(reader)?.to_uppercase())
 }
@@ -52,6 +62,11 @@ impl Zone {
 
     pub fn is_alias(&self) -> bool {
         self.r#type == "ALIAS"
+    }
+
+    /// The zone whose records an alias serves.
+    pub fn mirrored(&self) -> Option<String> {
+        self.target.as_deref().filter(|_| self.is_alias()).map(plain)
     }
 
     /// The API refuses to list the records of the others.
@@ -123,6 +138,24 @@ impl RecordSet {
             "AKAMAITLC" => value.split_whitespace().next_back().map(plain),
             _ => None,
         }
+    }
+
+    /// Every host that a client looks up next, after getting this answer.
+    pub fn hosts(&self) -> Vec<String> {
+        let field = match self.r#type.as_str() {
+            "NS" => 0,
+            "MX" | "AFSDB" | "HTTPS" | "SVCB" => 1,
+            "SRV" => 3,
+            _ => return Vec::from_iter(self.target()),
+        };
+        let hosts = self.rdata.iter().filter_map(|value| value.split_whitespace().nth(field));
+        // A lone dot names no host.
+        hosts.map(plain).filter(|host| !host.is_empty()).collect()
+    }
+
+    /// `CNAME to www.example.com with TTL 60`.
+    pub fn via(&self, host: &str) -> String {
+        format!("{} to {host} with TTL {}", self.r#type, self.ttl)
     }
 
     /// Its target, if that is one of Akamai's edge hostnames.

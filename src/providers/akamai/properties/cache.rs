@@ -19,7 +19,7 @@ use crate::{
     model::{Access, Fault},
 };
 
-const SHELF: &str = "rule-trees-1";
+const SHELF: &str = "rule-trees-2";
 
 type Entry = Arc<OnceCell<Arc<Contents>>>;
 

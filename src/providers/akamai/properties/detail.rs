@@ -6,10 +6,12 @@ use futures::future::join_all;
 use serde_json::json;
 
 use super::{
-    Properties, SOURCE, Standing, browse, kinds::Id, rules::Contents, standing, wire::Version,
+    Properties, SOURCE, Standing, browse, kinds::Id, origins, rules::Contents, standing,
+    wire::Version,
 };
 use crate::model::{
-    Address, Cell, Detail, Fault, Field, Gap, Live, Liveness, Network, Section, Subject, text,
+    Address, Cell, Detail, Fault, Field, Gap, Live, Liveness, Network, Reference, Section, Subject,
+    text,
 };
 
 impl Properties {
@@ -131,6 +133,14 @@ fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut
         detail
             .uses
             .extend(holds.iter().filter_map(|hold| contents.reference(&from, version, *hold, &to)));
+    }
+    for origin in &contents.origins {
+        detail.uses.extend(holds.iter().map(|hold| Reference {
+            hold: *hold,
+            from: from.clone(),
+            to: Subject::host(origin),
+            via: origins::via(origin, version),
+        }));
     }
 }
 

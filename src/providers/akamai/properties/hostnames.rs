@@ -80,6 +80,11 @@ impl Properties {
         self.active(request(Method::GET, &["hostnames"])).await
     }
 
+    /// The active hostnames that are set up with that edge hostname.
+    pub async fn served_through(&self, edge: &str) -> Result<Vec<Served>, Fault> {
+        self.active(request(Method::GET, &["hostnames"]).query("cnameTo", edge)).await
+    }
+
     /// Who serves one name. On each network an exact match beats a wildcard.
     pub async fn serving(&self, name: &str) -> Result<Vec<Served>, Fault> {
         let (name, mut found) = (plain(name), Vec::<Served>::new());

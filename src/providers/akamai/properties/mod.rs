@@ -12,6 +12,7 @@ mod edit;
 mod files;
 mod hostnames;
 mod kinds;
+mod origins;
 mod outgoing_refs;
 mod patch;
 mod plan;
@@ -35,6 +36,7 @@ use async_trait::async_trait;
 pub use client::At;
 pub use hostnames::{Hostname, Served};
 pub use kinds::{INCLUDES, Id, PROPERTIES};
+pub use origins::Origin;
 use tokio::sync::OnceCell;
 pub use users::Candidate;
 

@@ -1,5 +1,7 @@
 //! What a rule tree refers to.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -15,6 +17,10 @@ pub struct Contents {
     pub mentions: Vec<Mention>,
     /// It has advanced behaviors or overrides, whose XML cannot be searched.
     pub has_opaque_xml: bool,
+    /// The hosts that it fetches from, in lower case and without a final dot.
+    pub origins: BTreeSet<String>,
+    /// It has `instantConfig`, and so serves any name that is aimed at its edge hostnames.
+    pub serves_unlisted: bool,
 }
 
 /// One behavior's reference.
@@ -46,6 +52,10 @@ impl Contents {
         for (n, behavior) in listed("behaviors") {
             self.has_opaque_xml |= matches!(name(behavior), "advanced" | "customBehavior");
             let options = behavior.get("options").unwrap_or(&Value::Null);
+            self.serves_unlisted |=
+                name(behavior) == "instantConfig" && options["enabled"] != false;
+            let origin = options["hostname"].as_str().filter(|_| name(behavior) == "origin");
+            self.origins.extend(origin.map(|host| host.trim_end_matches('.').to_lowercase()));
             self.mentions.extend(referents(name(behavior), options).map(|to| Mention {
                 to,
                 behavior: name(behavior).into(),

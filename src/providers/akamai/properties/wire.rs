@@ -268,6 +268,8 @@ impl Activation {
 pub struct Hit {
     #[serde(flatten, deserialize_with = "id")]
     pub id: Id,
+    #[serde(default)]
+    pub property_name: String,
     property_version: Option<u64>,
     include_version: Option<u64>,
     staging_status: Option<String>,

@@ -35,7 +35,15 @@ pub(super) fn route(scope: &mut Scope, path: &[&str]) -> Answer {
         ("GET", []) => ok(describe(scope.zone, &list)),
         ("GET", ["recordsets"]) => preview(scope, &list),
         ("GET", ["diff"]) if is_stale && scope.quirks.stale_diff_unreadable => stale(),
-        ("GET", ["diff"]) => ok(diff(scope.zone, &list)),
+        ("GET", ["diff"]) => {
+            let mut shown = list;
+            if !scope.quirks.first_diff_shows_apex && scope.zone.records_in(shown.parent).is_empty()
+            {
+                let inborn = scope.zone.apex_records();
+                shown.staged.retain(|at, data| inborn.get(at) != Some(data));
+            }
+            ok(diff(scope.zone, &shown))
+        }
         ("DELETE", []) => {
             scope.zone.change_lists.remove(&scope.call.user);
             Ok(Reply::empty(204))
@@ -110,10 +118,7 @@ fn stage(scope: &mut Scope, mut list: ChangeList) -> Answer {
 
 fn submit(scope: &mut Scope, list: ChangeList) -> Answer {
     require_json(scope.call)?;
-    let mut changes =
-        if scope.zone.state() == "NEW" { scope.zone.apex_records() } else { <_>::default() };
-    changes.extend(list.staged);
-    records::write(scope, changes)?;
+    records::write(scope, list.staged)?;
     if let Some(comment) = scope.call.request.parameter("comment") {
         scope.zone.comment = Some(comment);
     }

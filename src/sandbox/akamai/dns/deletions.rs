@@ -25,6 +25,13 @@ pub(super) struct Deletion {
 }
 
 impl Dns {
+    fn delegates(&self, child: &str) -> bool {
+        let parents =
+            self.zones.values().filter(|zone| zone.name != child && zone.vanishing.is_none());
+        let mut servers = parents.filter_map(|zone| zone.get(child, "NS")).flat_map(|it| &it.rdata);
+        servers.any(|server| server.trim_end_matches('.').ends_with(".akam.net"))
+    }
+
     pub(super) fn settle_deletions(&mut self, propagation: Propagation) {
         let mut deletions = std::mem::take(&mut self.deletions);
         for deletion in deletions.iter_mut().filter(|it| it.failures.is_none() && it.pace.is_over())
@@ -33,10 +40,11 @@ impl Dns {
             for name in &deletion.zones {
                 let is_mirrored =
                     self.quirks.aliases_block_deletion && self.aliases(name).next().is_some();
+                let is_delegated = self.quirks.parent_counts_as_delegation && self.delegates(name);
                 let reason = match self.zones.get_mut(name).filter(|zone| !zone.hidden) {
                     None => "ZONE_NOT_FOUND",
                     Some(_) if is_mirrored => "ZONE_HAS_ALIASES",
-                    Some(zone) if zone.delegated && !deletion.bypasses_checks => {
+                    Some(zone) if (zone.delegated || is_delegated) && !deletion.bypasses_checks => {
                         "ZONE_DELEGATION_ERROR"
                     }
                     Some(zone) => {

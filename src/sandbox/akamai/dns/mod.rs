@@ -40,6 +40,10 @@ pub struct Quirks {
     /// Spells a zone's type `primary`.
     pub lower_case_types: bool,
     pub aliases_block_deletion: bool,
+    /// A parent zone's NS records for Akamai's servers fail the delete's safety check.
+    pub parent_counts_as_delegation: bool,
+    /// The diff of a new zone's first change list shows the SOA and NS that the list is born with.
+    pub first_diff_shows_apex: bool,
 }
 
 impl Default for Quirks {
@@ -54,6 +58,8 @@ impl Default for Quirks {
             bare_metadata: false,
             lower_case_types: false,
             aliases_block_deletion: false,
+            parent_counts_as_delegation: true,
+            first_diff_shows_apex: true,
         }
     }
 }

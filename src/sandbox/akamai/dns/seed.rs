@@ -54,6 +54,7 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
             zone.draft(&estate.gateway.operator.user, &format!("preview.{name}"), "192.0.2.200");
         };
         if matches!(entry.draft, Some(Draft::Stale)) {
+            zone.commit(zone.apex_records(), "release-pipeline", at);
             draft(&mut zone);
         }
         if !entry.records.is_empty() {

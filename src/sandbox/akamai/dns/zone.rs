@@ -145,8 +145,10 @@ impl Zone {
         }
     }
 
+    /// A new zone's first list is born with the SOA and NS.
     pub(super) fn new_list(&self, at: Timestamp) -> ChangeList {
-        ChangeList { tag: Uuid::new_v4(), staged: Changes::new(), parent: self.latest(), at }
+        let staged = if self.state() == "NEW" { self.apex_records() } else { Changes::new() };
+        ChangeList { tag: Uuid::new_v4(), staged, parent: self.latest(), at }
     }
 
     pub(super) fn latest(&self) -> usize {

@@ -1,0 +1,135 @@
+//! Which live properties and includes fetch from which origin, and which properties serve names
+//! that they do not list.
+
+use std::collections::BTreeSet;
+
+use futures::future::{join_all, try_join_all};
+
+use super::{
+    INCLUDES, Id, PROPERTIES, Properties, SOURCE,
+    wire::{Hit, Phase},
+};
+use crate::model::{Fault, Gap, Liveness, Network, Reference, Subject};
+
+/// Up to this many live trees are read in place of a search, which sees only one spelling of a name.
+const FEW_TREES: usize = 20;
+
+/// A version that is live on a network, or on its way there.
+#[derive(Clone)]
+struct Release {
+    id: Id,
+    holder: Subject,
+    version: u64,
+    network: Network,
+    /// Whether it has gone live, so that its tree can no longer change.
+    has_landed: bool,
+}
+
+pub struct Origin {
+    pub hostname: String,
+    release: Release,
+}
+
+impl Origin {
+    pub fn reference(&self, to: &Subject) -> Reference {
+        Reference {
+            hold: Liveness::on(self.release.network),
+            from: self.release.holder.clone(),
+            to: to.clone(),
+            via: via(&self.hostname, self.release.version),
+        }
+    }
+}
+
+pub fn via(hostname: &str, version: u64) -> String {
+    format!("origin {hostname} in version {version}")
+}
+
+fn releases(hit: &Hit) -> impl Iterator<Item = Release> {
+    Network::BOTH.into_iter().filter_map(|network| {
+        let has_landed = hit.status(network) == "ACTIVE";
+        let release = Release {
+            id: hit.id,
+            holder: Subject::new(hit.id.address(), &hit.property_name),
+            version: hit.version()?,
+            network,
+            has_landed,
+        };
+        (has_landed || Phase::of(hit.status(network)).is_open()).then_some(release)
+    })
+}
+
+/// Whether it can stand between the quotes of a JSONPath, and means one host.
+fn is_searchable(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+impl Properties {
+    /// The origins in use: at least those with these names, where `*.NAME` is any beneath it.
+    pub async fn origins(&self, names: &BTreeSet<String>) -> (Vec<Origin>, Vec<Gap>) {
+        let (releases, mut gaps) = match self.searched_releases(names).await {
+            Ok(releases) => (releases, Vec::new()),
+            Err(_) => self.listed_releases().await,
+        };
+        let trees = join_all(releases.iter().map(async |release| match release.has_landed {
+            true => self.live_contents(release.id.into(), release.version).await,
+            false => self.draft_contents(release.id.into(), release.version).await,
+        }));
+        let mut origins = Vec::new();
+        for (release, tree) in releases.iter().zip(trees.await) {
+            match tree {
+                Ok(contents) => origins.extend(contents.origins.iter().map(|hostname| Origin {
+                    hostname: hostname.clone(),
+                    release: release.clone(),
+                })),
+                Err(fault) => {
+                    let holder = &release.holder;
+                    let lost = format!("The origins of {holder} are unknown");
+                    gaps.push(Gap::in_object(SOURCE, &holder.address, "rules", &lost, &fault));
+                }
+            }
+        }
+        (origins, gaps)
+    }
+
+    async fn searched_releases(&self, names: &BTreeSet<String>) -> Result<Vec<Release>, Fault> {
+        // Every tree has a name, so this also shows whether an empty result can be believed.
+        let everything = self.search("$.name").await?;
+        if everything.is_empty() {
+            return Err(Fault::Failed("bulk search found no rule tree at all".into()));
+        }
+        if everything.len() <= FEW_TREES + names.len() || !names.iter().all(|it| is_searchable(it))
+        {
+            return Ok(everything.iter().flat_map(releases).collect());
+        }
+        let searches = names.iter().map(async |name| {
+            self.search(&format!("$..behaviors[?(@.options.hostname == '{name}')]")).await
+        });
+        Ok(try_join_all(searches).await?.iter().flatten().flat_map(releases).collect())
+    }
+
+    async fn listed_releases(&self) -> (Vec<Release>, Vec<Gap>) {
+        let listing = self.listing(&[&PROPERTIES, &INCLUDES]).await;
+        if listing.entries.is_empty() && !listing.gaps.is_empty() && self.is_absent().await {
+            return (Vec::new(), Vec::new());
+        }
+        let mut releases = Vec::new();
+        for entry in &listing.entries {
+            releases.extend(Network::BOTH.into_iter().filter_map(|network| {
+                let version = entry.listed_on(network)?;
+                let holder = entry.subject();
+                Some(Release { id: entry.id, holder, version, network, has_landed: true })
+            }));
+        }
+        (releases, listing.gaps)
+    }
+
+    /// Whether its version on production serves any name that is aimed at its edge hostnames.
+    pub async fn serves_unlisted(&self, id: Id) -> Result<bool, Fault> {
+        let entry = self.entry(id.into()).await?;
+        match entry.and_then(|entry| entry.listed_on(Network::Production)) {
+            Some(version) => Ok(self.live_contents(id.into(), version).await?.serves_unlisted),
+            None => Ok(false),
+        }
+    }
+}
