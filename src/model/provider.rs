@@ -11,8 +11,8 @@ use futures::future::{BoxFuture, join_all};
 
 use super::{
     Address, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind, Moment,
-    Observation, OutgoingRefs, Past, PlanFragment, Reference, Reuse, Row, Scope, Step, StepContext, Subject,
-    Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
+    Observation, OutgoingRefs, Past, PlanFragment, Reference, Reuse, Row, Scope, Step, StepContext,
+    Subject, Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.

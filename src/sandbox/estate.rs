@@ -12,13 +12,14 @@ use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
 use super::gardener::{self, Garden};
 
-use super::{Clock, Propagation, Reply, Request, f5xc};
+use super::{Clock, Misreads, Propagation, Reply, Request, f5xc};
 
 /// The default is an account with one group and nothing in it.
 #[derive(Clone, Default)]
 pub struct Estate {
     pub clock: Clock,
     pub propagation: Propagation,
+    pub misreads: Misreads,
     pub gateway: Gateway,
     pub garden: Garden,
     pub account: Account,

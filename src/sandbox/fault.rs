@@ -4,10 +4,19 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Estate, Reply, Request};
+use super::{Estate, Reply, Request, misread};
 
 type Change = Box<dyn FnMut(&mut Estate) + Send>;
-type Substitute = Box<dyn Fn(&Estate) -> Ending + Send>;
+
+/// What the client gets in place of the vendor's reply.
+enum Substitute {
+    Made(Box<dyn Fn(&Estate) -> Ending + Send>),
+    Missing,
+    Emptied,
+    /// The reply of the estate as it was before the latest write, once there has been one.
+    Stale(Option<Box<Estate>>),
+    AsOf(Box<Estate>),
+}
 
 /// How an exchange ends, as the client sees it.
 pub(super) enum Ending {
@@ -123,6 +132,26 @@ impl Fault {
         self.answer(Reply::new(200, "text/html", &b"<html>\x1b[2J\xff<h1>Service"[..]))
     }
 
+    /// The vendor's own 404, though the object exists.
+    pub fn missing(self) -> Self {
+        Self { substitute: Some(Substitute::Missing), ..self }
+    }
+
+    /// The true reply, with nothing in its lists.
+    pub fn emptied(self) -> Self {
+        Self { substitute: Some(Substitute::Emptied), ..self }
+    }
+
+    /// What would have been answered before the latest write.
+    pub fn stale(self) -> Self {
+        Self { substitute: Some(Substitute::Stale(None)), ..self }
+    }
+
+    /// What that estate would answer to the same credentials.
+    pub fn as_of(self, estate: Estate) -> Self {
+        Self { substitute: Some(Substitute::AsOf(Box::new(estate))), ..self }
+    }
+
     /// Closes the connection without a reply.
     pub fn disconnect(self) -> Self {
         self.ending(|_| Ending::Disconnect)
@@ -134,13 +163,23 @@ impl Fault {
     }
 
     fn ending(self, ending: impl Fn(&Estate) -> Ending + Send + 'static) -> Self {
-        Self { substitute: Some(Box::new(ending)), ..self }
+        Self { substitute: Some(Substitute::Made(Box::new(ending))), ..self }
     }
 
     /// Counts the request against every fault that still skips, and takes the first that is due.
-    pub(super) fn due<'a>(faults: &'a mut [Self], request: &Request) -> Option<&'a mut Self> {
+    pub(super) fn due<'a>(
+        faults: &'a mut [Self],
+        estate: &Estate,
+        request: &Request,
+    ) -> Option<&'a mut Self> {
         let mut due = None;
         for fault in faults {
+            if let Some(Substitute::Stale(past)) = &mut fault.substitute
+                && fault.times > 0
+                && request.is_write()
+            {
+                *past = Some(Box::new(estate.clone()));
+            }
             if fault.times == 0
                 || !request.is(&fault.method, &fault.path)
                 || !request.query.contains(&fault.query)
@@ -165,19 +204,37 @@ impl Fault {
         if let Some(change) = &mut self.before {
             change(estate);
         }
-        let ending = match &self.substitute {
+        let ending = match &mut self.substitute {
             None => Ending::Answer(estate.route(request)),
             Some(substitute) => {
                 if self.acts {
                     estate.route(request);
                 }
-                substitute(estate)
+                substitute.ending(estate, request)
             }
         };
         if let Some(change) = &mut self.after {
             change(estate);
         }
         ending
+    }
+}
+
+impl Substitute {
+    fn ending(&mut self, estate: &mut Estate, request: &Request) -> Ending {
+        Ending::Answer(match self {
+            Self::Made(ending) => return ending(estate),
+            Self::Missing => misread::not_found(request),
+            Self::Emptied => {
+                let reply = estate.route(request);
+                reply.emptied().unwrap_or(reply)
+            }
+            Self::Stale(None) => estate.route(request),
+            Self::Stale(Some(past)) | Self::AsOf(past) => {
+                past.gateway.clone_from(&estate.gateway);
+                past.route(request)
+            }
+        })
     }
 }
 

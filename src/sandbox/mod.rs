@@ -12,6 +12,7 @@ mod fault;
 pub mod gardener;
 mod harsh;
 mod message;
+mod misread;
 mod server;
 mod time;
 mod tls;
@@ -29,6 +30,7 @@ pub use client_certificate::{ClientCertificate, Encryption};
 pub use estate::Estate;
 pub use fault::Fault;
 pub use message::{Recorded, Reply, Request};
+pub use misread::Misreads;
 use server::{Server, Shared};
 pub use time::{Clock, Propagation};
 

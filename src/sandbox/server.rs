@@ -21,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::fault::{Ending, Fault};
 use super::gardener::Watch;
+use super::misread::Replica;
 use super::{Estate, Recorded, Request};
 
 const LARGEST_BODY: usize = 32 << 20;
@@ -41,6 +42,7 @@ pub struct World {
     pub log: Vec<Recorded>,
     pub peak: usize,
     open: usize,
+    replica: Replica,
 }
 
 impl Shared {
@@ -58,9 +60,12 @@ impl World {
     /// Returns how the exchange ends, and after how long.
     fn receive(&mut self, request: Request) -> (Ending, Duration) {
         self.estate.settle();
-        let (ending, injected) = match Fault::due(&mut self.faults, &request) {
+        let (ending, injected) = match Fault::due(&mut self.faults, &self.estate, &request) {
             Some(fault) => (fault.strike(&mut self.estate, &request), fault.replaces_reply()),
-            None => (Ending::Answer(self.estate.route(&request)), false),
+            None => {
+                let (reply, is_stray) = self.replica.serve(&mut self.estate, &request);
+                (Ending::Answer(reply), is_stray)
+            }
         };
         let reply = match &ending {
             Ending::Answer(reply) => Some(reply.clone()),
