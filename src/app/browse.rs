@@ -5,7 +5,7 @@ use crate::{
     inventory,
     model::{
         ACTIVATIONS, Access, Address, Capability, Detail, Error, Gap, Kind, Origin, Reference,
-        Scope, Sink, Subject, Trace, distinct_gaps,
+        Refresh, Scope, Sink, Subject, Trace, distinct_gaps,
     },
 };
 
@@ -44,7 +44,7 @@ impl App {
     pub fn estate(&self) -> Vec<Scope> {
         self.kinds_in_use()
             .into_iter()
-            .filter(|kind| !kind.is(Capability::OnRequest))
+            .filter(|kind| kind.refresh != Refresh::OnRequest)
             .map(Scope::all)
             .collect()
     }
@@ -75,7 +75,7 @@ impl App {
         Ok(())
     }
 
-    /// Scans a [`Capability::Watched`] kind, and keeps its rows current for as long as this is polled.
+    /// Scans a [`Refresh::Watched`] kind, and keeps its rows current for as long as this is polled.
     pub async fn watch(&self, scope: &Scope, sink: Sink<'_, Update>) -> Result<(), Error> {
         let (view, background) =
             (self.providers(Access::View)?, self.providers(Access::Background)?);

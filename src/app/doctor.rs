@@ -39,12 +39,9 @@ impl App {
         };
         let mut warnings =
             if vendors.iter().any(works) { self.idle_protect_rules().await } else { Vec::new() };
-        let unknown_rules = self
-            .settings
-            .profile
-            .intended
-            .iter()
-            .filter_map(|i| findings::rules(std::slice::from_ref(&i.rule)).err());
+        let unknown_rules = self.settings.profile.intended.iter().filter_map(|i| {
+            findings::select(&crate::providers::rules(), std::slice::from_ref(&i.rule)).err()
+        });
         warnings.extend(unknown_rules.map(|why| format!("In `intended`, {why}")));
         Diagnosis {
             config_file: self.settings.config_file.clone(),

@@ -4,19 +4,20 @@ use jiff::Timestamp;
 
 use super::{App, Depth, Inventory, terraform::MAPPING};
 use crate::{
-    findings::{self, Evidence, RULES, Rule},
+    findings::{self, Evidence, Rule},
     model::{Access, Error, Fault, Findings, Gap, Kind, Owners, Scope, distinct_gaps},
+    providers,
 };
 
 impl App {
     /// What every rule says of what has been scanned so far.
     pub fn findings_in(&self, inventory: &Inventory) -> Findings {
-        self.evaluate(&Vec::from_iter(RULES), inventory, &self.owners().unwrap_or_default())
+        self.evaluate(&providers::rules(), inventory, &self.owners().unwrap_or_default())
     }
 
     /// Scans afresh for the named rules, or with none named for all.
     pub async fn findings(&self, names: &[String]) -> Result<Findings, Error> {
-        let (rules, owners) = (findings::rules(names)?, self.owners()?);
+        let (rules, owners) = (findings::select(&providers::rules(), names)?, self.owners()?);
         self.check_connected()?;
         let (sender, updates) = std::sync::mpsc::channel();
         let sink = |update| drop(sender.send(update));

@@ -91,7 +91,7 @@ impl App {
 
     async fn assess(&self, planned: &Planned) -> Assessment {
         let has_hazards = |kind: &Kind| {
-            [Capability::Networked, Capability::Held, Capability::Confirmable]
+            [Capability::Networked, Capability::Held, Capability::LongRunning]
                 .iter()
                 .any(|it| kind.is(*it))
         };

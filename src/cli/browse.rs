@@ -8,7 +8,7 @@ use super::{Exit, Format, Text, json};
 use crate::{
     app::{App, Depth},
     model::{
-        Capability, Cell, Error, Finding, Findings, Owners, Row, Scope, Severity, Shows, text,
+        Cell, Dependents, Error, Finding, Findings, Owners, Row, Scope, Severity, Shows, text,
     },
 };
 
@@ -99,7 +99,7 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
     text.table("", fields);
     let mut users: Vec<_> = shown.used_by.iter().map(|reference| reference.holder()).collect();
     match (users.is_empty(), shown.usage_gaps.is_empty()) {
-        (true, true) if kind.is(Capability::Opaque) => {
+        (true, true) if kind.dependents == Dependents::Unknowable => {
             users.push("cannot be seen from here".into())
         }
         (true, true) => users.push("nothing".into()),

@@ -8,8 +8,8 @@ use super::{
     store::Store,
 };
 use crate::model::{
-    Address, Capability, Catalog, Finding, Kind, Network, Origin, Presence, Remedy, RunId, Scope,
-    Subject, Verb,
+    Address, Capability, Catalog, Finding, Kind, Network, Origin, Presence, Relation, Remedy,
+    RunId, Scope, Subject, Verb,
 };
 
 #[derive(Clone, Debug)]
@@ -122,8 +122,8 @@ fn kind_of(address: &Address, catalog: Catalog) -> Option<&'static Kind> {
 }
 
 fn as_version(address: &Address, catalog: Catalog) -> Option<(Address, String)> {
-    let kind = kind_of(address, catalog).filter(|kind| kind.is(Capability::Version))?;
-    let parent = (kind.parent.as_ref()?.of)(address)?;
+    let parent = kind_of(address, catalog)?.parent.as_ref();
+    let parent = (parent.filter(|it| it.relation == Relation::Version)?.of)(address)?;
     kind_of(&parent, catalog).filter(|kind| kind.verbs.contains(&Verb::Rollback))?;
     Some((parent, address.segments().pop()?))
 }

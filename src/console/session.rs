@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     app::App,
-    model::{Access, Capability, Error, Progress, Scope},
+    model::{Access, Error, Progress, Refresh, Scope},
 };
 
 pub struct Session {
@@ -144,7 +144,7 @@ impl Session {
     fn scan(&mut self, scope: Scope, access: Access, worker: Worker) {
         let replaced = CancellationToken::new();
         let earlier = self.scans.insert(scope.clone(), replaced.clone());
-        let scan = match scope.kind.is(Capability::Watched) {
+        let scan = match scope.kind.refresh == Refresh::Watched {
             true => {
                 earlier.as_ref().inspect(|watch| watch.cancel());
                 replaced

@@ -126,7 +126,7 @@ impl<'a> Assessor<'a> {
             }
             if let Some((_, gap)) =
                 other.creates_unknown.as_ref().filter(|(prefix, _)| *prefix == old.object.prefix())
-                && self.is(&old.object, Capability::Aliasing)
+                && old.object.prefix() == "record"
             {
                 self.out.gaps.push(gap.clone());
             }
@@ -205,7 +205,7 @@ impl<'a> Assessor<'a> {
         }
         let is_confirmed =
             row.signs().iter().any(|sign| matches!(sign, Sign::Armed(_) | Sign::Leaving));
-        if self.is(&row.address, Capability::Confirmable) && !is_confirmed {
+        if row.address.prefix() == "shoot" && !is_confirmed {
             let line = "It lacks the deletion confirmation, so its delete will be refused".into();
             self.report("unconfirmed-shoot", Severity::Warning, owner, vec![line]);
             self.want(row.subject(), Change::Confirm);

@@ -1,5 +1,5 @@
-//! Rules over the inventory and the Terraform states, and hazards in a Terraform plan. A rule is
-//! one function and one line in [`RULES`].
+//! Rules over the inventory and the Terraform states, and hazards in a Terraform plan. Those here
+//! hold for every product, and each product may register its own.
 
 pub mod hazards;
 mod operations;
@@ -19,13 +19,13 @@ use crate::{
 
 pub struct Rule {
     pub name: &'static str,
-    severity: Severity,
-    reads: Reads,
+    pub severity: Severity,
+    pub reads: Reads,
     /// Gives only what no gap could falsify.
-    check: fn(&Evidence<'_>) -> Vec<Hit>,
+    pub check: fn(&Evidence<'_>) -> Vec<Hit>,
 }
 
-enum Reads {
+pub enum Reads {
     /// The kinds that pass, and how deeply.
     Estate(fn(&Kind) -> bool, Depth),
     /// The rows of the kinds that the states own. With no state the rule is off.
@@ -36,9 +36,7 @@ pub static RULES: &[Rule] = &[
     unused::ORPHANED_ACTIVATION,
     unused::UNUSED,
     references::BROKEN_REFERENCE,
-    references::DANGLING_RECORD,
     operations::STUCK_OPERATION,
-    operations::ARMED_SHOOT,
     state::UNMANAGED_ACTIVATION,
     state::UNMANAGED,
     state::STATE_GHOST,
@@ -55,29 +53,30 @@ pub struct Evidence<'a> {
 }
 
 /// A finding, less what its rule supplies.
-struct Hit {
-    address: Address,
-    name: String,
-    evidence: Vec<String>,
-    remedy: Option<Verb>,
+pub struct Hit {
+    pub address: Address,
+    pub name: String,
+    pub evidence: Vec<String>,
+    pub remedy: Option<Verb>,
     /// Where this one is milder or graver than its rule.
-    severity: Option<Severity>,
+    pub severity: Option<Severity>,
 }
 
 impl Hit {
-    fn new(address: &Address, name: &str, evidence: Vec<String>) -> Self {
+    pub fn new(address: &Address, name: &str, evidence: Vec<String>) -> Self {
         Self { address: address.clone(), name: name.into(), evidence, remedy: None, severity: None }
     }
 }
 
 /// The named rules, or with none named all of them.
-pub fn rules(names: &[String]) -> Result<Vec<&'static Rule>, Error> {
-    if let Some(unknown) = names.iter().find(|name| !RULES.iter().any(|rule| rule.name == *name)) {
-        let known = text::list(RULES.iter().map(|rule| rule.name));
+pub fn select(known: &[&'static Rule], names: &[String]) -> Result<Vec<&'static Rule>, Error> {
+    if let Some(unknown) = names.iter().find(|name| !known.iter().any(|rule| rule.name == *name)) {
+        let known = text::list(known.iter().map(|rule| rule.name));
         return Err(Error::usage(format!("`{unknown}` is not a rule; the rules are {known}")));
     }
-    Ok(RULES
+    Ok(known
         .iter()
+        .copied()
         .filter(|rule| names.is_empty() || names.iter().any(|name| name == rule.name))
         .collect())
 }

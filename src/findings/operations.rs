@@ -1,4 +1,4 @@
-//! Operations that have gone wrong, and deletions that are one request away.
+//! Operations that have gone wrong.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -8,7 +8,7 @@ use crate::{
     model::{Capability, Kind, Severity, Sign, text},
 };
 
-/// Twice the slowest ordinary operation, which is the removal of a legacy cloudlet's association.
+/// Twice the slowest ordinary operation of any vendor.
 const FAR_TOO_LONG: Duration = Duration::from_secs(2 * 60 * 60);
 
 pub const STUCK_OPERATION: Rule = Rule {
@@ -18,15 +18,8 @@ pub const STUCK_OPERATION: Rule = Rule {
     check: stuck_operations,
 };
 
-pub const ARMED_SHOOT: Rule = Rule {
-    name: "armed-shoot",
-    severity: Severity::Warning,
-    reads: Reads::Estate(|kind| kind.is(Capability::Confirmable), Depth::Rows),
-    check: armed,
-};
-
 fn has_operations(kind: &Kind) -> bool {
-    kind.is(Capability::Networked) || kind.is(Capability::Confirmable)
+    kind.is(Capability::LongRunning)
 }
 
 fn stuck_operations(Evidence { inventory, now, .. }: &Evidence<'_>) -> Vec<Hit> {
@@ -54,17 +47,4 @@ fn stuck_operations(Evidence { inventory, now, .. }: &Evidence<'_>) -> Vec<Hit> 
             .push(line);
     }
     hits.into_values().collect()
-}
-
-fn armed(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
-    let signs = inventory.signs(|kind| kind.is(Capability::Confirmable));
-    let hits = signs.filter_map(|(row, sign)| match sign {
-        Sign::Armed(how) => {
-            let summary =
-                "Its deletion is confirmed and not under way, so one request would delete it";
-            Some(Hit::new(&row.address, &row.name, vec![summary.into(), how.to_string()]))
-        }
-        _ => None,
-    });
-    hits.collect()
 }

@@ -1,6 +1,6 @@
 //! Finds kinds by name or address, and checks typed addresses against their grammars.
 
-use super::{ACTIVATION, ACTIVATIONS, Address, Capability, Error, Kind, Scope, text};
+use super::{ACTIVATION, ACTIVATIONS, Address, Capability, Dependents, Error, Kind, Scope, text};
 
 /// Every kind that this build knows.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl Catalog {
     }
 
     pub fn is_opaque(self, address: &Address) -> bool {
-        self.kind_of(address).is_ok_and(|kind| kind.is(Capability::Opaque))
+        self.kind_of(address).is_ok_and(|kind| kind.dependents == Dependents::Unknowable)
     }
 
     /// The kinds that are listed under objects of this one.

@@ -22,6 +22,8 @@ pub struct Kind {
     pub columns: &'static [Column],
     pub verbs: &'static [Verb],
     pub traits: &'static [Capability],
+    pub refresh: Refresh,
+    pub dependents: Dependents,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,29 +34,44 @@ pub enum Capability {
     Held,
     /// Scans ask for its [`super::OutgoingRefs`]: what each live one refers to.
     Holder,
-    /// Its outlook also lists the hostnames that are served.
-    Serving,
-    /// Its rows may stand for other names.
-    Aliasing,
-    /// The vendor deletes one only once that has been confirmed.
-    Confirmable,
     /// It can be edited to let go of something that it holds.
     Detachable,
     /// Its provider gives the files of each version, so that two can be compared.
     Comparable,
-    /// It is too many requests for the overview, and is read only when asked for.
+    /// The vendor works on its objects in the background, which can stall or fail.
+    LongRunning,
+}
+
+/// How a kind's table is kept current.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refresh {
+    Periodic,
+    /// A scan takes too many requests for the overview, so it waits until somebody asks.
     OnRequest,
-    /// Its address ends in a version of its parent, which a rollback can go to.
-    Version,
-    /// Its provider reports changes as they happen, so an open table need not scan again.
+    /// The provider reports changes as they happen, so an open table need not scan again.
     Watched,
-    /// No API says what depends on it, so nothing may claim that it is unused.
-    Opaque,
+}
+
+/// Whether any API says what depends on a kind's objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dependents {
+    Visible,
+    /// Nothing may claim that such an object is unused.
+    Unknowable,
+}
+
+/// What an object is to its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Member,
+    /// Its address ends in a version of the parent, which a rollback can go to.
+    Version,
 }
 
 /// What a kind's objects are listed under.
 pub struct Parent {
     pub prefix: &'static str,
+    pub relation: Relation,
     pub of: fn(&Address) -> Option<Address>,
 }
 
@@ -154,6 +171,8 @@ pub static ACTIVATIONS: Kind = Kind {
     ],
     verbs: &[Verb::Deactivate, Verb::Rollback, Verb::Cancel],
     traits: &[Capability::Networked],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 /// What one scan covers: a kind, or the part of it under one parent.

@@ -132,6 +132,11 @@ pub trait Provider: Send + Sync {
     /// `None` if it does not exist.
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault>;
 
+    /// Why the vendor would refuse these credentials its delete, beyond what the row shows.
+    async fn refusal(&self, _row: &Row) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
+
     /// The versions of a comparable object, oldest first.
     async fn versions(&self, _address: &Address) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())

@@ -29,7 +29,7 @@ pub enum Sign {
     /// It is being deleted.
     Leaving,
     /// Its name stands for another, in lower case and without a final dot.
-    Alias { target: Box<str>, is_edge: bool },
+    Alias(Box<str>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -116,6 +116,9 @@ pub struct Step {
     /// What it changes in its object, each line beginning with `-` or `+`. It holds no secrets.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub diff: Vec<String>,
+    /// In a rollback, the version that it puts live.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub activates: Option<String>,
     /// Only the provider reads this.
     pub operation: Value,
 }
@@ -156,6 +159,7 @@ impl Step {
             undoes: Vec::new(),
             tidy_up: None,
             diff: Vec::new(),
+            activates: None,
             operation: Value::Null,
             object,
             address,

@@ -1,4 +1,4 @@
-//! All vendor knowledge. A kind is registered in [`CATALOG`], and a vendor in [`connect`].
+//! All vendor knowledge. A product describes itself in one [`Product`], listed in [`PRODUCTS`].
 
 pub mod akamai;
 pub mod f5xc;
@@ -7,31 +7,88 @@ pub mod terraform;
 
 use crate::{
     config::Settings,
-    model::{Catalog, Connection},
+    findings::{self, Rule},
+    model::{Catalog, Connection, Kind},
 };
 
-pub const CATALOG: Catalog = Catalog(&[
-    &akamai::edgeworkers::EDGEWORKERS,
-    &akamai::edgeworkers::VERSIONS,
-    &akamai::cloudlets::CLOUDLETS,
-    &akamai::properties::PROPERTIES,
-    &akamai::properties::INCLUDES,
-    &akamai::dns::ZONES,
-    &akamai::dns::RECORDS,
-    &f5xc::POLICIES,
-    &f5xc::LOAD_BALANCERS,
-    &f5xc::NAMESPACE_POLICIES,
-    &gardener::SHOOTS,
-]);
+/// In the order in which their kinds are shown.
+const PRODUCTS: &[&Product] = &[
+    &akamai::edgeworkers::PRODUCT,
+    &akamai::cloudlets::PRODUCT,
+    &akamai::properties::PRODUCT,
+    &akamai::dns::PRODUCT,
+    &f5xc::PRODUCT,
+    &gardener::PRODUCT,
+];
 
-pub fn connect(settings: &Settings) -> Vec<Connection> {
-    vec![akamai::connect(settings), f5xc::connect(settings), gardener::connect(settings)]
+/// All that the rest of unmoor knows of one vendor API.
+pub struct Product {
+    connect: Connect,
+    kinds: &'static [&'static Kind],
+    /// Its own rules, beside those that hold for every product.
+    rules: &'static [Rule],
 }
 
-/// Whose credentials a source needs. A vendor with one API gives it its own name.
-pub fn vendor_of(source: &str) -> &str {
-    match source {
-        f5xc::VENDOR | gardener::VENDOR => source,
-        _ => akamai::VENDOR,
+/// Whose credentials a product uses.
+enum Connect {
+    /// It shares one account with Akamai's other products.
+    Akamai(akamai::Open),
+    /// It is its vendor's only product.
+    Alone { vendor: &'static str, connect: fn(&Settings) -> Connection },
+}
+
+pub const CATALOG: Catalog = Catalog(&KINDS);
+
+/// Every product's kinds in one array. A constant cannot use iterators, hence the loops.
+static KINDS: [&Kind; count_kinds()] = {
+    let mut kinds = [PRODUCTS[0].kinds[0]; count_kinds()];
+    let mut filled = 0;
+    let mut products = PRODUCTS;
+    while let [product, later_products @ ..] = products {
+        let mut own = product.kinds;
+        while let [kind, later_kinds @ ..] = own {
+            kinds[filled] = kind;
+            filled += 1;
+            own = later_kinds;
+        }
+        products = later_products;
     }
+    kinds
+};
+
+const fn count_kinds() -> usize {
+    let mut count = 0;
+    let mut products = PRODUCTS;
+    while let [product, later @ ..] = products {
+        count += product.kinds.len();
+        products = later;
+    }
+    count
+}
+
+pub fn connect(settings: &Settings) -> Vec<Connection> {
+    let mut of_akamai = Vec::new();
+    let mut connections = Vec::new();
+    for product in PRODUCTS {
+        match product.connect {
+            Connect::Akamai(open) => of_akamai.push(open),
+            Connect::Alone { connect, .. } => connections.push(connect(settings)),
+        }
+    }
+    connections.insert(0, akamai::connect(settings, &of_akamai));
+    connections
+}
+
+/// Whose credentials a source needs. An unknown source stands for itself.
+pub fn vendor_of(source: &str) -> &str {
+    let serves = |product: &&&Product| product.kinds.iter().any(|kind| kind.source == source);
+    PRODUCTS.iter().find(serves).map_or(source, |product| match product.connect {
+        Connect::Akamai(_) => akamai::VENDOR,
+        Connect::Alone { vendor, .. } => vendor,
+    })
+}
+
+/// The general rules, then each product's own.
+pub fn rules() -> Vec<&'static Rule> {
+    findings::RULES.iter().chain(PRODUCTS.iter().flat_map(|product| product.rules)).collect()
 }

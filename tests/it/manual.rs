@@ -7,7 +7,7 @@ use regex::Regex;
 use unmoor::{
     app::App,
     cli::Cli,
-    findings::RULES,
+    providers,
     sandbox::{Estate, Sandbox},
 };
 
@@ -29,7 +29,7 @@ fn the_reference_has_every_command_flag_and_kind() {
 #[test]
 fn every_rule_is_described() {
     let page = include_str!("../../docs/terraform.md");
-    assert!(RULES.iter().all(|rule| page.contains(&format!("| `{}` |", rule.name))));
+    assert!(providers::rules().iter().all(|rule| page.contains(&format!("| `{}` |", rule.name))));
 }
 
 #[test]

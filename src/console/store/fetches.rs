@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::Store;
 use crate::{
     console::{Effect, Fetch},
-    model::{Access, Capability, text},
+    model::{Access, Refresh, text},
 };
 
 const SCAN_EVERY: Duration = Duration::from_secs(120);
@@ -112,7 +112,7 @@ impl Store {
             Fetch::Identify => {
                 self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY)
             }
-            Fetch::Scan(scope) => (!scope.kind.is(Capability::Watched)).then_some(SCAN_EVERY),
+            Fetch::Scan(scope) => (scope.kind.refresh != Refresh::Watched).then_some(SCAN_EVERY),
             Fetch::Reread(_) => Some(self.startup.timing.of(FLIGHT_EVERY)),
             Fetch::AskUsers(_) | Fetch::LookUp(_) | Fetch::Find(_) | Fetch::Trace(_) => None,
         }

@@ -6,7 +6,7 @@ use crate::{
     app::{App, Inventory},
     console::view::View,
     model::{
-        Access, Capability, Catalog, Error, Findings, Kind, Link, Owners, Scope, Subject, Timing,
+        Access, Catalog, Error, Findings, Kind, Link, Owners, Refresh, Scope, Subject, Timing,
     },
 };
 
@@ -95,7 +95,7 @@ impl StartupInfo {
         let kinds = self
             .kinds
             .iter()
-            .filter(|kind| !kind.is(Capability::OnRequest) && !self.standby.contains(kind));
+            .filter(|kind| kind.refresh != Refresh::OnRequest && !self.standby.contains(kind));
         kinds.map(|kind| Scope::all(kind))
     }
 
@@ -109,7 +109,7 @@ impl StartupInfo {
         let kinds = self
             .kinds
             .iter()
-            .filter(|kind| kind.parent.is_none() || !kind.is(Capability::OnRequest));
+            .filter(|kind| kind.parent.is_none() || kind.refresh != Refresh::OnRequest);
         View::FIXED.into_iter().chain(kinds.map(|kind| View::Kind(kind))).collect()
     }
 }

@@ -6,7 +6,7 @@ use super::Store;
 use crate::{
     app::{Inventory, Table},
     console::{Fetch, widgets::words},
-    model::{ACTIVATIONS, Address, Capability, Gap, Kind, Scope, Tone},
+    model::{ACTIVATIONS, Address, Capability, Gap, Kind, Refresh, Scope, Tone},
 };
 
 #[derive(Default)]
@@ -136,7 +136,7 @@ impl Store {
     /// When the oldest part of the estate was read.
     pub fn read_at(&self) -> Option<Timestamp> {
         let ages = |scope: &Scope| {
-            !scope.kind.is(Capability::Watched) || self.health(scope) != Health::Current
+            scope.kind.refresh != Refresh::Watched || self.health(scope) != Health::Current
         };
         self.startup
             .estate()

@@ -15,10 +15,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
-use self::{
-    cloudlets::Cloudlets, credentials::Credentials, dns::Dns, edgeworkers::EdgeWorkers,
-    gateway::Gateway, properties::Properties,
-};
+use self::{credentials::Credentials, gateway::Gateway, properties::Properties};
 use crate::{
     config::Settings,
     model::{Access, Budget, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
@@ -29,9 +26,43 @@ pub const VENDOR: &str = "akamai";
 const SET_UP: &str = "save an API client's host, client_token, client_secret and access_token under [default] in \
                       ~/.edgerc, or set AKAMAI_HOST, AKAMAI_CLIENT_TOKEN, AKAMAI_CLIENT_SECRET and AKAMAI_ACCESS_TOKEN";
 
-pub fn connect(settings: &Settings) -> Connection {
+/// Sets a product up on an account, with whatever all its levels of access share.
+pub(super) type Open = fn(&Account, &Settings) -> Opened;
+
+/// Gives a product's provider at a level of access.
+type Opened = Box<dyn Fn(Access) -> Arc<dyn Service> + Send + Sync>;
+
+/// What every Akamai product is built on.
+#[derive(Clone)]
+pub(super) struct Account {
+    host: Arc<Host>,
+    /// The host and the account switch key, which tell one account's cache from another's.
+    endpoint: String,
+    properties: Arc<properties::Shared>,
+}
+
+impl Account {
+    /// Every product needs Property Manager, to learn what uses its objects.
+    fn properties(&self, access: Access) -> Properties {
+        Properties::new(&self.host, &self.properties, access)
+    }
+}
+
+/// The provider of one of Akamai's APIs.
+#[async_trait]
+pub(super) trait Service: Provider {
+    /// Tries the API once, for `doctor`.
+    async fn checks(&self) -> Vec<Check>;
+
+    /// The account's id, where this API's replies give it.
+    async fn account_id(&self) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
+}
+
+pub(super) fn connect(settings: &Settings, products: &[Open]) -> Connection {
     let link = match credentials::find(settings) {
-        Ok(Some(credentials)) => Link::On(Arc::new(Akamai::new(credentials, settings))),
+        Ok(Some(credentials)) => Link::On(Arc::new(Akamai::new(credentials, settings, products))),
         Ok(None) => Link::Off(SET_UP),
         Err(error) => Link::Broken(error),
     };
@@ -39,57 +70,40 @@ pub fn connect(settings: &Settings) -> Connection {
 }
 
 struct Akamai {
-    host: Arc<Host>,
+    account: Account,
+    account_id: OnceCell<Option<String>>,
     source: String,
-    endpoint: String,
-    account: OnceCell<Option<String>>,
-    dns: Arc<dns::Shared>,
-    edgeworkers: Arc<edgeworkers::Shared>,
-    properties: Arc<properties::Shared>,
-    cloudlets: Arc<cloudlets::Limits>,
+    products: Vec<Opened>,
 }
 
 impl Akamai {
-    fn new(credentials: Credentials, settings: &Settings) -> Self {
+    fn new(credentials: Credentials, settings: &Settings, products: &[Open]) -> Self {
         let source = credentials.source.clone();
         let switch = credentials.account_key.iter().map(|key| format!(" with account key {key}"));
         let endpoint = format!("{}{}", credentials.origin.authority(), switch.collect::<String>());
-        Self {
-            properties: Arc::new(properties::Shared::new(settings, &endpoint)),
-            dns: Arc::new(dns::Shared::new(settings, &endpoint)),
-            endpoint,
+        let account = Account {
             host: Arc::new(Gateway::host(credentials, settings)),
-            source,
-            account: OnceCell::new(),
-            edgeworkers: Arc::new(edgeworkers::Shared::new(settings.timing)),
-            cloudlets: Arc::new(cloudlets::Limits::new(settings.timing)),
-        }
+            properties: Arc::new(properties::Shared::new(settings, &endpoint)),
+            endpoint,
+        };
+        let products = products.iter().map(|open| open(&account, settings)).collect();
+        Self { account, account_id: OnceCell::new(), source, products }
     }
 
-    fn dns(&self, access: Access) -> Dns {
-        Dns::new(&self.host, &self.dns, self.properties(access), access)
-    }
-
-    fn edgeworkers(&self, access: Access) -> EdgeWorkers {
-        EdgeWorkers::new(&self.host, &self.edgeworkers, self.properties(access), access)
-    }
-
-    fn properties(&self, access: Access) -> Properties {
-        Properties::new(&self.host, &self.properties, access)
-    }
-
-    fn cloudlets(&self, access: Access) -> Cloudlets {
-        Cloudlets::new(&self.host, &self.cloudlets, self.properties(access), access)
+    fn services(&self, access: Access) -> Vec<Arc<dyn Service>> {
+        self.products.iter().map(|at| at(access)).collect()
     }
 
     /// No call gives the account alone, so it is read from whatever these credentials may list.
-    async fn read_account(&self) -> Result<Option<String>, Fault> {
-        let account = match self.edgeworkers(Access::View).account().await {
-            Ok(Some(account)) => Some(account),
-            Ok(None) | Err(Fault::Denied(_)) => self.properties(Access::View).account().await?,
-            Err(failed) => return Err(failed),
-        };
-        Ok(account.map(|id| id.trim_start_matches("act_").to_owned()))
+    async fn read_account_id(&self) -> Result<Option<String>, Fault> {
+        for service in self.services(Access::View) {
+            match service.account_id().await {
+                Ok(Some(id)) => return Ok(Some(id.trim_start_matches("act_").to_owned())),
+                Ok(None) | Err(Fault::Denied(_)) => {}
+                Err(failed) => return Err(failed),
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -100,43 +114,36 @@ impl Vendor for Akamai {
     }
 
     fn origin(&self) -> String {
-        format!("{}, for {}", self.source, self.endpoint)
+        format!("{}, for {}", self.source, self.account.endpoint)
     }
 
     async fn identity(&self) -> Result<Identity, Fault> {
-        let account = self.account.get_or_try_init(|| self.read_account()).await?.clone();
-        Ok(Identity { vendor: VENDOR.into(), account, endpoint: self.endpoint.clone() })
+        let account = self.account_id.get_or_try_init(|| self.read_account_id()).await?.clone();
+        Ok(Identity { vendor: VENDOR.into(), account, endpoint: self.account.endpoint.clone() })
     }
 
     async fn examine(&self) -> Vec<Check> {
-        let mut checks = vec![
-            self.edgeworkers(Access::View).examine().await,
-            self.properties(Access::View).examine().await,
-            self.dns(Access::View).examine().await,
-        ];
-        checks.extend(self.cloudlets(Access::View).examine().await);
+        let mut checks = Vec::new();
+        for service in self.services(Access::View) {
+            checks.extend(service.checks().await);
+        }
         checks
     }
 
     fn cool_down(&self) -> Option<Duration> {
-        self.host.cool_down()
+        self.account.host.cool_down()
     }
 
     fn pacing(&self) -> crate::model::Pacing {
-        self.host.pacing()
+        self.account.host.pacing()
     }
 
     fn budgets(&self) -> Vec<Budget> {
-        Vec::from_iter(self.properties.budget(&self.host))
+        Vec::from_iter(self.account.properties.budget(&self.account.host))
     }
 
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>> {
-        vec![
-            Arc::new(self.edgeworkers(access)),
-            Arc::new(self.cloudlets(access)),
-            Arc::new(self.properties(access)),
-            Arc::new(self.dns(access)),
-        ]
+        self.services(access).into_iter().map(|service| service as _).collect()
     }
 }
 

@@ -4,7 +4,9 @@ use super::{
     VENDOR,
     object::{BUILT_IN, Class, Key, Protocol},
 };
-use crate::model::{Address, Capability, Column, Fault, Kind, Shows, Subject, Verb};
+use crate::model::{
+    Address, Capability, Column, Dependents, Fault, Kind, Refresh, Shows, Subject, Verb,
+};
 
 pub static POLICIES: Kind = Kind {
     name: "service-policies",
@@ -26,6 +28,8 @@ pub static POLICIES: Kind = Kind {
     ],
     verbs: &[Verb::Delete],
     traits: &[Capability::Held],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 pub static LOAD_BALANCERS: Kind = Kind {
@@ -53,6 +57,8 @@ pub static LOAD_BALANCERS: Kind = Kind {
     ],
     verbs: &[],
     traits: &[Capability::Detachable, Capability::Holder],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 pub static NAMESPACE_POLICIES: Kind = Kind {
@@ -71,6 +77,8 @@ pub static NAMESPACE_POLICIES: Kind = Kind {
     ],
     verbs: &[],
     traits: &[Capability::Detachable],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 /// For a referrer of a kind that has no table here.

@@ -12,6 +12,7 @@ mod kinds;
 mod lists;
 mod object;
 mod plan;
+mod product;
 mod recreate;
 mod restore;
 mod rules;
@@ -26,6 +27,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 pub use credentials::VARIABLES;
 pub use kinds::{LOAD_BALANCERS, NAMESPACE_POLICIES, POLICIES};
+pub use product::PRODUCT;
 use tokio::sync::OnceCell;
 
 use self::{

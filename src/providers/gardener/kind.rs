@@ -4,7 +4,10 @@ use super::{
     SOURCE,
     shoot::{Deletion, Shoot},
 };
-use crate::model::{Address, Capability, Cell, Column, Fault, Kind, Row, Shows, State, Tone, Verb};
+use crate::model::{
+    Address, Capability, Cell, Column, Dependents, Fault, Kind, Refresh, Row, Shows, State, Tone,
+    Verb,
+};
 
 pub static SHOOTS: Kind = Kind {
     name: "shoots",
@@ -31,7 +34,9 @@ pub static SHOOTS: Kind = Kind {
         Column::new("Namespace", Shows::Cell(10), 7),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Capability::Watched, Capability::Opaque, Capability::Confirmable],
+    traits: &[Capability::LongRunning],
+    refresh: Refresh::Watched,
+    dependents: Dependents::Unknowable,
 };
 
 pub fn address(shoot: &Shoot) -> Address {

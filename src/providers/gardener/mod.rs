@@ -4,6 +4,7 @@ mod approval;
 mod client;
 mod conventions;
 mod detail;
+mod findings;
 mod kind;
 mod kubeconfig;
 mod list;
@@ -11,6 +12,7 @@ mod login;
 mod namespaces;
 mod plan;
 mod plugin;
+mod product;
 mod proxy;
 mod restore;
 mod run;
@@ -22,6 +24,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use kind::SHOOTS;
+pub use product::PRODUCT;
 
 use self::{
     client::{Client, Garden},

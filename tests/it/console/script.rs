@@ -37,7 +37,9 @@ pub static WORKERS: Kind = Kind {
         Column::new("Address", Shows::Address, 3),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Capability::Networked, Capability::Held],
+    traits: &[Capability::Networked, Capability::Held, Capability::LongRunning],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 static KINDS: [&Kind; 1] = [&WORKERS];
 
@@ -50,8 +52,10 @@ fn ago(seconds: i64) -> Timestamp {
 }
 
 pub fn facts() -> StartupInfo {
-    let (rules, owners) =
-        (findings::rules(&["orphaned-activation".into()]).unwrap(), Owners::default());
+    let (rules, owners) = (
+        findings::select(&unmoor::providers::rules(), &["orphaned-activation".into()]).unwrap(),
+        Owners::default(),
+    );
     let judge = move |inventory: &Inventory| {
         let evidence = findings::Evidence {
             inventory,

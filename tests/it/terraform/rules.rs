@@ -308,7 +308,7 @@ fn the_demo_shows_every_rule_most_severe_first() {
     let rig = Rig::on(Sandbox::with(|_| {}).unwrap());
     let answer = rig.run("demo findings --json").json();
     let shown = each(&answer["findings"], "rule");
-    for rule in unmoor::findings::RULES {
+    for rule in unmoor::providers::rules() {
         assert!(shown.contains(&rule.name), "the demo has no {}", rule.name);
     }
     let rank =

@@ -17,7 +17,7 @@ use crate::{
         view::View,
         widgets::{Heading, Page},
     },
-    model::{ACTIVATIONS, Address, Capability, Cell, Kind, Owners, Row, Scope, Shows, State},
+    model::{ACTIVATIONS, Address, Cell, Kind, Owners, Refresh, Row, Scope, Shows, State},
 };
 
 pub struct Objects(pub Scope);
@@ -119,7 +119,7 @@ impl Listing for Objects {
     }
 
     fn is_changing(&self, store: &Store) -> bool {
-        self.0.kind.is(Capability::Watched)
+        self.0.kind.refresh == Refresh::Watched
             || store.inventory.tables(&self.0).any(|table| table.is_loading())
     }
 

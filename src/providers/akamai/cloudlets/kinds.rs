@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::model::{Address, Capability, Column, Fault, Kind, Network, Shows, Verb, as_id};
+use crate::model::{
+    Address, Capability, Column, Dependents, Fault, Kind, Network, Refresh, Shows, Verb, as_id,
+};
 
 pub static CLOUDLETS: Kind = Kind {
     name: "cloudlets",
@@ -33,7 +35,14 @@ pub static CLOUDLETS: Kind = Kind {
         Column::new("Group", Shows::Cell(4), 6),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback],
-    traits: &[Capability::Networked, Capability::Held, Capability::Comparable],
+    traits: &[
+        Capability::Networked,
+        Capability::Held,
+        Capability::Comparable,
+        Capability::LongRunning,
+    ],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 /// Which of the two APIs has a policy.

@@ -10,6 +10,7 @@ mod kinds;
 mod paging;
 mod plan;
 mod policy;
+mod product;
 mod recreate;
 mod restore;
 mod rules;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 pub use kinds::CLOUDLETS;
+pub use product::PRODUCT;
 
 use self::{
     client::Client,

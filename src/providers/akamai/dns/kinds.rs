@@ -5,8 +5,8 @@ use super::{
     wire::{Data, RecordSet, Zone},
 };
 use crate::model::{
-    Address, Capability, Cell, Column, Fault, Kind, Parent, Replacement, Row, Shows, Sign, State,
-    Subject, Tone, Verb,
+    Address, Cell, Column, Dependents, Fault, Kind, Parent, Refresh, Relation, Replacement, Row,
+    Shows, Sign, State, Subject, Tone, Verb,
 };
 
 pub static ZONES: Kind = Kind {
@@ -31,6 +31,8 @@ pub static ZONES: Kind = Kind {
     ],
     verbs: &[Verb::Delete],
     traits: &[],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 pub static RECORDS: Kind = Kind {
@@ -48,6 +50,7 @@ pub static RECORDS: Kind = Kind {
     },
     parent: Some(Parent {
         prefix: "zone",
+        relation: Relation::Member,
         of: |record| Some(zone_address(&select(record).ok()?.0)),
     }),
     columns: &[
@@ -57,7 +60,9 @@ pub static RECORDS: Kind = Kind {
         Column::new("Data", Shows::Cell(2), 0),
     ],
     verbs: &[Verb::Delete, Verb::Replace],
-    traits: &[Capability::Aliasing],
+    traits: &[],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 /// A DNS name as it is compared and addressed: in lower case, without its final dot.
@@ -130,10 +135,7 @@ impl RecordSet {
         let apart = self.rdata.iter().filter(|_| self.rdata.len() > 1).map(Cell::text);
         let is_apex =
             plain(&self.name) == plain(zone) && matches!(self.r#type.as_str(), "SOA" | "NS");
-        let alias = self.target().map(|target| Sign::Alias {
-            is_edge: self.edge_hostname().is_some(),
-            target: target.into(),
-        });
+        let alias = self.target().map(|target| Sign::Alias(target.into()));
         Row {
             address: self.address(zone),
             name: plain(&self.name).into(),

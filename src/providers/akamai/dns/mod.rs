@@ -7,10 +7,12 @@ mod dependents;
 mod detail;
 mod directory;
 mod edit;
+mod findings;
 mod kinds;
 mod pages;
 mod plan;
 mod plan_records;
+mod product;
 mod rdata;
 mod recreate;
 mod removal;
@@ -27,6 +29,7 @@ mod wire;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+pub use product::PRODUCT;
 
 use self::{
     client::Client,

@@ -1,7 +1,10 @@
 //! Addresses and columns.
 
 use super::SOURCE;
-use crate::model::{Address, Capability, Column, Fault, Kind, Network, Parent, Shows, Verb, as_id};
+use crate::model::{
+    Address, Capability, Column, Dependents, Fault, Kind, Network, Parent, Refresh, Relation,
+    Shows, Verb, as_id,
+};
 
 pub static EDGEWORKERS: Kind = Kind {
     name: "edgeworkers",
@@ -26,7 +29,14 @@ pub static EDGEWORKERS: Kind = Kind {
         Column::new("Group", Shows::Cell(2), 4),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
-    traits: &[Capability::Networked, Capability::Held, Capability::Comparable],
+    traits: &[
+        Capability::Networked,
+        Capability::Held,
+        Capability::Comparable,
+        Capability::LongRunning,
+    ],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 pub static VERSIONS: Kind = Kind {
@@ -42,6 +52,7 @@ pub static VERSIONS: Kind = Kind {
     },
     parent: Some(Parent {
         prefix: "edgeworker",
+        relation: Relation::Version,
         of: |version| Some(worker_address(select(version).ok()?.0)),
     }),
     columns: &[
@@ -54,7 +65,9 @@ pub static VERSIONS: Kind = Kind {
         Column::new("By", Shows::Cell(2), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Capability::OnRequest, Capability::Version],
+    traits: &[],
+    refresh: Refresh::OnRequest,
+    dependents: Dependents::Visible,
 };
 
 fn canonical(worker: &str) -> String {

@@ -10,6 +10,7 @@ mod files;
 mod imports;
 mod kinds;
 mod plan;
+mod product;
 mod recreate;
 mod restore;
 mod rollback;
@@ -22,6 +23,7 @@ mod wire;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+pub use product::PRODUCT;
 
 use self::{client::Client, imports::KnownPlain};
 pub use kinds::{EDGEWORKERS, VERSIONS};

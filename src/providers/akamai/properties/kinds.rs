@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::SOURCE;
-use crate::model::{Address, Capability, Column, Fault, Kind, Network, Shows, Verb, as_id};
+use crate::model::{
+    Address, Capability, Column, Dependents, Fault, Kind, Network, Refresh, Shows, Verb, as_id,
+};
 
 pub static PROPERTIES: Kind = Kind {
     name: "properties",
@@ -29,8 +31,10 @@ pub static PROPERTIES: Kind = Kind {
         Capability::Detachable,
         Capability::Comparable,
         Capability::Holder,
-        Capability::Serving,
+        Capability::LongRunning,
     ],
+    refresh: Refresh::Periodic,
+    dependents: Dependents::Visible,
 };
 
 pub static INCLUDES: Kind = Kind {
@@ -41,7 +45,7 @@ pub static INCLUDES: Kind = Kind {
     grammar: "include/inc_ID or include/NAME",
     canonical: |segments| canonical(segments, "inc_"),
     verbs: &[],
-    traits: &[Capability::Networked, Capability::Holder],
+    traits: &[Capability::Networked, Capability::Holder, Capability::LongRunning],
     parent: None,
     ..PROPERTIES
 };

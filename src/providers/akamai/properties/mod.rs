@@ -16,6 +16,7 @@ mod origins;
 mod outgoing_refs;
 mod patch;
 mod plan;
+mod product;
 mod recreate;
 mod restore;
 mod rules;
@@ -37,6 +38,7 @@ pub use client::At;
 pub use hostnames::{Hostname, Served};
 pub use kinds::{INCLUDES, Id, PROPERTIES};
 pub use origins::Origin;
+pub use product::PRODUCT;
 use tokio::sync::OnceCell;
 pub use users::Candidate;
 

@@ -1,0 +1,36 @@
+//! Registers Edge DNS.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::{Dns, RECORDS, Shared, ZONES, findings};
+use crate::{
+    config::Settings,
+    model::Check,
+    providers::{
+        Connect, Product,
+        akamai::{Account, Opened, Service},
+    },
+};
+
+pub const PRODUCT: Product = Product {
+    connect: Connect::Akamai(open),
+    kinds: &[&ZONES, &RECORDS],
+    rules: &[findings::DANGLING_RECORD],
+};
+
+fn open(account: &Account, settings: &Settings) -> Opened {
+    let account = account.clone();
+    let shared = Arc::new(Shared::new(settings, &account.endpoint));
+    Box::new(move |access| {
+        Arc::new(Dns::new(&account.host, &shared, account.properties(access), access))
+    })
+}
+
+#[async_trait]
+impl Service for Dns {
+    async fn checks(&self) -> Vec<Check> {
+        vec![self.examine().await]
+    }
+}

@@ -1,0 +1,10 @@
+//! Registers Gardener.
+
+use super::{SHOOTS, VENDOR, connect, findings};
+use crate::providers::{Connect, Product};
+
+pub const PRODUCT: Product = Product {
+    connect: Connect::Alone { vendor: VENDOR, connect },
+    kinds: &[&SHOOTS],
+    rules: &[findings::ARMED_SHOOT],
+};
