@@ -1,4 +1,6 @@
-//! Answers kept on disk to save time. Any of them may be lost, and a damaged one counts as lost.
+//! Answers kept to save requests. Any on disk may be lost, and a damaged one counts as lost.
+
+mod recent;
 
 use std::{
     cmp::Reverse,
@@ -9,6 +11,7 @@ use std::{
     sync::Once,
 };
 
+pub use recent::{Asker, Recent};
 use serde::{Serialize, de::DeserializeOwned};
 use walkdir::WalkDir;
 

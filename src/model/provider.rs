@@ -154,7 +154,9 @@ pub trait Provider: Send + Sync {
     }
 
     /// What direct look-ups find, beyond the sweep. Their cost goes by the objects.
-    async fn referrers(&self, objects: &[Subject]) -> Usages;
+    async fn referrers(&self, _objects: &[Subject]) -> Usages {
+        Usages::new()
+    }
 
     /// The look-ups that a run adds just before it removes the object. `holders` have referred to
     /// it lately, so they are the likeliest to do so again before any index says so.

@@ -25,13 +25,16 @@ pub struct Spec {
     validators: Mutex<HashMap<String, Arc<Validator>>>,
 }
 
+fn read(name: &str) -> Value {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/specs").join(name);
+    let text = std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    serde_json::from_slice(&text).unwrap()
+}
+
 impl Spec {
     /// Reads `../shared/specs/NAME` and applies its exceptions.
     pub fn load(name: &str) -> Self {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/specs").join(name);
-        let text =
-            std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        let document: Value = serde_json::from_slice(&text).unwrap();
+        let document = read(name);
         let document =
             if name.starts_with("f5-xc/") { f5xc::as_openapi(name, document) } else { document };
         let server = document["servers"][0]["url"].as_str().unwrap_or_default();

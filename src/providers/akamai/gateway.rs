@@ -126,7 +126,7 @@ impl ApiConventions for Gateway {
     }
 
     fn is_search(&self, path: &str) -> bool {
-        path == "/papi/v1/bulk/rules-search-requests-synch"
+        path.trim_end_matches("-synch") == "/papi/v1/bulk/rules-search-requests"
     }
 
     fn secrets(&self) -> Vec<&str> {

@@ -37,8 +37,8 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Check, Choices, Connection, Detail, Fault, Found, Identity, Intent, Kind,
-        Link, Observation, OutgoingRefs, PlanFragment, Provider, Scope, Sink, Step, StepContext,
-        Subject, Undoing, Usages, Vendor, Want, WriteResult,
+        Link, Observation, OutgoingRefs, PlanFragment, Provider, Reuse, Scope, Sink, Step,
+        StepContext, Subject, Undoing, Usage, Usages, Vendor, Want, WriteResult,
     },
     transport::{Api, Host, Pacer},
 };
@@ -148,8 +148,22 @@ impl Provider for F5xc {
         detail::read(&self.client, &kinds::key(address)?).await
     }
 
+    async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {
+        // A table's users come from `cached_referrers`, with the lists that its scan has read.
+        if reuse == Reuse::Scan {
+            return Usages::new();
+        }
+        let shared: Vec<_> = objects.iter().filter(|it| users::is_shared(it)).cloned().collect();
+        users::of(&Lists::new(&self.client), &shared, Asking::Always).await
+    }
+
     async fn referrers(&self, objects: &[Subject]) -> Usages {
-        users::of(&Lists::new(&self.client), objects, Asking::Always).await
+        let local: Vec<_> = objects.iter().filter(|it| !users::is_shared(it)).cloned().collect();
+        users::of(&Lists::new(&self.client), &local, Asking::Always).await
+    }
+
+    async fn recheck(&self, object: &Subject, _holders: &[Subject]) -> Usage {
+        users::recheck(&Lists::new(&self.client), object).await
     }
 
     async fn cached_referrers(&self, objects: &[Subject]) -> Usages {

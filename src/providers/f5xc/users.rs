@@ -77,6 +77,23 @@ pub async fn of(lists: &Lists, objects: &[Subject], asking: Asking) -> Usages {
     usages
 }
 
+/// Whether it is a policy that any namespace may use, so that finding its users takes a sweep.
+pub fn is_shared(object: &Subject) -> bool {
+    kinds::key(&object.address).is_ok_and(|key| key.class == Class::Policy && key.is_shared())
+}
+
+/// Asks F5 about a shared policy, and sweeps again only if it names anything.
+pub async fn recheck(lists: &Lists, object: &Subject) -> Usage {
+    let Some(policy) = kinds::key(&object.address).ok().filter(|_| is_shared(object)) else {
+        return Usage::default();
+    };
+    if lists.client.referring(&policy).await.is_ok_and(|referrers| referrers.is_empty()) {
+        return Usage::default();
+    }
+    let mut usages = of(lists, std::slice::from_ref(object), Asking::Always).await;
+    usages.remove(&object.address).unwrap_or_default()
+}
+
 async fn ask_vendor(lists: &Lists, index: &Index<'_>, policy: &Key, usage: &mut Usage) {
     match lists.client.referring(policy).await {
         Ok(referrers) => {

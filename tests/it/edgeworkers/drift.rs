@@ -64,7 +64,8 @@ fn a_new_user_or_a_new_upload_stops_the_delete() {
 #[test]
 fn a_user_that_appears_after_planning_stops_the_deactivation() {
     let rig = Rig::with(staged);
-    rig.sandbox.inject(Fault::on("GET", "*/content").after(new_user));
+    // The plan reads the bundle first, and then the backup does.
+    rig.sandbox.inject(Fault::on("GET", "*/content").skip(1).after(new_user));
     rig.run(DELETE).exits(7).says("new.example.com");
     rig.assert_untouched();
 }

@@ -25,6 +25,11 @@ pub const EXCEPTIONS: &[Exception] = &[
             });
         },
     ),
+    ("an include's activations are described in a second file", |spec| {
+        const PATH: &str = "/includes/{includeId}/activations";
+        let more = super::read("akamai/papi-v1-more.json");
+        spec.document["paths"][PATH] = more["paths"][PATH].clone();
+    }),
     SWITCH_KEY,
     ("the last page's nextLink is null in Akamai's SDK", |spec| {
         spec.allow_member("totalItems", "nextLink", json!({"type": "string", "nullable": true}));

@@ -1,9 +1,9 @@
 //! The properties that use a policy: what the reverse look-ups name, checked against rule trees.
 
-use futures::{StreamExt, stream};
+use futures::future::join_all;
 
 use super::{
-    SIDE_BY_SIDE, SOURCE,
+    SOURCE,
     client::Client,
     kinds::Key,
     policy::{Association, Phase, Policy, PropertyVersion},
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{Address, Fault, Gap, Liveness, Network, Subject, Usage, Usages, text},
-    providers::akamai::properties::{Candidate, Id, PROPERTIES, Properties},
+    providers::akamai::properties::{Candidate, PROPERTIES, Properties},
 };
 
 /// What one look-up said, and the users that it named.
@@ -20,9 +20,14 @@ type Lead = (Usage, Vec<Candidate>);
 pub async fn of(client: &Client, properties: &Properties, objects: &[Subject]) -> Usages {
     let ours = objects.iter().filter_map(|object| Some((Key::of(&object.address).ok()?, object)));
     let asked: Vec<_> = ours.map(|(key, object)| look_up(client, key, object)).collect();
-    let (mut usages, candidates): (Usages, Vec<_>) =
-        stream::iter(asked).buffer_unordered(SIDE_BY_SIDE).unzip().await;
-    properties.confirm(candidates.concat(), &mut usages).await;
+    let (mut usages, candidates): (Usages, Vec<_>) = join_all(asked).await.into_iter().unzip();
+    let mut candidates = candidates.concat();
+    for candidate in &mut candidates {
+        if let Some(property) = properties.named(&candidate.property.name) {
+            candidate.property = property;
+        }
+    }
+    properties.confirm(candidates, &mut usages).await;
     usages
 }
 
@@ -55,18 +60,10 @@ fn unknown(object: &Subject, fault: &Fault) -> Gap {
     Gap::in_object(SOURCE, &object.address, "properties", &lost, fault)
 }
 
-/// Where the reply has no id, the name stands for it.
-fn candidate(
-    id: Option<u64>,
-    name: &str,
-    version: Option<u64>,
-    hold: Liveness,
-    to: &Subject,
-) -> Candidate {
-    let address =
-        id.map_or_else(|| Address::new(PROPERTIES.prefix, [name]), |id| Id::Property(id).address());
+/// This API's ids of properties may not be Property Manager's, so the name stands for the id.
+fn candidate(name: &str, version: Option<u64>, hold: Liveness, to: &Subject) -> Candidate {
     Candidate {
-        property: Subject::new(address, name),
+        property: Subject::new(Address::new(PROPERTIES.prefix, [name]), name),
         to: to.clone(),
         hold,
         version,
@@ -75,9 +72,8 @@ fn candidate(
 }
 
 fn shared(listed: Vec<v3::Property>, object: &Subject) -> Lead {
-    let live = |it: &v3::Property| {
-        candidate(Some(it.id), &it.name, it.version, Liveness::on(it.network), object)
-    };
+    let live =
+        |it: &v3::Property| candidate(&it.name, it.version, Liveness::on(it.network), object);
     let checked =
         vec![format!("Akamai lists {} for it", text::count(listed.len(), "live property version"))];
     (Usage { checked, ..Usage::default() }, listed.iter().map(live).collect())
@@ -109,7 +105,7 @@ fn uses(property: &Association, policy: &Policy, object: &Subject) -> Vec<Candid
         (Liveness::Dormant, property.newest.as_ref().filter(|newest| !is_live(newest.number)));
     let using = |(hold, version): (Liveness, Option<&PropertyVersion>)| {
         let version = version.filter(|version| version.may_use(&policy.name))?;
-        Some(candidate(property.id, &property.name, version.number, hold, object))
+        Some(candidate(&property.name, version.number, hold, object))
     };
     live.into_iter().chain([dormant]).filter_map(using).collect()
 }

@@ -146,7 +146,6 @@ impl From<Version> for policy::Version {
 /// A property version that is live and uses the policy.
 #[derive(Deserialize)]
 pub struct Property {
-    pub id: u64,
     pub name: String,
     #[serde(deserialize_with = "any_case")]
     pub network: Network,

@@ -1,9 +1,9 @@
 //! Rows: scanning, and finding one by id or name.
 
-use futures::{StreamExt, stream};
+use futures::future::join_all;
 
 use super::{
-    SIDE_BY_SIDE, SOURCE,
+    EdgeWorkers, SOURCE,
     client::Client,
     kinds::{EDGEWORKERS, VERSIONS, select, version_address, worker_address},
     standing::Glimpse,
@@ -14,9 +14,10 @@ use crate::model::{
     Tone, as_id,
 };
 
-pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
+pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) {
+    let client = &provider.client;
     let (workers, gaps) = match &scope.parent {
-        None => census(client).await,
+        None => census(provider).await,
         Some(parent) => match async { client.worker(select(parent)?.0).await }.await {
             Ok(found) => (Vec::from_iter(found), Vec::new()),
             Err(fault) => (
@@ -32,6 +33,9 @@ pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
     }
     let read = |worker: Worker| async move {
         let glimpse = client.glimpse(worker.id).await;
+        if glimpse.gaps(worker.id).is_empty() {
+            provider.shared.cache.note(worker.id, &glimpse.standing);
+        }
         let rows = if wants_versions {
             let versions = client.versions(worker.id).await.unwrap_or_else(|fault| {
                 sink(Found::Gap(Gap { about: None, ..versions_gap(worker.id, &fault) }));
@@ -44,12 +48,12 @@ pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
         glimpse.gaps(worker.id).into_iter().for_each(|gap| sink(Found::Gap(gap)));
         sink(Found::Rows(rows));
     };
-    stream::iter(workers).for_each_concurrent(SIDE_BY_SIDE, read).await;
+    join_all(workers.into_iter().map(read)).await;
 }
 
 /// Every EdgeWorker that can be listed, and a gap for whatever may hide more.
-pub async fn census(client: &Client) -> (Vec<Worker>, Vec<Gap>) {
-    match futures::join!(client.workers(), client.groups()) {
+pub async fn census(provider: &EdgeWorkers) -> (Vec<Worker>, Vec<Gap>) {
+    match futures::join!(provider.workers(), provider.groups()) {
         (Err(fault), _) => {
             (Vec::new(), vec![Gap::new(SOURCE, SOURCE, "The EdgeWorkers are unknown", &fault)])
         }
@@ -81,13 +85,14 @@ pub fn versions_gap(id: u64, fault: &Fault) -> Gap {
     )
 }
 
-pub async fn resolve(client: &Client, address: &Address) -> Result<Vec<Subject>, Fault> {
+pub async fn resolve(provider: &EdgeWorkers, address: &Address) -> Result<Vec<Subject>, Fault> {
+    let client = &provider.client;
     let segments = address.segments();
     let Some(worker) = segments.first() else { return Ok(Vec::new()) };
     let workers = match as_id(worker) {
         Some(id) => Vec::from_iter(client.worker(id).await?),
         None => {
-            client.workers().await?.into_iter().filter(|listed| listed.name == *worker).collect()
+            provider.workers().await?.into_iter().filter(|listed| listed.name == *worker).collect()
         }
     };
     let Some(version) = segments.get(1).filter(|_| address.prefix() != EDGEWORKERS.prefix) else {

@@ -74,7 +74,10 @@ pub async fn of(
 ) -> Result<Vec<Import>, Fault> {
     let (client, known_plain) = (&provider.client, &provider.shared.known_plain);
     let mut serving = standing.serving();
-    serving.retain(|activation| !known_plain.has(id, activation.id));
+    serving.retain(|activation| {
+        !known_plain.has(id, activation.id)
+            && provider.shared.cache.is_plain(id, &activation.version) != Some(true)
+    });
     if serving.is_empty() {
         return Ok(Vec::new());
     }

@@ -16,6 +16,7 @@ mod restore;
 mod rollback;
 mod run;
 mod standing;
+mod sweep;
 mod task;
 mod users;
 mod wire;
@@ -25,14 +26,16 @@ use std::sync::Arc;
 use async_trait::async_trait;
 pub use product::PRODUCT;
 
-use self::{client::Client, imports::KnownPlain};
+use self::{client::Client, imports::KnownPlain, sweep::Cache};
 pub use kinds::{EDGEWORKERS, VERSIONS};
 
 use crate::{
+    cache::Asker,
+    config::Settings,
     model::{
         Access, Action, Address, Check, Choices, Detail, Fault, Found, Intent, Observation,
-        PerNetwork, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing,
-        Undoing, Usages, VersionFile, Want, WriteResult, text,
+        PerNetwork, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject,
+        Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -42,8 +45,6 @@ const SOURCE: &str = "edgeworkers";
 /// For each network. Whether deactivations count is not documented, so they do here.
 const ACTIVATIONS_A_MINUTE: u32 = 20;
 const UPLOADS_A_MINUTE: u32 = 20;
-/// How many EdgeWorkers a scan has under way. The pacer limits the requests themselves.
-const SIDE_BY_SIDE: usize = 32;
 
 /// What every level of access has in common.
 pub(super) struct Shared {
@@ -51,17 +52,20 @@ pub(super) struct Shared {
     activations: PerNetwork<RateLimit>,
     uploads: RateLimit,
     known_plain: KnownPlain,
+    cache: Cache,
     timing: Timing,
 }
 
 impl Shared {
-    pub fn new(timing: Timing) -> Self {
+    pub fn new(settings: &Settings, endpoint: &str) -> Self {
+        let timing = settings.timing;
         let limit = |_| RateLimit::per_minute(ACTIVATIONS_A_MINUTE, ACTIVATIONS_A_MINUTE, timing);
         Self {
             pacer: Arc::default(),
             activations: PerNetwork::from_fn(limit),
             uploads: RateLimit::per_minute(UPLOADS_A_MINUTE, UPLOADS_A_MINUTE, timing),
             known_plain: <_>::default(),
+            cache: Cache::new(&settings.state_dir, endpoint),
             timing,
         }
     }
@@ -70,6 +74,7 @@ impl Shared {
 pub(super) struct EdgeWorkers {
     client: Client,
     properties: Properties,
+    asker: Asker,
     shared: Arc<Shared>,
 }
 
@@ -83,6 +88,7 @@ impl EdgeWorkers {
         Self {
             client: Client(Api::new(host.clone(), shared.pacer.clone(), access)),
             properties,
+            asker: Asker::begin(access),
             shared: shared.clone(),
         }
     }
@@ -115,11 +121,11 @@ impl Provider for EdgeWorkers {
     }
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
-        browse::scan(&self.client, scope, sink).await;
+        browse::scan(self, scope, sink).await;
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
-        browse::resolve(&self.client, address).await
+        browse::resolve(self, address).await
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
@@ -140,6 +146,14 @@ impl Provider for EdgeWorkers {
         files::of(&bundle).map_err(|_| {
             Fault::Failed(format!("the bundle of version {version} cannot be unpacked"))
         })
+    }
+
+    async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {
+        sweep::parents_of(self, objects, reuse).await
+    }
+
+    async fn recheck(&self, object: &Subject, holders: &[Subject]) -> Usage {
+        sweep::recheck(self, object, holders).await
     }
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {

@@ -19,7 +19,7 @@ pub const PRODUCT: Product =
 
 fn open(account: &Account, settings: &Settings) -> Opened {
     let account = account.clone();
-    let shared = Arc::new(Shared::new(settings.timing));
+    let shared = Arc::new(Shared::new(settings, &account.endpoint));
     Box::new(move |access| {
         Arc::new(EdgeWorkers::new(&account.host, &shared, account.properties(access), access))
     })

@@ -1,13 +1,11 @@
-//! Who uses an EdgeWorker or a version: properties, live parents, and a partner's customers.
+//! Who uses an EdgeWorker, as far as the API can be asked: properties, and a partner's customers.
 
-use futures::{StreamExt, future::join_all, stream};
+use futures::future::join_all;
 
 use super::{
-    EdgeWorkers, SIDE_BY_SIDE, SOURCE,
-    browse::census,
+    EdgeWorkers, SOURCE,
     client::Client,
-    imports::{self, Import},
-    kinds::{select, worker_address},
+    kinds::select,
     wire::{Property, Worker},
 };
 use crate::{
@@ -15,76 +13,27 @@ use crate::{
     providers::akamai::properties::{Candidate, Id},
 };
 
-/// What every live parent in the account imports.
-struct Sweep {
-    parents: Vec<(Worker, Vec<Import>)>,
-    gaps: Vec<Gap>,
-}
-
 pub async fn of(provider: &EdgeWorkers, objects: &[Subject]) -> Usages {
-    let ours: Vec<_> =
-        objects.iter().filter_map(|object| Some((object, select(&object.address).ok()?))).collect();
+    let ours: Vec<_> = (objects.iter())
+        .filter_map(|object| match select(&object.address) {
+            Ok((id, None)) => Some((object, id)),
+            _ => None,
+        })
+        .collect();
     if ours.is_empty() {
         return Usages::new();
     }
     let client = &provider.client;
-    // The slow sweep goes first, so that the direct look-ups are as fresh as can be.
-    let (sweep, partners) = futures::join!(sweep(provider), client.partner_workers());
-    let (sweep, partners) = (&sweep, &partners);
-    let usages = ours.into_iter().map(|(object, (id, version))| async move {
-        let mut usage = parents(sweep, object, id, version.as_deref());
+    let partners = &client.partner_workers().await;
+    let usages = ours.into_iter().map(|(object, id)| async move {
         let mut candidates = Vec::new();
-        if version.is_none() {
-            usage.merge(properties(client, object, id, &mut candidates).await);
-            usage.merge(customers(client, object, id, partners).await);
-        }
+        let mut usage = properties(client, object, id, &mut candidates).await;
+        usage.merge(customers(client, object, id, partners).await);
         ((object.address.clone(), usage), candidates)
     });
     let (mut usages, candidates): (Usages, Vec<_>) = join_all(usages).await.into_iter().unzip();
     provider.properties.confirm(candidates.concat(), &mut usages).await;
     usages
-}
-
-async fn sweep(provider: &EdgeWorkers) -> Sweep {
-    let (workers, gaps) = census(&provider.client).await;
-    let read = |worker: Worker| async move {
-        let imports = match provider.client.standing(worker.id).await {
-            Ok(Some(standing)) => imports::of(provider, worker.id, &standing).await,
-            Ok(None) => Ok(Vec::new()),
-            Err(fault) => Err(fault),
-        };
-        (worker, imports)
-    };
-    let mut sweep = Sweep { parents: Vec::new(), gaps };
-    for (worker, imports) in
-        stream::iter(workers).map(read).buffer_unordered(SIDE_BY_SIDE).collect::<Vec<_>>().await
-    {
-        match imports {
-            Ok(imports) => sweep.parents.push((worker, imports)),
-            Err(fault) => sweep.gaps.push(imports::gap(&worker, &fault)),
-        }
-    }
-    sweep
-}
-
-fn parents(sweep: &Sweep, object: &Subject, id: u64, version: Option<&str>) -> Usage {
-    let is_of_it = |import: &&Import| {
-        import.child == id && version.is_none_or(|version| import.may_use(version))
-    };
-    let references = sweep.parents.iter().flat_map(|(parent, imports)| {
-        imports.iter().filter(is_of_it).map(|import| import.reference(parent, object.clone()))
-    });
-    // What it imports itself has no bearing on who uses it.
-    let own = worker_address(id);
-    Usage {
-        references: references.collect(),
-        gaps: sweep.gaps.iter().filter(|gap| gap.about.as_ref() != Some(&own)).cloned().collect(),
-        checked: vec![format!(
-            "Checked what is imported by {}",
-            text::count(sweep.parents.len(), "EdgeWorker")
-        )],
-        ..Usage::default()
-    }
 }
 
 fn unknown(object: &Subject, part: &str, fault: &Fault) -> Gap {

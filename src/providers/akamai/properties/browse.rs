@@ -1,14 +1,10 @@
 //! Rows, and names for ids.
 
-use futures::{StreamExt, stream};
+use futures::future::join_all;
 
-use super::{
-    INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, cached_referrers::Census,
-    kinds::Id, standing, wire::Entry,
-};
+use super::{INCLUDES, PROPERTIES, Properties, SOURCE, Standing, kinds::Id, standing, wire::Entry};
 use crate::model::{
-    Address, Direction, Fault, Flight, Found, Gap, Kind, Live, PerNetwork, Presence, Row, Sink,
-    Subject,
+    Address, Fault, Found, Gap, Kind, Live, PerNetwork, Presence, Row, Sink, Subject,
 };
 
 impl Properties {
@@ -19,7 +15,7 @@ impl Properties {
                 listed.map(|standing| standing.row(&self.group_name(&standing.entry))).collect(),
             ));
         };
-        let listing = self.stream_listing(&[kind], &show).await;
+        let listing = self.stream_listing(&[kind], self.asker.own(), &show).await;
         listing.gaps.iter().cloned().map(Found::Gap).for_each(sink);
         if listing.entries.is_empty() {
             return;
@@ -39,25 +35,17 @@ impl Properties {
             }
         };
         let doubted = listing.entries.iter().filter(|entry| census.doubts(entry));
-        let reads: Vec<_> = doubted.map(|entry| self.look_into(entry, &census, sink)).collect();
-        stream::iter(reads).buffer_unordered(SIDE_BY_SIDE).count().await;
+        let reads: Vec<_> = doubted.map(|entry| self.look_into(entry, sink)).collect();
+        join_all(reads).await;
     }
 
-    async fn look_into(&self, entry: &Entry, census: &Census, sink: Sink<'_, Found>) {
+    async fn look_into(&self, entry: &Entry, sink: Sink<'_, Found>) {
         let networks = match self.standing_of(entry.clone()).await {
             Ok(standing) => {
-                standing.unfamiliar().map(Found::Gap).into_iter().for_each(sink);
-                PerNetwork::from_fn(|network| {
-                    let mut presence = standing.presence(network);
-                    // An include has no history to ask.
-                    if let (Id::Include(_), Some(hit)) =
-                        (entry.id, census.pending(entry.id, network).next())
-                    {
-                        presence.flight =
-                            hit.version().map(|version| flight(version, hit.status(network)));
-                    }
-                    presence
-                })
+                if let Some(gap) = standing.unfamiliar() {
+                    sink(Found::Gap(gap));
+                }
+                PerNetwork::from_fn(|network| standing.presence(network))
             }
             Err(fault) => {
                 sink(Found::Gap(history_gap(entry, &fault)));
@@ -87,21 +75,6 @@ impl Properties {
     pub(super) async fn one_row(&self, address: &Address) -> Result<Option<Row>, Fault> {
         let standing = self.standing(Id::exact(address)?.into()).await?;
         Ok(standing.map(|standing| standing.row(&self.group_name(&standing.entry))))
-    }
-}
-
-fn flight(version: u64, status: &str) -> Flight {
-    let direction = if status == "PENDING_DEACTIVATION" {
-        Direction::Deactivating
-    } else {
-        Direction::Activating
-    };
-    Flight {
-        direction: Some(direction),
-        version: version.to_string(),
-        status: status.into(),
-        by: None,
-        since: None,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Remembers what activated versions refer to, since they can no longer change.
+//! What need not be read again: activated versions for ever, and the rest within one command.
 
 use std::{
     collections::BTreeMap,
@@ -13,9 +13,10 @@ use super::{
     client::{At, Validation},
     kinds::Id,
     rules::Contents,
+    wire::{self, Groups, Hit},
 };
 use crate::{
-    cache::DiskCache,
+    cache::{DiskCache, Recent},
     model::{Access, Fault},
 };
 
@@ -27,7 +28,14 @@ pub struct Cache {
     disk_cache: DiskCache,
     endpoint: String,
     /// Readers of one version share a request, but a run never waits on a scan's.
-    slots: Mutex<BTreeMap<(Id, u64, Access), Entry>>,
+    slots: Mutex<BTreeMap<(Id, u64, Option<Access>), Entry>>,
+    drafts: Recent<(Id, u64), Arc<Contents>>,
+    pub groups: Recent<(), Groups>,
+    /// By kind, contract and group.
+    pub listings: Recent<(&'static str, String, String), Vec<wire::Entry>>,
+    /// By the request's body.
+    pub searches: Recent<String, Vec<Hit>>,
+    pub standings: Recent<Id, Option<Arc<super::Standing>>>,
 }
 
 impl Cache {
@@ -36,10 +44,15 @@ impl Cache {
             disk_cache: DiskCache::new(state_dir, SHELF),
             endpoint: endpoint.into(),
             slots: <_>::default(),
+            drafts: <_>::default(),
+            groups: <_>::default(),
+            listings: <_>::default(),
+            searches: <_>::default(),
+            standings: <_>::default(),
         }
     }
 
-    fn slot(&self, key: (Id, u64, Access)) -> Entry {
+    fn slot(&self, key: (Id, u64, Option<Access>)) -> Entry {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone()
     }
 }
@@ -66,7 +79,7 @@ impl Properties {
             account.inspect(|account| cache.disk_cache.save(account, &entry, &contents));
             Ok(contents)
         };
-        cache.slot((at.id, version, self.access)).get_or_try_init(read).await.cloned()
+        cache.slot((at.id, version, self.asker.queue())).get_or_try_init(read).await.cloned()
     }
 
     pub(super) async fn contents(
@@ -77,7 +90,9 @@ impl Properties {
         if standing.was_live(version) {
             self.live_contents(standing.entry.at(), version).await
         } else {
-            self.draft_contents(standing.entry.at(), version).await
+            let read = self.draft_contents(standing.entry.at(), version);
+            let key = (standing.entry.id, version);
+            self.shared.cache.drafts.get(key, self.asker.access, self.asker.own(), read).await
         }
     }
 }

@@ -2,12 +2,11 @@
 
 use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
 use super::{
     Properties,
     kinds::Id,
-    wire::{Activation, Entry, Groups, Hit, Items, Place, Search, Tree, Version},
+    wire::{Activation, Entry, Groups, Items, Place, Tree, Version},
 };
 use crate::{
     model::{Fault, Kind},
@@ -81,7 +80,9 @@ impl Properties {
     }
 
     pub(super) async fn groups(&self) -> Result<Groups, Fault> {
-        let groups: Groups = self.api.get(request(Method::GET, &["groups"])).await?;
+        let read = self.api.get(request(Method::GET, &["groups"]));
+        let groups =
+            self.shared.cache.groups.get((), self.asker.access, self.asker.own(), read).await?;
         self.shared.account.set(self.remember(&groups)).ok();
         Ok(groups)
     }
@@ -194,18 +195,6 @@ impl Properties {
                 Ok(None)
             }
             reply => Ok(items(&self.api.success(reply)?, "activations")?.pop()),
-        }
-    }
-
-    /// The active and latest versions whose tree matches a JSONPath.
-    pub(super) async fn search(&self, path: &str) -> Result<Vec<Hit>, Fault> {
-        let body = json!({"bulkSearchQuery": {"syntax": "JSONPATH", "match": path}});
-        let request = request(Method::POST, &["bulk", "rules-search-requests-synch"]).json(&body);
-        match self.api.get::<Search>(request).await? {
-            search if search.search_target_status == "COMPLETE" => Ok(search.results),
-            search => {
-                Err(Fault::Failed(format!("bulk search ended as {}", search.search_target_status)))
-            }
         }
     }
 }

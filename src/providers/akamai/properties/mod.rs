@@ -3,7 +3,6 @@
 mod backup;
 mod browse;
 mod cache;
-mod cached_referrers;
 mod client;
 mod detach;
 mod detail;
@@ -12,6 +11,7 @@ mod edit;
 mod files;
 mod hostnames;
 mod kinds;
+mod listing;
 mod origins;
 mod outgoing_refs;
 mod patch;
@@ -21,6 +21,7 @@ mod recreate;
 mod restore;
 mod rules;
 mod run;
+mod search;
 mod standing;
 mod submit;
 mod task;
@@ -30,7 +31,7 @@ mod write;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, atomic::AtomicBool},
 };
 
 use async_trait::async_trait;
@@ -42,13 +43,14 @@ pub use product::PRODUCT;
 use tokio::sync::OnceCell;
 pub use users::Candidate;
 
-use self::{cache::Cache, run::Look, standing::Standing};
+use self::{cache::Cache, listing::Directory, run::Look, standing::Standing};
 use crate::{
+    cache::Asker,
     config::Settings,
     model::{
         Access, Address, Budget, Check, Choices, Detail, Fault, Found, Intent, Kind, Observation,
-        OutgoingRefs, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject,
-        Undoing, Usages, VersionFile, Want, WriteResult, text,
+        OutgoingRefs, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject,
+        Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer, Rate},
 };
@@ -59,8 +61,6 @@ const RATE: u32 = 100;
 const BURST: u32 = 800;
 const SCAN_RATE: u32 = 50;
 const SCAN_BURST: u32 = 550;
-/// How many objects a scan has under way. The pacer limits the requests themselves.
-const SIDE_BY_SIDE: usize = 32;
 
 /// What every level of access has in common.
 pub(super) struct Shared {
@@ -68,6 +68,10 @@ pub(super) struct Shared {
     account: OnceCell<Option<String>>,
     group_names: Mutex<HashMap<String, String>>,
     cache: Cache,
+    directory: Directory,
+    /// The synchronous form of bulk search has timed out.
+    search_is_slow: AtomicBool,
+    timing: Timing,
     /// Whom the profile notifies.
     notify: Vec<String>,
 }
@@ -80,6 +84,9 @@ impl Shared {
             pacer: Arc::new(Pacer::with_budget(endpoint, all, scans)),
             account: OnceCell::new(),
             group_names: Mutex::default(),
+            directory: Directory::default(),
+            search_is_slow: AtomicBool::new(false),
+            timing: settings.timing,
             notify: settings.profile.notify.clone(),
             cache: Cache::new(&settings.state_dir, endpoint),
         }
@@ -94,7 +101,7 @@ impl Shared {
 #[derive(Clone)]
 pub struct Properties {
     api: Api,
-    access: Access,
+    asker: Asker,
     shared: Arc<Shared>,
 }
 
@@ -102,7 +109,7 @@ impl Properties {
     pub(super) fn new(host: &Arc<Host>, shared: &Arc<Shared>, access: Access) -> Self {
         Self {
             api: Api::new(host.clone(), shared.pacer.clone(), access),
-            access,
+            asker: Asker::begin(access),
             shared: shared.clone(),
         }
     }
@@ -154,8 +161,12 @@ impl Provider for Properties {
         self.version_files(address, version).await
     }
 
-    async fn referrers(&self, objects: &[Subject]) -> Usages {
-        self.users(objects).await
+    async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {
+        self.users(objects, reuse).await
+    }
+
+    async fn recheck(&self, object: &Subject, holders: &[Subject]) -> Usage {
+        self.recheck_holders(object, holders).await
     }
 
     async fn outgoing_refs(&self, kind: &Kind) -> OutgoingRefs {

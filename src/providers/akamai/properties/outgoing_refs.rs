@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use futures::{StreamExt, stream};
+use futures::future::join_all;
 
-use super::{PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing, rules, wire::Entry};
+use super::{PROPERTIES, Properties, SOURCE, Standing, rules, wire::Entry};
 use crate::model::{Fault, Gap, Kind, Liveness, Network, OutgoingRefs, Reference, Subject};
 
 impl Properties {
@@ -40,7 +40,7 @@ impl Properties {
             .iter()
             .map(|entry| async move { (entry, self.live_references(entry).await) })
             .collect();
-        for (entry, read) in stream::iter(reads).buffered(SIDE_BY_SIDE).collect::<Vec<_>>().await {
+        for (entry, read) in join_all(reads).await {
             match read {
                 Ok(references) => outgoing_refs.references.extend(references),
                 Err(fault) => {

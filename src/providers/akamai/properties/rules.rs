@@ -133,8 +133,9 @@ pub const SEARCHES: [&str; 4] = [
     "$..behaviors[?(@.options.edgeWorkerId)]",
     "$..behaviors[?(@.options.cloudletSharedPolicy)]",
     "$..behaviors[?(@.options.cloudletPolicy)]",
-    "$..behaviors[?(@.name == 'include')]",
+    INCLUDE_SEARCH,
 ];
+pub const INCLUDE_SEARCH: &str = "$..behaviors[?(@.name == 'include')]";
 
 /// The one of those for an object; `None` if no tree can refer to it.
 pub fn search_for(object: &Address) -> Option<&'static str> {

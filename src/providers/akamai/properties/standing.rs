@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{
     Properties, SOURCE,
     client::At,
-    kinds::{Id, number},
+    kinds::number,
     wire::{Activation, Entry, Phase},
 };
 use crate::model::{
@@ -14,7 +14,7 @@ use crate::model::{
 
 pub struct Standing {
     pub entry: Entry,
-    /// Oldest first. Empty for an include, and where it was not read.
+    /// Oldest first. Empty where it was not read.
     pub history: Vec<Activation>,
 }
 
@@ -28,10 +28,7 @@ impl Properties {
     }
 
     pub(super) async fn standing_of(&self, entry: Entry) -> Result<Standing, Fault> {
-        let mut history = match entry.id {
-            Id::Property(_) => self.activations(entry.at()).await?,
-            Id::Include(_) => Vec::new(),
-        };
+        let mut history = self.activations(entry.at()).await?;
         // A network takes one at a time, and being superseded may touch an old row's `updateDate`.
         history.sort_by_key(|row| {
             (row.submit_date.or(row.update_date), row.update_date, number(&row.id, "atv_"))
@@ -94,6 +91,14 @@ impl Standing {
     pub fn live_or_coming(&self, network: Network) -> impl Iterator<Item = u64> {
         let coming = self.on(network).filter(|row| row.activates() && row.phase().is_open());
         self.live(network).into_iter().chain(coming.map(|row| row.version))
+    }
+
+    /// Whether a version that serves there, or soon may, had left that network before.
+    pub fn has_returned(&self, network: Network, version: u64) -> bool {
+        let is_it = |row: &Activation| row.activates() && row.version == version;
+        let effective = self.on(network).filter(|row| row.phase() != Phase::CameToNothing);
+        let mut rows = effective.peekable();
+        rows.peek().is_some_and(|row| is_it(row)) && rows.skip_while(|row| is_it(row)).any(is_it)
     }
 
     /// Whether it was ever live, so that it can no longer change.

@@ -10,7 +10,7 @@ use crate::{
     providers::akamai::any_case,
 };
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Items<T> {
     pub items: Vec<T>,
@@ -45,14 +45,27 @@ fn id<'de, D: Deserializer<'de>>(reader: D) -> Result<Id, D::Error> {
         .ok_or_else(|| serde::de::Error::missing_field("propertyId"))
 }
 
-#[derive(Deserialize)]
+/// An include's activation has either id, or both.
+fn activation_id<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Ids {
+        activation_id: Option<String>,
+        include_activation_id: Option<String>,
+    }
+    let ids = Ids::deserialize(reader)?;
+    let id = ids.activation_id.or(ids.include_activation_id);
+    id.ok_or_else(|| serde::de::Error::missing_field("activationId"))
+}
+
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Groups {
     pub account_id: Option<String>,
     pub groups: Items<Group>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Group {
     pub group_id: String,
@@ -203,12 +216,12 @@ enum ActivationType {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Activation {
-    #[serde(rename = "activationId")]
+    #[serde(flatten, deserialize_with = "activation_id")]
     pub id: String,
     activation_type: ActivationType,
     #[serde(deserialize_with = "any_case")]
     pub network: Network,
-    #[serde(rename = "propertyVersion")]
+    #[serde(rename = "propertyVersion", alias = "includeVersion")]
     pub version: u64,
     pub status: String,
     #[serde(default, deserialize_with = "moment")]
@@ -263,7 +276,7 @@ impl Activation {
 }
 
 /// One version that a bulk search matched.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Hit {
     #[serde(flatten, deserialize_with = "id")]

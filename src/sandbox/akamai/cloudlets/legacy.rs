@@ -160,8 +160,9 @@ fn dissociate(estate: &Estate, policy: &mut Policy, property: &str, call: &Call)
     admit(estate, policy, Permission::Activate, "remove property")?;
     let network = network(&call.request.parameter("network").unwrap_or_default())?;
     let property = property
-        .parse()
+        .parse::<u64>()
         .ok()
+        .and_then(|id| id.checked_sub(estate.cloudlets.quirks.property_id_offset))
         .filter(|id| policy.is_associated(*id, network))
         .ok_or_else(not_found)?;
     let version = policy.effective(network, Some(property)).map_or(0, |live| live.version);
@@ -188,7 +189,7 @@ fn records(estate: &Estate, policy: &Policy) -> Vec<Value> {
                 "statusDetail": "", "activatedBy": operation.by, "activationDate": operation.at.as_millisecond(),
             },
             "propertyInfo": {
-                "id": operation.property, "name": property.map_or("deleted.example.com", |property| &property.name),
+                "id": super::users::id_here(estate, operation.property?), "name": property.map_or("deleted.example.com", |property| &property.name),
                 "version": live.unwrap_or(0), "groupId": policy.group, "activatedBy": null, "activationDate": 0,
                 "status": cased(if live.is_some() { "active" } else { "inactive" }),
             },

@@ -28,6 +28,8 @@ pub struct Quirks {
     pub upper_case_statuses: bool,
     /// Legacy histories are empty, as they are while they lag. The policy itself has the records.
     pub history_lags: bool,
+    /// Added to Property Manager's id of a property, to give the id that it has here.
+    pub property_id_offset: u64,
 }
 
 impl Default for Quirks {
@@ -48,6 +50,7 @@ impl Default for Quirks {
             deleted_name_stays_taken: false,
             upper_case_statuses: false,
             history_lags: false,
+            property_id_offset: 0,
         }
     }
 }

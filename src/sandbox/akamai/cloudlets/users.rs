@@ -13,13 +13,17 @@ fn visible(estate: &Estate) -> impl Iterator<Item = &Property> {
         .filter(|property| !(property.hidden && estate.cloudlets.quirks.hides_properties))
 }
 
+pub fn id_here(estate: &Estate, property: u64) -> u64 {
+    property + estate.cloudlets.quirks.property_id_offset
+}
+
 /// Version 3 lists live versions only.
 pub fn live_properties(estate: &Estate, policy: u64) -> Vec<Value> {
     let entry = |(property, network): (&Property, Network)| {
         let using = estate.versions_counted(property, Referent::SharedCloudlet(policy));
         let version = property.live_on(network).filter(|live| using.contains(live))?;
         Some(json!({
-            "id": property.id, "name": property.name, "groupId": property.group, "network": network, "version": version,
+            "id": id_here(estate, property.id), "name": property.name, "groupId": property.group, "network": network, "version": version,
         }))
     };
     visible(estate)
@@ -53,7 +57,7 @@ pub fn associations(estate: &Estate, policy: &Policy) -> Value {
             Some(json!({"version": number, "referencedPolicies": names, "cloudletsOrigins": {}}))
         };
         let entry = json!({
-            "id": property.id, "name": property.name, "groupId": property.group,
+            "id": id_here(estate, property.id), "name": property.name, "groupId": property.group,
             "newestVersion": version(property.latest()),
             "staging": version(property.live_on(Network::Staging)),
             "production": version(property.live_on(Network::Production)),

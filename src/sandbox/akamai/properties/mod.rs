@@ -17,7 +17,7 @@ pub(in crate::sandbox) use seed::seed;
 pub use tree::Referent;
 
 use super::Network;
-use crate::sandbox::Estate;
+use crate::sandbox::{Estate, time::Pace};
 
 /// What the API holds besides properties and includes.
 #[derive(Clone, Default)]
@@ -26,6 +26,8 @@ pub struct PropertyManager {
     /// Groups that are listed, and whose properties and includes are refused.
     pub denied_groups: BTreeSet<u64>,
     deleted: BTreeSet<u64>,
+    /// The result of each asynchronous bulk search, and when it is ready.
+    searches: Vec<(serde_json::Value, Pace)>,
 }
 
 impl Estate {

@@ -7,6 +7,8 @@ pub struct Quirks {
     /// `stagingVersion` and `productionVersion` keep their numbers after a deactivation.
     pub numbers_linger: bool,
     pub bulk_search: BulkSearch,
+    /// The synchronous form of bulk search times out, as it may on a large account.
+    pub search_is_slow: bool,
     /// Bulk search leaves includes out unless it is asked for them.
     pub search_skips_includes: bool,
     /// A reverse look-up counts a property whose include holds the reference.

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use futures::{StreamExt, stream};
+use futures::future::join_all;
 
 use super::unread;
 use crate::{
     model::{Fault, Liveness, Network, Reference, Subject, Usages},
-    providers::akamai::properties::{At, Id, Properties, SIDE_BY_SIDE, rules::Contents},
+    providers::akamai::properties::{At, Id, Properties, rules::Contents},
 };
 
 /// A property that a reverse look-up names as a user. That version may not hold the reference.
@@ -38,7 +38,7 @@ impl Properties {
         }
         let checks: Vec<_> =
             by_property.values().map(|candidates| self.confirm_one(candidates)).collect();
-        let checked: Vec<_> = stream::iter(checks).buffered(SIDE_BY_SIDE).collect().await;
+        let checked = join_all(checks).await;
         for (candidates, (references, fault)) in by_property.values().zip(checked) {
             for reference in references {
                 usages.entry(reference.to.address.clone()).or_default().references.push(reference);
@@ -57,7 +57,11 @@ impl Properties {
 
     /// One property's references, and why there may be more.
     async fn confirm_one(&self, candidates: &[Candidate]) -> (Vec<Reference>, Option<Fault>) {
-        let Some(id) = candidates.first().and_then(|first| Id::of(&first.property.address)) else {
+        // A name that merely looks like an id is no id.
+        let id = candidates.first().map(|first| &first.property).and_then(|property| {
+            Id::of(&property.address).filter(|_| property.address.segments() != [&*property.name])
+        });
+        let Some(id) = id else {
             return (candidates.iter().map(Candidate::unchecked).collect(), None);
         };
         let mut references = Vec::new();
@@ -84,7 +88,7 @@ impl Properties {
         objects: &[&Subject],
         references: &mut Vec<Reference>,
     ) -> Result<(), Fault> {
-        let standing = if objects.is_empty() { None } else { self.standing(id.into()).await? };
+        let standing = if objects.is_empty() { None } else { self.current(id).await? };
         let Some(standing) = standing else { return Ok(()) };
         let latest = [(Liveness::Dormant, standing.entry.latest_version)];
         let read = self.read_holder(&standing, &latest, objects).await?.references;

@@ -1,24 +1,32 @@
 //! Which properties and includes refer to something.
 //!
-//! Two searches overlap, and both spell a reference alike so that their answers merge: a sweep of
-//! the account, and a check of what another API's reverse look-up has named.
+//! Three searches overlap, and all spell a reference alike so that their answers merge: a sweep of
+//! the account, a check of what another API's reverse look-up has named, and a run's last look at
+//! the holders that it knows.
 
 mod confirm;
+mod recheck;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 pub use confirm::Candidate;
-use futures::{StreamExt, future::try_join_all, stream};
+use futures::future::{join_all, try_join_all};
 
 use super::{
-    At, INCLUDES, PROPERTIES, Properties, SIDE_BY_SIDE, SOURCE, Standing,
-    cached_referrers::Census,
+    At, INCLUDES, PROPERTIES, Properties, SOURCE, Standing,
     kinds::Id,
+    listing::Listing,
     rules,
+    search::Census,
     wire::{Entry, Hit},
 };
 use crate::model::{
-    Access, Fault, Gap, Liveness, Network, Reference, Subject, Usage, Usages, text,
+    Access, Fault, Gap, Kind, Liveness, Moment, Network, Reference, Reuse, Subject, Usage, Usages,
+    distinct_gaps, text,
 };
 
 const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no rules were searched, and \
@@ -49,19 +57,18 @@ struct Reading {
 }
 
 impl Properties {
-    pub(super) async fn users(&self, objects: &[Subject]) -> Usages {
+    pub(super) async fn users(&self, objects: &[Subject], reuse: Reuse) -> Usages {
         let ours: Vec<_> =
             objects.iter().filter(|o| rules::search_for(&o.address).is_some()).collect();
         if ours.is_empty() {
             return Usages::new();
         }
-        let listing = self.listing(&[&PROPERTIES, &INCLUDES]).await;
+        let paths = ours.iter().filter_map(|object| rules::search_for(&object.address)).collect();
+        let (listing, leads) = self.holders(paths, reuse).await;
         if listing.entries.is_empty() && !listing.gaps.is_empty() && self.is_absent().await {
             let usage = Usage { caveats: vec![NOT_SERVED.into()], ..Usage::default() };
             return ours.iter().map(|object| (object.address.clone(), usage.clone())).collect();
         }
-        let paths = ours.iter().filter_map(|object| rules::search_for(&object.address)).collect();
-        let leads = if listing.entries.is_empty() { None } else { self.leads(paths).await.ok() };
         let reads: Vec<_> = (listing.entries.iter())
             .map(|entry| async {
                 let read = self.examine_holder(entry, leads.as_ref(), &ours).await;
@@ -70,7 +77,7 @@ impl Properties {
             .collect();
         let (mut references, mut opaque, mut gaps) =
             (BTreeMap::<_, Vec<_>>::new(), Vec::new(), listing.gaps.clone());
-        for (holder, read) in stream::iter(reads).buffered(SIDE_BY_SIDE).collect::<Vec<_>>().await {
+        for (holder, read) in join_all(reads).await {
             match read {
                 Ok(reading) => {
                     opaque.extend(reading.has_opaque_xml.then_some(holder.name));
@@ -100,6 +107,77 @@ impl Properties {
             .collect()
     }
 
+    /// Every property and include that may refer to something, and what bulk search says of them.
+    ///
+    /// Where bulk search works, it shows what has changed, so an earlier listing will do: that
+    /// only tells which holders the search leaves out, and which groups cannot be read.
+    async fn holders(&self, paths: BTreeSet<&str>, reuse: Reuse) -> (Listing, Option<Leads>) {
+        let (earlier, fresh) = match self.asker.access {
+            Access::Run => (Reuse::Within(Duration::MAX), Reuse::Since(Moment::now())),
+            _ => (self.asker.allowing(reuse), self.asker.own()),
+        };
+        let list = async |kinds: &[&Kind], reuse| self.stream_listing(kinds, reuse, &|_| ()).await;
+        let mut listing = list(&[&PROPERTIES], earlier).await;
+        let leads = if listing.entries.is_empty() { None } else { self.leads(paths).await.ok() };
+        let Some(leads) = leads else {
+            return (list(&[&PROPERTIES, &INCLUDES], fresh).await, None);
+        };
+
+        let (found, parents) =
+            futures::join!(self.search_includes(), self.search(rules::INCLUDE_SEARCH));
+        let is_empty = |hits: &Result<Vec<Hit>, Fault>| hits.as_ref().is_ok_and(Vec::is_empty);
+        // An include serves nothing without a parent, so two searches witness that there is none.
+        let has_no_includes = is_empty(&found)
+            && is_empty(&parents)
+            && leads.census.ids().all(|id| matches!(id, Id::Property(_)))
+            && listing.entries.iter().all(|entry| leads.census.covers(entry.id));
+        let found = found.unwrap_or_default();
+        if !has_no_includes {
+            let includes = list(&[&INCLUDES], if found.is_empty() { fresh } else { earlier }).await;
+            listing.entries.extend(includes.entries);
+            listing.gaps.extend(includes.gaps);
+        }
+
+        let named = leads.hits.iter().map(|(id, _)| *id).chain(found.iter().map(|hit| hit.id));
+        self.update(&mut listing, named.collect()).await;
+        (listing, Some(leads))
+    }
+
+    /// Brings a listing up to date with what has been read since, and adds those that it lacks.
+    async fn update(&self, listing: &mut Listing, mut named: BTreeSet<Id>) {
+        for entry in &mut listing.entries {
+            named.remove(&entry.id);
+            if let Some(newer) = self.shared.directory.get(entry.id) {
+                *entry = newer;
+            }
+        }
+        let reads: Vec<_> = named.iter().map(|id| self.current(*id)).collect();
+        for (id, read) in named.iter().zip(join_all(reads).await) {
+            match read {
+                Ok(found) => listing.entries.extend(found.map(|found| found.entry.clone())),
+                Err(fault) => listing.gaps.push(unread(&Subject::new(id.address(), ""), &fault)),
+            }
+        }
+        listing.gaps = distinct_gaps(listing.gaps.drain(..));
+    }
+
+    /// Its entry and its history, as this command has read them. `None` if it does not exist.
+    async fn current(&self, id: Id) -> Result<Option<Arc<Standing>>, Fault> {
+        let read = async {
+            let known = self.shared.directory.get(id);
+            let standing = match self.standing(known.as_ref().map_or(id.into(), Entry::at)).await {
+                // It may have moved to another group.
+                Ok(None) if known.is_some() => self.standing(id.into()).await?,
+                read => read?,
+            };
+            if let Some(standing) = &standing {
+                self.shared.directory.note(std::slice::from_ref(&standing.entry));
+            }
+            Ok(standing.map(Arc::new))
+        };
+        self.shared.cache.standings.get(id, self.asker.access, self.asker.own(), read).await
+    }
+
     /// What was deleted while it was being read holds nothing.
     async fn unless_gone<T: Default>(
         &self,
@@ -119,49 +197,50 @@ impl Properties {
     }
 
     pub(super) async fn leads(&self, paths: BTreeSet<&str>) -> Result<Leads, Fault> {
-        // The census must match everything, so it also shows that searches can be believed.
         let census = self.census().await?;
-
         let hits = try_join_all(paths.into_iter().map(|path| self.search(path))).await?;
         let hits = hits.iter().flatten().filter_map(|hit| Some((hit.id, hit.version()?))).collect();
         Ok(Leads { census, hits })
     }
 
-    /// Whatever bulk search does not cover is read, and so is every include, which no reverse
-    /// look-up is known to cover.
+    /// Whatever bulk search does not cover is read. So is every include, with its history, since
+    /// no reverse look-up is known to name one.
     async fn examine_holder(
         &self,
         entry: &Entry,
         leads: Option<&Leads>,
         objects: &[&Subject],
     ) -> Result<Reading, Fault> {
-        let (id, leads) = (entry.id, leads.filter(|leads| leads.census.covers(entry.id)));
+        let id = entry.id;
+        let is_include = matches!(id, Id::Include(_));
+        let listed = Standing::as_listed(entry.clone());
+        let Some(leads) = leads else {
+            let latest = [(Liveness::Dormant, entry.latest_version)];
+            let reading = self.read_holder(&listed, &latest, objects).await?;
+            if reading.references.is_empty() && !is_include {
+                return Ok(reading);
+            }
+            return self
+                .read_holder(&self.standing_of(entry.clone()).await?, &latest, objects)
+                .await;
+        };
+        let is_covered = leads.census.covers(id);
+        let standing = if is_include || !is_covered || leads.census.doubts(entry) {
+            self.current(id).await?
+        } else {
+            leads.may_refer(id).then(|| Arc::new(listed))
+        };
+        let Some(standing) = standing else { return Ok(Reading::default()) };
+        let latest = standing.entry.latest_version;
         let mut others = Vec::new();
-        if leads
-            .is_none_or(|leads| leads.matched(id).any(|version| version == entry.latest_version))
-        {
-            others.push((Liveness::Dormant, entry.latest_version));
+        if !is_covered || leads.matched(id).any(|version| version == latest) {
+            others.push((Liveness::Dormant, latest));
         }
-        if let Some(leads) = leads {
-            for network in Network::BOTH {
-                let pending = leads.census.pending(id, network).filter_map(Hit::version);
-                others.extend(pending.map(|version| (Liveness::on(network), version)));
-            }
-            if leads.census.doubts(entry) {
-                return self
-                    .read_holder(&self.standing_of(entry.clone()).await?, &others, objects)
-                    .await;
-            }
-            if leads.matched(id).next().is_none() && matches!(id, Id::Property(_)) {
-                return Ok(Reading::default());
-            }
+        for network in Network::BOTH {
+            let pending = leads.census.pending(id, network).filter_map(Hit::version);
+            others.extend(pending.map(|version| (Liveness::on(network), version)));
         }
-        let listed =
-            self.read_holder(&Standing::as_listed(entry.clone()), &others, objects).await?;
-        if listed.references.is_empty() || leads.is_some() && self.access != Access::Run {
-            return Ok(listed);
-        }
-        self.read_holder(&self.standing_of(entry.clone()).await?, &others, objects).await
+        self.read_holder(&standing, &others, objects).await
     }
 
     /// Reads what is live or coming, and the `others`.

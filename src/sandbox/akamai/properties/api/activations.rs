@@ -96,7 +96,16 @@ fn render(scope: &Scope, property: &Property, activation: &Activation) -> Value 
         "submitDate": stamp(activation.submitted),
         "updateDate": stamp(activation.updated),
     });
-    if let Some(version) = activation.fallback {
+    if property.is_include
+        && let Some(members) = body.as_object_mut()
+    {
+        members.retain(|name, _| !name.starts_with("property") && name != "activationId");
+        let id = format!("00000000-0000-4000-8000-{:012}", activation.id);
+        members.insert("includeActivationId".into(), id.into());
+        members.insert("includeId".into(), scope.id("inc", property.id).into());
+        members.insert("includeName".into(), property.name.clone().into());
+        members.insert("includeVersion".into(), activation.version.into());
+    } else if let Some(version) = activation.fallback {
         body["fallbackInfo"] = json!({
             "canFastFallback": fallback(scope, activation).is_some(),
             "fallbackVersion": version,

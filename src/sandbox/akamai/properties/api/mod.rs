@@ -32,12 +32,17 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         ("POST", ["properties"]) => listing::create(scope, estate),
         ("GET", ["includes"]) => listing::of_group(scope, estate, true),
         ("GET", ["hostnames"]) => hostnames::active(scope, visible(estate, false)),
-        ("POST", ["bulk", "rules-search-requests-synch"]) => search::bulk(scope, estate),
+        ("POST", ["bulk", "rules-search-requests-synch"]) => search::at_once(scope, estate),
+        ("POST", ["bulk", "rules-search-requests"]) => search::submit(scope, estate),
+        ("GET", ["bulk", "rules-search-requests", id]) => search::poll(estate, id),
         ("DELETE", ["properties", id]) => listing::delete(scope, estate, id),
         (method, ["properties", id, rest @ ..]) => {
             under(scope, find(estate, id, false)?, method, rest)
         }
         ("GET", ["includes", id]) => listing::one(scope, find(estate, id, true)?),
+        ("GET", ["includes", id, "activations"]) => {
+            activations::list(scope, find(estate, id, true)?)
+        }
         ("GET", ["includes", id, "versions", number, "rules"]) => {
             versions::rules(scope, find(estate, id, true)?, number)
         }

@@ -1,16 +1,50 @@
 //! Bulk search, which covers active and latest versions only.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
-use super::{NETWORKS, Property, Scope, forbidden, invalid, visible};
+use super::{
+    NETWORKS, Property, Scope, forbidden, invalid, not_found, number, ok, problem, visible,
+};
 use crate::sandbox::{
     Estate, Network, Reply,
     akamai::properties::{BulkSearch, tree},
     message::Answer,
-    time::stamp,
+    time::{Pace, stamp},
 };
 
-pub fn bulk(scope: &Scope, estate: &Estate) -> Answer {
+const SEARCH_TIME: Duration = Duration::from_millis(100);
+
+pub fn at_once(scope: &Scope, estate: &Estate) -> Answer {
+    if scope.quirks.search_is_slow {
+        return Err(problem(504, "http/gateway-timeout", "The search took too long."));
+    }
+    Ok(Reply::of_json(202, &search(scope, estate, 1)?))
+}
+
+pub fn submit(scope: &Scope, estate: &mut Estate) -> Answer {
+    let id = estate.property_manager.searches.len() + 1;
+    let result = search(scope, estate, id)?;
+    // A search is no activation, so it takes its time whether or not those are held.
+    estate.property_manager.searches.push((result, Pace::lasting(SEARCH_TIME)));
+    let link = format!("/papi/v0/bulk/rules-search-requests/{id}");
+    Ok(Reply::of_json(202, &json!({"bulkSearchLink": link})).with_header("Location", link))
+}
+
+pub fn poll(estate: &Estate, id: &str) -> Answer {
+    let id = number(id)?;
+    let mut searches = estate.property_manager.searches.iter();
+    let (result, pace) = searches.find(|(it, _)| it["bulkSearchId"] == id).ok_or_else(not_found)?;
+    let mut reply = result.clone();
+    if !pace.is_over() {
+        reply["searchTargetStatus"] = "IN_PROGRESS".into();
+        reply["results"] = json!([]);
+    }
+    ok(&reply)
+}
+
+fn search(scope: &Scope, estate: &Estate, id: usize) -> Result<Value, Reply> {
     let (body, mode) = (scope.call.request.json(), scope.quirks.bulk_search);
     if mode == BulkSearch::Denied {
         return Err(forbidden());
@@ -37,14 +71,13 @@ pub fn bulk(scope: &Scope, estate: &Estate) -> Answer {
             }
         }
     }
-    let reply = json!({
-        "bulkSearchId": 1,
+    Ok(json!({
+        "bulkSearchId": id,
         "bulkSearchQuery": query,
         "searchSubmitDate": stamp(scope.call.now),
         "searchTargetStatus": if mode == BulkSearch::Fails { "ERROR" } else { "COMPLETE" },
         "results": results,
-    });
-    Ok(Reply::of_json(202, &reply))
+    }))
 }
 
 fn render(scope: &Scope, property: &Property, version: u64, places: &[String]) -> Value {

@@ -1,0 +1,118 @@
+//! The whole account's properties and includes, which takes a request for each group.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use futures::future::join_all;
+
+use super::{
+    Properties, SOURCE,
+    kinds::Id,
+    wire::{Entry, Group, Place},
+};
+use crate::model::{Fault, Gap, Kind, Reuse, Sink, Subject, distinct_gaps};
+
+#[derive(Default)]
+pub struct Listing {
+    pub entries: Vec<Entry>,
+    pub gaps: Vec<Gap>,
+}
+
+/// The newest entry that this process has read of each property and include.
+#[derive(Default)]
+pub struct Directory(Mutex<BTreeMap<Id, Entry>>);
+
+impl Directory {
+    fn entries(&self) -> MutexGuard<'_, BTreeMap<Id, Entry>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note(&self, entries: &[Entry]) {
+        self.entries().extend(entries.iter().map(|entry| (entry.id, entry.clone())));
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries().len()
+    }
+
+    pub fn get(&self, id: Id) -> Option<Entry> {
+        self.entries().get(&id).cloned()
+    }
+}
+
+fn unread(group: &Group, fault: &Fault) -> Gap {
+    let id = group.group_id.trim_start_matches("grp_");
+    let name = &group.group_name;
+    let lost = format!("Property Manager's part of the group {name} (grp_{id}) is unknown");
+    Gap::new(SOURCE, format_args!("{SOURCE}:grp_{id}"), &lost, fault)
+}
+
+impl Properties {
+    /// The property that a sweep has found under this name. Of namesakes, the older was deleted.
+    pub fn named(&self, name: &str) -> Option<Subject> {
+        let entries = self.shared.directory.entries();
+        let is_it = |entry: &&Entry| matches!(entry.id, Id::Property(_)) && entry.name == name;
+        entries.values().rfind(is_it).map(Entry::subject)
+    }
+
+    pub(super) async fn listing(&self, kinds: &[&Kind]) -> Listing {
+        self.stream_listing(kinds, self.asker.own(), &|_| ()).await
+    }
+
+    /// Hands over each group's entries as they come.
+    pub(super) async fn stream_listing(
+        &self,
+        kinds: &[&Kind],
+        reuse: Reuse,
+        sink: Sink<'_, Vec<Entry>>,
+    ) -> Listing {
+        let groups = match self.groups().await {
+            Ok(groups) => groups.groups.items,
+            Err(fault) => {
+                let gap = Gap::new(SOURCE, SOURCE, "Properties and includes are unknown", &fault);
+                return Listing { gaps: vec![gap], ..Listing::default() };
+            }
+        };
+        let mut reads = Vec::new();
+        for group in &groups {
+            for contract in &group.contract_ids {
+                for kind in kinds {
+                    let group_id = group.group_id.clone();
+                    let place = Place { contract_id: contract.clone(), group_id };
+                    reads.push(async move {
+                        let listed = self.listed_in(kind, place, reuse).await;
+                        let listed = listed.map_err(|fault| unread(group, &fault))?;
+                        sink(listed.clone());
+                        Ok(listed)
+                    });
+                }
+            }
+        }
+        let mut entries = BTreeMap::new();
+        let mut gaps = Vec::new();
+        for read in join_all(reads).await {
+            match read {
+                Ok(listed) => entries.extend(listed.into_iter().map(|entry| (entry.id, entry))),
+                Err(gap) => gaps.push(gap),
+            }
+        }
+        Listing { entries: entries.into_values().collect(), gaps: distinct_gaps(gaps) }
+    }
+
+    async fn listed_in(
+        &self,
+        kind: &Kind,
+        place: Place,
+        reuse: Reuse,
+    ) -> Result<Vec<Entry>, Fault> {
+        let read = async {
+            let entries = self.entries(kind, &place).await?;
+            self.shared.directory.note(&entries);
+            Ok(entries)
+        };
+        let key = (kind.name, place.contract_id.clone(), place.group_id.clone());
+        self.shared.cache.listings.get(key, self.asker.access, reuse, read).await
+    }
+}

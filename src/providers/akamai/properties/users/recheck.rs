@@ -1,0 +1,52 @@
+//! A run's last look at the holders that it knows. A rollback to an old version shows in the
+//! holder's history, and in no search or reverse look-up until it is live.
+
+use futures::future::join_all;
+
+use super::unread;
+use crate::{
+    model::{Fault, Liveness, Network, Subject, Usage},
+    providers::akamai::properties::{Id, Properties, rules},
+};
+
+impl Properties {
+    pub(in super::super) async fn recheck_holders(
+        &self,
+        object: &Subject,
+        holders: &[Subject],
+    ) -> Usage {
+        let mut usage = Usage::default();
+        if rules::search_for(&object.address).is_none() {
+            return usage;
+        }
+        let ours: Vec<_> =
+            holders.iter().filter_map(|holder| Some((holder, Id::of(&holder.address)?))).collect();
+        let reads: Vec<_> = ours.iter().map(|(_, id)| self.held_by(*id, object)).collect();
+        for ((holder, id), read) in ours.iter().zip(join_all(reads).await) {
+            match self.unless_gone((*id).into(), read).await {
+                Ok(held) => usage.merge(held),
+                // One that could never be read is a gap already, of its group or of the look-up.
+                Err(Fault::Denied(_)) if self.shared.directory.get(*id).is_none() => {}
+                Err(fault) => usage.gaps.push(unread(holder, &fault)),
+            }
+        }
+        usage
+    }
+
+    async fn held_by(&self, id: Id, object: &Subject) -> Result<Usage, Fault> {
+        let mut usage = Usage::default();
+        let Some(standing) = self.current(id).await? else { return Ok(usage) };
+        let holder = standing.entry.subject();
+        for network in Network::BOTH {
+            for version in standing.live_or_coming(network).collect::<Vec<_>>() {
+                let contents = self.contents(&standing, version).await?;
+                let found = contents.reference(&holder, version, Liveness::on(network), object);
+                if standing.has_returned(network, version) {
+                    usage.returned.extend(found.clone());
+                }
+                usage.references.extend(found);
+            }
+        }
+        Ok(usage)
+    }
+}
