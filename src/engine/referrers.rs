@@ -44,7 +44,13 @@ pub fn objection<'a>(
     };
     let is_open = |gap: &&Gap| gap.bears_on(removal.network) && !accepted.covers(&gap.id);
     let live = || usage.live(removal.network);
+    // A user that the operator has agreed to break may have a new version since.
+    let is_new = |reference: &&Reference| {
+        let ends = |it: &Reference| [it.from.address.clone(), it.to.address.clone()];
+        !plan.references.iter().any(|known| ends(known) == ends(reference))
+    };
     (live().find(|reference| !is_planned_for(reference)).map(Objection::Referrer))
+        .or_else(|| usage.breakable.iter().find(is_new).map(Objection::Referrer))
         .or_else(|| usage.gaps.iter().find(is_open).map(Objection::Gap))
         .or_else(|| live().next().map(Objection::Lingering))
 }
@@ -86,14 +92,14 @@ pub async fn recheck(
     });
     join_all(observations).await.into_iter().collect::<Result<(), _>>()?;
 
-    let removals: Vec<_> = plan.steps.iter().filter_map(|step| step.removes.as_ref()).collect();
+    let removals: Vec<_> = plan.steps.iter().flat_map(Step::removals).collect();
     let objects: BTreeSet<_> =
         removals.iter().map(|removal| subject(plan, &removal.object)).collect();
     let usages = providers.usages_reusing(&Vec::from_iter(objects), reuse).await;
     for removal in removals {
         match usages
             .get(&removal.object)
-            .and_then(|usage| objection(plan, removal, usage, accepted, |_| false))
+            .and_then(|usage| objection(plan, &removal, usage, accepted, |_| false))
         {
             Some(Objection::Referrer(reference)) => return Err(stale(&new_referrer(reference))),
             Some(Objection::Gap(gap)) => return Err(Error::refused(new_gap(gap))),
@@ -154,7 +160,8 @@ impl Sweeper {
         if !last.as_ref().is_some_and(|(period, _)| serves(period)) {
             let open = plan.steps.iter().filter(|step| !session.progress().is_done(&step.id));
             let objects: BTreeSet<_> = open
-                .filter_map(|step| Some(subject(plan, &step.removes.as_ref()?.object)))
+                .flat_map(Step::removals)
+                .map(|removal| subject(plan, &removal.object))
                 .collect();
             let objects = Vec::from_iter(objects);
             let began = Moment::now();

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use jiff::Timestamp;
 use tokio::sync::{MutexGuard, SemaphorePermit};
 
@@ -133,7 +134,10 @@ impl<'a> Driver<'a> {
             Some(held) if self.has_expired(&held)? => held,
             Some(_held) => return self.write(intent, context).await.map(|()| None),
         };
-        let wait = self.check_referrers(&mut held, context).await?;
+        let wait = match self.provider.is_draft(&intent) {
+            true => None,
+            false => self.check_referrers(&mut held, context).await?,
+        };
         *turn = Some(held);
         Ok(wait)
     }
@@ -217,12 +221,16 @@ impl<'a> Driver<'a> {
         context: &StepContext,
     ) -> Result<Option<Wait>, Stopped> {
         let (session, step) = (self.session, self.step);
-        let Some(removal) = &step.removes else { return Ok(None) };
-        let (usage, checked) =
-            self.unless_stopped(session.sweeper.usage(session, step, &removal.object)).await?;
-        turn.checked = Some(checked);
+        let removals = step.removals();
+        let asked: Vec<_> =
+            removals.iter().map(|it| session.sweeper.usage(session, step, &it.object)).collect();
+        let usages = self.unless_stopped(join_all(asked)).await?;
+        turn.checked = usages.iter().map(|(_, checked)| *checked).min();
         let is_done = |step: &Step| session.progress().is_done(&step.id);
-        match referrers::objection(&session.plan, removal, &usage, &context.accepted, is_done) {
+        let objection = removals.iter().zip(&usages).find_map(|(removal, (usage, _))| {
+            referrers::objection(&session.plan, removal, usage, &context.accepted, is_done)
+        });
+        match objection {
             None => Ok(None),
             Some(Objection::Lingering(reference)) => Ok(Some(Wait::new(
                 format!("{} to let go", reference.from),

@@ -212,6 +212,11 @@ pub trait Provider: Send + Sync {
     /// Waits until a documented write limit has room, so that the last checks come after the wait.
     async fn await_turn(&self, _step: &Step) {}
 
+    /// Whether the write changes only a draft, so that no user can be affected yet.
+    fn is_draft(&self, _intent: &Intent) -> bool {
+        false
+    }
+
     /// Exactly one write.
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult;
 

@@ -162,5 +162,7 @@ pub struct OutgoingRefs {
     pub references: Vec<Reference>,
     /// `None` unless all are known. One may begin with `*.`.
     pub hostnames: Option<Vec<(String, Network)>>,
+    /// The hosts through which a name is served on production without being among those.
+    pub catch_alls: Vec<String>,
     pub gaps: Vec<Gap>,
 }

@@ -180,6 +180,13 @@ impl Step {
         })
     }
 
+    /// Everything whose users must be looked for before it writes.
+    pub fn removals(&self) -> Vec<Removal> {
+        let stranded = self.strands.iter().map(|it| Removal { object: it.clone(), network: None });
+        let others = stranded.filter(|it| Some(it) != self.removes.as_ref());
+        self.removes.iter().cloned().chain(others).collect()
+    }
+
     pub fn lets_go_of(&self, reference: &Reference) -> bool {
         self.frees.iter().any(|freeing| {
             freeing.holder == reference.from.address

@@ -1,9 +1,10 @@
 //! All at once, what real accounts are reported to do.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use super::akamai::{Budget, Firewall};
-use super::{Estate, Permission};
+use super::{Estate, Misreads, Permission};
 
 /// As many as one recorded account has.
 const GROUPS: usize = 192;
@@ -16,6 +17,7 @@ impl Estate {
         // One of Akamai's own tools waits nine minutes after a ban.
         self.gateway.firewall = Some(Firewall::new(50, seconds(5.0), seconds(540.0)));
         self.gateway.property_budget = Some(Budget::new(1000, seconds(0.6)));
+        self.misreads = Misreads { lag: seconds(3.0), stray_404_every: NonZeroUsize::new(50) };
         let missing = GROUPS.saturating_sub(self.account.groups.len());
         for id in (FIRST_ADDED_GROUP..).take(missing) {
             self.group(id, &format!("Team {id}"), &Permission::all());

@@ -266,3 +266,84 @@ fn a_wildcard_that_would_take_over_is_seen_at_planning() {
     rig.run(&format!("{delete} '{wildcard}'")).exits(0);
     assert!(rig.sandbox.edit(|estate| estate.properties.is_empty()));
 }
+
+#[test]
+fn a_user_that_comes_after_the_plan_stops_the_delete() {
+    let rig = with_post(|_| {});
+    rig.run(&format!("delete {POST_A} --out plan.json")).exits(0);
+    rig.sandbox.edit(|estate| fetching_from(estate, POST));
+    rig.run(&format!("apply plan.json {GO}")).exits(3).says("now used by site");
+    rig.assert_untouched();
+
+    let rig = with_post(|_| {});
+    let elsewhere = |estate: &mut Estate| {
+        estate.zone("other.example").set("other.example", "MX", 60, &["10 post.example.com."]);
+    };
+    rig.sandbox.inject(Fault::on("POST", STAGE).after(elsewhere));
+    rig.run(&format!("delete {POST_A} {GO}")).exits(7).says("other.example/MX");
+    assert!(live(&rig, POST, "A").is_some() && !has_list(&rig));
+}
+
+/// Each finding's address, and whether it has a remedy.
+fn dangling(rig: &Rig) -> Vec<(String, bool)> {
+    let found = rig.run("findings --rule dangling-record --json").json();
+    let brief = |it: &Value| (it["address"].as_str().unwrap().into(), !it["remedy"].is_null());
+    found["findings"].as_array().unwrap().iter().map(brief).collect()
+}
+
+#[test]
+fn a_name_that_is_served_without_being_listed_does_not_dangle() {
+    let promo = "record/example.com/promo.example.com/CNAME";
+    let by_instant_config: fn(&mut Estate) = |estate| {
+        site(estate, json!({"name": "instantConfig", "options": {"enabled": true}}));
+    };
+    let by_alias: fn(&mut Estate) = |estate| {
+        estate.alias_zone("example.net", "example.com");
+        estate
+            .property(1, "site")
+            .version(&[])
+            .hostname("promo.example.net", EDGE)
+            .live(Production);
+    };
+    for (serve, search) in [
+        (by_instant_config, BulkSearch::Works),
+        (by_instant_config, BulkSearch::Blind),
+        (by_alias, BulkSearch::Works),
+    ] {
+        let rig = rig(|estate| {
+            zone(estate).set("promo.example.com", "CNAME", 60, &[EDGE]);
+            estate.property(2, "other").version(&[]).hostname(POST, EDGE).live(Production);
+            estate.property_manager.quirks.bulk_search = search;
+        });
+        assert_eq!(dangling(&rig), [(promo.into(), true)]);
+        rig.sandbox.edit(serve);
+        assert_eq!(dangling(&rig), []);
+    }
+}
+
+#[test]
+fn an_apex_dangles_unless_a_property_lists_the_apex_itself() {
+    let rig = rig(|estate| {
+        zone(estate).set("example.com", "AKAMAICDN", 20, &[EDGE]);
+        estate.property(1, "site").version(&[]).hostname(WWW, EDGE).live(Production);
+    });
+    assert_eq!(dangling(&rig), [("record/example.com/example.com/AKAMAICDN".into(), true)]);
+    rig.sandbox.edit(|estate| {
+        estate.property(1, "site").version(&[]).hostname("example.com", EDGE).live(Production);
+    });
+    assert_eq!(dangling(&rig), []);
+}
+
+#[test]
+fn a_delegation_to_akamai_without_its_zone_dangles_and_has_no_remedy() {
+    let rig = rig(|estate| {
+        zone(estate).set("shop.example.com", "NS", 60, &["A1-1.akam.net.", "a2-2.akam.net."]);
+        zone(estate).set("blog.example.com", "NS", 60, &["ns.elsewhere.example."]);
+    });
+    assert_eq!(dangling(&rig), [("record/example.com/shop.example.com/NS".into(), false)]);
+    rig.sandbox.inject(Fault::on("GET", "*/v2/zones").status(500).always());
+    assert_eq!(dangling(&rig), []);
+    rig.sandbox.clear_faults();
+    rig.sandbox.edit(|estate| _ = estate.zone("shop.example.com"));
+    assert_eq!(dangling(&rig), []);
+}

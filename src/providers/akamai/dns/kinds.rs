@@ -104,7 +104,8 @@ impl Zone {
         Row {
             address: zone_address(&self.zone),
             name: self.zone.as_str().into(),
-            state: State::new(self.activation_state.to_lowercase().replace('_', " "), tone),
+            state: State::new(self.activation_state.to_lowercase().replace('_', " "), tone)
+                .with(self.mirrored().map(|target| Sign::Alias(target.into()))),
             networks: None,
             cells: Box::new([
                 Cell::text(self.r#type.to_lowercase()),

@@ -45,7 +45,7 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Check, Choices, Detail, Fault, Found, Gap, Intent, Observation,
-        PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace,
+        PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace,
         Undoing, Usages, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer},
@@ -128,6 +128,10 @@ impl Provider for Dns {
         detail::read(self, address).await
     }
 
+    async fn sweep(&self, objects: &[Subject], _: Reuse) -> Usages {
+        dependents::of(self, objects).await
+    }
+
     async fn referrers(&self, objects: &[Subject]) -> Usages {
         users::of(self, objects).await
     }
@@ -166,6 +170,13 @@ impl Provider for Dns {
             Task::FillZone => recreate::observe_records(client, &zone, context).await,
             Task::OutwaitCaches { ttl } => Ok(task::outwait(ttl, context)),
         }
+    }
+
+    fn is_draft(&self, intent: &Intent) -> bool {
+        matches!(
+            Write::of(intent),
+            Some(Write::Open { .. } | Write::Stage { .. } | Write::Discard { .. })
+        )
     }
 
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {

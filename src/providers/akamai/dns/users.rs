@@ -9,7 +9,6 @@ use super::{
     Dns, SOURCE,
     browse::records_gap,
     client::Client,
-    dependents,
     directory::Directory,
     kinds::{ZONES, plain, zone_address},
     route::{End, Hop, Resolver, Route},
@@ -24,11 +23,7 @@ use crate::{
 pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
     let resolver = Resolver::new(&dns.client);
     let reads: Vec<_> = objects.iter().map(|object| of_one(dns, &resolver, object)).collect();
-    let (holders, mut usages) = futures::join!(join_all(reads), dependents::of(dns, objects));
-    for (object, usage) in holders.into_iter().flatten() {
-        usages.entry(object).or_default().merge(usage);
-    }
-    usages
+    join_all(reads).await.into_iter().flatten().collect()
 }
 
 async fn of_one(dns: &Dns, resolver: &Resolver<'_>, object: &Subject) -> Option<(Address, Usage)> {

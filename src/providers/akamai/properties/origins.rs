@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use futures::future::{join_all, try_join_all};
 
 use super::{
-    INCLUDES, Id, PROPERTIES, Properties, SOURCE,
-    wire::{Hit, Phase},
+    INCLUDES, Id, PROPERTIES, Properties, SOURCE, Served,
+    wire::{Entry, Hit, Phase},
 };
 use crate::model::{Fault, Gap, Liveness, Network, Reference, Subject};
 
@@ -122,6 +122,35 @@ impl Properties {
             }));
         }
         (releases, listing.gaps)
+    }
+
+    /// The edge hostnames of the properties that serve unlisted names on production.
+    pub(super) async fn catch_alls(
+        &self,
+        entries: &[Entry],
+        served: &[Served],
+    ) -> Result<Vec<String>, Fault> {
+        let searches = async {
+            let search = self.search("$..behaviors[?(@.name == 'instantConfig')]");
+            futures::try_join!(self.search("$.name"), search)
+        };
+        // Whatever bulk search does not cover is read.
+        let (covered, hits) =
+            if entries.is_empty() { <_>::default() } else { searches.await.unwrap_or_default() };
+        let ids = |hits: &[Hit]| hits.iter().map(|hit| hit.id).collect::<BTreeSet<_>>();
+        let (covered, hits) = (ids(&covered), ids(&hits));
+        let mut reads = Vec::new();
+        for entry in entries.iter().filter(|it| hits.contains(&it.id) || !covered.contains(&it.id))
+        {
+            reads.extend(entry.listed_on(Network::Production).map(|version| async move {
+                let contents = self.live_contents(entry.at(), version).await?;
+                Ok::<_, Fault>(contents.serves_unlisted.then(|| entry.id.address()))
+            }));
+        }
+        let open: BTreeSet<_> = try_join_all(reads).await?.into_iter().flatten().collect();
+        let is_open =
+            |it: &&Served| it.network == Network::Production && open.contains(&it.property.address);
+        Ok(served.iter().filter(is_open).filter_map(|it| it.hostname.edge.clone()).collect())
     }
 
     /// Whether its version on production serves any name that is aimed at its edge hostnames.

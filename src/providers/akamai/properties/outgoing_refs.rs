@@ -13,10 +13,14 @@ impl Properties {
         let mut entries = self.listing(&[kind]).await.entries;
         let mut outgoing_refs = OutgoingRefs::default();
         if *kind == PROPERTIES {
-            let hostnames =
-                if entries.is_empty() { Ok(Vec::new()) } else { self.active_hostnames().await };
-            match hostnames {
-                Ok(all) => {
+            let hostnames = async {
+                let all =
+                    if entries.is_empty() { Vec::new() } else { self.active_hostnames().await? };
+                Ok((self.catch_alls(&entries, &all).await?, all))
+            };
+            match hostnames.await {
+                Ok((catch_alls, all)) => {
+                    outgoing_refs.catch_alls = catch_alls;
                     outgoing_refs.hostnames =
                         Some(all.into_iter().map(|it| (it.hostname.name, it.network)).collect())
                 }
