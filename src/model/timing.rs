@@ -35,14 +35,15 @@ impl Timing {
     }
 
     /// How old the direct look-ups of an object's users may be when it is removed.
+    /// The requests themselves take no less time at a smaller scale, hence the floor.
     pub fn look_up_lifetime(self) -> Duration {
-        self.seconds(15)
+        self.seconds(15).max(Duration::from_millis(500))
     }
 
     /// How long after its end a sweep may stand in for a new one: as long as it took, and so that
     /// it is a minute old at most when the look-ups that follow it expire.
     pub fn sweep_lifetime(self, took: Duration) -> Duration {
-        took.min(self.seconds(60) - self.look_up_lifetime())
+        took.min(self.seconds(45))
     }
 
     /// How long to look for the effect of an unanswered write before sending it again.
