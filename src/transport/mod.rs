@@ -11,6 +11,7 @@ mod ledger;
 mod message;
 mod pace;
 mod pacer;
+mod paging;
 mod queue;
 mod tls;
 
@@ -21,5 +22,6 @@ pub use host::{ApiConventions, Host, Lost, is_loopback, root_cause};
 pub use message::{Reply, Request};
 pub use pace::Pace;
 pub use pacer::{Pacer, RateLimit};
+pub use paging::{Incomplete, Pages};
 pub use queue::Throttle;
 pub use tls::{ClientCertificate, Trust, read_roots};

@@ -12,7 +12,10 @@ use super::{
     kind, namespaces,
     shoot::{Shoot, or_default},
 };
-use crate::model::{Fault, Found, Gap, Sink};
+use crate::{
+    model::{Fault, Found, Gap, Sink},
+    transport::{Incomplete, Pages},
+};
 
 const FIRST_PAGE: usize = 50;
 /// Real Shoots are some 20 kB each, and a page is in memory whole.
@@ -89,7 +92,8 @@ async fn list(
     sink: Sink<'_, Found>,
 ) -> Result<Option<Bookmark>, Fault> {
     let (mut next, mut restarts) = (None::<String>, 0);
-    for _ in 0..PAGE_LIMIT {
+    let mut pages = Pages::up_to(PAGE_LIMIT);
+    loop {
         let request = match &next {
             None => client::shoots(namespace).query("limit", FIRST_PAGE),
             Some(token) => {
@@ -98,21 +102,23 @@ async fn list(
         };
         let reply = client.read(request).await?;
         if reply.status == StatusCode::GONE && restarts < RESTART_LIMIT {
-            (next, restarts) = (None, restarts + 1);
+            next = None;
+            restarts += 1;
+            pages = Pages::up_to(PAGE_LIMIT);
             continue;
         }
         let Page { metadata, items } = client.api.success(reply)?.json()?;
-        sink(Found::Rows(items.iter().map(kind::row).collect()));
+        let rows: Vec<_> = items.iter().map(kind::row).collect();
+        pages.add(rows.iter().map(|row| &row.address), None);
+        sink(Found::Rows(rows));
         match metadata.next.filter(|token| !token.is_empty()) {
             None => {
                 let bookmark = |version| Bookmark { namespace: namespace.map(Into::into), version };
                 return Ok(metadata.resource_version.filter(|_| restarts == 0).map(bookmark));
             }
-            token if token == next => break,
+            token if token == next => return Err(Incomplete::Repeats.into()),
             token => next = token,
         }
+        pages.check_progress()?;
     }
-    Err(Fault::Failed(format!(
-        "the list repeats itself or has over {PAGE_LIMIT} pages; check any proxy"
-    )))
 }

@@ -170,7 +170,7 @@ fn a_list_that_would_never_end_is_a_gap_at_once() {
             "list shoots",
             "/apis/*/shoots",
             json!({ "metadata": { "continue": "again" }, "items": [] }),
-            "repeats itself",
+            "repeat themselves",
         ),
         (
             "list records zone/example.com",

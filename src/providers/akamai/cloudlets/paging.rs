@@ -1,7 +1,5 @@
 //! Whole lists from the two APIs, which page differently and promise little about it.
 
-use std::collections::HashSet;
-
 use http::StatusCode;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -9,7 +7,7 @@ use serde_json::Value;
 use super::kinds::Family;
 use crate::{
     model::Fault,
-    transport::{Api, Reply, Request},
+    transport::{Api, Incomplete, Pages, Reply, Request},
 };
 
 const PAGE_SIZE: usize = 1000;
@@ -22,7 +20,6 @@ const PAGE_LIMIT: usize = 2000;
 pub struct Listing {
     pub entries: Vec<Value>,
     pub fault: Option<Fault>,
-    seen: HashSet<String>,
     to: String,
 }
 
@@ -53,21 +50,17 @@ impl Listing {
         })
     }
 
-    /// Says whether the page held anything new.
-    fn add(&mut self, reply: &Reply, page: Vec<Value>) -> bool {
-        let before = self.entries.len();
+    fn add(&mut self, pages: &mut Pages, reply: &Reply, page: Vec<Value>, total: Option<usize>) {
         self.to.clone_from(&reply.to);
-        self.entries.extend(page.into_iter().filter(|entry| self.seen.insert(entry.to_string())));
-        self.entries.len() > before
-    }
-
-    fn broken(&self, how: &str) -> Fault {
-        Fault::Failed(format!("the pages of {} {how}; try again", self.to))
+        let are_new = pages.add(page.iter().map(Value::to_string), total);
+        let entries = page.into_iter().zip(are_new);
+        self.entries.extend(entries.filter_map(|(entry, is_new)| is_new.then_some(entry)));
     }
 
     async fn by_offset(&mut self, api: &Api, request: Request) -> Result<(), Fault> {
+        let mut pages = Pages::up_to(PAGE_LIMIT);
         let mut offset = 0;
-        for _ in 0..PAGE_LIMIT {
+        loop {
             let paged = request.clone().query("offset", offset).query("pageSize", PAGE_SIZE);
             let reply = api.raw(paged).await?;
             let page: Vec<Value> = reply.json()?;
@@ -78,15 +71,14 @@ impl Listing {
             let length = page.len();
             // A history's page size counts for each property, so its page can be longer.
             offset += length.min(PAGE_SIZE);
-            match (self.add(&reply, page), names_next) {
-                (false, _) if length == PAGE_SIZE || names_next && length > 0 => {
-                    return Err(self.broken("repeat themselves"));
-                }
-                (true, _) if names_next || length >= PAGE_SIZE => {}
-                _ => return Ok(()),
+            let known = self.entries.len();
+            self.add(&mut pages, &reply, page, None);
+            let is_full = length == PAGE_SIZE || length > PAGE_SIZE && self.entries.len() > known;
+            if length == 0 || !(names_next || is_full) {
+                return Ok(pages.check_complete()?);
             }
+            pages.check_progress()?;
         }
-        Err(self.broken("do not end"))
     }
 
     async fn by_number(&mut self, api: &Api, request: Request) -> Result<(), Fault> {
@@ -101,8 +93,11 @@ impl Listing {
             total_pages: usize,
             total_elements: Option<usize>,
         }
-        let (mut number, mut size, mut smaller) = (0, PAGE_SIZE, SMALLER_SIZES.into_iter());
-        while number < PAGE_LIMIT {
+        let mut pages = Pages::up_to(PAGE_LIMIT);
+        let mut number = 0;
+        let mut size = PAGE_SIZE;
+        let mut smaller = SMALLER_SIZES.into_iter();
+        loop {
             let reply = api.read(request.clone().query("page", number).query("size", size)).await?;
             if number == 0
                 && reply.status == StatusCode::BAD_REQUEST
@@ -113,19 +108,16 @@ impl Listing {
             }
             let reply = api.success(reply)?;
             let Page { content, page } = reply.json()?;
-            let has_news = self.add(&reply, content);
+            let is_empty = content.is_empty();
+            self.add(&mut pages, &reply, content, page.total_elements);
             number += 1;
-            if number >= page.total_pages || !has_news {
-                let is_short = page
-                    .total_elements
-                    .map_or(number < page.total_pages, |all| self.entries.len() < all);
-                return if is_short {
-                    Err(self.broken("hold fewer entries than they count"))
-                } else {
-                    Ok(())
-                };
+            if number >= page.total_pages || is_empty && page.total_elements.is_some() {
+                return Ok(pages.check_complete()?);
             }
+            if is_empty {
+                return Err(Incomplete::Short.into());
+            }
+            pages.check_progress()?;
         }
-        Err(self.broken("do not end"))
     }
 }

@@ -106,7 +106,7 @@ impl Client {
                 return reading.even();
             }
         }
-        Reading::Uneven.even()
+        Err(crate::transport::Incomplete::Changed.into())
     }
 
     pub async fn change_list(&self, zone: &str) -> Result<Option<ChangeList>, Fault> {

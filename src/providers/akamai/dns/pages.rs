@@ -3,9 +3,13 @@
 use bytes::Bytes;
 use futures::{StreamExt, stream};
 use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 
 use super::client::Client;
-use crate::{model::Fault, transport::Request};
+use crate::{
+    model::Fault,
+    transport::{Incomplete, Pages, Request},
+};
 
 /// The API states no maximum, so the first page shows what it really gives.
 const PAGE_SIZE: usize = 500;
@@ -19,6 +23,14 @@ pub struct Page<T> {
     /// The reply as it came.
     pub raw: Bytes,
     total: Option<usize>,
+    /// Each item as it came.
+    texts: Vec<Box<RawValue>>,
+}
+
+impl<T> Page<T> {
+    fn count_in(&self, pages: &mut Pages) {
+        pages.add(self.texts.iter().map(|text| text.get()), self.total);
+    }
 }
 
 #[derive(Deserialize)]
@@ -33,7 +45,7 @@ pub enum Reading {
     Single,
     Paged,
     /// The pages do not add up to the total.
-    Uneven,
+    Uneven(Incomplete),
 }
 
 impl Client {
@@ -47,7 +59,12 @@ impl Client {
         let reply = self.0.raw(request).await?;
         let total =
             reply.member::<Metadata>("metadata").ok().and_then(|metadata| metadata.total_elements);
-        Ok(Page { items: reply.member(member)?, total, raw: reply.body })
+        Ok(Page {
+            items: reply.member(member)?,
+            texts: reply.member(member)?,
+            total,
+            raw: reply.body,
+        })
     }
 
     /// Hands over each page that could be read, in order.
@@ -58,29 +75,32 @@ impl Client {
         mut each: impl FnMut(Page<T>) + Send,
     ) -> Result<Reading, Fault> {
         let first = self.page(list, member, 1).await?;
-        let (size, total, mut previous) = (first.items.len(), first.total, first.raw.clone());
+        let size = first.items.len();
+        let total = first.total;
+        let mut pages = Pages::up_to(PAGE_LIMIT);
+        first.count_in(&mut pages);
         each(first);
         let (last, at_once) = match total {
             Some(total) if total <= size => return Ok(Reading::Single),
-            Some(_) if size == 0 => return Ok(Reading::Uneven),
+            Some(_) if size == 0 => return Ok(Reading::Uneven(Incomplete::Short)),
             None if size == 0 => return Ok(Reading::Single),
             Some(total) => (total.div_ceil(size), PAGES_AT_ONCE),
             None => (PAGE_LIMIT, 1),
         };
-        let too_long =
-            || Fault::Failed(format!("the list is over the limit of {PAGE_LIMIT} pages"));
         if last > PAGE_LIMIT {
-            return Err(too_long());
+            return Err(Incomplete::Endless(PAGE_LIMIT).into());
         }
         let read = |number| async move { (number, self.page(list, member, number).await) };
         let mut rest = stream::iter(2..=last).map(read).buffered(at_once);
-        let (mut count, mut faults) = (size, Vec::new());
+        let mut faults = Vec::new();
         while let Some((number, page)) = rest.next().await {
             match page {
-                Ok(page) if page.raw == previous => return Ok(Reading::Uneven),
                 Ok(page) => {
+                    page.count_in(&mut pages);
+                    if let Err(why) = pages.check_progress() {
+                        return Ok(Reading::Uneven(why));
+                    }
                     let is_last = total.is_none() && page.items.len() < size;
-                    (count, previous) = (count + page.items.len(), page.raw.clone());
                     each(page);
                     if is_last {
                         break;
@@ -94,14 +114,10 @@ impl Client {
             if faults.len() == FAILURE_LIMIT {
                 break;
             }
-            if number == PAGE_LIMIT {
-                return Err(too_long());
-            }
         }
         match faults.into_iter().next() {
             Some(fault) => Err(fault),
-            None if total.is_some_and(|total| total != count) => Ok(Reading::Uneven),
-            None => Ok(Reading::Paged),
+            None => Ok(pages.check_complete().map_or_else(Reading::Uneven, |()| Reading::Paged)),
         }
     }
 
@@ -120,9 +136,7 @@ impl Reading {
     pub fn even(self) -> Result<(), Fault> {
         match self {
             Self::Single | Self::Paged => Ok(()),
-            Self::Uneven => {
-                Err(Fault::Failed("the list changed while its pages were read; try again".into()))
-            }
+            Self::Uneven(why) => Err(why.into()),
         }
     }
 }

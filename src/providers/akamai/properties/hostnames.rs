@@ -1,6 +1,7 @@
 //! Which property serves which hostname, and through which edge hostname.
 
 use http::Method;
+use serde_json::value::RawValue;
 
 use super::{
     Properties, Standing,
@@ -10,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{Fault, Network, Subject},
-    transport::Request,
+    transport::{Incomplete, Pages, Request},
 };
 
 const PAGE_SIZE: usize = 999;
@@ -165,18 +166,19 @@ impl Properties {
     ) -> Result<(Vec<HostnameRow>, Vec<Vec<u8>>), Fault> {
         let (mut rows, mut pages) = (Vec::new(), Vec::new());
         let (mut offset, mut limit) = (0, PAGE_SIZE);
-        while pages.len() < PAGE_LIMIT {
+        let mut tally = Pages::up_to(PAGE_LIMIT);
+        loop {
             let reply =
                 self.api.raw(request.clone().query("offset", offset).query("limit", limit)).await?;
             let page: Items<HostnameRow> = reply.member("hostnames")?;
+            let texts: Items<Box<RawValue>> = reply.member("hostnames")?;
+            tally.add(texts.items.iter().map(|text| text.get()), page.total_items);
             pages.push(reply.body.into());
             let is_past_the_end = page.items.is_empty();
             rows.extend(page.items);
             let Some(link) = page.next_link.filter(|link| !link.is_empty() && !is_past_the_end)
             else {
-                if page.total_items.is_some_and(|total| total > rows.len()) {
-                    break;
-                }
+                tally.check_complete()?;
                 return Ok((rows, pages));
             };
             let query = link.split_once('?').unwrap_or_default().1.as_bytes();
@@ -184,14 +186,11 @@ impl Properties {
                 url::form_urlencoded::parse(query).find(|(key, _)| key == name)?.1.parse().ok()
             };
             let next = stated("offset").unwrap_or(rows.len());
+            tally.check_progress()?;
             if next <= offset {
-                break;
+                return Err(Incomplete::Repeats.into());
             }
             (offset, limit) = (next, stated("limit").unwrap_or(limit));
         }
-        Err(Fault::Failed(format!(
-            "the list of hostnames breaks off or never ends, after {}; try again",
-            rows.len()
-        )))
     }
 }
