@@ -4,8 +4,8 @@ use super::{App, Depth, Inventory, Update};
 use crate::{
     inventory,
     model::{
-        ACTIVATIONS, Access, Address, Capability, Detail, Error, Gap, Kind, Origin, Reference,
-        Refresh, Scope, Sink, Subject, Trace, distinct_gaps,
+        ACTIVATIONS, Access, Address, Capability, Detail, Error, Gap, Kind, Moment, Origin,
+        Reference, Refresh, Reuse, Scope, Sink, Subject, Trace, distinct_gaps,
     },
 };
 
@@ -105,8 +105,9 @@ impl App {
     }
 
     /// Asks again who uses one object.
-    pub async fn users(&self, object: &Subject) -> Result<Update, Error> {
-        Ok(Update::Usages(self.providers(Access::View)?.usages(std::slice::from_ref(object)).await))
+    pub async fn users(&self, object: &Subject, reuse: Reuse) -> Result<Update, Error> {
+        let providers = self.providers(Access::View)?;
+        Ok(Update::Usages(providers.usages_reusing(std::slice::from_ref(object), reuse).await))
     }
 
     /// The one object that an address means, where a name may stand for an id.
@@ -135,9 +136,10 @@ impl App {
     /// An object by its exact address. For an activation, its object under the activation's row.
     pub async fn detail(&self, address: &Address) -> Result<Detail, Error> {
         let (providers, object) = (self.providers(Access::View)?, address.object());
-        let read = providers.detail(providers.of(&object)?, &object).await;
+        let read = providers.of(&object)?.detail(&object).await;
         let read = read.map_err(|fault| Error::failed(format!("cannot read {object}: {fault}")))?;
         let mut detail = read.ok_or_else(|| providers.missing(&object))?;
+        providers.resolve_hosts(&mut detail).await;
         if let Some((_, network)) = address.as_activation()
             && let Some(presence) = detail.row.presence(network)
         {
@@ -161,8 +163,19 @@ impl App {
 
     /// The chain behind a hostname or an object, from look-ups of its own.
     pub async fn trace(&self, origin: &Origin) -> Result<Trace, Error> {
+        self.trace_gradually(origin, Reuse::Since(Moment::now()), &drop).await
+    }
+
+    /// As [`Self::trace`], and shows the chain as far as it is known whenever it grows.
+    pub async fn trace_gradually(
+        &self,
+        origin: &Origin,
+        reuse: Reuse,
+        sketch: Sink<'_, Trace>,
+    ) -> Result<Trace, Error> {
         let owners = self.owners()?;
-        let mut trace = inventory::trace(&self.providers(Access::View)?, origin).await?;
+        let mut trace =
+            inventory::trace(&self.providers(Access::View)?, origin, reuse, sketch).await?;
         let mut nodes: Vec<_> = trace.nodes.iter_mut().collect();
         while let Some(node) = nodes.pop() {
             let object = node.object.as_ref().map(|object| &object.address);

@@ -1,6 +1,9 @@
 //! Planning, and every guard between a plan and its first write.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::{MutexGuard, PoisonError},
+};
 
 use tokio_util::sync::CancellationToken;
 
@@ -8,8 +11,8 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Folder, Operator, Run},
     model::{
-        Access, Address, Error, Gap, Identity, Moment, Plan, Progress, Providers, Request, Reuse,
-        RunId, RunState, Step, Terms, Vendor,
+        Access, Address, Error, Gap, Identity, Moment, Period, Plan, Progress, Providers, Request,
+        Reuse, RunId, RunState, Step, Terms, Vendor,
     },
     planner,
     providers::vendor_of,
@@ -22,6 +25,13 @@ pub enum Freshness {
     JustPlanned,
     /// Saved, or read by a person. It is checked against the estate before a run is made of it.
     Aged,
+}
+
+/// When the last plan that swept the estate afresh was made.
+#[derive(Clone, Copy)]
+pub(super) enum LastPlan {
+    Began(Moment),
+    Took(Period),
 }
 
 /// A run that has passed every guard and is locked.
@@ -53,12 +63,41 @@ impl Prepared {
 impl App {
     /// The one planner, for dry runs and real ones alike. It cannot write.
     pub async fn plan(&self, request: &Request) -> Result<Plan, Error> {
+        let began = Moment::now();
+        *self.last_plan() = Some(LastPlan::Began(began));
+        let plan = self.plan_since(request, began).await;
+        let mut last = self.last_plan();
+        if matches!(*last, Some(LastPlan::Began(latest)) if latest == began) {
+            *last = Some(LastPlan::Took(Period::since(began)));
+        }
+        plan
+    }
+
+    /// The last plan with other choices, on that plan's sweep. It must start as [`Freshness::Aged`].
+    pub async fn revise(&self, request: &Request) -> Result<Plan, Error> {
+        let since = match *self.last_plan() {
+            Some(LastPlan::Began(began) | LastPlan::Took(Period { began, .. })) => began,
+            None => Moment::now(),
+        };
+        self.plan_since(request, since).await
+    }
+
+    fn last_plan(&self) -> MutexGuard<'_, Option<LastPlan>> {
+        self.last_plan.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn plan_since(&self, request: &Request, since: Moment) -> Result<Plan, Error> {
         if let Some(run) = &request.choices.run {
             return self.plan_restore(run, &request.targets, &request.choices).await;
         }
         let owners = self.owners()?;
-        let mut plan =
-            planner::plan(request, &self.providers(Access::View)?, &self.settings).await?;
+        let mut plan = planner::plan(
+            request,
+            &self.providers(Access::View)?,
+            &self.settings,
+            Reuse::Since(since),
+        )
+        .await?;
         hand_over::annotate(&mut plan, &owners);
         self.bind(plan, &request.targets).await
     }
@@ -106,7 +145,10 @@ impl App {
         self.check_accounts(plan).await?;
         let accepted = self.with_standing(terms.clone(), plan).accepted;
         let providers = self.providers(Access::View)?;
-        let reuse = Reuse::Since(Moment::now());
+        let reuse = Reuse::Since(match *self.last_plan() {
+            Some(LastPlan::Took(period)) if period.is_recent(self.timing()) => period.began,
+            _ => Moment::now(),
+        });
         engine::recheck(plan, &providers, &accepted, self.archive_for(plan)?, reuse).await
     }
 

@@ -44,6 +44,7 @@ pub struct App {
     connections: Vec<Connection>,
     store: RunStore,
     last_rows: DiskCache,
+    last_plan: std::sync::Mutex<Option<change::LastPlan>>,
     owners: OnceLock<Result<Arc<Owners>, Error>>,
 }
 
@@ -56,6 +57,7 @@ impl App {
             connections: providers::connect(&settings),
             store: RunStore::new(&settings.state_dir),
             last_rows: DiskCache::new(&settings.state_dir, warm::SHELF),
+            last_plan: <_>::default(),
             owners: OnceLock::new(),
             settings,
         })

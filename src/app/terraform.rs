@@ -9,7 +9,8 @@ use crate::{
     findings::hazards::{self, Assessment, Looks},
     model::{
         Access, Address, Capability, Choices, Error, Fault, Findings, Gap, Kind, Live, Mapped,
-        Mapping, Owner, Owners, Plan, PlanFragment, Progress, Row, Subject, Tone, Verb,
+        Mapping, Moment, Owner, Owners, Plan, PlanFragment, Progress, Reuse, Row, Subject, Tone,
+        Verb,
     },
     planner,
     providers::terraform::Resources,
@@ -66,6 +67,7 @@ impl App {
             choices,
             &self.providers(Access::View)?,
             &self.settings,
+            Reuse::Since(Moment::now()),
         )
         .await?;
 

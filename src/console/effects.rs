@@ -1,6 +1,6 @@
 //! The console's only contact with the outside: each effect as a call on the [`App`].
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
@@ -8,8 +8,16 @@ use tokio_util::sync::CancellationToken;
 use super::{Fetch, Message, Ticket};
 use crate::{
     app::{App, Depth, Freshness, Prepared, Update},
-    model::{Accepted, Access, Address, Error, Event, Plan, Request, RunId, Scope, Subject, Terms},
+    model::{
+        Accepted, Access, Address, Cost, Error, Event, Plan, Request, Reuse, RunId, Scope, Subject,
+        Terms,
+    },
 };
+
+/// Opening one object after another does not sweep the estate for each.
+const BROWSING: Reuse = Reuse::Within(Duration::from_secs(120));
+/// A run's own change needs no new sweep either.
+const AFTER_A_CHANGE: Reuse = Reuse::Within(Duration::MAX);
 
 #[derive(Clone)]
 pub struct Worker {
@@ -59,12 +67,17 @@ impl Worker {
             Fetch::Identify => self.tell(Message::Identities(self.app.identities().await)),
             Fetch::ListRuns => self.list_runs().await?,
             Fetch::Scan(scope) => {
-                self.app.scan(std::slice::from_ref(scope), Depth::Users, access, &learn).await?;
+                let scan = self.app.scan(std::slice::from_ref(scope), Depth::Users, access, &learn);
+                let (scanned, cost) = Cost::of(scan).await;
+                self.tell(Message::Cost(scope.clone(), cost));
+                scanned?;
             }
             Fetch::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
-            Fetch::AskUsers(subject) => self.ask_users(subject).await?,
+            Fetch::AskUsers(subject) => self.ask_users(subject, AFTER_A_CHANGE).await?,
             Fetch::Trace(origin) => {
-                self.tell(Message::Trace(origin.clone(), self.app.trace(origin).await))
+                let sketch = |trace| self.tell(Message::Sketch(origin.clone(), trace));
+                let trace = self.app.trace_gradually(origin, BROWSING, &sketch).await;
+                self.tell(Message::Trace(origin.clone(), trace));
             }
             Fetch::LookUp(address) => self.look_up(address, address).await?,
             Fetch::Find(typed) => match self.app.resolve(typed).await {
@@ -93,11 +106,11 @@ impl Worker {
         let Some(row) = row else { return Ok(()) };
         let subject = row.subject();
         self.tell(Message::Inventory(Update::Reread(row.address.clone(), Some(row))));
-        self.ask_users(&subject).await
+        self.ask_users(&subject, BROWSING).await
     }
 
-    async fn ask_users(&self, subject: &Subject) -> Result<(), Error> {
-        self.tell(Message::Inventory(self.app.users(subject).await?));
+    async fn ask_users(&self, subject: &Subject, reuse: Reuse) -> Result<(), Error> {
+        self.tell(Message::Inventory(self.app.users(subject, reuse).await?));
         Ok(())
     }
 
@@ -110,6 +123,10 @@ impl Worker {
 
     pub async fn plan(self, ticket: Ticket, request: Request) {
         self.tell(Message::Planned(ticket, self.app.plan(&request).await.map(Box::new)));
+    }
+
+    pub async fn revise(self, ticket: Ticket, request: Request) {
+        self.tell(Message::Planned(ticket, self.app.revise(&request).await.map(Box::new)));
     }
 
     pub async fn start(self, ticket: Ticket, plan: Box<Plan>, pause: CancellationToken) {

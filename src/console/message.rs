@@ -44,6 +44,8 @@ pub enum Effect {
     /// Of these two versions, or of the usual pair.
     Compare(Ticket, Address, Option<[String; 2]>),
     Plan(Ticket, Request),
+    /// The last plan again with other choices, which needs no new sweep of the estate.
+    Revise(Ticket, Request),
     Start(Ticket, Box<Plan>),
     Resume(Ticket, RunId, Accepted),
     Abandon(Ticket, RunId),
@@ -62,11 +64,15 @@ pub enum Message {
     },
     Budgets(Vec<crate::model::Budget>),
     Pacing(Vec<(&'static str, crate::model::Pacing)>),
+    /// What a scan took, just before it is done.
+    Cost(Scope, crate::model::Cost),
     Done(Fetch),
     Failed(Error),
     Identities(Vec<(&'static str, Result<Identity, Fault>)>),
     Inventory(Update),
     Detail(Address, Result<Box<Detail>, Error>),
+    /// A trace as far as it has come.
+    Sketch(Origin, Trace),
     Trace(Origin, Result<Trace, Error>),
     /// Each run with its backup folder, and a gap for each that cannot be read.
     Runs(Vec<(Progress, PathBuf)>, Vec<Gap>),

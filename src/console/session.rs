@@ -127,6 +127,9 @@ impl Session {
             (Effect::Plan(ticket, request), Some(worker)) => {
                 self.reads.spawn(worker.plan(ticket, request));
             }
+            (Effect::Revise(ticket, request), Some(worker)) => {
+                self.reads.spawn(worker.revise(ticket, request));
+            }
             (Effect::Start(ticket, plan), Some(worker)) => {
                 let pause = self.pause_of(ticket);
                 self.runs.spawn(worker.start(ticket, plan, pause));

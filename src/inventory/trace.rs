@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    convert::Infallible,
     sync::Arc,
 };
 
@@ -9,34 +10,96 @@ use futures::{
     FutureExt,
     future::{BoxFuture, join_all},
 };
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::{Mutex, Notify, OnceCell};
 
 use crate::model::{
-    Address, Detail, Error, Fault, Gap, Live, Network, Node, Origin, Providers, Row, Soundness,
-    Subject, Trace, distinct_gaps, text,
+    Address, Detail, Error, Fault, Gap, Live, Liveness, Network, Node, Origin, Providers, Reuse,
+    Row, Sink, Soundness, Subject, Trace, distinct_gaps, text,
 };
 
 const DEEPEST: usize = 8;
 
 type Reading = Result<Option<Arc<Detail>>, Fault>;
+type Details = HashMap<Address, Arc<OnceCell<Reading>>>;
 
 struct Tracer<'a> {
     providers: &'a Providers,
     /// An object often appears on both networks, and is read once.
-    details: Mutex<HashMap<Address, Arc<OnceCell<Reading>>>>,
+    details: Mutex<Details>,
     gaps: Mutex<Vec<Gap>>,
+    reuse: Reuse,
+    /// Where the chain begins, before any of it is read.
+    roots: Mutex<Vec<Node>>,
+    has_grown: Notify,
 }
 
-pub async fn trace(providers: &Providers, origin: &Origin) -> Result<Trace, Error> {
-    let tracer = Tracer { providers, details: Mutex::default(), gaps: Mutex::default() };
-    let nodes = match origin {
-        Origin::Hostname(name) => tracer.of_hostname(name).await,
-        Origin::Address(address) => tracer.of_address(address).await?,
+/// `sketch` is shown the chain as far as it is known, whenever it grows.
+pub async fn trace(
+    providers: &Providers,
+    origin: &Origin,
+    reuse: Reuse,
+    sketch: Sink<'_, Trace>,
+) -> Result<Trace, Error> {
+    let tracer = Tracer {
+        providers,
+        details: Mutex::default(),
+        gaps: Mutex::default(),
+        reuse,
+        roots: Mutex::default(),
+        has_grown: Notify::new(),
+    };
+    let whole = async {
+        match origin {
+            Origin::Hostname(name) => Ok(tracer.of_hostname(name).await),
+            Origin::Address(address) => tracer.of_address(address).await,
+        }
+    };
+    let nodes = tokio::select! {
+        biased;
+        nodes = whole => nodes?,
+        never = tracer.keep_sketching(sketch) => match never {},
     };
     Ok(Trace { nodes, gaps: distinct_gaps(tracer.gaps.into_inner()) })
 }
 
 impl Tracer<'_> {
+    async fn keep_sketching(&self, sink: Sink<'_, Trace>) -> Infallible {
+        loop {
+            self.has_grown.notified().await;
+            let mut nodes = self.roots.lock().await.clone();
+            let details = self.details.lock().await.clone();
+            for node in &mut nodes {
+                self.sketch(node, &details, Vec::new());
+            }
+            sink(Trace { nodes, gaps: Vec::new() });
+        }
+    }
+
+    /// As [`Self::follow`], with only what has been read so far.
+    fn sketch(&self, node: &mut Node, details: &Details, mut path: Vec<Address>) {
+        if let Some(Subject { address, .. }) = node.object.clone().filter(|_| node.row.is_none()) {
+            match details.get(&address).and_then(|reading| reading.get()) {
+                Some(Ok(Some(detail))) => {
+                    fill(node, detail.row.clone());
+                    if may_go_on(&path, &address) {
+                        node.children = used(detail, node.network);
+                    }
+                }
+                _ => node.facts.push("reading…".into()),
+            }
+            self.label(node);
+            path.push(address);
+        }
+        for child in &mut node.children {
+            self.sketch(child, details, path.clone());
+        }
+    }
+
+    async fn begin_at(&self, roots: &[Node]) {
+        *self.roots.lock().await = roots.to_vec();
+        self.has_grown.notify_one();
+    }
+
     async fn of_hostname(&self, name: &str) -> Vec<Node> {
         let asked: Vec<_> =
             self.providers.connected.iter().map(|provider| provider.trace(name)).collect();
@@ -50,6 +113,7 @@ impl Tracer<'_> {
                 Soundness::Unknown("none of the connected vendors knows hostnames".into());
             return vec![Node { soundness, ..Node::new("name", name) }];
         }
+        self.begin_at(&nodes).await;
         self.follow_all(nodes, &[]).await
     }
 
@@ -71,10 +135,10 @@ impl Tracer<'_> {
             return Ok(nodes);
         }
         let network = address.as_activation().map(|(_, network)| network);
-        let (mut root, mut users) = futures::join!(
-            self.follow(Node::unread(subject.clone(), network), Vec::new()),
-            self.users(subject, network, Vec::new())
-        );
+        let root = Node::unread(subject.clone(), network);
+        self.begin_at(std::slice::from_ref(&root)).await;
+        let (mut root, mut users) =
+            futures::join!(self.follow(root, Vec::new()), self.users(subject, network, Vec::new()));
         users.append(&mut root.children);
         Ok(vec![Node { children: users, ..root }])
     }
@@ -95,12 +159,7 @@ impl Tracer<'_> {
                     .await;
                 if let Some(detail) = read.ok().flatten().filter(|_| may_go_on(&path, &address)) {
                     self.gaps.lock().await.extend(detail.gaps.iter().cloned());
-                    let live = detail.uses.iter().filter(|used| used.hold.is_live(node.network));
-                    let used: BTreeSet<_> = live.map(|used| (used.hold, &used.to)).collect();
-                    let unread = used.into_iter().map(|(hold, to)| {
-                        Node::unread(to.clone(), hold.network().or(node.network))
-                    });
-                    node.children = unread.collect();
+                    node.children = used(&detail, node.network);
                 }
                 path.push(address);
             }
@@ -124,8 +183,13 @@ impl Tracer<'_> {
                 return Vec::new();
             }
             path.push(object.address.clone());
-            let usage =
-                self.providers.usages(&[object]).await.into_values().next().unwrap_or_default();
+            let usage = self
+                .providers
+                .usages_reusing(&[object], self.reuse)
+                .await
+                .into_values()
+                .next()
+                .unwrap_or_default();
             self.gaps
                 .lock()
                 .await
@@ -167,21 +231,20 @@ impl Tracer<'_> {
         let read = || async {
             let provider =
                 self.providers.of(address).map_err(|why| Fault::Denied(why.to_string()))?;
-            Ok(self.providers.detail(provider, address).await?.map(Arc::new))
+            let Some(mut detail) = provider.outline(address).await? else { return Ok(None) };
+            self.providers.resolve_hosts(&mut detail).await;
+            Ok(Some(Arc::new(detail)))
         };
-        reading.get_or_init(read).await.clone()
+        let read = reading.get_or_init(read).await.clone();
+        self.has_grown.notify_one();
+        read
     }
 
     async fn describe(&self, node: &mut Node, read: Result<Option<Row>, Fault>) {
-        let Some(object) = &mut node.object else { return };
+        let Some(object) = node.object.clone() else { return };
         let kind = self.providers.catalog.kind_of(&object.address).ok();
-        node.noun = kind.map_or("object", |kind| kind.noun);
         match read {
-            Ok(Some(row)) => {
-                *object = row.subject();
-                (node.facts, node.soundness) = standing(&row, node.network);
-                node.row = Some(row);
-            }
+            Ok(Some(row)) => fill(node, row),
             Ok(None) => node.soundness = Soundness::Broken("it does not exist".into()),
             Err(fault) => {
                 let (source, lost) =
@@ -196,9 +259,30 @@ impl Tracer<'_> {
                 node.soundness = Soundness::Unknown("it could not be read".into());
             }
         }
+        self.label(node);
+    }
+
+    fn label(&self, node: &mut Node) {
+        let Some(object) = &node.object else { return };
+        node.noun = self.providers.catalog.kind_of(&object.address).map_or("object", |it| it.noun);
         node.name =
             if object.name.is_empty() { object.address.to_string() } else { object.name.clone() };
     }
+}
+
+fn fill(node: &mut Node, row: Row) {
+    node.object = Some(row.subject());
+    (node.facts, node.soundness) = standing(&row, node.network);
+    node.row = Some(row);
+}
+
+/// What an object uses on a network, or with `None` on any, as nodes to be read.
+fn used(detail: &Detail, network: Option<Network>) -> Vec<Node> {
+    let live = detail.uses.iter().filter(|used| used.hold.is_live(network));
+    let used: BTreeSet<_> = live.map(|used| (used.hold, &used.to)).collect();
+    let unread =
+        |(hold, to): (Liveness, &Subject)| Node::unread(to.clone(), hold.network().or(network));
+    used.into_iter().map(unread).collect()
 }
 
 fn may_go_on(path: &[Address], next: &Address) -> bool {

@@ -14,6 +14,14 @@ pub struct Detail {
     pub gaps: Vec<Gap>,
 }
 
+impl Detail {
+    /// With nothing but the row and the gaps.
+    pub fn bare(row: Row, gaps: Vec<Gap>) -> Self {
+        let raw = serde_json::Value::Null;
+        Self { row, fields: Vec::new(), sections: Vec::new(), uses: Vec::new(), raw, gaps }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub label: &'static str,

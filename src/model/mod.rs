@@ -3,6 +3,7 @@
 mod address;
 mod catalog;
 mod comparison;
+mod cost;
 mod detail;
 mod error;
 mod event;
@@ -31,6 +32,7 @@ mod trace;
 pub use address::*;
 pub use catalog::*;
 pub use comparison::*;
+pub use cost::*;
 pub use detail::*;
 pub use error::*;
 pub use event::*;

@@ -137,6 +137,11 @@ pub trait Provider: Send + Sync {
         Ok(None)
     }
 
+    /// [`Self::detail`] for a trace, which needs only the row, what it uses and the gaps.
+    async fn outline(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        self.detail(address).await
+    }
+
     /// The versions of a comparable object, oldest first.
     async fn versions(&self, _address: &Address) -> Result<Vec<String>, Fault> {
         Ok(Vec::new())
@@ -269,13 +274,8 @@ impl Providers {
         Ok(found.pop())
     }
 
-    /// One object in full, with what answers for each host that it uses. `None` if it does not exist.
-    pub async fn detail(
-        &self,
-        provider: &dyn Provider,
-        address: &Address,
-    ) -> Result<Option<Detail>, Fault> {
-        let Some(mut detail) = provider.detail(address).await? else { return Ok(None) };
+    /// Puts what answers for each host that an object uses in the place of that host.
+    pub async fn resolve_hosts(&self, detail: &mut Detail) {
         let by_name: Vec<_> = detail.uses.extract_if(.., |it| it.to.as_host().is_some()).collect();
         let hosts: BTreeSet<_> = by_name.iter().filter_map(|it| it.to.as_host()).collect();
         let mut asked = Vec::new();
@@ -291,7 +291,6 @@ impl Providers {
                 detail.uses.extend(objects.iter().map(to));
             }
         }
-        Ok(Some(detail))
     }
 
     /// Says that there is no such object, and where to look.

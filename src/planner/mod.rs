@@ -15,8 +15,8 @@ pub use restore::restore;
 use crate::{
     config::Settings,
     model::{
-        Change, Choices, Error, FORMAT, Fault, Plan, PlanFragment, Providers, Request, Subject,
-        Verb, Want,
+        Change, Choices, Error, FORMAT, Fault, Plan, PlanFragment, Providers, Request, Reuse,
+        Subject, Verb, Want,
     },
 };
 
@@ -25,10 +25,11 @@ pub async fn plan(
     request: &Request,
     providers: &Providers,
     settings: &Settings,
+    reuse: Reuse,
 ) -> Result<Plan, Error> {
     let (wants, notices) = wants::of(request, providers).await?;
     let known = PlanFragment { notices, ..PlanFragment::default() };
-    fulfil(request.verb, wants, known, &request.choices, providers, settings).await
+    fulfil(request.verb, wants, known, &request.choices, providers, settings, reuse).await
 }
 
 /// Plans wants that came from elsewhere than named targets. `known` is what is settled already.
@@ -39,12 +40,13 @@ pub async fn fulfil(
     choices: &Choices,
     providers: &Providers,
     settings: &Settings,
+    reuse: Reuse,
 ) -> Result<Plan, Error> {
     let targets = objects(&wants);
 
     let removals =
         wants.iter().filter(|want| matches!(want.change, Change::Delete | Change::Deactivate(_)));
-    let mut usages = providers.usages(&objects(removals)).await;
+    let mut usages = providers.usages_reusing(&objects(removals), reuse).await;
     wants.extend(holders::detachments(&wants, &usages, &choices.detach, providers.catalog));
 
     let mut draft = expand(&wants, choices, providers).await?;

@@ -12,7 +12,7 @@ use super::{
     host::Lost,
     queue::{Delay, Patience},
 };
-use crate::model::{Access, Fault, WriteResult};
+use crate::model::{Access, Cost, Fault, WriteResult};
 
 const REDIRECT_LIMIT: usize = 5;
 /// How many cool-downs or bans a read sits through before it becomes a gap.
@@ -256,6 +256,7 @@ impl Api {
             let asked = Instant::now();
             let admitted = host.queue.admit(&self.pacer, endpoint, priority, patience);
             let _permit = admitted.await.map_err(Miss::Withheld)?;
+            Cost::charge(self.pacer.has_budget());
             let sent = Instant::now();
             let exchanged = host.exchange(request, url.clone(), self.access).await;
             let reply = exchanged.as_ref().ok();

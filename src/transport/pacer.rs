@@ -84,6 +84,10 @@ impl Pacer {
         Self { budget, ..Self::default() }
     }
 
+    pub(super) fn has_budget(&self) -> bool {
+        !self.budget.is_empty()
+    }
+
     /// How many requests a scan could send without waiting, once this process has sent any.
     pub(super) fn left(&self, pace: &Pace) -> Option<u32> {
         let budget = self.budget.iter().filter(|_| self.was_used.load(Ordering::Relaxed));

@@ -63,21 +63,21 @@ impl Screen for Chain {
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         let mut page = Page::new(pane.inside());
-        match store.traces.get(&self.origin) {
+        let whole = store.traces.get(&self.origin);
+        let trace = whole.map_or(store.sketches.get(&self.origin), |whole| whole.as_ref().ok());
+        for branch in trace.iter().flat_map(|trace| trace.branches()) {
+            match branch.node.object.clone() {
+                Some(object) => {
+                    let pick = (branch.lead.clone(), object, branch.node.network);
+                    page.pick(pick, |page| write(page, &branch, pane.is_wide));
+                }
+                None => write(&mut page, &branch, pane.is_wide),
+            }
+        }
+        match whole {
             None => page.text("Following it…", theme::ACCENT),
             Some(Err(error)) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
-            Some(Ok(trace)) => {
-                for branch in trace.branches() {
-                    match branch.node.object.clone() {
-                        Some(object) => {
-                            let pick = (branch.lead.clone(), object, branch.node.network);
-                            page.pick(pick, |page| write(page, &branch, pane.is_wide));
-                        }
-                        None => write(&mut page, &branch, pane.is_wide),
-                    }
-                }
-                describe::gaps(&mut page, &trace.gaps);
-            }
+            Some(Ok(trace)) => describe::gaps(&mut page, &trace.gaps),
         }
         self.sheet.set(pane.inside(), page);
     }

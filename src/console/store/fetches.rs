@@ -7,10 +7,14 @@ use jiff::Timestamp;
 use super::Store;
 use crate::{
     console::{Effect, Fetch},
-    model::{Access, Refresh, text},
+    model::{Access, Cost, Refresh, Scope, text},
 };
 
 const SCAN_EVERY: Duration = Duration::from_secs(120);
+/// How long a scan rests for each request that it took, which keeps an idle console under 20
+/// requests a minute, and under 5 where they draw on a shared budget.
+const REST: Duration = Duration::from_millis(3_500);
+const BUDGETED_REST: Duration = Duration::from_secs(14);
 const FLIGHT_EVERY: Duration = Duration::from_secs(15);
 /// For a run that another process drives, whose journal is the only way to follow it.
 const JOURNAL_EVERY: Duration = Duration::from_secs(2);
@@ -24,6 +28,7 @@ struct Job {
     /// Due at once, or as soon as the one that is running ends.
     is_asked: bool,
     ended: Option<Timestamp>,
+    cost: Cost,
 }
 
 impl Chores {
@@ -34,6 +39,12 @@ impl Chores {
     pub fn end(&mut self, fetch: &Fetch, now: Timestamp) {
         if let Some(job) = self.0.get_mut(fetch) {
             (job.is_running, job.ended) = (false, Some(now));
+        }
+    }
+
+    pub fn note_cost(&mut self, fetch: &Fetch, cost: Cost) {
+        if let Some(job) = self.0.get_mut(fetch) {
+            job.cost = cost;
         }
     }
 
@@ -89,8 +100,12 @@ impl Store {
         let idle = self.fetches.0.iter().filter(|(_, job)| !job.is_running);
         let due = idle.filter_map(|(fetch, job)| match job.ended {
             Some(ended) if !job.is_asked => {
-                let is_time = text::elapsed(ended, self.now) >= self.interval(fetch)?;
-                (is_time && wanted.contains(fetch)).then(|| (fetch.clone(), Access::Background))
+                let interval = self.interval(fetch).filter(|_| wanted.contains(fetch))?;
+                let is_time = match fetch {
+                    Fetch::Scan(scope) => self.is_time_to_rescan(scope, interval, &wanted),
+                    _ => text::elapsed(ended, self.now) >= interval,
+                };
+                is_time.then(|| (fetch.clone(), Access::Background))
             }
             _ => Some((fetch.clone(), Access::View)),
         });
@@ -102,6 +117,22 @@ impl Store {
                 .and_modify(|it| (it.is_running, it.is_asked) = (true, false));
         }
         due.into_iter().map(|(fetch, access)| Effect::Do(fetch, access)).collect()
+    }
+
+    /// A vendor's scans go together, since they share their listings, and rest by what they cost.
+    fn is_time_to_rescan(&self, scope: &Scope, shortest: Duration, wanted: &[Fetch]) -> bool {
+        let vendor = |scope: &Scope| {
+            self.startup.vendors.iter().position(|it| it.sources.contains(&scope.kind.source))
+        };
+        let is_together = |fetch: &Fetch| {
+            matches!(fetch, Fetch::Scan(other) if vendor(other) == vendor(scope))
+                && wanted.contains(fetch)
+        };
+        let jobs = || self.fetches.0.iter().filter(|(it, _)| is_together(it)).map(|(_, job)| job);
+        let cost = jobs().fold(Cost::default(), |sum, job| sum + job.cost);
+        let rest = shortest.max(REST * cost.requests).max(BUDGETED_REST * cost.budgeted);
+        let oldest = jobs().filter(|job| !job.is_running).filter_map(|job| job.ended).min();
+        oldest.is_some_and(|ended| text::elapsed(ended, self.now) >= rest)
     }
 
     fn interval(&self, fetch: &Fetch) -> Option<Duration> {

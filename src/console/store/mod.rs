@@ -44,6 +44,8 @@ pub struct Store {
     /// What the open screens have looked up.
     pub details: HashMap<Address, Result<Box<Detail>, Error>>,
     pub traces: HashMap<Origin, Result<Trace, Error>>,
+    /// The traces that are under way, as far as they have come.
+    pub sketches: HashMap<Origin, Trace>,
     pub runs: RunBook,
     pub fetches: Chores,
     /// Shown until the next key, or for a few seconds.
@@ -76,6 +78,7 @@ impl Store {
             tallies: HashMap::new(),
             details: HashMap::new(),
             traces: HashMap::new(),
+            sketches: HashMap::new(),
             runs: RunBook::default(),
             fetches: Chores::default(),
             notice: None,
@@ -115,6 +118,10 @@ impl Store {
             }
             Message::Pacing(vendors) => return self.pace(&vendors),
             Message::Input(_) | Message::Compared(..) | Message::Planned(..) => {}
+            Message::Cost(scope, cost) => {
+                self.fetches.note_cost(&Fetch::Scan(scope), cost);
+                return false;
+            }
             Message::Done(fetch) => {
                 self.end(&fetch);
                 return fetch.shows();
@@ -130,7 +137,11 @@ impl Store {
                 self.details.insert(address, detail);
                 self.revision += 1;
             }
-            Message::Trace(origin, trace) => drop(self.traces.insert(origin, trace)),
+            Message::Sketch(origin, trace) => drop(self.sketches.insert(origin, trace)),
+            Message::Trace(origin, trace) => {
+                self.sketches.remove(&origin);
+                self.traces.insert(origin, trace);
+            }
             Message::Runs(runs, gaps) => self.runs.list(runs, gaps),
             Message::RunBegan(ticket, progress, backup) => {
                 self.runs.begin(ticket, *progress, backup)

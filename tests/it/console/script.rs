@@ -251,7 +251,9 @@ impl Script {
     /// The ticket of the latest plan or start.
     pub fn ticket(&self) -> Ticket {
         let ticket = |effect: &Effect| match effect {
-            Effect::Plan(ticket, _) | Effect::Start(ticket, _) => Some(*ticket),
+            Effect::Plan(ticket, _) | Effect::Revise(ticket, _) | Effect::Start(ticket, _) => {
+                Some(*ticket)
+            }
             _ => None,
         };
         self.effects.iter().rev().find_map(ticket).unwrap()

@@ -102,8 +102,18 @@ impl Draft {
         }
     }
 
-    /// Forgets the plan and asks for another; a reply to an earlier request no longer counts.
+    /// Plans from fresh reads.
     pub fn replan(&mut self, cx: &mut Context) {
+        self.ask(Effect::Plan, cx);
+    }
+
+    /// Plans for the choices as they now are.
+    pub fn revise(&mut self, cx: &mut Context) {
+        self.ask(Effect::Revise, cx);
+    }
+
+    /// Forgets the plan and asks for another; a reply to an earlier request no longer counts.
+    fn ask(&mut self, effect: fn(Ticket, Request) -> Effect, cx: &mut Context) {
         let (mut targets, mut detached) = (self.goal.targets.clone(), BTreeSet::new());
         for (way, _) in self.ways_out.iter().filter(|(_, is_taken)| *is_taken) {
             match way {
@@ -114,7 +124,7 @@ impl Draft {
         let choices = Choices { detach: Detach::Only(detached), ..self.choices.clone() };
         let ticket = cx.store.ticket();
         self.planning = Planning::Asked(ticket);
-        cx.emit(Effect::Plan(
+        cx.emit(effect(
             ticket,
             Request { verb: self.goal.verb, targets, networks: self.networks.clone(), choices },
         ));

@@ -96,7 +96,7 @@ impl Wizard {
                 match typed.map(text::email).collect() {
                     Ok(addresses) => {
                         (self.draft.choices.notify, self.stage) = (addresses, Stage::Choices);
-                        self.draft.replan(cx);
+                        self.draft.revise(cx);
                     }
                     Err(advice) => cx.store.notify(words::sentence(advice)),
                 }
@@ -110,7 +110,7 @@ impl Wizard {
                     &mut choices.reason
                 }) = value;
                 self.stage = Stage::Choices;
-                self.draft.replan(cx);
+                self.draft.revise(cx);
             }
             (Stage::Impact, _) if self.draft.has_choices() => self.turn_to(Stage::Choices),
             (Stage::Choices, _) if self.draft.lacks(Lack::Notify) => {
@@ -165,11 +165,11 @@ impl Wizard {
                     .get_mut(*at)
                     .into_iter()
                     .for_each(|(_, is_taken)| *is_taken ^= true);
-                self.draft.replan(cx);
+                self.draft.revise(cx);
             }
             Choice::WhenEmpty(chosen) => {
                 choices.when_empty = Some(*chosen);
-                self.draft.replan(cx);
+                self.draft.revise(cx);
             }
             Choice::Liveness => {
                 choices.hold_before = match choices.hold_before {
@@ -179,7 +179,7 @@ impl Wizard {
                     }
                     Some(_) => None,
                 };
-                self.draft.replan(cx);
+                self.draft.revise(cx);
             }
         }
     }

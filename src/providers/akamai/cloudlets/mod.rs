@@ -107,10 +107,15 @@ impl Provider for Cloudlets {
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
+        Ok(self.outline(address).await?.map(|outline| outline.row))
+    }
+
+    async fn outline(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         let Some(mut policy) = self.client.record(Key::of(address)?).await? else {
             return Ok(None);
         };
-        Ok(Some(browse::complete(&self.client, &mut policy).await.0))
+        let (row, gaps) = browse::complete(&self.client, &mut policy).await;
+        Ok(Some(Detail::bare(row, gaps)))
     }
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {

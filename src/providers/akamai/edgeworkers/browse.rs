@@ -4,7 +4,6 @@ use futures::future::join_all;
 
 use super::{
     EdgeWorkers, SOURCE,
-    client::Client,
     kinds::{EDGEWORKERS, VERSIONS, select, version_address, worker_address},
     standing::Glimpse,
     wire::{self, Group, Version, Worker},
@@ -32,10 +31,7 @@ pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) 
         sink(Found::Rows(workers.iter().map(|worker| worker_row(worker, None)).collect()));
     }
     let read = |worker: Worker| async move {
-        let glimpse = client.glimpse(worker.id).await;
-        if glimpse.gaps(worker.id).is_empty() {
-            provider.shared.cache.note(worker.id, &glimpse.standing);
-        }
+        let glimpse = provider.glimpse(worker.id).await;
         let rows = if wants_versions {
             let versions = client.versions(worker.id).await.unwrap_or_else(|fault| {
                 sink(Found::Gap(Gap { about: None, ..versions_gap(worker.id, &fault) }));
@@ -110,10 +106,11 @@ pub async fn resolve(provider: &EdgeWorkers, address: &Address) -> Result<Vec<Su
         .collect())
 }
 
-pub async fn row(client: &Client, address: &Address) -> Result<Option<Row>, Fault> {
+pub async fn row(provider: &EdgeWorkers, address: &Address) -> Result<Option<Row>, Fault> {
+    let client = &provider.client;
     let (id, version) = select(address)?;
     let Some(worker) = client.worker(id).await? else { return Ok(None) };
-    let glimpse = client.glimpse(id).await;
+    let glimpse = provider.glimpse(id).await;
     Ok(match version {
         None => Some(worker_row(&worker, Some(&glimpse))),
         Some(version) => {

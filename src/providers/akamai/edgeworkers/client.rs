@@ -117,6 +117,10 @@ impl Client {
         self.list(get(id, &[history(direction)]), history(direction)).await
     }
 
+    pub async fn activations_in_sweep(&self, id: u64) -> Result<Vec<Operation>, Fault> {
+        self.list(get(id, &["activations"]).in_sweep(), "activations").await
+    }
+
     pub async fn active(&self, id: u64) -> Result<Vec<Operation>, Fault> {
         self.list(get(id, &["activations"]).query("activeOnNetwork", true), "activations").await
     }

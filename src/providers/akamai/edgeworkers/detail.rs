@@ -56,24 +56,44 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
     sections.push(history_section("Activations", standing.all_activations().filter(is_shown)));
     sections.push(history_section("Deactivations", standing.deactivations.iter().filter(is_shown)));
 
-    let mut uses = Vec::new();
-    match imports::of(provider, id, standing).await {
+    let mut detail = Detail { row, fields, sections, uses: Vec::new(), raw, gaps };
+    add_uses(provider, &worker, standing, wanted.as_deref(), &mut detail).await;
+    Ok(Some(detail))
+}
+
+/// One listing names all the EdgeWorkers of a trace.
+pub async fn outline(provider: &EdgeWorkers, address: &Address) -> Result<Option<Detail>, Fault> {
+    let (id, None) = select(address)? else { return read(provider, address).await };
+    let listed = provider.workers().await.unwrap_or_default().into_iter().find(|it| it.id == id);
+    let Some(worker) = listed else { return read(provider, address).await };
+    let glimpse = provider.glimpse(id).await;
+    let mut detail = Detail::bare(worker_row(&worker, Some(&glimpse)), glimpse.gaps(id));
+    add_uses(provider, &worker, &glimpse.standing, None, &mut detail).await;
+    Ok(Some(detail))
+}
+
+/// What it imports, or what one of its versions does.
+async fn add_uses(
+    provider: &EdgeWorkers,
+    worker: &Worker,
+    standing: &Standing,
+    version: Option<&str>,
+    detail: &mut Detail,
+) {
+    match imports::of(provider, worker.id, standing).await {
         Ok(mut found) => {
-            found.retain(|import| is_shown(&&import.by));
-            let known = if found.is_empty() {
-                Vec::new()
-            } else {
-                client.workers().await.unwrap_or_default()
-            };
-            uses.extend(
-                found.iter().map(|import| import.reference(&worker, import.child_among(&known))),
-            );
-            uses.sort();
-            uses.dedup();
+            found.retain(|import| version.is_none_or(|version| import.by.version == version));
+            if found.is_empty() {
+                return;
+            }
+            let known = provider.workers().await.unwrap_or_default();
+            let reference = |it: &imports::Import| it.reference(worker, it.child_among(&known));
+            detail.uses.extend(found.iter().map(reference));
+            detail.uses.sort();
+            detail.uses.dedup();
         }
-        Err(fault) => gaps.push(imports::gap(&worker, &fault)),
+        Err(fault) => detail.gaps.push(imports::gap(worker, &fault)),
     }
-    Ok(Some(Detail { row, fields, sections, uses, raw, gaps }))
 }
 
 /// The replies as they came. One that cannot be read is left out, and a gap already says why.

@@ -129,11 +129,15 @@ impl Provider for EdgeWorkers {
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
-        browse::row(&self.client, address).await
+        browse::row(self, address).await
     }
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         detail::read(self, address).await
+    }
+
+    async fn outline(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        detail::outline(self, address).await
     }
 
     async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {

@@ -10,12 +10,12 @@ use super::{
     browse::census,
     imports::{self, Import},
     kinds::{select, worker_address},
-    standing::Standing,
+    standing::Glimpse,
     wire::{Group, Operation, Phase, Worker},
 };
 use crate::{
     cache::{DiskCache, Recent},
-    model::{Direction, Fault, Gap, Network, Reuse, Subject, Usage, Usages, text},
+    model::{Fault, Gap, Network, Reuse, Subject, Usage, Usages, text},
 };
 
 const SHELF: &str = "bundle-imports-1";
@@ -41,11 +41,6 @@ impl Cache {
             workers: Recent::default(),
             groups: Recent::default(),
         }
-    }
-
-    /// Keeps what a scan has read, for the sweep that follows it.
-    pub fn note(&self, id: u64, standing: &Standing) {
-        self.serving.put(id, Ok(versions(standing.serving())));
     }
 
     /// `None` unless some process has read the bundle.
@@ -75,9 +70,18 @@ impl EdgeWorkers {
         self.shared.cache.groups.get((), self.asker.access, self.asker.own(), read).await
     }
 
+    /// Keeps what it finds serving, for a sweep that follows.
+    pub(super) async fn glimpse(&self, id: u64) -> Glimpse {
+        let glimpse = self.client.glimpse(id).await;
+        if glimpse.gaps(id).is_empty() {
+            self.shared.cache.serving.put(id, Ok(versions(glimpse.standing.serving())));
+        }
+        glimpse
+    }
+
     /// Whatever is live or coming is among these, with perhaps one that has been deactivated.
     async fn may_serve(&self, id: u64) -> Result<BTreeSet<String>, Fault> {
-        let history = self.client.history(id, Direction::Activating).await?;
+        let history = self.client.activations_in_sweep(id).await?;
         let last_complete = |network| {
             let on_it = history.iter().filter(|activation| activation.network == network);
             on_it.filter(|it| it.status.is(Phase::Complete)).max_by_key(|it| it.order())

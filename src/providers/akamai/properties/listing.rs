@@ -6,9 +6,11 @@ use std::{
 };
 
 use futures::future::join_all;
+use http::Method;
 
 use super::{
     Properties, SOURCE,
+    client::request,
     kinds::Id,
     wire::{Entry, Group, Place},
 };
@@ -108,7 +110,8 @@ impl Properties {
         reuse: Reuse,
     ) -> Result<Vec<Entry>, Fault> {
         let read = async {
-            let entries = self.entries(kind, &place).await?;
+            let request = place.narrow(request(Method::GET, &[kind.name])).in_sweep();
+            let entries: Vec<Entry> = self.list(request, kind.name).await?;
             self.shared.directory.note(&entries);
             Ok(entries)
         };
