@@ -11,6 +11,7 @@ use super::{
     bucket::Priority,
     host::Lost,
     queue::{Delay, Patience},
+    sharing::{Boarding, Role},
 };
 use crate::model::{Access, Cost, Fault, WriteResult};
 
@@ -174,7 +175,39 @@ impl Api {
             return Err(Fault::Denied(format!("{} {} is not a read", request.method, url.path())));
         }
         let ceiling = if request.is_in_sweep { Priority::Sweep } else { Priority::Run };
-        Ok(self.send(request, url, ceiling.min(self.access.into()), patience).await)
+        let priority = ceiling.min(self.access.into());
+        if request.method != Method::GET || patience == Patience::None {
+            return Ok(self.send(request, url, priority, patience, None).await);
+        }
+        Ok(self.send_shared(request, url, priority).await)
+    }
+
+    /// Only a success is shared. After anything else, each caller asks for itself.
+    async fn send_shared(
+        &self,
+        request: &Request,
+        url: Url,
+        priority: Priority,
+    ) -> Result<Reply, Miss> {
+        let headers: Vec<_> = request.headers().collect();
+        let key = format!("{} {url} {headers:?}", priority as usize);
+        let (boarding, others) = match self.host.unsent.join(key) {
+            Role::Sends(boarding, others) => (boarding, others),
+            Role::Waits(mut shared) => {
+                let reply = shared.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+                return match reply {
+                    Some(reply) => Ok(reply),
+                    None => self.send(request, url, priority, Patience::Waits, None).await,
+                };
+            }
+        };
+        // Lets those who are asking at this very moment join, even where nothing queues.
+        tokio::task::yield_now().await;
+        let reply = self.send(request, url, priority, Patience::Waits, Some(boarding)).await?;
+        if reply.status.is_success() {
+            others.send_replace(Some(reply.clone()));
+        }
+        Ok(reply)
     }
 
     /// Sends a write at most once, and only for a run. `special` may recognise the reply first;
@@ -189,7 +222,7 @@ impl Api {
         }
         let sent = match request.url(&self.host.origin) {
             // A write never waits out a cool-down, because the checks before it would grow old.
-            Ok(url) => self.send(&request, url, Priority::Write, Patience::None).await,
+            Ok(url) => self.send(&request, url, Priority::Write, Patience::None, None).await,
             Err(why) => return WriteResult::refused(why.to_string()),
         };
         match sent {
@@ -249,6 +282,7 @@ impl Api {
         mut url: Url,
         priority: Priority,
         patience: Patience,
+        mut boarding: Option<Boarding<'_>>,
     ) -> Result<Reply, Miss> {
         let host = &self.host;
         for _ in 0..=REDIRECT_LIMIT {
@@ -256,6 +290,7 @@ impl Api {
             let asked = Instant::now();
             let admitted = host.queue.admit(&self.pacer, endpoint, priority, patience);
             let _permit = admitted.await.map_err(Miss::Withheld)?;
+            drop(boarding.take());
             Cost::charge(self.pacer.has_budget());
             let sent = Instant::now();
             let exchanged = host.exchange(request, url.clone(), self.access).await;

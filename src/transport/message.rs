@@ -105,6 +105,7 @@ impl Request {
     }
 }
 
+#[derive(Clone)]
 pub struct Reply {
     /// The method and path that it answers, for messages.
     pub to: String,

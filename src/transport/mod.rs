@@ -13,6 +13,7 @@ mod pace;
 mod pacer;
 mod paging;
 mod queue;
+mod sharing;
 mod tls;
 
 pub use api::Api;
