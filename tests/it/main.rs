@@ -18,6 +18,7 @@ mod properties;
 mod pty;
 mod report;
 mod request_log;
+mod requests;
 mod runs;
 mod sandbox;
 mod spec;
