@@ -167,7 +167,7 @@ fn a_late_reply_for_an_older_plan_is_ignored() {
 fn choosing_to_detach_plans_again_with_that_holder() {
     let mut script = Script::scanned();
     script.press("5 j Ctrl-D").planned(script::blocked_plan()).press("Enter Space");
-    let Some(Effect::Plan(_, request)) = script.effects.last() else {
+    let Some(Effect::Revise(_, request)) = script.effects.last() else {
         panic!("{:?}", script.effects)
     };
     let [_, child, parent, ..] = script::rows().map(|row| row.address);

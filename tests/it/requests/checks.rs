@@ -95,7 +95,7 @@ fn users_are_looked_for_again_when_the_last_read_sits_out_a_cool_down() {
         let pause = Duration::from_millis(700);
         let look_up = Fault::on("GET", "*/ids/5/properties").skip(1);
         rig.sandbox.inject(look_up.throttle(pause));
-        let run = scope.spawn(|| go(&rig, "deactivate edgeworker/5@production"));
+        let run = scope.spawn(|| go(&rig, "deactivate edgeworker/5 --network production"));
         rig.wait_for(2, "GET", "*/ids/5/properties");
         let goes_live = |estate: &mut Estate| _ = www(estate).version(&[5]).live(Production);
         let last_read = Fault::on("GET", "*/ids/5/activations").throttle(pause).after(goes_live);

@@ -1,6 +1,6 @@
 //! One EdgeWorker or version in full.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::atomic::Ordering};
 
 use futures::future::join_all;
 use serde_json::{Map, Value};
@@ -14,6 +14,9 @@ use super::{
     wire::{Operation, Version, Worker},
 };
 use crate::model::{Address, Cell, Detail, Fault, Field, Network, Section, text};
+
+/// How many EdgeWorkers of a trace are asked for one by one.
+const SHORT_TRACE: usize = 2;
 
 pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<Detail>, Fault> {
     let client = &provider.client;
@@ -61,11 +64,16 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
     Ok(Some(detail))
 }
 
-/// One listing names all the EdgeWorkers of a trace.
 pub async fn outline(provider: &EdgeWorkers, address: &Address) -> Result<Option<Detail>, Fault> {
     let (id, None) = select(address)? else { return read(provider, address).await };
-    let listed = provider.workers().await.unwrap_or_default().into_iter().find(|it| it.id == id);
-    let Some(worker) = listed else { return read(provider, address).await };
+    // In a long trace, one listing names all the rest.
+    let is_long = provider.outlines.fetch_add(1, Ordering::Relaxed) >= SHORT_TRACE;
+    let listed = if is_long { provider.workers().await.unwrap_or_default() } else { Vec::new() };
+    let worker = match listed.into_iter().find(|worker| worker.id == id) {
+        None => provider.client.worker(id).await?,
+        listed => listed,
+    };
+    let Some(worker) = worker else { return Ok(None) };
     let glimpse = provider.glimpse(id).await;
     let mut detail = Detail::bare(worker_row(&worker, Some(&glimpse)), glimpse.gaps(id));
     add_uses(provider, &worker, &glimpse.standing, None, &mut detail).await;

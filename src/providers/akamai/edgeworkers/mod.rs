@@ -21,7 +21,7 @@ mod task;
 mod users;
 mod wire;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicUsize};
 
 use async_trait::async_trait;
 pub use product::PRODUCT;
@@ -75,6 +75,8 @@ pub(super) struct EdgeWorkers {
     client: Client,
     properties: Properties,
     asker: Asker,
+    /// How many EdgeWorkers this command has traced.
+    outlines: AtomicUsize,
     shared: Arc<Shared>,
 }
 
@@ -89,6 +91,7 @@ impl EdgeWorkers {
             client: Client(Api::new(host.clone(), shared.pacer.clone(), access)),
             properties,
             asker: Asker::begin(access),
+            outlines: AtomicUsize::new(0),
             shared: shared.clone(),
         }
     }
