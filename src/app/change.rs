@@ -3,6 +3,7 @@
 use std::{
     path::PathBuf,
     sync::{MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use tokio_util::sync::CancellationToken;
@@ -11,8 +12,8 @@ use super::{App, Listener};
 use crate::{
     engine::{self, Folder, Operator, Run},
     model::{
-        Access, Address, Error, Gap, Identity, Moment, Period, Plan, Progress, Providers, Request,
-        Reuse, RunId, RunState, Step, Terms, Vendor,
+        Access, Address, Error, Gap, Identity, Moment, Plan, Progress, Providers, Request, Reuse,
+        RunId, RunState, Step, Terms, Vendor,
     },
     planner,
     providers::vendor_of,
@@ -27,12 +28,9 @@ pub enum Freshness {
     Aged,
 }
 
-/// When the last plan that swept the estate afresh was made.
-#[derive(Clone, Copy)]
-pub(super) enum LastPlan {
-    Began(Moment),
-    Took(Period),
-}
+/// How old a sweep of this process may be when a plan is checked before its run. Each removal has
+/// a check of its own, and this one is for a person's pace, so it is never scaled.
+const RECHECK: Reuse = Reuse::Within(Duration::from_secs(60));
 
 /// A run that has passed every guard and is locked.
 pub struct Prepared {
@@ -64,25 +62,17 @@ impl App {
     /// The one planner, for dry runs and real ones alike. It cannot write.
     pub async fn plan(&self, request: &Request) -> Result<Plan, Error> {
         let began = Moment::now();
-        *self.last_plan() = Some(LastPlan::Began(began));
-        let plan = self.plan_since(request, began).await;
-        let mut last = self.last_plan();
-        if matches!(*last, Some(LastPlan::Began(latest)) if latest == began) {
-            *last = Some(LastPlan::Took(Period::since(began)));
-        }
-        plan
+        *self.last_plan() = Some(began);
+        self.plan_since(request, began).await
     }
 
     /// The last plan with other choices, on that plan's sweep. It must start as [`Freshness::Aged`].
     pub async fn revise(&self, request: &Request) -> Result<Plan, Error> {
-        let since = match *self.last_plan() {
-            Some(LastPlan::Began(began) | LastPlan::Took(Period { began, .. })) => began,
-            None => Moment::now(),
-        };
+        let since = self.last_plan().unwrap_or_else(Moment::now);
         self.plan_since(request, since).await
     }
 
-    fn last_plan(&self) -> MutexGuard<'_, Option<LastPlan>> {
+    fn last_plan(&self) -> MutexGuard<'_, Option<Moment>> {
         self.last_plan.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -145,11 +135,7 @@ impl App {
         self.check_accounts(plan).await?;
         let accepted = self.with_standing(terms.clone(), plan).accepted;
         let providers = self.providers(Access::View)?;
-        let reuse = Reuse::Since(match *self.last_plan() {
-            Some(LastPlan::Took(period)) if period.is_recent(self.timing()) => period.began,
-            _ => Moment::now(),
-        });
-        engine::recheck(plan, &providers, &accepted, self.archive_for(plan)?, reuse).await
+        engine::recheck(plan, &providers, &accepted, self.archive_for(plan)?, RECHECK).await
     }
 
     /// Makes a run of a plan that the operator has confirmed.

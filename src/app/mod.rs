@@ -44,7 +44,8 @@ pub struct App {
     connections: Vec<Connection>,
     store: RunStore,
     last_rows: DiskCache,
-    last_plan: std::sync::Mutex<Option<change::LastPlan>>,
+    /// When the last plan that swept the estate afresh was begun.
+    last_plan: std::sync::Mutex<Option<crate::model::Moment>>,
     owners: OnceLock<Result<Arc<Owners>, Error>>,
 }
 

@@ -102,7 +102,7 @@ async fn the_reference_account_stays_under_every_ceiling() {
     row("`findings` from an empty cache", command(&account, "findings").all, 700);
     row("`findings` again", command(&account, "findings").all, 400);
     row("Then `delete --detach` of one EdgeWorker", delete(&account, [50]).all, 700);
-    let in_console = delete_in_console(&account, 60, Duration::from_secs(60)).await;
+    let in_console = delete_in_console(&account, 60).await;
     row("The same in the console, wizard included", in_console.all, 800);
     let [all, to_property_manager] = idle_console(&account).await;
     row("An idle console each minute", all.ceil() as usize, 20);

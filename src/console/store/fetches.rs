@@ -77,7 +77,9 @@ impl Store {
             self.startup.estate().map(Fetch::Scan).chain(needs).flat_map(|it| self.behind(it)),
         );
         let flying = self.tallies.values().flat_map(|tally| &tally.in_flight);
-        wanted.extend(flying.map(|address| Fetch::Reread(address.object())));
+        // Our own run is polling its objects, and its events have them read again.
+        let unpolled = flying.filter(|address| !self.runs.is_polling(&address.object()));
+        wanted.extend(unpolled.map(|address| Fetch::Reread(address.object())));
 
         let is_open = |address: &_| {
             let mut spellings = [Fetch::LookUp, Fetch::Find].into_iter();

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::HashSet, path::PathBuf};
 
 use crate::{
     console::Ticket,
-    model::{Event, Gap, Progress, RunId, RunState},
+    model::{Address, Event, Gap, Progress, RunId, RunState},
 };
 
 pub struct Run {
@@ -56,6 +56,15 @@ impl RunBook {
 
     pub fn is_driving(&self) -> bool {
         !self.driving.is_empty()
+    }
+
+    /// Whether a run of this console has yet to finish with the object.
+    pub fn is_polling(&self, object: &Address) -> bool {
+        self.runs.iter().filter(|run| run.driver.is_some()).any(|run| {
+            let mut open =
+                run.progress.steps().filter(|(_, it)| !it.is_done() && it.stop().is_none());
+            open.any(|(step, _)| step.object == *object)
+        })
     }
 
     pub fn any_runs_elsewhere(&self) -> bool {

@@ -97,16 +97,14 @@ pub fn delete(rig: &Rig, edgeworkers: impl IntoIterator<Item = u64>) -> Count {
     command(rig, &format!("delete {} --detach {GO}", targets.join(" ")))
 }
 
-/// From a settled table through the wizard to the end of the run. The operator reads the plan for
-/// the length of `pause`.
-pub async fn delete_in_console(rig: &Rig, edgeworker: u64, pause: Duration) -> Count {
+/// From a settled table through the wizard to the end of the run.
+pub async fn delete_in_console(rig: &Rig, edgeworker: u64) -> Count {
     let name = format!("worker-{edgeworker}");
     let mut console = Driver::open(rig, "edgeworkers").await;
     console.press(&format!("/{name} Enter")).settle().await;
     let before = rig.sandbox.requests().len();
     console.press("Ctrl-D").sees("Blocked").await.press("Enter").shows("[Choices]");
     console.press("Space").sees("Enter go on").await;
-    tokio::time::sleep(pause.mul_f64(TIME_SCALE)).await;
     console.press("Enter Enter").shows("[Confirm]").press(&name).press("Enter");
     console.sees(&format!("Verified gone edgeworker/{edgeworker}")).await.settle().await;
     since(rig, before)
