@@ -12,6 +12,6 @@ pub fn run() -> Result<()> {
     let frame = median(|| bench.console_shows(&[], "Overview"))?;
     println!("  first frame: {frame:.1?} (target 100 ms)");
     let cost = median(|| bench.cost(&["list", "edgeworkers", "--json"]))?;
-    println!("  live state of all: {cost} (target 5 s)");
+    println!("  live state of all: {cost}");
     Ok(())
 }
