@@ -11,6 +11,7 @@ pub mod console;
 pub mod engine;
 pub mod findings;
 pub mod inventory;
+mod lifecycle;
 pub mod model;
 pub mod planner;
 pub mod providers;

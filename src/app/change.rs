@@ -165,9 +165,10 @@ impl App {
         if progress.state == RunState::Abandoned {
             return Err(Error::refused(format!("run {} was abandoned; plan again", progress.id)));
         }
-        self.check_writable(
-            progress.steps().filter(|(_, step)| !step.is_done()).map(|(step, _)| step),
-        )?;
+        let renewed = progress.renewed();
+        let open = progress.steps().filter(|(_, step)| !step.is_done());
+        let open: Vec<_> = open.map(|(step, _)| step.clone().under(&renewed)).collect();
+        self.check_writable(&open)?;
         self.check_accounts(&progress.plan).await?;
         let terms = self.with_standing(terms, &progress.plan);
         Ok(Prepared { operator: self.operator(terms, self.providers(Access::Run)?), run })

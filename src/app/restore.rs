@@ -37,10 +37,11 @@ impl App {
             folder: folder.path().display().to_string(),
             renewed: self.renewed(id)?,
         };
-        let source = (folder.archive(&run)?, restores);
+        let archive = folder.archive(&run)?;
+        let source =
+            planner::Source { run: &run, archive, restores, earlier: self.restores_of(id)? };
         let providers = self.providers(Access::View)?;
-        let plan =
-            planner::restore(&run, source, addresses, choices, &providers, &self.settings).await?;
+        let plan = planner::restore(source, addresses, choices, &providers, &self.settings).await?;
         Ok(Plan {
             identities: run.plan.identities.clone(),
             owners: run.plan.owners.clone(),

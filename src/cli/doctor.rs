@@ -88,7 +88,9 @@ fn describe(vendor: &str, examined: &Examined) -> (Vec<Vec<String>>, Value) {
                 let (status, detail) = match &check.result {
                     Ok(detail) => ("ok", detail),
                     Err(Fault::Denied(why)) => ("denied", why),
-                    Err(Fault::Failed(why)) => ("failed", why),
+                    Err(Fault::Failed(why) | Fault::Disputed(why) | Fault::Damaged(why)) => {
+                        ("failed", why)
+                    }
                 };
                 rows.push(row(check.source, &format!("{status}: {detail}")));
                 sources.push(json!({ "source": check.source, "status": status, "detail": detail }));

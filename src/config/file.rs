@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Protection, RequestLimit, protect::Pattern, read_text};
+use super::{ComplianceRecord, Protection, RequestLimit, protect::Pattern, read_text};
 use crate::model::{Accepted, Catalog, Error, Finding, Gap, Glob, text};
 
 #[derive(Default, Deserialize)]
@@ -59,6 +59,7 @@ pub struct AkamaiProfile {
     pub section: Option<String>,
     pub account_key: Option<String>,
     pub request_limit: Option<RequestLimit>,
+    pub compliance_record: Option<ComplianceRecord>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! Flags, the profile and the environment, settled into one value.
 
+mod compliance;
 mod environment;
 mod file;
 mod flags;
@@ -9,6 +10,7 @@ mod request_limit;
 
 use std::path::{Path, PathBuf};
 
+pub use compliance::ComplianceRecord;
 pub use environment::Environment;
 pub use file::{F5xcProfile, GardenerProfile, Profile};
 pub use flags::Flags;

@@ -10,7 +10,7 @@ use futures::future::join_all;
 
 use super::session::Session;
 use crate::model::{
-    Accepted, Address, Archive, Error, Gap, Moment, Observation, Period, Plan, Providers,
+    Accepted, Address, Archive, Error, Gap, Moment, Observation, Occasion, Period, Plan, Providers,
     Reference, Removal, Reuse, Step, StepContext, StepId, Subject, Timing, Usage, Usages, text,
 };
 
@@ -79,8 +79,13 @@ pub async fn recheck(
     let stale = |why: &str| Error::refused(format!("the plan is stale: {why}. Plan again"));
     let renewed =
         plan.restores.as_ref().map(|restores| restores.renewed.clone()).unwrap_or_default();
-    let context =
-        StepContext { accepted: accepted.clone(), archive, renewed, ..StepContext::default() };
+    let context = StepContext {
+        occasion: Occasion::Preflight,
+        accepted: accepted.clone(),
+        archive,
+        renewed,
+        ..StepContext::default()
+    };
     let observations = plan.steps.iter().filter(|step| step.action.writes()).map(|step| async {
         match providers.get(&step.source)?.observe(step, &context).await {
             Ok(Observation::Changed(why)) => Err(stale(&why)),

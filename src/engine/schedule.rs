@@ -94,6 +94,7 @@ fn announce_holds(session: &Session<'_>, held: &[&Step]) {
             session.report(EventKind::StepStopped {
                 step: step.id.clone(),
                 cause: Stop::Held,
+                cautions: Vec::new(),
                 reason,
             });
         }

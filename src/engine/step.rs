@@ -11,30 +11,50 @@ use super::{
     session::Session,
 };
 use crate::model::{
-    Error, EventKind, Fault, Intent, Moment, Observation, Outcome, Provider, Step, StepContext,
-    Stop, Wait, WriteResult, text,
+    Caution, Error, EventKind, Fault, Intent, Moment, Observation, Outcome, Provider, Step,
+    StepContext, Stop, Wait, WriteResult, text,
 };
 
 /// How often one write may go unanswered before the run takes it for an outage.
 const UNANSWERED_LIMIT: usize = 3;
 /// How long an interrupt waits for the reply to a write that is on its way.
 const REPLY_GRACE: Duration = Duration::from_secs(3);
+/// For how long, and how many looks at least, reads may disagree before that is an outage.
+const DISPUTE_SECONDS: u64 = 60;
+const DISPUTE_LOOKS: usize = 3;
 const TIDY_WRITE_LIMIT: usize = 4;
 
-struct Stopped(Stop, String);
+struct Stopped {
+    cause: Stop,
+    reason: String,
+    cautions: Vec<Caution>,
+}
+
+impl Stopped {
+    fn new(cause: Stop, reason: impl Into<String>) -> Self {
+        Self { cause, reason: reason.into(), cautions: Vec::new() }
+    }
+
+    fn until_accepted(cautions: Vec<Caution>) -> Self {
+        let said: Vec<_> = cautions.iter().map(|caution| caution.reason.as_str()).collect();
+        let reason =
+            format!("{}. To go on, resume with {}", said.join("; "), Caution::flags(&cautions));
+        Self { cause: Stop::NeedsPerson, reason, cautions }
+    }
+}
 
 impl From<Fault> for Stopped {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Denied(why) => Self(Stop::NeedsPerson, why),
-            Fault::Failed(why) => Self(Stop::Outage, why),
+            Fault::Denied(why) | Fault::Damaged(why) => Self::new(Stop::NeedsPerson, why),
+            Fault::Failed(why) | Fault::Disputed(why) => Self::new(Stop::Outage, why),
         }
     }
 }
 
 impl From<Error> for Stopped {
     fn from(error: Error) -> Self {
-        Self(Stop::Interrupted, error.to_string())
+        Self::new(Stop::Interrupted, error.to_string())
     }
 }
 
@@ -45,13 +65,15 @@ pub async fn drive(session: &Session<'_>, step: &Step) {
     let step = step.id.clone();
     session.report(match ended {
         Ok(outcome) => EventKind::StepDone { step, outcome },
-        Err(Stopped(cause, reason)) => EventKind::StepStopped { step, cause, reason },
+        Err(Stopped { cause, reason, cautions }) => {
+            EventKind::StepStopped { step, cause, reason, cautions }
+        }
     });
 }
 
 /// Takes back what the step has written.
 pub async fn tidy(session: &Session<'_>, step: &Step) -> Result<(), String> {
-    async { Driver::new(session, step)?.tidy().await }.await.map_err(|Stopped(_, why)| why)
+    async { Driver::new(session, step)?.tidy().await }.await.map_err(|stopped| stopped.reason)
 }
 
 /// Held from the checks to the write, so that nothing of ours comes between them.
@@ -74,6 +96,8 @@ struct Driver<'a> {
     /// Since when the effect of an unanswered write has been looked for in vain. The journal's
     /// times will not do, since they may be of another machine's clock.
     looking_since: Option<Instant>,
+    disputed_since: Option<Instant>,
+    disputes: usize,
     expiries: Expiries,
 }
 
@@ -89,6 +113,8 @@ impl<'a> Driver<'a> {
             put_off: None,
             unanswered: 0,
             looking_since: None,
+            disputed_since: None,
+            disputes: 0,
             expiries: Expiries::default(),
         })
     }
@@ -100,13 +126,19 @@ impl<'a> Driver<'a> {
         loop {
             let context = self.context();
             let lane = if turn.is_none() { self.lane().await? } else { None };
-            let observed = self.unless_stopped(self.provider.observe(step, &context)).await??;
+            let observed = self.observe(&context).await?;
             drop(lane);
             let wait = match observed {
                 Observation::Done(outcome) => return Ok(outcome),
-                Observation::Changed(why) => return Err(Stopped(Stop::Changed, why)),
-                Observation::Failed(why) => return Err(Stopped(Stop::Failed, why)),
-                Observation::NeedsPerson(why) => return Err(Stopped(Stop::NeedsPerson, why)),
+                Observation::Changed(why) => return Err(Stopped::new(Stop::Changed, why)),
+                Observation::Failed(why) => return Err(Stopped::new(Stop::Failed, why)),
+                Observation::NeedsPerson(why) => return Err(Stopped::new(Stop::NeedsPerson, why)),
+                Observation::Unaccepted(cautions) => return Err(Stopped::until_accepted(cautions)),
+                Observation::Ready(_) if session.progress().lacks_backup(step) => {
+                    let why =
+                        format!("{} was not there to back up, and now is; plan again", step.object);
+                    return Err(Stopped::new(Stop::Changed, why));
+                }
                 Observation::Save(files) => session.back_up(step, &files).map(|()| None)?,
                 Observation::Waiting(wait) => Some(wait),
                 Observation::Ready(intent) => match self.reason_not_to_repeat(&intent, &context)? {
@@ -117,6 +149,26 @@ impl<'a> Driver<'a> {
             if let Some(wait) = wait {
                 turn = None;
                 self.pause(wait).await?;
+            }
+        }
+    }
+
+    /// Reads that contradict each other are waited out for a while.
+    async fn observe(&mut self, context: &StepContext) -> Result<Observation, Stopped> {
+        match self.unless_stopped(self.provider.observe(self.step, context)).await? {
+            Err(Fault::Disputed(why)) => {
+                let patience = self.session.operator.timing.seconds(DISPUTE_SECONDS);
+                let since = *self.disputed_since.get_or_insert_with(Instant::now);
+                self.disputes += 1;
+                if self.disputes > DISPUTE_LOOKS && since.elapsed() > patience {
+                    return Err(Stopped::new(Stop::Outage, why));
+                }
+                Ok(Observation::waiting("the vendor's answers to agree", why))
+            }
+            observed => {
+                self.disputed_since = None;
+                self.disputes = 0;
+                Ok(observed?)
             }
         }
     }
@@ -162,7 +214,7 @@ impl<'a> Driver<'a> {
             turn.checked.is_some_and(|checked| self.expiries.has_expired(checked.age(), timing));
         if self.expiries.is_hopeless() {
             let why = "the vendor answers too slowly to know its users at the time of the write";
-            return Err(Stopped(Stop::Outage, why.into()));
+            return Err(Stopped::new(Stop::Outage, why));
         }
         Ok(has_expired)
     }
@@ -181,7 +233,7 @@ impl<'a> Driver<'a> {
         context: &StepContext,
     ) -> Result<Option<Wait>, Stopped> {
         let put_off = self.put_off.take();
-        let Some(last) = context.last().filter(|last| last.intent.summary == intent.summary) else {
+        let Some(last) = self.provider.repeats(self.step, intent, context) else {
             return Ok(None);
         };
         let request = format!("the request to {}", intent.summary);
@@ -190,7 +242,7 @@ impl<'a> Driver<'a> {
                 Ok(Some(Wait::new(request, "accepted, and no read shows it yet")))
             }
             Some(WriteResult::Refused { reason, .. }) => {
-                Err(Stopped(Stop::Refused, reason.clone()))
+                Err(Stopped::new(Stop::Refused, reason.clone()))
             }
             Some(WriteResult::NotYet { .. }) => {
                 Ok(put_off.map(|reason| Wait::new(request, reason)))
@@ -200,7 +252,7 @@ impl<'a> Driver<'a> {
                 "unanswered; looking for its effect before sending it again",
             ))),
             Some(WriteResult::Unknown { reason }) if self.unanswered >= UNANSWERED_LIMIT => {
-                Err(Stopped(
+                Err(Stopped::new(
                     Stop::Outage,
                     format!("{request} failed {UNANSWERED_LIMIT} times: {reason}"),
                 ))
@@ -237,11 +289,12 @@ impl<'a> Driver<'a> {
                 "it still shows as a user",
             ))),
             Some(Objection::Referrer(reference)) => {
-                Err(Stopped(Stop::Changed, referrers::new_referrer(reference)))
+                Err(Stopped::new(Stop::Changed, referrers::new_referrer(reference)))
             }
             Some(Objection::Gap(gap)) => {
                 let cause = if gap.is_denial() { Stop::NeedsPerson } else { Stop::Outage };
-                Err(Stopped(cause, referrers::new_gap(gap)))
+                let cautions = vec![gap.clone().into()];
+                Err(Stopped { cause, reason: referrers::new_gap(gap), cautions })
             }
         }
     }
@@ -276,7 +329,7 @@ impl<'a> Driver<'a> {
         }
         let (waited, timeout) = (self.began.elapsed(), session.operator.terms.timeout);
         let Some(left) = timeout.checked_sub(waited) else {
-            return Err(Stopped(
+            return Err(Stopped::new(
                 Stop::TimedOut,
                 format!("after {}, still waiting for {wait}", text::span(waited)),
             ));
@@ -295,7 +348,7 @@ impl<'a> Driver<'a> {
     async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T, Stopped> {
         tokio::select! {
             biased;
-            () = self.session.stop.cancelled() => Err(Stopped(Stop::Interrupted, match &self.awaited {
+            () = self.session.stop.cancelled() => Err(Stopped::new(Stop::Interrupted, match &self.awaited {
                 Some(wait) => format!("it was waiting for {wait}"),
                 None => "it was under way".into(),
             })),
@@ -321,6 +374,6 @@ impl<'a> Driver<'a> {
                 None => self.write(intent, &context).await?,
             }
         }
-        Err(Stopped(Stop::Outage, "its writes showed no effect".into()))
+        Err(Stopped::new(Stop::Outage, "its writes showed no effect"))
     }
 }

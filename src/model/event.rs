@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, IdMap, Intent, Outcome, StepId, Wait, WriteResult};
+use super::{Accepted, Address, Caution, IdMap, Intent, Outcome, StepId, Wait, WriteResult};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunId(pub String);
@@ -95,6 +95,9 @@ pub enum EventKind {
         step: StepId,
         cause: Stop,
         reason: String,
+        /// What must be accepted before it can go on.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        cautions: Vec<Caution>,
     },
     TidiedUp {
         step: StepId,

@@ -15,6 +15,18 @@ pub enum Fault {
     /// It may work another time.
     #[error("{0}")]
     Failed(String),
+    /// Two reads contradict each other, as they may for a moment.
+    #[error("{0}")]
+    Disputed(String),
+    /// A saved step, intent or backup is not as it was written.
+    #[error("{0}")]
+    Damaged(String),
+}
+
+impl From<Gap> for Fault {
+    fn from(gap: Gap) -> Self {
+        if gap.is_denial() { Self::Denied(gap.reason) } else { Self::Failed(gap.reason) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -39,7 +51,7 @@ impl Gap {
     pub fn new(source: &str, what: impl fmt::Display, lost: &str, fault: &Fault) -> Self {
         let class = match fault {
             Fault::Denied(_) => Self::DENIED,
-            Fault::Failed(_) => Self::FAILED,
+            Fault::Failed(_) | Fault::Disputed(_) | Fault::Damaged(_) => Self::FAILED,
         };
         let reason = format!("{lost}: {fault}");
         Self {

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Address, IdMap, StepContext, text};
+use super::{Address, Caution, Fault, IdMap, StepContext, text};
 
 /// What a fresh read says about a step.
 #[derive(Debug)]
@@ -23,12 +23,14 @@ pub enum Observation {
     Failed(String),
     /// Somebody has to act, and no tidy-up may run meanwhile.
     NeedsPerson(String),
+    /// These have come up since the plan was confirmed, and somebody must accept them.
+    Unaccepted(Vec<Caution>),
 }
 
 impl Observation {
     /// A write whose intent needs no data.
     pub fn ready(summary: impl Into<String>) -> Self {
-        Self::Ready(Intent { summary: summary.into(), data: Value::Null })
+        Self::Ready(Intent::plain(summary))
     }
 
     pub fn waiting(subject: impl Into<String>, status: impl Into<String>) -> Self {
@@ -62,10 +64,22 @@ impl fmt::Debug for BackupFile {
 /// One write, journalled before it is sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intent {
-    /// What is asked of the vendor: `deactivate version 3 on staging`.
+    /// What is asked of the vendor, for people only: `deactivate version 3 on staging`.
     pub summary: String,
     /// Selectors for the write, and the baseline by which its effect can be recognised.
     pub data: Value,
+}
+
+impl Intent {
+    pub fn plain(summary: impl Into<String>) -> Self {
+        Self { summary: summary.into(), data: Value::Null }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
+        T::deserialize(&self.data).map_err(|why| {
+            Fault::Damaged(format!("the intent to {} is damaged ({why}); plan again", self.summary))
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -135,5 +149,15 @@ pub enum WriteResult {
 impl WriteResult {
     pub fn refused(reason: impl Into<String>) -> Self {
         Self::Refused { reason: reason.into(), data: Value::Null }
+    }
+}
+
+/// A fault before a write means that nothing was sent.
+impl From<Fault> for WriteResult {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Failed(reason) | Fault::Disputed(reason) => Self::NotYet { reason },
+            Fault::Denied(reason) | Fault::Damaged(reason) => Self::refused(reason),
+        }
     }
 }

@@ -92,14 +92,10 @@ impl Plan {
             let all = text::count(self.blockers.len(), "blocker");
             return Err(Error::refused(format!("the plan has {all}: {}", first.reason)));
         }
-        let flags: Vec<_> =
-            self.unaccepted().map(|c| format!("--accept {}", text::shell_word(&c.id))).collect();
-        if !flags.is_empty() {
-            let all = text::count(flags.len(), "caution");
-            return Err(Error::refused(format!(
-                "read the plan's {all}; to go on, add {}",
-                flags.join(" ")
-            )));
+        let open: Vec<_> = self.unaccepted().collect();
+        if !open.is_empty() {
+            let (all, flags) = (text::count(open.len(), "caution"), Caution::flags(open));
+            return Err(Error::refused(format!("read the plan's {all}; to go on, add {flags}")));
         }
         Ok(())
     }
@@ -152,6 +148,12 @@ pub struct Caution {
 impl Caution {
     pub fn new(id: String, reason: String) -> Self {
         Self { id, reason, accepted: false }
+    }
+
+    /// The flags that would accept them.
+    pub fn flags<'a>(cautions: impl IntoIterator<Item = &'a Self>) -> String {
+        let flag = |caution: &Self| format!("--accept {}", text::shell_word(&caution.id));
+        cautions.into_iter().map(flag).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -8,8 +8,8 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Accepted, Address, Attempt, Event, EventKind, IdMap, Outcome, Past, Plan, RunId, RunState,
-    Step, StepContext, StepId, Stop, Undo, Wait, WriteResult, text,
+    Accepted, Address, Attempt, Caution, Event, EventKind, IdMap, Outcome, Past, Plan, RunId,
+    RunState, Step, StepContext, StepId, Stop, Undo, Wait, WriteResult, text,
 };
 
 const LOG_LINES: usize = 500;
@@ -41,6 +41,8 @@ pub struct StepProgress {
     pub deadline: Option<Timestamp>,
     /// Whether the run has paused here for `--hold-before`.
     pub was_held: bool,
+    /// What it has stopped for, until somebody accepts it.
+    pub cautions: Vec<Caution>,
     context: StepContext,
 }
 
@@ -104,6 +106,7 @@ impl StepProgress {
                     context.earlier.append(&mut context.attempts);
                 }
                 self.state = StepState::Working;
+                self.cautions.clear();
                 self.started.get_or_insert(at);
                 self.ended = None;
             }
@@ -121,7 +124,8 @@ impl StepProgress {
                 (self.next_poll, self.deadline) = (Some(*due), Some(*deadline));
             }
             EventKind::StepDone { outcome, .. } => self.end(StepState::Done(outcome.clone()), at),
-            EventKind::StepStopped { cause, reason, .. } => {
+            EventKind::StepStopped { cause, reason, cautions, .. } => {
+                self.cautions.clone_from(cautions);
                 self.was_held |= *cause == Stop::Held;
                 self.end(StepState::Stopped(*cause, reason.clone()), at);
             }
@@ -277,10 +281,22 @@ impl Progress {
             .map(|(step, _)| step)
     }
 
+    fn backups_of<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = &'a StepProgress> {
+        let is_it = |other: &Step| other.action.is_backup() && other.object == step.object;
+        self.steps().filter(move |(other, _)| is_it(other)).map(|(_, progress)| progress)
+    }
+
+    /// Whether the backup of this step's object found nothing there to save.
+    pub fn lacks_backup(&self, step: &Step) -> bool {
+        let mut backups = self.backups_of(step).peekable();
+        backups.peek().is_some() && backups.all(|backup| backup.saved().next().is_none())
+    }
+
     pub fn context(&self, step: &Step) -> StepContext {
         let output = |id: &StepId| Some((id.clone(), self.step(id)?.1.outcome()?.outputs.clone()));
         StepContext {
             inputs: step.needs.iter().filter_map(output).collect(),
+            backup: self.backups_of(step).flat_map(StepProgress::saved).cloned().collect(),
             accepted: self.accepted.clone(),
             reason: self.plan.reason.clone(),
             renewed: self.renewed(),

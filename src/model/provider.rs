@@ -10,9 +10,9 @@ use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
 
 use super::{
-    Address, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind, Moment,
-    Observation, OutgoingRefs, Past, PlanFragment, Reference, Reuse, Row, Scope, Step, StepContext,
-    Subject, Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
+    Address, Attempt, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind,
+    Moment, Observation, OutgoingRefs, Past, PlanFragment, Reference, Reuse, Row, Scope, Step,
+    StepContext, Subject, Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -124,6 +124,11 @@ pub trait Provider: Send + Sync {
     /// The objects that an address could mean, where a name may stand for an id.
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault>;
 
+    /// A second witness, for when [`Self::resolve`] has found nothing. It should ask another way.
+    async fn is_listed(&self, address: &Address) -> Result<bool, Fault> {
+        Ok(!self.resolve(address).await?.is_empty())
+    }
+
     /// One row, read afresh; `None` if it does not exist.
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
         Ok(self.detail(address).await?.map(|detail| detail.row))
@@ -220,6 +225,17 @@ pub trait Provider: Send + Sync {
     /// Whether the write changes only a draft, so that no user can be affected yet.
     fn is_draft(&self, _intent: &Intent) -> bool {
         false
+    }
+
+    /// The earlier write of the step that this one would repeat. Either may have been journalled
+    /// by an earlier release, so only their data may be compared.
+    fn repeats<'a>(
+        &self,
+        _step: &Step,
+        intent: &Intent,
+        context: &'a StepContext,
+    ) -> Option<&'a Attempt> {
+        context.latest(|earlier| earlier.data == intent.data)
     }
 
     /// Exactly one write.

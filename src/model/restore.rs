@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Address, Attempt, BackupFile, Fault, Outcome, RunId, Step};
+use super::{Action, Address, Attempt, BackupFile, Fault, Outcome, RunId, Step};
 
 /// The new address of each object that came back under a new id, by its old one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +44,11 @@ pub struct Restores {
 pub struct Archive(pub Arc<Vec<BackupFile>>);
 
 impl Archive {
+    /// The names of an object's files, in the order in which they were saved.
+    pub fn names<'a>(&'a self, object: &'a Address) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |file| file.object == *object).map(|file| file.name.as_str())
+    }
+
     pub fn find(&self, object: &Address, name: &str) -> Option<&[u8]> {
         let file = self.0.iter().find(|file| file.object == *object && file.name == name)?;
         Some(&file.content)
@@ -51,13 +56,13 @@ impl Archive {
 
     pub fn read(&self, object: &Address, name: &str) -> Result<&[u8], Fault> {
         self.find(object, name)
-            .ok_or_else(|| Fault::Denied(format!("the backup has no {name} for {object}")))
+            .ok_or_else(|| Fault::Damaged(format!("the backup has no {name} for {object}")))
     }
 
     /// The error does not quote the file, which may hold secrets.
     pub fn json<T: DeserializeOwned>(&self, object: &Address, name: &str) -> Result<T, Fault> {
         serde_json::from_slice(self.read(object, name)?).map_err(|_| {
-            Fault::Denied(format!("the backup's {name} for {object} is not as expected"))
+            Fault::Damaged(format!("the backup's {name} for {object} is not as expected"))
         })
     }
 }
@@ -95,9 +100,21 @@ pub struct Undoing {
     pub deleted: Vec<Address>,
     pub archive: Archive,
     pub renewed: IdMap,
+    /// The steps of earlier restores of the same run, oldest first.
+    pub earlier_restores: Vec<Past>,
 }
 
 impl Undoing {
+    /// What earlier restores did of one sort to one object.
+    pub fn earlier<'a>(
+        &'a self,
+        action: Action,
+        object: &'a Address,
+    ) -> impl Iterator<Item = &'a Past> {
+        let steps = self.earlier_restores.iter();
+        steps.filter(move |past| past.step.action == action && past.step.object == *object)
+    }
+
     /// Whether the object is gone and this restore does not bring it back, so that nothing may be
     /// made to refer to it.
     pub fn stays_gone(&self, object: &Address) -> bool {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Address, Fault, HoldPoint, Network, Reference};
+use super::{Address, Fault, HoldPoint, IdMap, Network, Reference};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StepId(String);
@@ -175,9 +175,21 @@ impl Step {
     }
 
     pub fn operation<T: DeserializeOwned>(&self) -> Result<T, Fault> {
-        T::deserialize(&self.operation).map_err(|why| {
-            Fault::Denied(format!("step {} is damaged ({why}); plan again", self.id))
-        })
+        T::deserialize(&self.operation).map_err(|why| self.damaged(&why))
+    }
+
+    pub fn damaged(&self, why: &dyn fmt::Display) -> Fault {
+        Fault::Damaged(format!("step {} is damaged ({why}); plan again", self.id))
+    }
+
+    /// Adds the id that its object has now to what it touches, so that protect rules see both.
+    pub fn under(mut self, renewed: &IdMap) -> Self {
+        let now = renewed.current(&self.object);
+        if self.action.writes() && !self.touches.contains(now) && *now != self.object {
+            self.touches.push(now.clone());
+            self.touches.extend(self.address.as_activation().map(|(_, network)| now.on(network)));
+        }
+        self
     }
 
     /// Everything whose users must be looked for before it writes.

@@ -6,6 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Accepted, Archive, IdMap, Intent, StepId, WriteResult};
@@ -45,15 +46,27 @@ impl Attempt {
     }
 }
 
+/// Why a step is being observed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Occasion {
+    /// To see whether its plan still holds. No step has run, not even a backup.
+    Preflight,
+    #[default]
+    Run,
+}
+
 /// What the journal remembers for one step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StepContext {
+    pub occasion: Occasion,
     /// Its writes, oldest first, since it last failed or was tidied up.
     pub attempts: Vec<Attempt>,
     /// Its writes before that. Their effects may still exist.
     pub earlier: Vec<Attempt>,
     /// The names of the files that it has backed up.
     pub saved: BTreeSet<String>,
+    /// The names of the files that the run has backed up of its object.
+    pub backup: BTreeSet<String>,
     /// The outputs of the finished steps that it needs.
     pub inputs: BTreeMap<StepId, Value>,
     pub accepted: Accepted,
@@ -66,6 +79,20 @@ pub struct StepContext {
 }
 
 impl StepContext {
+    pub fn is_preflight(&self) -> bool {
+        self.occasion == Occasion::Preflight
+    }
+
+    /// The outputs of a finished step that it needs.
+    pub fn input<T: DeserializeOwned>(&self, step: &StepId) -> Option<T> {
+        T::deserialize(self.inputs.get(step)?).ok()
+    }
+
+    /// The latest of its attempts with such an intent.
+    pub fn latest(&self, is_it: impl Fn(&Intent) -> bool) -> Option<&Attempt> {
+        self.attempts.iter().rfind(|attempt| is_it(&attempt.intent))
+    }
+
     pub fn last(&self) -> Option<&Attempt> {
         self.attempts.last()
     }

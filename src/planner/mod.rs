@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
-pub use restore::restore;
+pub use restore::{Source, restore};
 
 use crate::{
     config::Settings,

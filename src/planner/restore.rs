@@ -11,10 +11,18 @@ use crate::{
     },
 };
 
+/// A run to undo.
+pub struct Source<'a> {
+    pub run: &'a Progress,
+    pub archive: Archive,
+    pub restores: Restores,
+    /// The restores that have been made of it, oldest first.
+    pub earlier: Vec<Progress>,
+}
+
 /// With no addresses it restores every target of the run.
 pub async fn restore(
-    run: &Progress,
-    (archive, restores): (Archive, Restores),
+    Source { run, archive, restores, earlier }: Source<'_>,
     addresses: &[Address],
     choices: &Choices,
     providers: &Providers,
@@ -35,9 +43,14 @@ pub async fn restore(
     }
     let mut draft = PlanFragment::default();
     for (source, steps) in by_source {
-        let (archive, renewed) = (archive.clone(), restores.renewed.clone());
-        let undoing =
-            Undoing { steps, targets: chosen.clone(), deleted: deleted.clone(), archive, renewed };
+        let undoing = Undoing {
+            steps,
+            targets: chosen.clone(),
+            deleted: deleted.clone(),
+            archive: archive.clone(),
+            renewed: restores.renewed.clone(),
+            earlier_restores: earlier.iter().flat_map(Progress::pasts).collect(),
+        };
         draft.merge(
             providers
                 .get(&source)?
@@ -55,6 +68,7 @@ pub async fn restore(
         draft.notices.extend(lost.into_iter().map(|lost| lost.reason));
     }
     reverse_order(&mut draft.steps, &run.plan);
+    draft.steps = draft.steps.into_iter().map(|step| step.under(&restores.renewed)).collect();
     Ok(Plan {
         restores: Some(restores),
         ..assemble(Verb::Restore, targets, draft, choices, settings)

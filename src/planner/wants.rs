@@ -1,9 +1,11 @@
 //! The first pass: what each named target should undergo.
 
+use std::fmt::Display;
+
 use futures::future::try_join_all;
 
 use crate::model::{
-    Address, Catalog, Change, Error, Network, Providers, Request, Verb, Want, text,
+    Address, Catalog, Change, Error, Network, Providers, Request, Subject, Verb, Want, text,
 };
 
 /// The wants, and a notice for each target that `--if-exists` excuses.
@@ -17,7 +19,7 @@ pub async fn of(
     let changes = request.targets.iter().map(|target| changes(request, target, providers.catalog));
     let changes = changes.collect::<Result<Vec<_>, _>>()?;
     let objects: Vec<_> = request.targets.iter().map(Address::object).collect();
-    let found = try_join_all(objects.iter().map(|object| providers.resolve(object))).await?;
+    let found = try_join_all(objects.iter().map(|object| resolve(providers, object))).await?;
 
     let (mut wants, mut notices) = (Vec::new(), Vec::new());
     for ((address, found), changes) in objects.iter().zip(found).zip(changes) {
@@ -35,6 +37,19 @@ pub async fn of(
         }
     }
     Ok((wants, notices))
+}
+
+/// One read that finds nothing is no reason to say that a target is gone.
+async fn resolve(providers: &Providers, address: &Address) -> Result<Option<Subject>, Error> {
+    if let Some(found) = providers.resolve(address).await? {
+        return Ok(Some(found));
+    }
+    let unreadable = |why: &dyn Display| Error::failed(format!("cannot read {address}: {why}"));
+    if !providers.of(address)?.is_listed(address).await.map_err(|fault| unreadable(&fault))? {
+        return Ok(None);
+    }
+    let found = providers.resolve(address).await?;
+    found.map(Some).ok_or_else(|| unreadable(&"it is listed, but not found; try again in a moment"))
 }
 
 fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<Change>, Error> {

@@ -22,5 +22,14 @@ impl Estate {
         for id in (FIRST_ADDED_GROUP..).take(missing) {
             self.group(id, &format!("Team {id}"), &Permission::all());
         }
+        for group in &mut self.account.groups {
+            if group.capabilities.contains(&Permission::Edit) {
+                group.capabilities.extend(Permission::DELETES);
+            }
+        }
+        let quirks = &mut self.property_manager.quirks;
+        quirks.empty_hostnames_fail = true;
+        quirks.warnings_in_trees = true;
+        quirks.warnings_lack_ids = true;
     }
 }

@@ -79,7 +79,11 @@ impl Api {
 
     /// The reply to a successful read, exactly as it came.
     pub async fn raw(&self, request: Request) -> Result<Reply, Fault> {
-        self.success(self.read(request).await?)
+        // What must exist and is not found may be a stray answer, so it is asked for once more.
+        match self.find_raw(request.clone()).await? {
+            Some(reply) => Ok(reply),
+            None => self.success(self.read(request).await?),
+        }
     }
 
     /// As [`Self::raw`], with `None` for a 404.

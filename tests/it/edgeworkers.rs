@@ -6,6 +6,7 @@ mod deleting;
 mod drift;
 mod restoring;
 mod reverting;
+mod rights;
 
 use unmoor::sandbox::{
     Estate,

@@ -3,6 +3,7 @@
 mod browsing;
 mod contract;
 mod deleting;
+mod demands;
 mod detaching;
 mod mixed;
 mod restoring;

@@ -1,5 +1,7 @@
 //! Resuming or abandoning a stopped run, behind a typed confirmation.
 
+use std::collections::BTreeSet;
+
 use ratatui::text::Span;
 
 use super::{RunPane, run_text};
@@ -12,7 +14,7 @@ use crate::{
         theme,
         widgets::{Canvas, Field, Page, Pane, Phrase, Scroll, ScrollView, words},
     },
-    model::{Accepted, Error, Progress, RunId, StepState, text},
+    model::{Accepted, Error, Progress, RunId, text},
 };
 
 pub struct ResumeDialog {
@@ -28,15 +30,9 @@ pub struct ResumeDialog {
     pane: Pane,
 }
 
-/// A stopped step names a caution as the command line would take it: `--accept ID`.
 fn new_cautions(run: &Progress) -> Vec<(String, bool)> {
-    let mut ids = Vec::new();
-    for (_, step) in run.steps() {
-        let StepState::Stopped(_, reason) = &step.state else { continue };
-        for rest in reason.split("--accept ").skip(1) {
-            ids.extend(shlex::Shlex::new(rest).next().filter(|id| !ids.contains(id)));
-        }
-    }
+    let cautions = run.steps().flat_map(|(_, step)| &step.cautions);
+    let ids: BTreeSet<_> = cautions.map(|caution| caution.id.clone()).collect();
     ids.into_iter().map(|id| (id, false)).collect()
 }
 

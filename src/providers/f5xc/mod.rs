@@ -187,10 +187,6 @@ impl Provider for F5xc {
     }
 
     async fn act(&self, step: &Step, _intent: &Intent, context: &StepContext) -> WriteResult {
-        // A fault here is a read's, so nothing was sent.
-        run::act(&self.client, step, context).await.unwrap_or_else(|fault| match fault {
-            Fault::Denied(reason) => WriteResult::refused(reason),
-            Fault::Failed(reason) => WriteResult::NotYet { reason },
-        })
+        run::act(&self.client, step, context).await.unwrap_or_else(Into::into)
     }
 }

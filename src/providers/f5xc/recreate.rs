@@ -71,7 +71,7 @@ pub async fn attach(
         ));
     } else if let Some(why) = form.flaw() {
         return changed(why);
-    } else if context.inputs.is_empty() {
+    } else if context.is_preflight() {
         // Before a run there is no backup at hand, and the policies are still to come.
         return Ok(Edit::NotDue(Observation::ready(format!("replace {address}"))));
     }
@@ -87,5 +87,5 @@ pub async fn attach(
         form.with(&saved, &task.after).filter(|form| Attachments::of(&form.object()) == task.after);
     edited
         .map(Edit::Due)
-        .ok_or_else(|| Fault::Denied(format!("the backup of {address} lacks its old policies")))
+        .ok_or_else(|| Fault::Damaged(format!("the backup of {address} lacks its old policies")))
 }

@@ -189,7 +189,7 @@ async fn hindrance(
     referrers.extend(sets.iter().filter(|set| set.refers_to(policy)).map(|set| set.key.clone()));
 
     // Before a run, the edits are still to come.
-    let edits_are_done = !context.inputs.is_empty();
+    let edits_are_done = !context.is_preflight();
     for referrer in &referrers {
         let list = Key::namespace_list(&referrer.namespace);
         let source = match sets.iter().find(|set| set.key == *referrer) {

@@ -33,9 +33,9 @@ use self::{
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Error, Fault, Found, Identity, Intent,
-        Link, News, Observation, PlanFragment, Provider, Scope, Sink, Step, StepContext, Subject,
-        Undoing, Usages, Vendor, Want, WriteResult,
+        Access, Address, Attempt, Check, Choices, Connection, Detail, Error, Fault, Found,
+        Identity, Intent, Link, News, Observation, PlanFragment, Provider, Scope, Sink, Step,
+        StepContext, Subject, Undoing, Usages, Vendor, Want, WriteResult,
     },
 };
 
@@ -199,7 +199,16 @@ impl Provider for Shoots {
         run::observe(self.client()?, step, context).await
     }
 
-    async fn act(&self, step: &Step, intent: &Intent, _memory: &StepContext) -> WriteResult {
+    fn repeats<'a>(
+        &self,
+        _: &Step,
+        intent: &Intent,
+        context: &'a StepContext,
+    ) -> Option<&'a Attempt> {
+        context.last().filter(|last| run::is_same_write(&last.intent, intent))
+    }
+
+    async fn act(&self, step: &Step, intent: &Intent, _context: &StepContext) -> WriteResult {
         let sent = async { run::act(self.client()?, step, intent).await };
         sent.await.unwrap_or_else(|why| WriteResult::refused(why.to_string()))
     }

@@ -19,7 +19,6 @@ use crate::model::{
 };
 
 const MANIFEST: &str = "shoot.json";
-const CONFIRM: &str = "confirm the deletion";
 /// What a refused delete remembers when it reveals dual approval.
 const SECOND_PERSON: &str = "needs-second-person";
 /// The one failure that Gardener takes up again by itself.
@@ -117,18 +116,30 @@ fn annotate(summary: &str, shoot: &Shoot, change: Annotate) -> Intent {
     Intent { summary: summary.into(), data: json!(Annotate { resource_version, ..change }) }
 }
 
+fn annotation_of(intent: &Intent) -> Option<(String, Option<String>)> {
+    intent.parse::<Annotate>().ok().map(|change| (change.key, change.value))
+}
+
+pub fn is_same_write(one: &Intent, other: &Intent) -> bool {
+    annotation_of(one) == annotation_of(other)
+}
+
+fn confirms(intent: &Intent) -> bool {
+    let Annotate { key, value, .. } = Annotate::confirmation();
+    annotation_of(intent) == Some((key, value))
+}
+
 /// The write among these that is the Shoot's present confirmation, if any is.
 pub fn own_confirmation<'a>(
     shoot: &Shoot,
     writes: impl DoubleEndedIterator<Item = &'a Attempt>,
 ) -> Option<Annotate> {
     // A confirmation that appears after ours was taken back is somebody else's.
-    let last = writes
-        .rev()
-        .find(|it| it.is_accepted() || it.is_unanswered() && it.intent.summary == CONFIRM)?;
+    let last =
+        writes.rev().find(|it| it.is_accepted() || it.is_unanswered() && confirms(&it.intent))?;
     Annotate::deserialize(&last.intent.data)
         .ok()
-        .filter(|it| last.intent.summary == CONFIRM && it.stands_on(shoot))
+        .filter(|it| confirms(&last.intent) && it.stands_on(shoot))
 }
 
 fn take_back(shoot: &Shoot, ours: Annotate) -> Intent {
@@ -146,12 +157,12 @@ async fn confirm(
         let outputs = json!(own_confirmation(shoot, context.writes()).and_then(|ours| ours.by));
         return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
     }
-    if context.last().is_some_and(|last| last.is_accepted() && last.intent.summary == CONFIRM) {
+    if context.last().is_some_and(|last| last.is_accepted() && confirms(&last.intent)) {
         return Ok(withdrawn(step));
     }
     let (previous, by) = (shoot.metadata.annotations.confirmation.clone(), client.user().await?);
     Ok(Observation::Ready(annotate(
-        CONFIRM,
+        "confirm the deletion",
         shoot,
         Annotate { previous, by, ..Annotate::confirmation() },
     )))
@@ -243,7 +254,7 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<WriteR
         (Work::Confirm | Work::Retry { .. } | Work::Withdraw(_), Ok(change)) => {
             client::annotation(&step.object, &change)?
         }
-        _ => return Err(Fault::Denied(format!("step {} has no such write; plan again", step.id))),
+        _ => return Err(step.damaged(&"it has no such write")),
     };
     let sent = client.api.write(request, |reply| {
         let reason = || client.api.explain(reply);

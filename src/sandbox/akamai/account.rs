@@ -34,6 +34,12 @@ impl Account {
         self.groups.iter().find(|group| group.id == id)
     }
 
+    /// An account in which no group has a right to delete goes by the right to write.
+    pub(super) fn to_delete(&self, own: Permission, otherwise: Permission) -> Permission {
+        let mut granted = self.groups.iter().flat_map(|group| &group.capabilities);
+        if granted.any(|it| Permission::DELETES.contains(it)) { own } else { otherwise }
+    }
+
     pub(super) fn allows(&self, group: u64, capability: Permission) -> bool {
         self.group(group).is_some_and(|group| group.capabilities.contains(&capability))
     }
@@ -58,11 +64,17 @@ pub enum Permission {
     CreateVersion,
     ViewActivation,
     Activate,
+    /// This and the next are in recorded replies, and not in the spec.
+    Delete,
+    DeleteVersion,
 }
 
 impl Permission {
     pub const VIEWER: [Self; 3] = [Self::View, Self::ViewVersion, Self::ViewActivation];
 
+    pub const DELETES: [Self; 2] = [Self::Delete, Self::DeleteVersion];
+
+    /// All those of the spec.
     pub fn all() -> Vec<Self> {
         [Self::VIEWER, [Self::Edit, Self::CreateVersion, Self::Activate]].concat()
     }

@@ -116,3 +116,18 @@ fn a_name_that_is_not_free_yet_stops_the_restore_until_it_is() {
         assert_eq!(only_policy(&rig).live_on(Production), Some(2));
     }
 }
+
+#[test]
+fn request_control_rules_come_back_without_the_member_that_replies_add() {
+    for family in BOTH {
+        let rules = json!([{"type": "igMatchRule", "name": "block", "allowDeny": "deny", "matchesAlways": true}]);
+        let mut rig = Rig::with(|estate| {
+            let mut editor = estate.policy(family, 7, "blocklist");
+            editor.version("", rules.clone()).policy.code = "IG".into();
+        });
+        rig.replies_beyond_spec = true;
+        delete(&rig, family, "").exits(0);
+        rig.run(&restore(&rig)).exits(0);
+        assert_eq!(only_policy(&rig).versions[0].rules, rules);
+    }
+}

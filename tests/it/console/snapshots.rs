@@ -129,7 +129,12 @@ fn runs() {
     let reason = "a site is hidden. To go on without knowing, add --accept gap:denied:sites".into();
     stuck.happen(
         1,
-        EventKind::StepStopped { step: stuck.step(2), cause: Stop::NeedsPerson, reason },
+        EventKind::StepStopped {
+            step: stuck.step(2),
+            cause: Stop::NeedsPerson,
+            reason,
+            cautions: Vec::new(),
+        },
     );
     snap("run_stuck", stuck.end(RunState::NeedsPerson));
     snap("run_report", stuck.press("Enter"));

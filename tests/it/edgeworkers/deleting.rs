@@ -26,8 +26,8 @@ fn case_a1_one_run_backs_up_deactivates_both_networks_side_by_side_and_deletes()
     assert_eq!(rig.sandbox.writes()[0].json()["note"], "INC-7");
     let requests = rig.sandbox.requests();
     let before_writing: Vec<_> = requests.iter().take_while(|seen| !seen.is_write()).collect();
-    // All three for the backup, and the two that are live for what they import.
-    assert_eq!(before_writing.iter().filter(|seen| seen.is("GET", "*/content")).count(), 5);
+    // All three for the backup, the two that are live for what they import, and one for its tokens.
+    assert_eq!(before_writing.iter().filter(|seen| seen.is("GET", "*/content")).count(), 6);
     let last = requests.last().unwrap();
     assert!(last.is("GET", "*/ids/42") && last.status() == Some(404));
 

@@ -52,7 +52,7 @@ fn the_same_version_activated_again_is_not_deactivated_again() {
 #[test]
 fn a_new_user_or_a_new_upload_stops_the_delete() {
     for (change, words) in
-        [(new_user as fn(&mut Estate), "new.example.com"), (new_upload, "uploaded version 5")]
+        [(new_user as fn(&mut Estate), "new.example.com"), (new_upload, "saved version 5")]
     {
         let rig = Rig::with(staged);
         meanwhile(&rig, change);

@@ -61,8 +61,8 @@ fn a_missing_address_to_notify_fails_at_planning_and_the_profile_can_give_it() {
 #[test]
 fn a_failed_backup_changes_nothing() {
     let rig = Rig::with(released);
-    rig.sandbox.inject(Fault::on("GET", "*/versions/2/rules").garbage().always());
-    go(&rig, DELETE).exits(4);
+    rig.sandbox.inject(Fault::on("GET", "*/prp_7/versions").garbage().always());
+    go(&rig, DELETE).exits(4).says("the backup is incomplete");
     rig.assert_untouched();
 }
 

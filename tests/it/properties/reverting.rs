@@ -22,7 +22,7 @@ fn a_rollback_passes_over_a_failed_activation_and_falls_back_fast_where_offered(
         Vec::from_iter(rig.sandbox.writes().iter().map(|w| w.json()["useFastFallback"] == true)),
         [false, true]
     );
-    go(&rig, &format!("{ROLL_BACK} --to 9")).exits(3).says("up to 3");
+    go(&rig, &format!("{ROLL_BACK} --to 9")).exits(3).says("from 3, 2, 1");
     go(&rig, "rollback property/www --network production").exits(3).says("--to");
 }
 

@@ -31,6 +31,9 @@ pub const EXCEPTIONS: &[Exception] = &[
         spec.document["paths"][PATH] = more["paths"][PATH].clone();
     }),
     SWITCH_KEY,
+    ("Akamai's SDK and provider send a complianceRecord", |spec| {
+        spec.allow_member("notifyEmails", "complianceRecord", json!({"type": "object"}));
+    }),
     ("the last page's nextLink is null in Akamai's SDK", |spec| {
         spec.allow_member("totalItems", "nextLink", json!({"type": "string", "nullable": true}));
     }),

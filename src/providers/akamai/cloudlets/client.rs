@@ -109,16 +109,13 @@ impl Client {
 
     /// Adds to what the record says, and drops none of it, since a history can lag.
     pub async fn add_history(&self, policy: &mut Policy) -> Result<(), Fault> {
-        let listing = self.list(policy.key, "activations").await;
         if policy.key.is_legacy() {
-            listing
-                .parsed::<v2::Activation>()?
-                .into_iter()
-                .for_each(|record| record.add_to(policy));
+            for record in self.list(policy.key, "activations").await.parsed::<v2::Activation>()? {
+                record.add_to(policy);
+            }
             return Ok(());
         }
-        let mut older: Vec<Operation> =
-            listing.parsed::<v3::Activation>()?.into_iter().map(Into::into).collect();
+        let mut older = self.shared_operations(policy.key).await?;
         // The record alone says what is in effect and in flight.
         older.retain(|old| {
             !old.is_open() && policy.operations.iter().all(|known| known.id != old.id)
@@ -166,13 +163,18 @@ impl Client {
 
     /// One version with its rules, which no list has.
     pub async fn version(&self, key: Key, number: &str) -> Result<Reply, Fault> {
-        let reply = self.raw(key, &["versions", number]).await?;
-        match reply.member::<u64>("version")? {
-            given if given.to_string() == number => Ok(reply),
-            other => Err(Fault::Failed(format!(
-                "asked for version {number}, the API answered with {other}"
-            ))),
-        }
+        is_version(self.raw(key, &["versions", number]).await?, number)
+    }
+
+    pub async fn find_version(&self, key: Key, number: &str) -> Result<Option<Reply>, Fault> {
+        let found = self.0.find_raw(get(key, &["versions", number])).await?;
+        found.map(|reply| is_version(reply, number)).transpose()
+    }
+
+    /// A shared policy's list of activations and deactivations.
+    pub async fn shared_operations(&self, key: Key) -> Result<Vec<Operation>, Fault> {
+        let listed = self.list(key, "activations").await.parsed::<v3::Activation>()?;
+        Ok(listed.into_iter().map(Into::into).collect())
     }
 
     /// A reply exactly as it came.
@@ -248,6 +250,15 @@ impl Client {
     pub async fn delete(&self, key: Key) -> WriteResult {
         let special = |reply: &Reply| still_pending(reply).filter(|_| key.is_legacy());
         self.0.write(under(Method::DELETE, key, &[]), special).await
+    }
+}
+
+fn is_version(reply: Reply, number: &str) -> Result<Reply, Fault> {
+    match reply.member::<u64>("version")? {
+        given if given.to_string() == number => Ok(reply),
+        other => {
+            Err(Fault::Failed(format!("asked for version {number}, the API answered with {other}")))
+        }
     }
 }
 

@@ -1,21 +1,15 @@
 //! Cloudlet policies, legacy and shared.
 
-mod backup;
 mod browse;
+mod changes;
 mod client;
 mod detail;
-mod dissociate;
-mod draft;
+mod history;
 mod kinds;
 mod paging;
-mod plan;
 mod policy;
 mod product;
-mod recreate;
-mod restore;
 mod rules;
-mod run;
-mod task;
 mod users;
 mod v2;
 mod v3;
@@ -32,10 +26,11 @@ use self::{
 };
 use super::properties::Properties;
 use crate::{
+    lifecycle::{self, Resource},
     model::{
-        Access, Action, Address, Check, Choices, Detail, Fault, Found, Intent, Observation,
-        PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing, Undoing,
-        Usages, VersionFile, Want, WriteResult,
+        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Intent,
+        Observation, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing,
+        Undoing, Usages, VersionFile, Want, WriteResult,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -49,6 +44,7 @@ pub(super) struct Limits {
     pacer: Arc<Pacer>,
     legacy_activations: RateLimit,
     shared_activations: RateLimit,
+    timing: Timing,
 }
 
 impl Limits {
@@ -58,6 +54,7 @@ impl Limits {
             pacer: Arc::default(),
             legacy_activations: a_minute(30),
             shared_activations: a_minute(10),
+            timing,
         }
     }
 }
@@ -135,16 +132,32 @@ impl Provider for Cloudlets {
         users::of(&self.client, &self.properties, objects).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
-        Ok(plan::expand(&self.client, wants, choices).await)
+    async fn is_listed(&self, address: &Address) -> Result<bool, Fault> {
+        if Key::of(address).is_ok() {
+            return Resource::is_listed(self, address, &<_>::default()).await;
+        }
+        Ok(!self.resolve(address).await?.is_empty())
     }
 
-    async fn restore(&self, undoing: &Undoing, _choices: &Choices) -> Result<PlanFragment, Fault> {
-        restore::plan(&self.client, undoing).await
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
+        Ok(lifecycle::expand(self, wants, choices).await)
+    }
+
+    async fn restore(&self, undoing: &Undoing, choices: &Choices) -> Result<PlanFragment, Fault> {
+        Ok(lifecycle::restore(self, undoing, choices).await)
     }
 
     async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
-        run::observe(&self.client, step, context).await
+        lifecycle::observe(self, step, context).await
+    }
+
+    fn repeats<'a>(
+        &self,
+        step: &Step,
+        intent: &Intent,
+        context: &'a StepContext,
+    ) -> Option<&'a Attempt> {
+        lifecycle::repeats::<Self>(step, intent, context)
     }
 
     async fn await_turn(&self, step: &Step) {
@@ -157,8 +170,6 @@ impl Provider for Cloudlets {
     }
 
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
-        run::act(&self.client, step, intent, context)
-            .await
-            .unwrap_or_else(|why| WriteResult::refused(why.to_string()))
+        lifecycle::act(self, step, intent, context).await
     }
 }

@@ -166,8 +166,8 @@ impl Policy {
         newest(self.on(network).filter(|operation| operation.is(Phase::Pending)))
     }
 
-    /// Whether nothing that took effect for the same property came after it.
-    fn is_last_word(&self, operation: &Operation) -> bool {
+    /// Whether it is the newest record for its property and network, failures aside.
+    pub fn is_newest(&self, operation: &Operation) -> bool {
         !self.on(operation.network).any(|other| {
             other.property == operation.property
                 && other.order() > operation.order()
@@ -181,7 +181,7 @@ impl Policy {
             let is_associated =
                 || operation.property.as_ref().is_some_and(|name| self.association(name).is_some());
             operation.is(Phase::Live)
-                || operation.is(Phase::MaybeLive) && is_associated() && self.is_last_word(operation)
+                || operation.is(Phase::MaybeLive) && is_associated() && self.is_newest(operation)
         })
     }
 
@@ -198,7 +198,7 @@ impl Policy {
     }
 
     pub fn unfamiliar(&self, network: Network) -> Option<&Operation> {
-        let matters = |operation: &Operation| !self.key.is_legacy() || self.is_last_word(operation);
+        let matters = |operation: &Operation| !self.key.is_legacy() || self.is_newest(operation);
         self.on(network).find(|operation| operation.is(Phase::Unfamiliar) && matters(operation))
     }
 
@@ -222,16 +222,15 @@ impl Policy {
         self.flight(network).or_else(|| elsewhere().filter(|_| self.key.is_legacy()))
     }
 
-    /// The version that was live before the one that is now. A failed activation does not count.
-    pub fn previous(&self, network: Network) -> Option<u64> {
-        let live = self.live(network)?;
-        let was_live = |operation: &&Operation| {
-            operation.direction == Direction::Activating
-                && matches!(operation.phase, Phase::Past | Phase::Live)
-                && operation.version != live.version
-                && operation.order() <= live.order()
-        };
-        newest(self.on(network).filter(was_live)).map(|operation| operation.version)
+    /// The properties that a legacy policy is deployed for, and those whose live version needs it.
+    pub fn served_properties(&self, network: Network) -> Vec<String> {
+        let deployed = self.deployed(network).filter_map(|operation| operation.property.clone());
+        let using = self.associations.iter().filter(|property| {
+            property.live[network].as_ref().is_some_and(|version| version.may_use(&self.name))
+        });
+        let names: BTreeSet<_> =
+            deployed.chain(using.map(|property| property.name.clone())).collect();
+        Vec::from_iter(names)
     }
 
     pub fn presence(&self, network: Network) -> Presence {
@@ -261,13 +260,17 @@ impl Policy {
     /// What the vendor said of it that cannot be understood.
     pub fn gaps(&self) -> Vec<Gap> {
         let statuses = Network::BOTH.into_iter().filter_map(|network| self.unfamiliar(network));
-        let networks = self
-            .other_networks
-            .iter()
-            .map(|name| format!("it is on the unfamiliar network `{name}`"));
-        let (address, lost) =
-            (self.key.address(), format!("The state of {} is not certain", self.subject()));
-        let gap = |why| Gap::in_object(SOURCE, &address, "status", &lost, &Fault::Failed(why));
-        statuses.map(Operation::describe_unfamiliar).chain(networks).map(gap).collect()
+        let statuses = statuses.map(|operation| self.doubt(operation.describe_unfamiliar()));
+        statuses.chain(self.network_gaps()).collect()
+    }
+
+    pub fn network_gaps(&self) -> impl Iterator<Item = Gap> {
+        let gap = |name| self.doubt(format!("it is on the unfamiliar network `{name}`"));
+        self.other_networks.iter().map(gap)
+    }
+
+    fn doubt(&self, why: String) -> Gap {
+        let lost = format!("The state of {} is not certain", self.subject());
+        Gap::in_object(SOURCE, &self.key.address(), "status", &lost, &Fault::Failed(why))
     }
 }

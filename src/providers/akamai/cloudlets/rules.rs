@@ -21,6 +21,17 @@ pub fn of(version: &Value) -> Vec<Value> {
     rules
 }
 
+/// Replies can give a Request Control rule a `matchURL`, which its schema does not allow.
+pub fn uploadable(version: &Value) -> Vec<Value> {
+    let mut rules = of(version);
+    for rule in rules.iter_mut().filter_map(Value::as_object_mut) {
+        if rule.get("type").is_some_and(|kind| kind == "igMatchRule") {
+            rule.shift_remove("matchURL");
+        }
+    }
+    rules
+}
+
 pub async fn files(client: &Client, key: Key, number: &str) -> Result<Vec<VersionFile>, Fault> {
     let version = client.version(key, number).await?.value();
     let configuration = version.get("configuration").filter(|value| !value.is_null()).cloned();

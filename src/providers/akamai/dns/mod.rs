@@ -44,7 +44,7 @@ use crate::{
     cache::DiskCache,
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Detail, Fault, Found, Gap, Intent, Observation,
+        Access, Address, Attempt, Check, Choices, Detail, Fault, Found, Gap, Intent, Observation,
         PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace,
         Undoing, Usages, Want, WriteResult, text,
     },
@@ -179,10 +179,23 @@ impl Provider for Dns {
         )
     }
 
+    /// A change list may be opened and staged again, so only the last write counts.
+    fn repeats<'a>(
+        &self,
+        _: &Step,
+        intent: &Intent,
+        context: &'a StepContext,
+    ) -> Option<&'a Attempt> {
+        let write = Write::of(intent)?;
+        context
+            .last()
+            .filter(|last| Write::of(&last.intent).is_some_and(|it| it.is_same_as(&write)))
+    }
+
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
         let send = async {
             let (client, (zone, _)) = (&self.client, kinds::select(&step.object)?);
-            let damaged = || Fault::Denied(format!("step {} is damaged; plan again", step.id));
+            let damaged = || step.damaged(&"it has no such write");
             Ok(match (Write::of(intent).ok_or_else(damaged)?, step.operation()?) {
                 (Write::Open { .. }, _) => client.open_list(&zone).await,
                 (Write::Stage { entry, .. }, Task::Edit(edit)) => {
@@ -198,7 +211,7 @@ impl Provider for Dns {
                 (Write::Stage { .. } | Write::CreateZone, _) => return Err(damaged()),
             })
         };
-        send.await.unwrap_or_else(|why: Fault| WriteResult::refused(why.to_string()))
+        send.await.unwrap_or_else(|fault: Fault| fault.into())
     }
 
     async fn tidy(&self, step: &Step, context: &StepContext) -> Result<Option<Intent>, Fault> {

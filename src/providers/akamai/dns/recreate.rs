@@ -105,7 +105,7 @@ pub async fn observe_records(
     name: &str,
     context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let Some(zone) = client.zone(name).await?.filter(|_| !context.inputs.is_empty()) else {
+    let Some(zone) = client.zone(name).await?.filter(|_| !context.is_preflight()) else {
         return Ok(Observation::waiting("the zone", "not created yet"));
     };
     let sets = saved_sets(name, &context.archive)?;

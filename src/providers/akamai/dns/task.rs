@@ -100,6 +100,14 @@ impl Write {
         Self::deserialize(&intent.data).ok()
     }
 
+    /// Whether it asks for the same, whatever the list's tag was.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Stage { entry: one, .. }, Self::Stage { entry: other, .. }) => one == other,
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
     pub fn intent(self, summary: impl Into<String>) -> Intent {
         Intent { summary: summary.into(), data: json!(self) }
     }

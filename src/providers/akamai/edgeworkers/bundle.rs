@@ -32,6 +32,12 @@ pub fn is_whole(bundle: &[u8]) -> bool {
         .is_ok_and(|length| (1..UNPACKED_LIMIT).contains(&length))
 }
 
+pub fn has_edgekv_tokens(bundle: &[u8]) -> bool {
+    let mut archive = tar::Archive::new(unpacked(bundle));
+    let mut entries = archive.entries().into_iter().flatten().map_while(Result::ok);
+    entries.any(|entry| entry.path().is_ok_and(|path| path.ends_with("edgekv_tokens.js")))
+}
+
 pub fn dependencies(bundle: &[u8]) -> io::Result<Vec<Dependency>> {
     #[derive(Deserialize)]
     struct Manifest {

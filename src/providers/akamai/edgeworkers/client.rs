@@ -27,6 +27,12 @@ fn get(id: u64, rest: &[&str]) -> Request {
     under(Method::GET, id, rest)
 }
 
+/// A bundle is itself gzip, and must arrive byte for byte.
+fn bundle(id: u64, version: &str) -> Request {
+    let request = get(id, &["versions", version, "content"]);
+    request.header("accept", "application/gzip").header("accept-encoding", "identity")
+}
+
 fn history(direction: Direction) -> &'static str {
     match direction {
         Direction::Activating => "activations",
@@ -107,10 +113,11 @@ impl Client {
     }
 
     pub async fn bundle(&self, id: u64, version: &str) -> Result<Bytes, Fault> {
-        let request =
-            get(id, &["versions", version, "content"]).header("accept", "application/gzip");
-        // A bundle is itself gzip, and must arrive byte for byte.
-        Ok(self.0.raw(request.header("accept-encoding", "identity")).await?.body)
+        Ok(self.0.raw(bundle(id, version)).await?.body)
+    }
+
+    pub async fn find_bundle(&self, id: u64, version: &str) -> Result<Option<Bytes>, Fault> {
+        Ok(self.0.find_raw(bundle(id, version)).await?.map(|reply| reply.body))
     }
 
     pub async fn history(&self, id: u64, direction: Direction) -> Result<Vec<Operation>, Fault> {

@@ -1,23 +1,17 @@
 //! EdgeWorkers and their versions.
 
-mod backup;
 mod browse;
 mod bundle;
+mod changes;
 mod client;
 mod detail;
-mod draft;
 mod files;
+mod history;
 mod imports;
 mod kinds;
-mod plan;
 mod product;
-mod recreate;
-mod restore;
-mod rollback;
-mod run;
 mod standing;
 mod sweep;
-mod task;
 mod users;
 mod wire;
 
@@ -32,10 +26,11 @@ pub use kinds::{EDGEWORKERS, VERSIONS};
 use crate::{
     cache::Asker,
     config::Settings,
+    lifecycle::{self, Resource},
     model::{
-        Access, Action, Address, Check, Choices, Detail, Fault, Found, Intent, Observation,
-        PerNetwork, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject,
-        Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
+        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Intent,
+        Observation, PerNetwork, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step,
+        StepContext, Subject, Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -110,7 +105,7 @@ impl EdgeWorkers {
                 text::count(groups.len(), "group"),
                 with(wire::VIEW),
                 with(wire::ACTIVATE),
-                with(wire::EDIT),
+                with(wire::right_to_delete(&groups)),
             ))
         };
         Check { source: SOURCE, result: result.await }
@@ -167,16 +162,32 @@ impl Provider for EdgeWorkers {
         users::of(self, objects).await
     }
 
-    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
-        Ok(plan::expand(self, wants, choices).await)
+    async fn is_listed(&self, address: &Address) -> Result<bool, Fault> {
+        if kinds::select(address).is_ok_and(|(_, version)| version.is_none()) {
+            return Resource::is_listed(self, address, &<_>::default()).await;
+        }
+        Ok(!self.resolve(address).await?.is_empty())
     }
 
-    async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<PlanFragment, Fault> {
-        restore::plan(&self.client, undoing).await
+    async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
+        Ok(lifecycle::expand(self, wants, choices).await)
+    }
+
+    async fn restore(&self, undoing: &Undoing, choices: &Choices) -> Result<PlanFragment, Fault> {
+        Ok(lifecycle::restore(self, undoing, choices).await)
     }
 
     async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
-        run::observe(self, step, context).await
+        lifecycle::observe(self, step, context).await
+    }
+
+    fn repeats<'a>(
+        &self,
+        step: &Step,
+        intent: &Intent,
+        context: &'a StepContext,
+    ) -> Option<&'a Attempt> {
+        lifecycle::repeats::<Self>(step, intent, context)
     }
 
     async fn await_turn(&self, step: &Step) {
@@ -190,8 +201,6 @@ impl Provider for EdgeWorkers {
     }
 
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
-        run::act(&self.client, step, intent, context)
-            .await
-            .unwrap_or_else(|why| WriteResult::refused(why.to_string()))
+        lifecycle::act(self, step, intent, context).await
     }
 }

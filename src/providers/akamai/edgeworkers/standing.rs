@@ -1,6 +1,8 @@
 //! What is live and what is in flight. `activeOnNetwork` is the authority on the first, and the
 //! histories tell the second.
 
+use std::cmp::Ordering;
+
 use super::{
     SOURCE,
     client::Client,
@@ -151,9 +153,17 @@ impl Standing {
     pub fn live_by_history(&self, network: Network) -> Option<&Operation> {
         let is_complete = |op: &&Operation| op.network == network && op.status.is(Phase::Complete);
         let last = newest(self.activations.iter().filter(is_complete))?;
-        let undoes =
-            |op: &Operation| op.version == last.version && op.created_time > last.created_time;
-        (!self.deactivations.iter().filter(is_complete).any(undoes)).then_some(last)
+        let is_of_it = |op: &&Operation| is_complete(op) && op.version == last.version;
+        let deactivations = || self.deactivations.iter().filter(is_of_it);
+        let is_off = match newest(deactivations()).map(|op| op.created_time.cmp(&last.created_time))
+        {
+            // Times are in whole seconds, and each deactivation follows an activation.
+            Some(Ordering::Equal) => {
+                deactivations().count() >= self.activations.iter().filter(is_of_it).count()
+            }
+            order => order == Some(Ordering::Greater),
+        };
+        (!is_off).then_some(last)
     }
 
     pub fn flights(&self, network: Network) -> impl Iterator<Item = Entry<'_>> {
@@ -193,21 +203,6 @@ impl Standing {
             }
         }
         serving
-    }
-
-    /// Why a version cannot be deleted. One that is being deactivated can, after a wait.
-    pub fn version_in_use(&self, version: &str, network: Network) -> Option<String> {
-        let is_flying = |wanted| {
-            self.flights(network)
-                .any(|(direction, op)| direction == wanted && op.version == version)
-        };
-        if is_flying(Direction::Activating) {
-            return Some(format!("it is being activated on {network}"));
-        }
-        let live = self
-            .live(network)
-            .filter(|live| live.version == version && !is_flying(Direction::Deactivating))?;
-        Some(format!("it is live on {network}, activated by {}", live.author()))
     }
 
     pub fn presence(&self, network: Network) -> Presence {

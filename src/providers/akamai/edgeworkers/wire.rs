@@ -16,6 +16,8 @@ pub const VIEW_VERSION: &str = "VIEW_VERSION";
 pub const EDIT: &str = "EDIT";
 pub const CREATE_VERSION: &str = "CREATE_VERSION";
 pub const ACTIVATE: &str = "ACTIVATE";
+const DELETE: &str = "DELETE";
+pub const DELETE_VERSION: &str = "DELETE_VERSION";
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -75,10 +77,6 @@ pub struct Operation {
 }
 
 impl Operation {
-    pub fn author(&self) -> &str {
-        self.created_by.as_deref().unwrap_or("somebody")
-    }
-
     /// Times are in whole seconds, so ids break ties within one history.
     pub fn order(&self) -> (Option<Timestamp>, u64) {
         (self.created_time, self.id)
@@ -119,10 +117,6 @@ impl Status {
     pub fn is_open(&self) -> bool {
         matches!(self.phase(), Phase::InFlight | Phase::Unfamiliar)
     }
-
-    pub fn came_to_nothing(&self) -> bool {
-        matches!(self.phase(), Phase::Cancelled | Phase::Failed)
-    }
 }
 
 impl fmt::Display for Status {
@@ -143,6 +137,15 @@ impl Group {
     pub fn allows(&self, capability: &str) -> bool {
         self.capabilities.iter().any(|granted| granted == capability)
     }
+}
+
+/// The spec has no rights to delete, and recorded replies do. They govern where any group has one.
+pub fn has_delete_rights(groups: &[Group]) -> bool {
+    groups.iter().any(|group| group.allows(DELETE) || group.allows(DELETE_VERSION))
+}
+
+pub fn right_to_delete(groups: &[Group]) -> &'static str {
+    if has_delete_rights(groups) { DELETE } else { EDIT }
 }
 
 #[derive(Debug, Deserialize)]

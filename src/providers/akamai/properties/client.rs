@@ -162,13 +162,9 @@ impl Properties {
     }
 
     /// Who last edited a version, for a message.
-    pub(super) async fn author(&self, at: At<'_>, version: u64) -> String {
-        let found =
-            self.list::<Version>(at.get(&["versions", &version.to_string()]), "versions").await;
-        found
-            .ok()
-            .and_then(|mut found| found.pop()?.updated_by_user)
-            .unwrap_or_else(|| "somebody".into())
+    pub(super) async fn editor(&self, at: At<'_>, version: u64) -> Option<String> {
+        let found = self.list::<Version>(at.get(&["versions", &version.to_string()]), "versions");
+        found.await.ok()?.pop()?.updated_by_user
     }
 
     pub(super) async fn tree(
@@ -182,19 +178,5 @@ impl Properties {
 
     pub(super) async fn activations(&self, at: At<'_>) -> Result<Vec<Activation>, Fault> {
         self.list(at.get(&["activations"]), "activations").await
-    }
-
-    /// A cancelled one is readable only this way.
-    pub(super) async fn activation(
-        &self,
-        at: At<'_>,
-        id: &str,
-    ) -> Result<Option<Activation>, Fault> {
-        match self.api.read(at.get(&["activations", id])).await? {
-            reply if matches!(reply.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN) => {
-                Ok(None)
-            }
-            reply => Ok(items(&self.api.success(reply)?, "activations")?.pop()),
-        }
     }
 }

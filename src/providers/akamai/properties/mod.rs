@@ -1,33 +1,24 @@
 //! Property Manager: properties and includes, and what other providers need to know of them.
 
-mod backup;
 mod browse;
 mod cache;
+mod changes;
 mod client;
-mod detach;
 mod detail;
-mod draft;
-mod edit;
 mod files;
+mod history;
 mod hostnames;
 mod kinds;
 mod listing;
 mod origins;
 mod outgoing_refs;
 mod patch;
-mod plan;
 mod product;
-mod recreate;
-mod restore;
 mod rules;
-mod run;
 mod search;
 mod standing;
-mod submit;
-mod task;
 mod users;
 mod wire;
-mod write;
 
 use std::{
     collections::HashMap,
@@ -35,6 +26,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+pub use changes::saved_name;
 pub use client::At;
 pub use hostnames::{Hostname, Served};
 pub use kinds::{INCLUDES, Id, PROPERTIES};
@@ -43,14 +35,15 @@ pub use product::PRODUCT;
 use tokio::sync::OnceCell;
 pub use users::Candidate;
 
-use self::{cache::Cache, listing::Directory, run::Look, standing::Standing};
+use self::{cache::Cache, changes::Changes, listing::Directory, standing::Standing};
 use crate::{
     cache::Asker,
-    config::Settings,
+    config::{ComplianceRecord, Settings},
+    lifecycle::{self, Resource},
     model::{
-        Access, Address, Budget, Check, Choices, Detail, Fault, Found, Intent, Kind, Observation,
-        OutgoingRefs, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject,
-        Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
+        Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Intent, Kind,
+        Observation, OutgoingRefs, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step,
+        StepContext, Subject, Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer, Rate},
 };
@@ -74,6 +67,7 @@ pub(super) struct Shared {
     timing: Timing,
     /// Whom the profile notifies.
     notify: Vec<String>,
+    compliance_record: Option<ComplianceRecord>,
 }
 
 impl Shared {
@@ -88,6 +82,11 @@ impl Shared {
             search_is_slow: AtomicBool::new(false),
             timing: settings.timing,
             notify: settings.profile.notify.clone(),
+            compliance_record: settings
+                .profile
+                .akamai
+                .as_ref()
+                .and_then(|it| it.compliance_record.clone()),
             cache: Cache::new(&settings.state_dir, endpoint),
         }
     }
@@ -173,24 +172,35 @@ impl Provider for Properties {
         self.read_outlook(kind).await
     }
 
+    async fn is_listed(&self, address: &Address) -> Result<bool, Fault> {
+        if let Some(Id::Property(_)) = Id::of(address) {
+            return Changes(self).is_listed(address, &<_>::default()).await;
+        }
+        Ok(!self.resolve(address).await?.is_empty())
+    }
+
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault> {
-        Ok(self.plan(wants, choices).await)
+        Ok(Changes(self).expand(wants, choices).await)
     }
 
     async fn restore(&self, undoing: &Undoing, choices: &Choices) -> Result<PlanFragment, Fault> {
-        Ok(self.plan_restore(undoing, choices).await)
+        Ok(Changes(self).restore(undoing, choices).await)
     }
 
     async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
-        let operation = step.operation()?;
-        Look::new(self, step, &operation, context)?.observe(&operation.task).await
+        Changes(self).observe(step, context).await
+    }
+
+    fn repeats<'a>(
+        &self,
+        step: &Step,
+        intent: &Intent,
+        context: &'a StepContext,
+    ) -> Option<&'a Attempt> {
+        lifecycle::repeats::<Changes>(step, intent, context)
     }
 
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
-        let sent = async {
-            let operation = step.operation()?;
-            Ok(Look::new(self, step, &operation, context)?.act(&operation, intent).await)
-        };
-        sent.await.unwrap_or_else(|why: Fault| WriteResult::refused(why.to_string()))
+        Changes(self).act(step, intent, context).await
     }
 }

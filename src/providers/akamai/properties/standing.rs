@@ -47,13 +47,13 @@ impl Standing {
         self.history.iter().rev().filter(move |row| row.network == network)
     }
 
-    fn last_word(&self, network: Network) -> Option<&Activation> {
+    pub fn last_finished(&self, network: Network) -> Option<&Activation> {
         self.on(network).find(|row| row.phase() == Phase::Finished)
     }
 
     /// The activation that serves. A finished deactivation may read `ACTIVE` too.
     pub fn serving(&self, network: Network) -> Option<&Activation> {
-        self.last_word(network).filter(|last| last.activates() && last.status == "ACTIVE")
+        self.last_finished(network).filter(|last| last.activates() && last.status == "ACTIVE")
     }
 
     /// The history decides, unless the listing names a version that the history has yet to show.
@@ -61,7 +61,7 @@ impl Standing {
         let listed = self.entry.listed_on(network);
         let is_known =
             listed.is_none_or(|version| self.on(network).any(|row| row.version == version));
-        match self.last_word(network) {
+        match self.last_finished(network) {
             Some(_) if is_known => self.serving(network).map(|row| row.version),
             _ => listed,
         }
@@ -69,22 +69,6 @@ impl Standing {
 
     pub fn flight(&self, network: Network) -> Option<&Activation> {
         self.on(network).find(|row| row.phase().is_open())
-    }
-
-    /// Whether the listing and the history agree that it is.
-    pub fn is_surely_live(&self, network: Network) -> bool {
-        self.live(network).is_some() && self.entry.listed_on(network).is_some()
-    }
-
-    /// What is in flight, and what has the last word.
-    pub fn current(&self, network: Network) -> impl Iterator<Item = &Activation> {
-        self.on(network).filter(|row| row.phase().is_open()).chain(self.last_word(network))
-    }
-
-    /// The version that the network will serve once what is in flight has landed.
-    pub fn heading(&self, network: Network) -> Option<u64> {
-        self.flight(network)
-            .map_or(self.live(network), |row| row.activates().then_some(row.version))
     }
 
     /// The versions that serve there, or soon may.

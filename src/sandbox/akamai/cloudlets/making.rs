@@ -61,6 +61,11 @@ pub fn save(
     else {
         return Err((400, "The description and the rules are required"));
     };
+    let has_stray_url =
+        |rule: &Value| rule["type"] == "igMatchRule" && rule.get("matchURL").is_some();
+    if rules.as_array().is_some_and(|rules| rules.iter().any(has_stray_url)) {
+        return Err((400, "A Request Control rule may not have matchURL"));
+    }
     if !estate
         .cloudlet(family, id)
         .is_some_and(|policy| estate.account.allows(policy.group, Permission::Edit))

@@ -137,6 +137,10 @@ impl Version {
             rules.as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut).enumerate()
         {
             rule.insert("akaRuleId".into(), format!("{:08x}{at:08x}", self.number).into());
+            // Akamai's own tools strip this from such rules, so replies are taken to have it.
+            if rule.get("type").is_some_and(|kind| kind == "igMatchRule") {
+                rule.entry("matchURL").or_insert(Value::Null);
+            }
         }
         rules
     }

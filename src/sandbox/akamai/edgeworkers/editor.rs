@@ -65,6 +65,15 @@ impl Editor<'_> {
         names.iter().fold(self, |editor, name| editor.upload(name, Vec::new()))
     }
 
+    /// Uploads a version with one more file.
+    pub fn with_file(self, version: &str, name: &str, text: &str) -> Self {
+        let manifest = serde_json::json!({"edgeworker-version": version}).to_string();
+        let tarball = Bundle::archive(&[("bundle.json", &manifest), ("main.js", ""), (name, text)]);
+        let bundle = Bundle { version: version.into(), imports: <_>::default(), tarball };
+        let time = self.time();
+        self.change(|worker| worker.upload(bundle, AUTHOR, time))
+    }
+
     /// Uploads a version that imports what is active of each child. As at Akamai, activating it
     /// fails unless they are live on that network by then.
     pub fn importing(self, version: &str, children: &[u64]) -> Self {

@@ -21,6 +21,12 @@ pub struct Quirks {
     pub one_network_at_a_time: bool,
     /// A validated rule tree shows the ids of the warnings that an activation will raise.
     pub warnings_in_trees: bool,
+    /// It shows them without their ids, as recorded replies do.
+    pub warnings_lack_ids: bool,
+    /// A change to production is refused without a compliance record.
+    pub demands_compliance_record: bool,
+    /// The list of a version without hostnames answers 500.
+    pub empty_hostnames_fail: bool,
     /// The most hostnames on a page, whatever is asked for.
     pub hostname_page: Option<usize>,
     /// The `offset` of a list of hostnames counts pages instead of items.

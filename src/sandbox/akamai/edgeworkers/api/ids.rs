@@ -80,7 +80,8 @@ pub fn create(estate: &mut Estate, call: &Call) -> Answer {
 
 /// Neither a property nor a parent that uses the EdgeWorker stands in the way.
 pub fn delete(scope: &mut Scope) -> Answer {
-    let worker = scope.worker(Permission::Edit)?;
+    let worker =
+        scope.worker(scope.estate.account.to_delete(Permission::Delete, Permission::Edit))?;
     for version in &worker.versions {
         require_idle(scope, worker, &version.bundle.version)?;
     }

@@ -126,7 +126,7 @@ fn require(estate: &Estate, group: u64, needed: Permission) -> Result<(), Reply>
         Permission::ViewActivation => Some("EW0013"),
         Permission::Edit => Some("EW0014"),
         Permission::CreateVersion => Some("EW0015"),
-        Permission::Activate => None,
+        Permission::Activate | Permission::Delete | Permission::DeleteVersion => None,
     };
     Err(problem(403, code, &format!("Permission is denied in group {group}.")))
 }

@@ -63,8 +63,10 @@ pub fn upload(scope: &mut Scope) -> Answer {
 }
 
 pub fn delete(scope: &mut Scope, name: &str) -> Answer {
-    find(scope, Permission::CreateVersion, name)?;
-    ids::require_idle(scope, scope.worker(Permission::CreateVersion)?, name)?;
+    let needed =
+        scope.estate.account.to_delete(Permission::DeleteVersion, Permission::CreateVersion);
+    find(scope, needed, name)?;
+    ids::require_idle(scope, scope.worker(needed)?, name)?;
     scope.worker_mut()?.delete_version(name);
     Ok(Reply::empty(204))
 }

@@ -30,6 +30,7 @@ struct Order {
     use_fast_fallback: bool,
     #[serde(default)]
     note: String,
+    compliance_record: Option<Value>,
 }
 
 impl Order {
@@ -146,6 +147,13 @@ fn check(scope: &Scope, property: &Property, order: &Order) -> Result<(), Reply>
         && Network::BOTH.iter().any(|n| property.in_flight(*n).is_some())
     {
         problem(409, "resource-busy", "The property is being changed.")
+    } else if scope.quirks.demands_compliance_record
+        && network == Network::Production
+        && !order.compliance_record.as_ref().is_some_and(|it| it["noncomplianceReason"].is_string())
+    {
+        let mut body = problem_body(400, "missing_compliance_record", "missing_compliance_record");
+        body["messageId"] = "missing_compliance_record".into();
+        Reply::of_problem(400, &body)
     } else if order.deactivates() && !is_live {
         let kind = format!("deactivation/not-active-in-{network:?}").to_lowercase();
         unprocessable(&kind, "The version is not active there.")

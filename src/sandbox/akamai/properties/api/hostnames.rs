@@ -15,6 +15,12 @@ fn edge_id(scope: &Scope, hostname: &Hostname) -> String {
 
 pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
     let version = versions::find(property, version)?;
+    if scope.quirks.empty_hostnames_fail
+        && version.hostnames.is_empty()
+        && scope.call.request.method == "GET"
+    {
+        return Err(super::problem(500, "internal-server-error", "An unexpected error occurred."));
+    }
     let render = |hostname: &Hostname| {
         json!({
             "cnameFrom": hostname.name,

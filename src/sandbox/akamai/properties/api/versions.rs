@@ -87,7 +87,16 @@ pub fn rules(scope: &Scope, property: &Property, version: &str) -> Answer {
                 version.errors.iter().map(|text| json!({"type": kind, "detail": text})).collect();
         }
         if scope.quirks.warnings_in_trees {
-            body["warnings"] = property.warnings.iter().map(activations::warning).collect();
+            let render = |warning| {
+                let mut warning = activations::warning(warning);
+                if let Some(members) =
+                    warning.as_object_mut().filter(|_| scope.quirks.warnings_lack_ids)
+                {
+                    members.shift_remove("messageId");
+                }
+                warning
+            };
+            body["warnings"] = property.warnings.iter().map(render).collect();
         }
     }
     let media = format!("application/vnd.akamai.papirules.{RULE_FORMAT}+json");
@@ -141,9 +150,6 @@ pub fn patch(scope: &Scope, property: &mut Property, version: &str) -> Answer {
         tree::patch(&mut document, operation)
             .ok_or_else(|| invalid("The patch does not apply."))?;
     }
-    if locked(&document["rules"]) != locked(&old.rules) {
-        return Err(invalid("A locked behavior cannot be changed."));
-    }
     save(scope, property, version, &document)
 }
 
@@ -158,12 +164,21 @@ fn save(scope: &Scope, property: &mut Property, version: &str, document: &Value)
     let (new, errors) =
         (new.ok_or_else(|| invalid("rules is required."))?, property.errors.clone());
     let saved = editable(scope, property, version)?;
+    if read_only(new) != read_only(&saved.rules) {
+        let why = "Read-only behaviors and criteria cannot be added, changed or removed.";
+        return Err(problem(403, "property-version/lock-error", why));
+    }
     (saved.rules, saved.errors) = (new.clone(), errors);
     (saved.author, saved.updated) = (scope.call.user.clone(), scope.call.now);
     rules(scope, property, version)
 }
 
-fn locked(rules: &Value) -> Vec<&Value> {
-    let all = tree::behaviors(rules, "").into_iter().map(|(_, behavior)| behavior);
-    all.filter(|behavior| behavior["locked"] == true || behavior["locked"] == "true").collect()
+/// What only Akamai's staff may write.
+fn read_only(rule: &Value) -> Vec<&Value> {
+    let listed = |member: &str| rule[member].as_array().into_iter().flatten();
+    let is_read_only = |element: &&Value| {
+        element["name"] == "advanced" || element["locked"] == true || element["locked"] == "true"
+    };
+    let own = listed("behaviors").chain(listed("criteria")).filter(is_read_only);
+    own.chain(rule.get("advancedOverride")).chain(listed("children").flat_map(read_only)).collect()
 }

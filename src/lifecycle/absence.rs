@@ -1,0 +1,49 @@
+//! When something counts as gone. One 404 is not proof: it needs our own accepted delete, or a
+//! second witness.
+
+use crate::model::{Address, Attempt, Fault, StepContext};
+
+/// The object, or `None` if `get` does not find it and `is_listed` agrees.
+///
+/// `is_listed` must ask another endpoint than `get`, such as the list of the object's kind.
+pub async fn find<T, Get, Listed>(
+    address: &Address,
+    get: impl Fn() -> Get,
+    is_listed: impl FnOnce() -> Listed,
+) -> Result<Option<T>, Fault>
+where
+    Get: Future<Output = Result<Option<T>, Fault>>,
+    Listed: Future<Output = Result<bool, Fault>>,
+{
+    if let Some(found) = get().await? {
+        return Ok(Some(found));
+    }
+    if !is_listed().await? {
+        return Ok(None);
+    }
+    match get().await? {
+        Some(found) => Ok(Some(found)),
+        None => Err(Fault::Disputed(format!(
+            "{address} is listed, but a read of it finds nothing; try again in a moment"
+        ))),
+    }
+}
+
+/// As [`find`], for the step that deletes the object: once the vendor has accepted that, it is the
+/// second witness.
+pub async fn find_while_deleting<T, Get, Listed>(
+    context: &StepContext,
+    address: &Address,
+    get: impl Fn() -> Get,
+    is_listed: impl FnOnce() -> Listed,
+) -> Result<Option<T>, Fault>
+where
+    Get: Future<Output = Result<Option<T>, Fault>>,
+    Listed: Future<Output = Result<bool, Fault>>,
+{
+    if context.attempts.iter().any(Attempt::is_accepted) {
+        get().await
+    } else {
+        find(address, get, is_listed).await
+    }
+}

@@ -1,0 +1,186 @@
+//! A property's files in a backup, as the vendor gave them.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{
+    content::{self, Object},
+    number,
+};
+use crate::{
+    lifecycle::{Download, Saved},
+    model::{Accepted, Address, Archive, BackupFile, Fault, PerNetwork, VersionId},
+    providers::akamai::properties::{
+        Hostname, Properties,
+        client::Validation,
+        standing::Standing,
+        wire::{Entry, HostnameRow, Hostnames, Items, Tree},
+    },
+};
+
+const RECORD: &str = "property.json";
+const VERSIONS: &str = "versions.json";
+const CONTEXT: &str = "context.json";
+
+pub fn rules_name(version: impl Display) -> String {
+    format!("version {version} rules.json")
+}
+
+fn hostnames_name(version: u64) -> String {
+    format!("version {version} hostnames.json")
+}
+
+/// What a restore needs and no single reply holds.
+#[derive(Serialize, Deserialize)]
+pub struct Context {
+    pub live: PerNetwork<Option<u64>>,
+    /// The versions that were saved, oldest first.
+    pub versions: Vec<u64>,
+}
+
+fn file(entry: &Entry, name: &str, content: impl Into<Vec<u8>>) -> BackupFile {
+    BackupFile { object: entry.id.address(), name: name.into(), content: content.into() }
+}
+
+pub async fn records(
+    api: &Properties,
+    standing: &Standing,
+    kept: &[VersionId],
+) -> Result<Vec<BackupFile>, Fault> {
+    let entry = &standing.entry;
+    let mut files = Vec::new();
+    for (name, path, member) in [
+        (RECORD, [].as_slice(), "properties"),
+        (VERSIONS, &["versions"], "versions"),
+        ("activations.json", &["activations"], "activations"),
+    ] {
+        let reply = api.api.raw(entry.at().get(path)).await?;
+        // A restore cannot do without the first two, and no property has them empty.
+        if reply.member::<Items<Value>>(member)?.items.is_empty() && member != "activations" {
+            return Err(Fault::Disputed(format!("the reply to {} is empty", reply.to)));
+        }
+        files.push(file(entry, name, reply.body));
+    }
+    if entry.is_bucket() {
+        let pages = api.pages(entry.at().get(&["hostnames"])).await?.1;
+        let page = |(page, n)| file(entry, &format!("hostnames page {n}.json"), page);
+        files.extend(pages.into_iter().zip(1..).map(page));
+    }
+    let context = Context {
+        live: PerNetwork::from_fn(|network| standing.live(network)),
+        versions: kept.iter().map(number).collect::<Result<_, _>>()?,
+    };
+    files.push(file(entry, CONTEXT, json!(context).to_string()));
+    Ok(files)
+}
+
+pub async fn download(
+    api: &Properties,
+    entry: &Entry,
+    version: u64,
+    accepted: &Accepted,
+) -> Result<Option<Download>, Fault> {
+    let Some(rules) = api.api.find_raw(entry.at().rules(version, Validation::Skip)).await? else {
+        return Ok(None);
+    };
+    let tree: Tree = rules.json()?;
+    let mut files = vec![file(entry, &rules_name(version), rules.body)];
+    let mut hostnames = None;
+    if !entry.is_bucket() {
+        match api.api.raw(entry.at().get(&["versions", &version.to_string(), "hostnames"])).await {
+            Ok(reply) => {
+                hostnames = Some(reply.json::<Hostnames<HostnameRow>>()?.sorted());
+                files.push(file(entry, &hostnames_name(version), reply.body));
+            }
+            Err(fault)
+                if accepted.covers(&content::unknown_hostnames(entry, version, &fault).id) => {}
+            Err(fault) => {
+                return Err(Fault::from(content::unknown_hostnames(entry, version, &fault)));
+            }
+        }
+    }
+    Ok(Some(Download { files, digests: content::digests(&tree, hostnames.as_deref()) }))
+}
+
+pub fn saved(archive: &Archive, address: &Address) -> Result<Saved<Object>, Fault> {
+    let Backup { entry, context, .. } = Backup::read(archive, address)?;
+    Ok(Saved {
+        snapshot: content::snapshot(Standing::as_listed(entry.live_nowhere())),
+        versions: context.versions.into_iter().map(VersionId::new).collect(),
+        live: PerNetwork::from_fn(|network| context.live[network].map(VersionId::new)),
+        namesakes: Vec::new(),
+    })
+}
+
+/// `None` unless the backup has that property.
+pub fn saved_name(archive: &Archive, address: &Address) -> Option<String> {
+    Backup::read(archive, address).ok().map(|backup| backup.entry.name)
+}
+
+/// One property's part of a backup, read back.
+pub struct Backup<'a> {
+    archive: &'a Archive,
+    object: &'a Address,
+    pub entry: Entry,
+    pub context: Context,
+}
+
+impl<'a> Backup<'a> {
+    pub fn read(archive: &'a Archive, object: &'a Address) -> Result<Self, Fault> {
+        #[derive(Deserialize)]
+        struct Record {
+            properties: Items<Entry>,
+        }
+        let entry = archive.json::<Record>(object, RECORD)?.properties.items.pop();
+        let entry = entry.ok_or_else(|| {
+            Fault::Damaged(format!("the backup's {RECORD} for {object} is empty"))
+        })?;
+        Ok(Self { archive, object, entry, context: archive.json(object, CONTEXT)? })
+    }
+
+    pub fn tree(&self, version: u64) -> Result<Tree, Fault> {
+        self.archive.json(self.object, &rules_name(version))
+    }
+
+    /// A bucket's versions have none, and the operator may have accepted that some were unknown.
+    pub fn has_hostnames(&self, version: u64) -> bool {
+        self.archive.find(self.object, &hostnames_name(version)).is_some()
+    }
+
+    pub fn hostnames(&self, version: u64) -> Result<Vec<Hostname>, Fault> {
+        if !self.has_hostnames(version) {
+            return Ok(Vec::new());
+        }
+        Ok(self
+            .archive
+            .json::<Hostnames<HostnameRow>>(self.object, &hostnames_name(version))?
+            .sorted())
+    }
+
+    /// Without what the vendor only reports.
+    pub fn hostnames_to_put(&self, version: u64) -> Result<Value, Fault> {
+        let saved: Hostnames<Map<String, Value>> =
+            self.archive.json(self.object, &hostnames_name(version))?;
+        let mut rows = saved.hostnames.items;
+        for row in &mut rows {
+            row.retain(|name, _| name != "certStatus");
+        }
+        Ok(json!(rows))
+    }
+
+    /// The request that makes an empty property like it.
+    pub fn creation(&self) -> Result<Value, Fault> {
+        let versions: Value = self.archive.json(self.object, VERSIONS)?;
+        let product = versions.pointer("/versions/items/0/productId").and_then(Value::as_str);
+        let product = product.ok_or_else(|| {
+            Fault::Damaged(format!("the backup names no product for {}", self.object))
+        })?;
+        let mut body = json!({"propertyName": self.entry.name, "productId": product});
+        if self.entry.is_bucket() {
+            body["useHostnameBucket"] = true.into();
+        }
+        Ok(body)
+    }
+}
