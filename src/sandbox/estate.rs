@@ -8,6 +8,7 @@ use anyhow::Context;
 use super::akamai::cloudlets::{self, Cloudlets};
 use super::akamai::dns::{self, Dns};
 use super::akamai::edgeworkers::{self, EdgeWorkers};
+use super::akamai::gtm::{self, Gtm};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
 use super::gardener::{self, Garden};
@@ -26,6 +27,7 @@ pub struct Estate {
     /// The Akamai accounts that the same credentials reach, by switch key.
     pub other_accounts: BTreeMap<String, Estate>,
     pub dns: Dns,
+    pub gtm: Gtm,
     pub edgeworkers: EdgeWorkers,
     pub cloudlets: Cloudlets,
     pub properties: BTreeMap<u64, Property>,
@@ -64,6 +66,9 @@ impl Estate {
             }
             ["config-dns", "v2", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeDns, dns::route)
+            }
+            ["config-gtm", "v1", path @ ..] => {
+                akamai::serve(self, request, path, Api::Gtm, gtm::route)
             }
             ["edgeworkers", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeWorkers, edgeworkers::route)

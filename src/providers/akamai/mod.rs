@@ -6,6 +6,7 @@ pub mod dns;
 mod edgerc;
 pub mod edgeworkers;
 mod gateway;
+pub mod gtm;
 pub mod properties;
 mod signing;
 

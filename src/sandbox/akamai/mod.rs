@@ -5,6 +5,7 @@ pub mod cloudlets;
 pub mod dns;
 pub mod edgeworkers;
 mod gateway;
+pub mod gtm;
 mod limits;
 pub mod properties;
 
