@@ -17,7 +17,6 @@ use crate::{
     },
     planner,
     providers::vendor_of,
-    terraform::hand_over,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +87,7 @@ impl App {
             Reuse::Since(since),
         )
         .await?;
-        hand_over::annotate(&mut plan, &owners);
+        self.annotate(&mut plan, &owners).await;
         self.bind(plan, &request.targets).await
     }
 

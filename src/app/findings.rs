@@ -2,11 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::{App, Depth, Inventory, terraform::MAPPING};
+use super::{App, Depth, Inventory};
 use crate::{
     findings::{self, Evidence, Rule},
     model::{Access, Error, Fault, Findings, Gap, Kind, Owners, Scope, distinct_gaps},
-    providers,
+    providers::{self, AllResources},
+    terraform::Mapped,
 };
 
 impl App {
@@ -35,7 +36,8 @@ impl App {
     }
 
     fn evaluate(&self, rules: &[&Rule], inventory: &Inventory, owners: &Owners) -> Findings {
-        let evidence = Evidence { inventory, owners, mapping: MAPPING, now: Timestamp::now() };
+        let evidence =
+            Evidence { inventory, owners, mapping: AllResources::mapping(), now: Timestamp::now() };
         let found =
             findings::evaluate(rules, &evidence, |finding| self.settings.profile.intends(finding));
         // A vendor that is off is no gap, until a state says that it holds something.

@@ -6,18 +6,35 @@ use futures::future::join_all;
 
 use super::App;
 use crate::{
-    findings::hazards::{self, Assessment, Looks},
+    findings::hazards::{self, Assessment, Context, Looks},
     model::{
-        Access, Address, Capability, Choices, Error, Fault, Findings, Gap, Kind, Live, Mapped,
-        Mapping, Moment, Owner, Owners, Plan, PlanFragment, Progress, Reuse, Row, Subject, Tone,
-        Verb,
+        Access, Action, Address, Choices, Error, Fault, Findings, Gap, Live, Moment, Owner, Owners,
+        Plan, PlanFragment, Progress, Reuse, Row, Subject, Tone, Verb, text,
     },
     planner,
-    providers::terraform::Resources,
-    terraform::{self, Planned, hand_over},
+    providers::{self, AllResources},
+    terraform::{self, Deletion, Mapped, Planned, Share, hand_over},
 };
 
-pub(super) const MAPPING: &Mapping = Resources::MAPPING;
+/// What `check` makes of a Terraform plan.
+pub struct Checked {
+    pub hazards: Findings,
+    /// The resources of the vendors' providers that it deletes, and that nothing here can judge.
+    pub unchecked: Vec<String>,
+    /// Whether `prepare` would clear any of the hazards.
+    pub can_prepare: bool,
+}
+
+impl Checked {
+    pub fn unchecked_line(&self) -> Option<String> {
+        not_checked(&self.unchecked)
+    }
+}
+
+fn not_checked(resources: &[String]) -> Option<String> {
+    (!resources.is_empty())
+        .then(|| format!("The plan also deletes what was not checked: {}", text::list(resources)))
+}
 
 impl App {
     pub fn has_states(&self) -> bool {
@@ -32,7 +49,7 @@ impl App {
     pub fn owners(&self) -> Result<Arc<Owners>, Error> {
         self.owners
             .get_or_init(|| {
-                terraform::read_states::<Resources>(&self.settings.states()).map(Arc::new)
+                terraform::read_states::<AllResources>(&self.settings.states()).map(Arc::new)
             })
             .clone()
     }
@@ -40,24 +57,46 @@ impl App {
     /// The `import` block for an object that no state owns, if there are states and it can be imported.
     pub fn import_block(&self, object: &Subject) -> Option<[String; 4]> {
         let is_unowned = self.has_states() && self.owners().ok()?.of(&object.address).is_empty();
-        hand_over::import_block(MAPPING, object, None).filter(|_| is_unowned)
+        hand_over::import_block(AllResources::mapping(), object, None).filter(|_| is_unowned)
     }
 
     /// What to tell Terraform after what a run has done so far: commands, blocks and comments.
     pub fn hand_over(progress: &Progress) -> Vec<String> {
-        hand_over::after(progress, MAPPING)
+        hand_over::after(progress, AllResources::mapping())
     }
 
     /// What will fail or hurt in a Terraform plan.
-    pub async fn check(&self, path: &Path) -> Result<Findings, Error> {
-        Ok(self.assess(&terraform::read_plan::<Resources>(path)?).await.findings())
+    pub async fn check(&self, path: &Path) -> Result<Checked, Error> {
+        let planned = terraform::read_plan::<AllResources>(path)?;
+        let assessment = self.assess(&planned).await?;
+        Ok(Checked {
+            hazards: assessment.findings(),
+            unchecked: planned.unchecked,
+            can_prepare: !assessment.wants.is_empty(),
+        })
+    }
+
+    /// Records in a plan who owns what it touches.
+    pub(super) async fn annotate(&self, plan: &mut Plan, owners: &Owners) {
+        let mut live = hand_over::LiveVersions::new();
+        for step in plan.steps.iter().filter(|step| step.action == Action::Cancel) {
+            if let Some((object, network)) = step.address.as_activation()
+                && !owners.of(&step.address).is_empty()
+                && let Ok((Some(row), _)) = self.look(&object).await
+                && let Some(release) = row.presence(network).and_then(|it| it.release())
+            {
+                live.insert(step.address.clone(), release.version.clone());
+            }
+        }
+        hand_over::annotate(plan, owners, &live, Self::CATALOG);
     }
 
     /// A plan that clears the way for a Terraform plan, and leaves the deleting to Terraform.
     pub async fn plan_preparation(&self, path: &Path, choices: &Choices) -> Result<Plan, Error> {
-        let planned = terraform::read_plan::<Resources>(path)?;
-        let Assessment { wants, gaps, blockers, notices, mut afterwards, .. } =
-            self.assess(&planned).await;
+        let planned = terraform::read_plan::<AllResources>(path)?;
+        let Assessment { wants, gaps, blockers, mut notices, mut afterwards, .. } =
+            self.assess(&planned).await?;
+        notices.extend(not_checked(&planned.unchecked));
         let cautions = gaps.into_iter().map(Into::into).collect();
         let known = PlanFragment { blockers, cautions, notices, ..<_>::default() };
         let mut plan = planner::fulfil(
@@ -74,11 +113,11 @@ impl App {
         // Terraform's own plan says who owns what it deletes, with or without a state.
         let mut owners = Owners::default();
         let stated = self.owners()?;
-        let is_new = |owner: &&Owner| {
+        let is_new = |owner: &Owner| {
             !stated.of(&owner.object).iter().any(|other| other.resource == owner.resource)
         };
-        owners.add(planned.deletions().filter(is_new).chain(stated.all()).cloned().collect());
-        hand_over::annotate(&mut plan, &owners);
+        owners.add(planned.deleted_owners().filter(is_new).chain(stated.all().to_vec()).collect());
+        self.annotate(&mut plan, &owners).await;
         // Applying a saved plan asks nothing, and the hazards that were only reported are still in it.
         afterwards.push(
             "# Then plan again, with the same options as before (such as -destroy), and check:"
@@ -91,47 +130,55 @@ impl App {
         self.bind(Plan { afterwards, ..plan }, &[]).await
     }
 
-    async fn assess(&self, planned: &Planned) -> Assessment {
-        let has_hazards = |kind: &Kind| {
-            [Capability::Networked, Capability::Held, Capability::LongRunning]
-                .iter()
-                .any(|it| kind.is(*it))
-        };
-        let deleted: BTreeSet<_> = planned.deletions().map(|owner| owner.object.clone()).collect();
-        let mut objects: BTreeSet<_> = deleted.iter().map(Address::object).collect();
-        objects.retain(|object| Self::CATALOG.kind_of(object).is_ok_and(has_hazards));
+    async fn assess(&self, planned: &Planned) -> Result<Assessment, Error> {
+        let states = self.owners()?;
+        let deletions = planned.deletions(&states, Self::CATALOG);
+        let looks = self.look_at(&deletions).await;
+        let context = Context::new(planned, &deletions, &looks, &states, Self::CATALOG);
+        Ok(hazards::assess(&deletions, &context, &providers::hazards()))
+    }
 
+    async fn look_at(&self, deletions: &[Deletion<'_>]) -> Looks {
+        let objects: BTreeSet<_> = (deletions.iter())
+            .filter(|deletion| {
+                let kind = Self::CATALOG.kind_of(&deletion.claim.object.object());
+                kind.is_ok_and(|kind| hazards::needs_look(deletion, kind))
+            })
+            .map(|deletion| deletion.claim.object.object())
+            .collect();
         let mut looks = Looks::default();
-        for (object, look) in
-            objects.iter().zip(join_all(objects.iter().map(|object| self.look(object))).await)
-        {
-            match look {
+        let reads = join_all(objects.iter().map(|object| self.look(object))).await;
+        for (object, read) in objects.iter().zip(reads) {
+            match read {
                 Ok((row, gaps)) => {
                     looks.rows.insert(object.clone(), row);
                     looks.gaps.extend(gaps);
                 }
-                Err(fault) => {
-                    let source = Self::CATALOG.kind_of(object).map_or("", |kind| kind.source);
-                    looks.gaps.push(Gap::in_object(
-                        source,
-                        object,
-                        "live",
-                        &format!("{object} is unknown"),
-                        &fault,
-                    ));
-                }
+                Err(fault) => looks.gaps.push(unknown(object, &fault)),
             }
         }
-        let going = looks.rows.values().flatten().filter(|row| deleted.contains(&row.address));
-        if let Ok(providers) = self.providers(Access::View) {
-            looks.usages = providers.usages(&going.map(Row::subject).collect::<Vec<_>>()).await;
+
+        let Ok(providers) = self.providers(Access::View) else { return looks };
+        let whole = deletions.iter().filter(|deletion| deletion.claim.share == Share::Whole);
+        let going: Vec<_> =
+            whole.filter_map(|it| looks.rows.get(&it.claim.object)?.as_ref()).collect();
+        let refusals =
+            join_all(going.iter().map(async |row| {
+                providers.of(&row.address).map_err(unreachable)?.refusal(row).await
+            }));
+        for (row, refusal) in going.iter().zip(refusals.await) {
+            match refusal {
+                Ok(refusal) => looks.refusals.extend(refusal.map(|why| (row.address.clone(), why))),
+                Err(fault) => looks.gaps.push(unknown(&row.address, &fault)),
+            }
         }
-        hazards::assess(planned, &looks, MAPPING, Self::CATALOG)
+        looks.usages =
+            providers.usages(&going.into_iter().map(Row::subject).collect::<Vec<_>>()).await;
+        looks
     }
 
     /// The row, and whatever leaves its state in doubt.
     async fn look(&self, object: &Address) -> Result<(Option<Row>, Vec<Gap>), Fault> {
-        let unreachable = |error: Error| Fault::Failed(error.to_string());
         let providers = self.providers(Access::View).map_err(unreachable)?;
         let provider = providers.of(object).map_err(unreachable)?;
         let row = provider.row(object).await?;
@@ -147,4 +194,13 @@ impl App {
             .await?
             .map_or((None, Vec::new()), |detail| (Some(detail.row), detail.gaps)))
     }
+}
+
+fn unreachable(error: Error) -> Fault {
+    Fault::Failed(error.to_string())
+}
+
+fn unknown(object: &Address, fault: &Fault) -> Gap {
+    let source = App::CATALOG.kind_of(object).map_or("", |kind| kind.source);
+    Gap::in_object(source, object, "live", &format!("{object} is unknown"), fault)
 }

@@ -132,26 +132,31 @@ pub async fn findings(
     format: Format,
 ) -> Result<Exit, Error> {
     owners(app)?;
-    print_findings(app, &app.findings(rules).await?, "finding", fail_on, format)
+    let found = app.findings(rules).await?;
+    let json = json!({ "findings": found.findings, "hidden": found.hidden });
+    format.answer(json, &findings_text(app, &found, "finding"), &found.gaps)?;
+    let fails =
+        fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));
+    Ok(if fails { Exit::Found } else { Exit::of_answer(&found.gaps) })
 }
 
 pub async fn check(app: &App, plan: &Path, format: Format) -> Result<Exit, Error> {
-    let exit =
-        print_findings(app, &app.check(plan).await?, "hazard", Some(Severity::Info), format)?;
-    if exit == Exit::Found && format == Format::Text {
+    let checked = app.check(plan).await?;
+    let found = &checked.hazards;
+    let mut text = findings_text(app, found, "hazard");
+    if let Some(line) = checked.unchecked_line() {
+        text.line(line);
+    }
+    let json = json!({ "findings": found.findings, "hidden": found.hidden, "unchecked": checked.unchecked });
+    format.answer(json, &text, &found.gaps)?;
+    if checked.can_prepare && format == Format::Text {
         let command = app.flags().command("prepare", &plan.to_string_lossy());
         Text::of(format_args!("To plan what clears the way: {command}")).warn();
     }
-    Ok(exit)
+    Ok(if found.findings.is_empty() { Exit::of_answer(&found.gaps) } else { Exit::Found })
 }
 
-fn print_findings(
-    app: &App,
-    found: &Findings,
-    noun: &str,
-    fail_on: Option<Severity>,
-    format: Format,
-) -> Result<Exit, Error> {
+fn findings_text(app: &App, found: &Findings, noun: &str) -> Text {
     let mut text = Text::default();
     found.findings.iter().for_each(|finding| describe(app, finding, &mut text));
     let mut summary = text::count(found.findings.len(), noun);
@@ -162,14 +167,7 @@ fn print_findings(
         summary += &format!("; {} may be withholding more", text::count(found.gaps.len(), "gap"));
     }
     text.line(format_args!("{summary}."));
-    format.answer(
-        json!({ "findings": found.findings, "hidden": found.hidden }),
-        &text,
-        &found.gaps,
-    )?;
-    let fails =
-        fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));
-    Ok(if fails { Exit::Found } else { Exit::of_answer(&found.gaps) })
+    text
 }
 
 fn describe(app: &App, finding: &Finding, text: &mut Text) {

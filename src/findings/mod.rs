@@ -12,9 +12,10 @@ use std::cmp::Reverse;
 use crate::{
     inventory::{Depth, Inventory},
     model::{
-        Address, Error, Finding, Findings, Gap, Kind, Mapping, Owners, Remedy, Scope, Severity,
-        Verb, distinct_gaps, text,
+        Address, Error, Finding, Findings, Gap, Kind, Owners, Remedy, Scope, Severity, Verb,
+        distinct_gaps, text,
     },
+    terraform::Mapping,
 };
 
 pub struct Rule {

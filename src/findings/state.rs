@@ -9,9 +9,7 @@ use std::{
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
     inventory::Lookup,
-    model::{
-        Address, Capability, Expects, Fingerprint, Live, Network, Owner, Row, Severity, Subject,
-    },
+    model::{Address, Capability, Expects, Live, Network, Owner, Row, Severity, Subject},
     terraform::hand_over,
 };
 
@@ -44,7 +42,7 @@ impl Evidence<'_> {
     }
 
     fn unowned(&self, summary: String, object: &Subject) -> Hit {
-        let import = (self.mapping.import)(object).map(|(resource_type, id)| {
+        let import = self.mapping.import(object).map(|(resource_type, id)| {
             format!(
                 "Terraform can import it as {resource_type} with the id {id}; `unmoor show` and the detail view have the block"
             )
@@ -193,12 +191,8 @@ fn drifts(evidence: &Evidence<'_>) -> Vec<Hit> {
             })
             .collect();
         for owner in evidence.owners.of(&row.address).iter().filter(|owner| !owner.deposed) {
-            if let Expects::Content(expected) = owner.expects {
-                lines.extend(
-                    (evidence.mapping.fingerprint)(row)
-                        .into_iter()
-                        .flat_map(|found| differences(found, expected, owner)),
-                );
+            if let Expects::Content(expected) = &owner.expects {
+                lines.extend(expected.differences(row, owner));
             }
         }
         let advice =
@@ -207,19 +201,4 @@ fn drifts(evidence: &Evidence<'_>) -> Vec<Hit> {
             .then(|| Hit::new(&row.address, &row.name, [lines, vec![advice]].concat()))
     };
     present(evidence).filter_map(drift).collect()
-}
-
-fn differences(
-    found: Fingerprint,
-    expected: Fingerprint,
-    owner: &Owner,
-) -> impl Iterator<Item = String> {
-    let differing =
-        |found: Option<u64>, expected: Option<u64>| found.zip(expected).filter(|(a, b)| a != b);
-    let ttl = differing(found.ttl, expected.ttl)
-        .map(|(found, expected)| format!("Its TTL is {found}; {owner} has {expected}"));
-    ttl.into_iter().chain(
-        differing(found.digest, expected.digest)
-            .map(|_| format!("Its data differs from that of {owner}")),
-    )
 }

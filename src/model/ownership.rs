@@ -1,71 +1,39 @@
 //! Which Terraform resources own which objects.
 
 use std::{
+    any::Any,
     collections::{BTreeMap, BTreeSet},
     fmt,
     sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{ACTIVATION, Address, Cell, Gap, Kind, PerNetwork, Replacement, Row, Subject, text};
-
-/// What the providers know of Terraform's resource types.
-pub struct Mapping {
-    /// The only attributes that are kept of a file, which may hold secrets.
-    pub attributes: &'static [&'static str],
-    /// What a resource of some type, with those attributes, stands for.
-    pub claim: fn(&str, &Value) -> Claimed,
-    /// What a row holds, in the terms of [`Expects::Content`].
-    pub fingerprint: fn(&Row) -> Option<Fingerprint>,
-    /// Whether two objects cannot exist at the same time.
-    pub collide: fn(&Address, &Address) -> bool,
-    /// What a resource with these attributes would put at its name, if they say it all.
-    pub replacement: fn(&Value) -> Option<Replacement>,
-    /// Whether Terraform retries for an hour when it destroys this activation and it is already off.
-    pub hangs_when_off: fn(&Address) -> bool,
-    /// The resource type and the id by which an object is imported, if it can be.
-    pub import: fn(&Subject) -> Option<(&'static str, String)>,
-}
-
-/// Names a mapping in a type, where a parser cannot be handed a value.
-pub trait Mapped {
-    const MAPPING: &'static Mapping;
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Claimed {
-    Object(Address, Expects),
-    /// It manages what is in the object, and destroying it deletes nothing.
-    Contents(Address, Expects),
-    /// A type that matters, whose attributes do not say which object it is. The text is the
-    /// prefix of the address that it would have.
-    Unidentified(&'static str),
-    /// None of our business.
-    Foreign,
-}
+use super::{ACTIVATION, Address, Cell, Gap, Kind, PerNetwork, Row, Step, text};
 
 /// What a state says of an object, beyond that it exists.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub enum Expects {
     #[default]
     Nothing,
-    /// Of an activation: the version that is live.
+    /// Of an activation, the version that is live; of an object, the version that it uploaded.
     Version(Box<str>),
     /// Of an object: the versions that were live when it was last refreshed, 0 for none.
     LastRefreshed(Box<PerNetwork<Option<u64>>>),
-    Content(Fingerprint),
+    Content(Arc<dyn Content>),
 }
 
-/// Data is compared by digest, so that no value of a state is ever kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fingerprint {
-    pub ttl: Option<u64>,
-    pub digest: Option<u64>,
+/// What a state says an object holds, in its product's own terms. Data is kept only as digests,
+/// since a state holds secrets.
+pub trait Content: Any + fmt::Debug + Send + Sync {
+    /// Each way in which the live object differs, as a line of evidence.
+    fn differences(&self, live: &Row, owner: &Owner) -> Vec<String>;
+
+    /// Whether the object holds just this once the step is done.
+    fn is_left_by(&self, step: &Step, object: &Address) -> bool;
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Owner {
     pub object: Address,
     /// Its address in Terraform, with every key.
@@ -74,9 +42,41 @@ pub struct Owner {
     /// Left over from a replacement. It shares its address with the current one, and still owns.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deposed: bool,
+    /// In a plan: the state and the estate will agree once the plan has run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub will_agree: bool,
+    /// It was last applied with `create_before_destroy`, which only a raw state records.
+    #[serde(skip)]
+    pub is_destroyed_last: bool,
     #[serde(skip)]
     pub expects: Expects,
 }
+
+impl Owner {
+    pub fn new(object: Address, resource: Box<str>, file: Arc<str>, deposed: bool) -> Self {
+        Self {
+            object,
+            resource,
+            file,
+            deposed,
+            will_agree: false,
+            is_destroyed_last: false,
+            expects: Expects::Nothing,
+        }
+    }
+
+    fn key(&self) -> (&Address, &str, &str, bool) {
+        (&self.object, &self.resource, &self.file, self.deposed)
+    }
+}
+
+impl PartialEq for Owner {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Owner {}
 
 impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -108,9 +108,7 @@ impl Owners {
         } else {
             self.all.extend(owners);
         }
-        self.all.sort_unstable_by(|a, b| {
-            (&a.object, &a.resource, &a.file).cmp(&(&b.object, &b.resource, &b.file))
-        });
+        self.all.sort_unstable_by(|a, b| a.key().cmp(&b.key()));
         self.all.dedup();
     }
 

@@ -3,12 +3,14 @@
 pub mod akamai;
 pub mod f5xc;
 pub mod gardener;
-pub mod terraform;
+
+use std::sync::LazyLock;
 
 use crate::{
     config::Settings,
-    findings::{self, Rule},
+    findings::{self, Rule, hazards::Hazard},
     model::{Catalog, Connection, Kind},
+    terraform::{Mapped, Mapping, Resources},
 };
 
 /// In the order in which their kinds are shown.
@@ -27,6 +29,9 @@ pub struct Product {
     kinds: &'static [&'static Kind],
     /// Its own rules, beside those that hold for every product.
     rules: &'static [Rule],
+    terraform: &'static Resources,
+    /// Its own hazards in a Terraform plan, beside the general ones.
+    hazards: &'static [Hazard],
 }
 
 /// Whose credentials a product uses.
@@ -91,4 +96,19 @@ pub fn vendor_of(source: &str) -> &str {
 /// The general rules, then each product's own.
 pub fn rules() -> Vec<&'static Rule> {
     findings::RULES.iter().chain(PRODUCTS.iter().flat_map(|product| product.rules)).collect()
+}
+
+pub fn hazards() -> Vec<Hazard> {
+    PRODUCTS.iter().flat_map(|product| product.hazards).copied().collect()
+}
+
+/// Stands for every product's Terraform resource types.
+pub struct AllResources;
+
+impl Mapped for AllResources {
+    fn mapping() -> &'static Mapping {
+        static MAPPING: LazyLock<Mapping> =
+            LazyLock::new(|| Mapping::new(PRODUCTS.iter().map(|it| it.terraform).collect()));
+        &MAPPING
+    }
 }

@@ -8,8 +8,7 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use super::ordering::Configuration;
-use crate::model::{Claimed, Mapped};
+use super::{Attributes, Claim, Mapped, ResourceType, Unclaimed, ordering::Configuration};
 
 /// The members that tell the layouts, and their look-alikes, apart.
 #[derive(Deserialize)]
@@ -26,7 +25,7 @@ pub struct Document<M: Mapped> {
     pub values: Option<Values<M>>,
 
     pub planned_values: Option<IgnoredAny>,
-    pub resource_changes: Option<Vec<ResourceChange<M>>>,
+    pub resource_changes: Option<Vec<ResourceChange>>,
     pub prior_state: Option<PriorState<M>>,
     pub configuration: Option<Configuration>,
     #[serde(default)]
@@ -37,8 +36,34 @@ pub struct Document<M: Mapped> {
 pub struct Instance {
     pub address: String,
     pub deposed: bool,
-    pub claimed: Claimed,
+    pub is_destroyed_last: bool,
+    pub resource_type: &'static ResourceType,
+    /// `None` if its attributes do not say.
+    pub claim: Option<Claim>,
     pub depends_on: Vec<String>,
+}
+
+impl Instance {
+    /// `None` for one that turns out to be none of our business.
+    fn new(
+        address: String,
+        resource_type: &'static ResourceType,
+        attributes: &Value,
+    ) -> Option<Self> {
+        let claim = match (resource_type.claim)(Attributes(attributes)) {
+            Ok(claim) => Some(claim),
+            Err(Unclaimed::Unidentified) => None,
+            Err(Unclaimed::Foreign) => return None,
+        };
+        Some(Self {
+            address,
+            deposed: false,
+            is_destroyed_last: false,
+            resource_type,
+            claim,
+            depends_on: Vec::new(),
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -47,6 +72,11 @@ pub enum Mode {
     Managed,
     #[serde(other)]
     Other,
+}
+
+/// Only a managed resource owns anything.
+fn owning_type<M: Mapped>(mode: Mode, name: &str) -> Option<&'static ResourceType> {
+    M::mapping().resource_type(name).filter(|_| mode == Mode::Managed)
 }
 
 /// A resource of a raw state, reduced as soon as it is read.
@@ -73,7 +103,8 @@ struct RawResource<M: Mapped> {
 struct RawInstance<M: Mapped> {
     index_key: Option<Key>,
     deposed: Option<IgnoredAny>,
-    attributes: Option<Attributes<M>>,
+    create_before_destroy: Option<bool>,
+    attributes: Option<Kept<M>>,
 }
 
 /// `0` and `"0"` are different keys.
@@ -98,21 +129,19 @@ impl<M: Mapped> From<RawResource<M>> for Resource<M> {
     fn from(raw: RawResource<M>) -> Self {
         let module =
             raw.module.filter(|path| !path.is_empty()).map(|path| path + ".").unwrap_or_default();
-        let instance = |instance: RawInstance<M>| {
-            let claimed = Attributes::claim(instance.attributes.as_ref(), raw.mode, &raw.r#type);
-            (claimed != Claimed::Foreign).then(|| {
-                let key = instance.index_key.map(|key| key.to_string()).unwrap_or_default();
-                let address = format!("{module}{}.{}{key}", raw.r#type, raw.name);
-                Instance {
-                    address,
-                    deposed: instance.deposed.is_some(),
-                    claimed,
-                    depends_on: Vec::new(),
-                }
+        let resource_type = owning_type::<M>(raw.mode, &raw.r#type);
+        let reduce = |instance: RawInstance<M>| {
+            let resource_type = resource_type?;
+            let key = instance.index_key.map(|key| key.to_string()).unwrap_or_default();
+            let address = format!("{module}{}.{}{key}", raw.r#type, raw.name);
+            Some(Instance {
+                deposed: instance.deposed.is_some(),
+                is_destroyed_last: instance.create_before_destroy == Some(true),
+                ..Instance::new(address, resource_type, &Kept::value(instance.attributes))?
             })
         };
         Self {
-            instances: raw.instances.into_iter().filter_map(instance).collect(),
+            instances: raw.instances.into_iter().filter_map(reduce).collect(),
             mapping: PhantomData,
         }
     }
@@ -151,17 +180,17 @@ struct RawShown<M: Mapped> {
     mode: Mode,
     r#type: String,
     deposed_key: Option<IgnoredAny>,
-    values: Option<Attributes<M>>,
+    values: Option<Kept<M>>,
     #[serde(default)]
     depends_on: Vec<String>,
 }
 
 impl<M: Mapped> From<RawShown<M>> for Shown<M> {
     fn from(raw: RawShown<M>) -> Self {
-        let claimed = Attributes::claim(raw.values.as_ref(), raw.mode, &raw.r#type);
-        let RawShown { address, depends_on, deposed_key, .. } = raw;
-        let instance = Instance { address, deposed: deposed_key.is_some(), claimed, depends_on };
-        Self(Some(instance).filter(|instance| instance.claimed != Claimed::Foreign), PhantomData)
+        let instance = owning_type::<M>(raw.mode, &raw.r#type)
+            .and_then(|known| Instance::new(raw.address, known, &Kept::value(raw.values)));
+        let deposed = raw.deposed_key.is_some();
+        Self(instance.map(|it| Instance { deposed, depends_on: raw.depends_on, ..it }), PhantomData)
     }
 }
 
@@ -182,49 +211,41 @@ impl<M: Mapped> Values<M> {
 }
 
 #[derive(Deserialize)]
-#[serde(bound = "")]
-pub struct ResourceChange<M: Mapped> {
+pub struct ResourceChange {
     pub address: String,
+    pub previous_address: Option<String>,
     pub mode: Mode,
     pub r#type: String,
     pub deposed: Option<IgnoredAny>,
-    pub change: Change<M>,
+    pub action_reason: Option<String>,
+    pub change: Change,
 }
 
 #[derive(Deserialize)]
-#[serde(bound = "")]
-pub struct Change<M: Mapped> {
+pub struct Change {
     pub actions: Vec<String>,
-    pub before: Option<Attributes<M>>,
-    pub after: Option<Attributes<M>>,
+    pub before: Option<Box<RawValue>>,
+    pub after: Option<Box<RawValue>>,
+    pub replace_paths: Option<Vec<Vec<Value>>>,
 }
 
 /// The identifying attributes, as compact JSON. A resource's type may come after its instances,
 /// so they have to wait, and one resource can have a hundred thousand.
-pub struct Attributes<M>(Box<str>, PhantomData<M>);
+struct Kept<M>(Box<str>, PhantomData<M>);
 
-impl<M: Mapped> Attributes<M> {
-    pub fn value(attributes: Option<&Self>) -> Value {
-        attributes
-            .and_then(|attributes| serde_json::from_str(&attributes.0).ok())
-            .unwrap_or_default()
-    }
-
-    pub fn claim(attributes: Option<&Self>, mode: Mode, resource_type: &str) -> Claimed {
-        match mode {
-            Mode::Managed => (M::MAPPING.claim)(resource_type, &Self::value(attributes)),
-            Mode::Other => Claimed::Foreign,
-        }
+impl<M> Kept<M> {
+    fn value(attributes: Option<Self>) -> Value {
+        attributes.and_then(|kept| serde_json::from_str(&kept.0).ok()).unwrap_or_default()
     }
 }
 
-impl<'de, M: Mapped> Deserialize<'de> for Attributes<M> {
+impl<'de, M: Mapped> Deserialize<'de> for Kept<M> {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         reader.deserialize_map(Self(Box::default(), PhantomData))
     }
 }
 
-impl<'de, M: Mapped> Visitor<'de> for Attributes<M> {
+impl<'de, M: Mapped> Visitor<'de> for Kept<M> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -232,14 +253,17 @@ impl<'de, M: Mapped> Visitor<'de> for Attributes<M> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        let names = &M::mapping().attributes;
         let mut kept = String::from("{");
-        while let Some(name) = map.next_key_seed(AmongNames(M::MAPPING.attributes))? {
+        while let Some(name) = map.next_key_seed(AmongNames(names))? {
             let Some(name) = name else {
                 map.next_value::<IgnoredAny>()?;
                 continue;
             };
-            let comma = if kept.len() > 1 { "," } else { "" };
-            kept.extend([comma, "\"", name, "\":", map.next_value::<Box<RawValue>>()?.get()]);
+            if let Some(value) = map.next_value::<Option<Box<RawValue>>>()? {
+                let comma = if kept.len() > 1 { "," } else { "" };
+                kept.extend([comma, "\"", name, "\":", value.get()]);
+            }
         }
         Ok(Self((kept + "}").into(), PhantomData))
     }

@@ -1,10 +1,11 @@
 //! What to tell Terraform after a run has changed something that it owns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::{Mapping, ordering::block_of};
 use crate::model::{
-    Action, Address, Mapping, Network, Owner, Owners, Plan, Progress, RunState, Step, Subject,
-    Verb, text,
+    Action, Address, Catalog, Expects, Network, Owner, Owners, Plan, Progress, Relation, RunState,
+    Step, Subject, Verb, text,
 };
 
 /// A quoted string of Terraform's language, which is also how an address spells a key.
@@ -29,9 +30,24 @@ pub fn state_rm(resource: &str) -> String {
     format!("terraform state rm {}", quoted(resource))
 }
 
-pub fn import_command(mapping: &Mapping, owner: &Owner) -> Option<String> {
-    let (_, id) = (mapping.import)(&Subject::new(owner.object.clone(), ""))?;
-    Some(format!("terraform import {} {}", quoted(&owner.resource), quoted(&id)))
+pub fn untaint(resource: &str) -> String {
+    format!("terraform untaint {}", quoted(resource))
+}
+
+pub fn import_command(resource: &str, id: &str) -> String {
+    format!("terraform import {} {}", quoted(resource), quoted(id))
+}
+
+pub fn moved_block(from: &str, to: &str) -> [String; 4] {
+    ["moved {".into(), format!("  from = {from}"), format!("  to   = {to}"), "}".into()]
+}
+
+/// `None` for one instance of a resource, since the block takes no keys. Without `destroy = false`
+/// Terraform would destroy the object.
+pub fn removed_block(from: &str) -> Option<[String; 4]> {
+    let keep = "  lifecycle { destroy = false }";
+    (block_of(from) == from)
+        .then(|| ["removed {".into(), format!("  from = {from}"), keep.into(), "}".into()])
 }
 
 /// The lines of an `import` block, to the given resource or to one named after the object.
@@ -40,7 +56,7 @@ pub fn import_block(
     object: &Subject,
     resource: Option<&str>,
 ) -> Option<[String; 4]> {
-    let (resource_type, id) = (mapping.import)(object)?;
+    let (resource_type, id) = mapping.import(object)?;
     let network = object
         .address
         .as_activation()
@@ -73,15 +89,48 @@ fn parts_deleted(step: &Step) -> impl Iterator<Item = &Address> {
     step.touches.iter().filter(move |part| is_whole && part.prefix() != step.object.prefix())
 }
 
-/// Records in the plan who owns what it touches, and says so: the next apply may undo it.
-pub fn annotate(plan: &mut Plan, owners: &Owners) {
-    let addresses: BTreeSet<_> =
-        plan.steps.iter().filter(|step| step.action.writes()).flat_map(affected).collect();
-    plan.owners = addresses.iter().flat_map(|address| owners.of(address)).cloned().collect();
-    let notice = |owner: &Owner| {
-        format!("Terraform manages {} as {owner}; its next apply may undo this", owner.object)
+/// The version that is live at each activation's address.
+pub type LiveVersions = BTreeMap<Address, String>;
+
+/// Records in the plan who owns what it touches, and says where the next apply may undo it.
+/// `live` is needed only for what the plan cancels.
+pub fn annotate(plan: &mut Plan, owners: &Owners, live: &LiveVersions, catalog: Catalog) {
+    let mut steps_at = BTreeMap::<_, Vec<_>>::new();
+    for step in plan.steps.iter().filter(|step| step.action.writes()) {
+        for address in affected(step) {
+            steps_at.entry(address).or_default().push(step);
+        }
+    }
+    for (address, steps) in steps_at {
+        for owner in owners.of(&address) {
+            let will_agree = steps.iter().all(|step| agrees_after(step, owner, live, catalog));
+            if !will_agree {
+                plan.notices.push(format!(
+                    "Terraform manages {address} as {owner}; its next apply may undo this"
+                ));
+            }
+            plan.owners.push(Owner { will_agree, ..owner.clone() });
+        }
+    }
+}
+
+/// Whether a step leaves the object as this owner's state has it.
+fn agrees_after(step: &Step, owner: &Owner, live: &LiveVersions, catalog: Catalog) -> bool {
+    let holds = |version: Option<&String>| match (&owner.expects, version) {
+        (Expects::Version(stated), Some(version)) => **stated == **version,
+        _ => false,
     };
-    plan.notices.extend(plan.owners.iter().map(notice));
+    let parent = catalog.kind_of(&step.address).ok().and_then(|kind| kind.parent.as_ref());
+    let is_version = parent.is_some_and(|parent| parent.relation == Relation::Version);
+    match (step.action, &owner.expects) {
+        // A confirmation has no place in the configuration of something that is about to go.
+        (Action::Confirm, _) => true,
+        (Action::Activate, _) => holds(step.activates.as_ref()),
+        (Action::Cancel, _) => holds(live.get(&step.address)),
+        (Action::Delete, _) if is_version => !holds(step.address.segments().last()),
+        (_, Expects::Content(content)) => content.is_left_by(step, &owner.object),
+        _ => false,
+    }
 }
 
 /// What to run, and to change, after the steps that are done.
@@ -90,7 +139,7 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
         return after_restore(progress, mapping);
     }
     let (mut touched, mut void) = (BTreeSet::new(), BTreeSet::from_iter(progress.gone()));
-    // A confirmation has no place in the configuration of something that is about to go.
+    // A confirmation is only the first half of a delete.
     let matters = |step: &Step| step.action.writes() && step.action != Action::Confirm;
     for (step, _) in progress.steps().filter(|(step, now)| matters(step) && now.is_done()) {
         touched.extend(affected(step));
@@ -101,7 +150,11 @@ pub fn after(progress: &Progress, mapping: &Mapping) -> Vec<String> {
     }
     let is_void =
         |owner: &&Owner| void.contains(&owner.object) || void.contains(&owner.object.object());
-    let owners = progress.plan.owners.iter().filter(|owner| touched.contains(&owner.object));
+    let owners = progress
+        .plan
+        .owners
+        .iter()
+        .filter(|owner| !owner.will_agree && touched.contains(&owner.object));
     let (removed, edited): (Vec<_>, Vec<_>) = owners.partition(is_void);
     let (deposed, removed): (Vec<&Owner>, Vec<&Owner>) =
         removed.into_iter().partition(|owner| owner.deposed);

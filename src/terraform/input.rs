@@ -10,8 +10,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
 use serde_json::error::Category;
 
-use super::document::Document;
-use crate::model::{Error, Mapped};
+use super::{Mapped, document::Document};
+use crate::model::Error;
 
 const LIMIT: u64 = 1 << 30;
 const TOO_LARGE: &str = "it is over the limit of 1 GiB";
@@ -33,21 +33,18 @@ impl Layout {
     }
 }
 
-pub struct Unusable {
-    cause: String,
-    /// It is whole JSON, and simply something else.
-    pub is_other_json: bool,
-}
+/// Why an input cannot be used.
+pub struct Unusable(String);
 
 impl Unusable {
     pub fn explain(&self, path: &Path, wanted: Layout) -> Error {
-        Error::failed(format!("cannot use {}: {}. {}", name(path), self.cause, wanted.how_to_get()))
+        Error::failed(format!("cannot use {}: {}. {}", name(path), self.0, wanted.how_to_get()))
     }
 }
 
 impl<S: Into<String>> From<S> for Unusable {
     fn from(cause: S) -> Self {
-        Self { cause: cause.into(), is_other_json: false }
+        Self(cause.into())
     }
 }
 
@@ -72,26 +69,29 @@ pub fn read<M: Mapped>(path: &Path, wanted: Layout) -> Result<Document<M>, Unusa
         }
         parse(file)?
     };
-    let other = |cause: &str| Unusable { cause: cause.into(), is_other_json: true };
     match (layout(&document)?, wanted) {
         (Some(found), _) if found == wanted => Ok(document),
-        (Some(Layout::State), _) => Err(other("it is a state, not a plan")),
+        (Some(Layout::State), _) => Err("it is a state, not a plan".into()),
         (Some(Layout::Plan), _) => {
-            Err(other("it is a plan, not a state; `unmoor check` reads plans"))
+            Err("it is a plan, not a state; `unmoor check` reads plans".into())
         }
-        (None, _) => Err(other("it is JSON, but neither a Terraform state nor a plan")),
+        (None, _) => Err("it is JSON, but neither a Terraform state nor a plan".into()),
     }
 }
 
-pub fn parse<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
+fn parse<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
     let mut limited = source.take(LIMIT + 1);
     let parsed = parse_text(&mut limited);
     if limited.limit() == 0 { Err(TOO_LARGE.into()) } else { parsed }
 }
 
+/// UTF-8, from UTF-8 or from the UTF-16 that PowerShell writes.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
 fn parse_text<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    let mut text = BufReader::with_capacity(1 << 16, decoded);
+    let mut text = BufReader::with_capacity(1 << 16, decoded(source));
     let mut head = Vec::new();
     text.by_ref().take(4096).read_to_end(&mut head).map_err(|why| why.to_string())?;
     match head.trim_ascii_start() {
@@ -102,12 +102,7 @@ fn parse_text<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
             );
         }
         [] | [b'{', ..] => {}
-        other => {
-            return Err(Unusable {
-                cause: "it is not a JSON object".into(),
-                is_other_json: other.starts_with(b"["),
-            });
-        }
+        _ => return Err("it is not a JSON object".into()),
     }
     let mut reader =
         serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, head.chain(text)));

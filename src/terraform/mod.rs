@@ -2,13 +2,17 @@
 //! writes to a state.
 
 mod document;
+mod fate;
+mod folder;
 pub mod hand_over;
 mod input;
+mod mapping;
 mod ordering;
 mod plan;
 mod state;
 
+pub use fate::{Deletion, Fate};
 pub use input::is_stdin;
-
-pub use plan::{Planned, PlannedChange, read_plan};
+pub use mapping::*;
+pub use plan::{Cause, Effect, Planned, PlannedChange, Side, read_plan};
 pub use state::read_states;

@@ -85,6 +85,10 @@ impl Ordering {
         one != other && (self.reaches(&one, &other) || self.reaches(&other, &one))
     }
 
+    pub fn depends(&self, dependent: &str, on: &str) -> bool {
+        self.reaches(&block_of(dependent), &block_of(on))
+    }
+
     fn reaches(&self, from: &str, to: &str) -> bool {
         let (mut seen, mut waiting) = (BTreeSet::new(), vec![from]);
         while let Some(block) = waiting.pop() {
@@ -121,7 +125,7 @@ fn references(expressions: &Value) -> Vec<&str> {
 }
 
 /// An address without its keys, which may hold dots, brackets and escaped quotes.
-fn block_of(address: &str) -> String {
+pub fn block_of(address: &str) -> String {
     let (mut block, mut chars) = (String::new(), address.chars());
     let (mut in_key, mut in_quotes) = (false, false);
     while let Some(c) = chars.next() {

@@ -6,12 +6,14 @@ use std::{
 };
 
 use super::{
-    document::{Document, Instance},
+    Mapped,
+    document::Document,
+    folder,
     input::{self, Layout},
 };
-use crate::model::{Claimed, Error, Fault, Gap, Mapped, Owner, Owners};
+use crate::model::{Error, Fault, Gap, Owner, Owners, text};
 
-pub const SOURCE: &str = "terraform";
+const SOURCE: &str = "terraform";
 
 pub fn read_states<M: Mapped>(paths: &[PathBuf]) -> Result<Owners, Error> {
     let mut owners = Owners::default();
@@ -27,38 +29,29 @@ pub fn read_states<M: Mapped>(paths: &[PathBuf]) -> Result<Owners, Error> {
     Ok(owners)
 }
 
-/// Every `.tfstate` below it must be a state. A `.json` may be something else, and is then named.
 fn read_folder<M: Mapped>(folder: &Path, owners: &mut Owners) -> Result<(), Error> {
-    // `.terraform` and its like hold backend stubs and other people's modules.
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
     let mut has_state = false;
-    for entry in walkdir::WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible)
-    {
-        let entry = entry.map_err(|why| {
-            Error::failed(format!("cannot list the states: {why}; check its permissions"))
-        })?;
-        let (path, has) = (entry.path(), |extension| {
-            entry.path().extension().is_some_and(|found| found == extension)
-        });
-        if !entry.file_type().is_file() || !(has("tfstate") || has("json")) {
-            continue;
-        }
-        match input::read::<M>(path, Layout::State) {
+    let mut others = Vec::new();
+    for path in folder::candidates(folder)? {
+        match input::read::<M>(&path, Layout::State) {
             Ok(document) => {
-                add(document, path, owners);
+                add(document, &path, owners);
                 has_state = true;
             }
-            Err(why) if why.is_other_json && has("json") => {
-                owners.warnings.push(format!("{} is not a state, and is left out", path.display()));
+            Err(why) if folder::is_meant_as_state(&path) => {
+                return Err(why.explain(&path, Layout::State));
             }
-            Err(why) => return Err(why.explain(path, Layout::State)),
+            Err(_) => others.push(input::name(&path)),
         }
+    }
+    match others.as_slice() {
+        [] => {}
+        [only] => owners.warnings.push(format!("{only} is not a state, and is left out")),
+        several => owners.warnings.push(format!(
+            "{} files are not states, and are left out: {}",
+            several.len(),
+            text::shorten(&text::list(several), 200)
+        )),
     }
     if has_state {
         return Ok(());
@@ -79,27 +72,20 @@ fn add<M: Mapped>(document: Document<M>, path: &Path, owners: &mut Owners) {
     }
     let raw = raw.into_iter().flat_map(|resource| resource.instances);
     let mut found = Vec::new();
-    for Instance { address, deposed, claimed, .. } in
-        raw.chain(shown.into_iter().flat_map(|values| values.into_instances()))
-    {
-        match claimed {
-            Claimed::Object(object, expects) | Claimed::Contents(object, expects) => {
-                found.push(Owner {
-                    object,
-                    resource: address.into(),
-                    file: file.clone(),
-                    deposed,
-                    expects,
-                });
-            }
-            Claimed::Unidentified(prefix) => {
-                let fault = Fault::Failed(format!(
-                    "its attributes in {file} do not say; run `terraform apply -refresh-only`"
-                ));
-                owners.unidentified.entry(prefix).or_default().push(unidentified(&address, &fault));
-            }
-            Claimed::Foreign => {}
-        }
+    for instance in raw.chain(shown.into_iter().flat_map(|values| values.into_instances())) {
+        let Some(claim) = instance.claim else {
+            let fault = Fault::Failed(format!(
+                "its attributes in {file} do not say; run `terraform apply -refresh-only`"
+            ));
+            let gaps = owners.unidentified.entry(instance.resource_type.prefix).or_default();
+            gaps.push(unidentified(&instance.address, &fault));
+            continue;
+        };
+        found.push(Owner {
+            expects: claim.expects,
+            is_destroyed_last: instance.is_destroyed_last,
+            ..Owner::new(claim.object, instance.address.into(), file.clone(), instance.deposed)
+        });
     }
     owners.add(found);
 }
@@ -116,24 +102,28 @@ pub fn unidentified(resource: &str, fault: &Fault) -> Gap {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Address, Expects, Mapping};
+    use crate::{
+        model::Address,
+        terraform::{Claim, Loss, Mapping, ResourceType, Resources},
+    };
 
     /// The fixtures are real output, so they hold only Terraform's built-in resource.
     struct BuiltIn;
 
     impl Mapped for BuiltIn {
-        const MAPPING: &'static Mapping = &Mapping {
-            attributes: &["id"],
-            claim: |_, attributes| match attributes["id"].as_str() {
-                Some(id) => Claimed::Object(Address::new("data", [id]), Expects::Nothing),
-                None => Claimed::Unidentified("data"),
-            },
-            fingerprint: |_| None,
-            collide: |_, _| false,
-            replacement: |_| None,
-            hangs_when_off: |_| false,
-            import: |_| None,
-        };
+        fn mapping() -> &'static Mapping {
+            const DATA: Resources = Resources {
+                type_prefixes: &[],
+                attributes: &["id"],
+                types: &[ResourceType::new("terraform_data", "data", Loss::WhileInUse, |it| {
+                    Ok(Claim::whole(Address::new("data", [it.required("id")?])))
+                })],
+                import: |_| None,
+            };
+            static MAPPING: std::sync::LazyLock<Mapping> =
+                std::sync::LazyLock::new(|| Mapping::new(vec![&DATA]));
+            &MAPPING
+        }
     }
 
     fn fixture(name: &str) -> PathBuf {
@@ -167,8 +157,7 @@ mod tests {
     fn a_real_plan_is_read_by_its_actions_alone() {
         for name in ["show-plan.json", "opentofu-show-plan.json"] {
             let plan = crate::terraform::read_plan::<BuiltIn>(&fixture(name)).unwrap();
-            let deleted: Vec<_> =
-                plan.changes.iter().filter_map(|change| change.deletes.as_ref()).collect();
+            let deleted: Vec<_> = plan.deleted_owners().collect();
             assert_eq!(deleted.len(), 5, "{name}");
             assert!(!deleted.iter().any(|owner| owner.resource.contains("forgotten")));
         }

@@ -1,9 +1,15 @@
 //! Terraform states and plans, the findings, `check` and `prepare`.
 
+mod advice;
 mod files;
+mod generated;
 mod hand_over;
 mod hazards;
+mod records;
+mod replacements;
 mod rules;
+mod shapes;
+mod types;
 
 use serde_json::{Value, json};
 use unmoor::sandbox::{
@@ -88,6 +94,19 @@ fn add_shoot(estate: &mut Estate, confirmation: &str) {
         "old",
         &json!({ "metadata": { "annotations": annotations } }),
     );
+}
+
+const CHECK: &str = "check plan.json --json";
+const PREPARE: &str = "prepare plan.json --yes --allow-production --notify ops@example.com";
+
+#[track_caller]
+fn hazards(rig: &Rig, plan: &Value) -> Vec<String> {
+    rig.write("plan.json", plan.to_string());
+    let (writes, ran) = (rig.writes(), rig.run(CHECK));
+    assert_eq!(rig.writes(), writes);
+    let found = verdicts(&ran.json());
+    ran.exits(if found.is_empty() { 0 } else { 6 });
+    found
 }
 
 const WWW: &str = "record/example.com/www.example.com";

@@ -9,6 +9,7 @@ mod gateway;
 pub mod gtm;
 pub mod properties;
 mod signing;
+mod terraform;
 
 use std::{sync::Arc, time::Duration};
 

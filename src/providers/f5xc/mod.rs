@@ -19,6 +19,7 @@ mod rules;
 mod run;
 mod secrets;
 mod task;
+mod terraform;
 mod traffic;
 mod users;
 

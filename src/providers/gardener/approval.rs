@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    client::Client,
+    client::{Client, dry_run_deletion},
+    conventions::Refusal,
     shoot::{Shoot, or_default},
 };
 use crate::model::{Address, Fault};
@@ -80,6 +81,20 @@ pub async fn binds_caller(client: &Client, shoot: &Shoot) -> Result<bool, Fault>
     let Some(name) = client.project_of(&shoot.metadata.namespace).await? else { return Ok(false) };
     let Some(project) = client.project::<Project>(&name).await? else { return Ok(false) };
     Ok(project.spec.binds(&shoot.metadata.labels, &client.user().await?.unwrap_or_default()))
+}
+
+pub const SECOND_PERSON: &str = "needs a second person: under its project's dual approval, whoever \
+                                 confirmed may not delete, so another identity must run the apply";
+
+/// Whether the caller confirmed it and is therefore refused. A dry run tells even where the Project
+/// cannot be read.
+pub async fn refuses_caller(client: &Client, address: &Address) -> Result<bool, Fault> {
+    let Some(shoot) = client.shoot(address).await? else { return Ok(false) };
+    let reply = client.read(dry_run_deletion(address, &shoot.metadata.uid)?).await?;
+    if reply.status.is_server_error() {
+        return Err(Fault::Failed(client.api.explain(&reply)));
+    }
+    Ok(Refusal::of(&reply) == Some(Refusal::NeedsSecondPerson))
 }
 
 pub fn hand_over(address: &Address) -> String {

@@ -18,6 +18,7 @@ mod restore;
 mod run;
 mod shoot;
 mod task;
+mod terraform;
 mod watch;
 
 use std::{sync::Arc, time::Duration};
@@ -34,8 +35,8 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Attempt, Check, Choices, Connection, Detail, Error, Fault, Found,
-        Identity, Intent, Link, News, Observation, PlanFragment, Provider, Scope, Sink, Step,
-        StepContext, Subject, Undoing, Usages, Vendor, Want, WriteResult,
+        Identity, Intent, Link, News, Observation, PlanFragment, Provider, Row, Scope, Sign, Sink,
+        Step, StepContext, Subject, Undoing, Usages, Vendor, Want, WriteResult,
     },
 };
 
@@ -180,6 +181,13 @@ impl Provider for Shoots {
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         self.client()?.manifest(address).await?.as_ref().map(detail::of).transpose()
+    }
+
+    async fn refusal(&self, row: &Row) -> Result<Option<String>, Fault> {
+        let is_armed = row.signs().iter().any(|sign| matches!(sign, Sign::Armed(_)));
+        let is_refused = is_armed && approval::refuses_caller(self.client()?, &row.address).await?;
+        Ok(is_refused
+            .then(|| format!("You confirmed it, and its delete {}", approval::SECOND_PERSON)))
     }
 
     /// A Shoot refers to nothing that another kind could be.

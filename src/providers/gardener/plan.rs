@@ -119,6 +119,9 @@ impl Draft<'_> {
             self.rehearse_annotation(&Annotate::confirmation()).await?;
             self.add(Work::Backup);
             self.add(Work::Confirm);
+            if approval::binds_caller(self.client, self.shoot).await? {
+                self.notice(approval::SECOND_PERSON);
+            }
         }
         self.warn_if_ignored();
         Ok(())

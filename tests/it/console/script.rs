@@ -4,11 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use unmoor::{
-    app::Inventory,
-    model::{Mapped, Owners},
-    providers::terraform::Resources,
-};
+use unmoor::{app::Inventory, model::Owners, providers::AllResources, terraform::Mapped};
 use unmoor::{
     app::Update,
     console::{Effect, Fetch, Message, StartupInfo, State, Ticket, VendorFacts, update},
@@ -60,7 +56,7 @@ pub fn facts() -> StartupInfo {
         let evidence = findings::Evidence {
             inventory,
             owners: &owners,
-            mapping: Resources::MAPPING,
+            mapping: AllResources::mapping(),
             now: ago(0),
         };
         findings::evaluate(&rules, &evidence, |_| false)

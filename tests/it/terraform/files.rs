@@ -119,3 +119,40 @@ fn every_resource_type_is_matched_to_its_object() {
     ];
     assert_eq!(objects, expected);
 }
+
+#[test]
+fn a_folder_may_hold_anything_but_a_damaged_state() {
+    let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));
+    rig.write("repo/infra/state.json", state(&[edgeworker()]));
+    let plan = fixture("show-plan.json");
+    for (name, content) in [
+        ("tsconfig.json", &b"{\n  // Comments are allowed here.\n  \"strict\": true,\n}"[..]),
+        ("vercel.json", br#"{"version": 2}"#),
+        ("template.json", br#"{"resources": [{"type": 1}], "values": 3}"#),
+        ("empty.json", b""),
+        ("lines.json", b"{}\n{}\n"),
+        ("binary.json", b"\xff\x00\x01"),
+        ("plan.json", &plan),
+        ("cut-plan.json", &plan[..plan.len() / 2]),
+        ("node_modules/theirs/terraform.tfstate", b"{"),
+    ] {
+        rig.write(&format!("repo/{name}"), content);
+    }
+    std::os::unix::fs::symlink("nowhere", rig.path("repo/result")).unwrap();
+    std::os::unix::fs::symlink("..", rig.path("repo/infra/up")).unwrap();
+    let delete = "delete edgeworker/42 --dry-run --tfstate repo";
+    rig.run(delete).exits(0).says("akamai_edgeworker.geo");
+    rig.run("findings --tfstate repo").exits(0).says("8 files are not states");
+
+    let [raw, shown] = ["state-v4.tfstate", "show-state.json"].map(fixture);
+    for (name, content) in [
+        ("a.tfstate", &b"// not a state"[..]),
+        ("a.json", &raw[..raw.len() / 2]),
+        ("a.json", &shown[..shown.len() / 2]),
+        ("a.json", &fixture("opentofu-encrypted.tfstate")),
+    ] {
+        rig.write(&format!("repo/{name}"), content);
+        rig.run(delete).exits(1).says(name);
+        std::fs::remove_file(rig.path(&format!("repo/{name}"))).unwrap();
+    }
+}

@@ -3,19 +3,6 @@
 use super::*;
 use crate::edgeworkers::{DEACTIVATED, exists};
 
-const CHECK: &str = "check plan.json --json";
-const PREPARE: &str = "prepare plan.json --yes --allow-production --notify ops@example.com";
-
-#[track_caller]
-fn hazards(rig: &Rig, plan: &Value) -> Vec<String> {
-    rig.write("plan.json", plan.to_string());
-    let (writes, ran) = (rig.writes(), rig.run(CHECK));
-    assert_eq!(rig.writes(), writes);
-    let found = verdicts(&ran.json());
-    ran.exits(if found.is_empty() { 0 } else { 6 });
-    found
-}
-
 fn old_a() -> Resource {
     record("akamai_dns_record.a[\"www\"]", "A", "192.0.2.1")
 }

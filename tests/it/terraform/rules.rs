@@ -269,7 +269,7 @@ fn state_drift_of_a_record_ignores_spelling() {
     for (kind, stated, same, other) in [
         ("CNAME", "Origin.example.net", "origin.example.net.", "elsewhere.example.net."),
         ("AAAA", "2001:0db8:0000:0000:0000:0000:0000:0001", "2001:db8::1", "2001:db8::2"),
-        ("TXT", "v=spf1 -all", "\"v=spf1\" \" -all\"", "\"V=spf1 -all\""),
+        ("TXT", "v=spf1 -all", "\"v=spf1\" \"-all\"", "\"V=spf1 -all\""),
     ] {
         let set = |ttl, value| {
             move |estate: &mut Estate| {

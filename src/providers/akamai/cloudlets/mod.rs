@@ -10,6 +10,7 @@ mod paging;
 mod policy;
 mod product;
 mod rules;
+mod terraform;
 mod users;
 mod v2;
 mod v3;

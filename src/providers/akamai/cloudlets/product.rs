@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{CLOUDLETS, Cloudlets, Limits};
+use super::{CLOUDLETS, Cloudlets, Limits, terraform};
 use crate::{
     config::Settings,
     model::Check,
@@ -14,8 +14,13 @@ use crate::{
     },
 };
 
-pub const PRODUCT: Product =
-    Product { connect: Connect::Akamai(open), kinds: &[&CLOUDLETS], rules: &[] };
+pub const PRODUCT: Product = Product {
+    connect: Connect::Akamai(open),
+    kinds: &[&CLOUDLETS],
+    rules: &[],
+    terraform: &terraform::RESOURCES,
+    hazards: &[],
+};
 
 fn open(account: &Account, settings: &Settings) -> Opened {
     let account = account.clone();

@@ -5,7 +5,8 @@ use serde::Deserialize;
 use super::{
     Dns, SOURCE, browse,
     client::{Client, get, set_request},
-    kinds::{is_within, select, zone_address},
+    external_dns,
+    kinds::{select, zone_address},
     users,
     wire::{self, RecordSet, Zone},
 };
@@ -98,7 +99,7 @@ async fn of_record(
     };
     let set: RecordSet = reply.json()?;
     let (row, mut gaps) = (set.row(&zone.zone), Vec::new());
-    let owners = owners(&dns.client, &zone.zone, &set).await;
+    let owners = external_dns::owners(&dns.client, &zone.zone, &set).await;
     let owners = or_gap(owners, &row.address, "owners", &mut gaps).unwrap_or_default();
     let mut fields = vec![
         Field::new("Type", Cell::text(kind)),
@@ -113,22 +114,4 @@ async fn of_record(
     let uses = users::uses(dns, &zone.zone, &set, &mut gaps).await;
     let uses = or_gap(uses, &row.address, "property", &mut gaps).unwrap_or_default();
     Ok(Some(Detail { row, fields, sections, uses, raw: reply.value(), gaps }))
-}
-
-/// Who claims a set through an ownership TXT, at its name or at `TYPE-NAME`.
-pub async fn owners(client: &Client, zone: &str, set: &RecordSet) -> Result<Vec<String>, Fault> {
-    let mut owners = Vec::new();
-    for name in [set.name.clone(), format!("{}-{}", set.r#type.to_lowercase(), set.name)] {
-        if !is_within(&name, zone) {
-            continue;
-        }
-        let claims = client.set(zone, &name, "TXT").await?.into_iter().flat_map(|txt| txt.rdata);
-        for claim in claims.filter(|value| value.contains("heritage=external-dns")) {
-            let owner =
-                claim.split([',', '"']).find_map(|part| part.strip_prefix("external-dns/owner="));
-            owners.push(format!("external-dns ({})", owner.unwrap_or("no owner id")));
-        }
-    }
-    owners.dedup();
-    Ok(owners)
 }

@@ -7,6 +7,7 @@ mod dependents;
 mod detail;
 mod directory;
 mod edit;
+mod external_dns;
 mod findings;
 mod kinds;
 mod pages;
@@ -31,13 +32,10 @@ use std::sync::Arc;
 use async_trait::async_trait;
 pub use product::PRODUCT;
 
+pub use self::kinds::{RECORDS, ZONES};
 use self::{
     client::Client,
     task::{Task, Write},
-};
-pub use self::{
-    kinds::{RECORDS, ZONES},
-    terraform::{collide, fingerprint, fingerprint_of},
 };
 use super::properties::Properties;
 use crate::{

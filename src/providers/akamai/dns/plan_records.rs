@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 
 use super::{
     client::Client,
-    detail,
+    external_dns,
     kinds::{plain, record_address, select, zone_address},
     plan::{addresses, frees_everything, outwait, step},
     rdata,
@@ -112,7 +112,7 @@ async fn target(
 ) -> Result<Option<(RecordSet, Vec<String>)>, Fault> {
     let (_, Some((name, kind))) = select(address)? else { return Ok(None) };
     let Some(set) = client.set(&zone.zone, &name, &kind).await? else { return Ok(None) };
-    let owners = detail::owners(client, &zone.zone, &set).await?;
+    let owners = external_dns::owners(client, &zone.zone, &set).await?;
     Ok(Some((set, owners)))
 }
 

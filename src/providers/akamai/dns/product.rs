@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Dns, RECORDS, Shared, ZONES, findings};
+use super::{Dns, RECORDS, Shared, ZONES, findings, terraform};
 use crate::{
     config::Settings,
     model::Check,
@@ -17,7 +17,9 @@ use crate::{
 pub const PRODUCT: Product = Product {
     connect: Connect::Akamai(open),
     kinds: &[&ZONES, &RECORDS],
-    rules: &[findings::DANGLING_RECORD],
+    rules: &[findings::DANGLING_RECORD, terraform::TRUNCATED_TXT],
+    terraform: &terraform::RESOURCES,
+    hazards: &[terraform::cname_race],
 };
 
 fn open(account: &Account, settings: &Settings) -> Opened {

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use super::kinds::plain;
 
 /// The most bytes in one string of a TXT record.
-const STRING_LIMIT: usize = 255;
+pub const STRING_LIMIT: usize = 255;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Field {
@@ -172,7 +172,7 @@ fn strings(text: &str) -> Result<Vec<Vec<u8>>, &'static str> {
     Ok(strings)
 }
 
-fn quoted(string: &[u8]) -> String {
+pub fn quoted(string: &[u8]) -> String {
     let spell = |byte: &u8| match byte {
         b'"' | b'\\' => format!("\\{}", char::from(*byte)),
         b' '..=b'~' => char::from(*byte).to_string(),

@@ -12,6 +12,7 @@ mod kinds;
 mod product;
 mod standing;
 mod sweep;
+mod terraform;
 mod users;
 mod wire;
 

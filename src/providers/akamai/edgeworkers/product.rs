@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{EDGEWORKERS, EdgeWorkers, Shared, VERSIONS};
+use super::{EDGEWORKERS, EdgeWorkers, Shared, VERSIONS, terraform};
 use crate::{
     config::Settings,
     model::{Check, Fault},
@@ -14,8 +14,13 @@ use crate::{
     },
 };
 
-pub const PRODUCT: Product =
-    Product { connect: Connect::Akamai(open), kinds: &[&EDGEWORKERS, &VERSIONS], rules: &[] };
+pub const PRODUCT: Product = Product {
+    connect: Connect::Akamai(open),
+    kinds: &[&EDGEWORKERS, &VERSIONS],
+    rules: &[],
+    terraform: &terraform::RESOURCES,
+    hazards: &[],
+};
 
 fn open(account: &Account, settings: &Settings) -> Opened {
     let account = account.clone();

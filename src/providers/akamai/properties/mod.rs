@@ -17,6 +17,7 @@ mod product;
 mod rules;
 mod search;
 mod standing;
+mod terraform;
 mod users;
 mod wire;
 

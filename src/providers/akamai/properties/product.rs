@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{INCLUDES, PROPERTIES, Properties};
+use super::{INCLUDES, PROPERTIES, Properties, terraform};
 use crate::{
     config::Settings,
     model::{Check, Fault},
@@ -14,8 +14,13 @@ use crate::{
     },
 };
 
-pub const PRODUCT: Product =
-    Product { connect: Connect::Akamai(open), kinds: &[&PROPERTIES, &INCLUDES], rules: &[] };
+pub const PRODUCT: Product = Product {
+    connect: Connect::Akamai(open),
+    kinds: &[&PROPERTIES, &INCLUDES],
+    rules: &[],
+    terraform: &terraform::RESOURCES,
+    hazards: &[terraform::already_inactive],
+};
 
 fn open(account: &Account, _settings: &Settings) -> Opened {
     let account = account.clone();

@@ -1,0 +1,206 @@
+//! What a plan means for each real object that it deletes, across all the addresses that own it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Claim, Effect, Loss, Planned, PlannedChange, Share};
+use crate::model::{ACTIVATION, Address, Catalog, Network, Owner, Owners};
+
+/// An object, or a part of one, that a plan deletes.
+pub struct Deletion<'a> {
+    pub claim: &'a Claim,
+    /// The resource that deletes it; where several do, one that replaces it.
+    pub change: &'a PlannedChange,
+    /// Every resource that deletes it.
+    pub changes: Vec<&'a PlannedChange>,
+    pub fate: Fate<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fate<'a> {
+    /// Nothing wants it any more.
+    Gone,
+    /// A second resource goes on owning it.
+    Kept(&'a PlannedChange),
+    /// Another state owns it too.
+    KeptElsewhere(&'a Owner),
+    /// Another address creates it again.
+    Moved(&'a PlannedChange),
+    /// Its own address has, or gets, its successor.
+    Replaced(&'a PlannedChange),
+    /// Another object takes this hostname over.
+    Succeeded(&'a PlannedChange, &'a str),
+    /// This resource stays, and is its activation or lies within it.
+    Needed(&'a PlannedChange),
+    /// What this resource creates may be the same object.
+    Unknown(&'a PlannedChange),
+}
+
+impl Fate<'_> {
+    pub fn is_wanted(self) -> bool {
+        !matches!(self, Self::Gone | Self::Unknown(_))
+    }
+}
+
+impl Planned {
+    /// Each thing that it deletes, once. `states` may show owners beyond this plan.
+    pub fn deletions<'a>(&'a self, states: &'a Owners, catalog: Catalog) -> Vec<Deletion<'a>> {
+        let mut grouped = BTreeMap::<_, Vec<_>>::new();
+        for change in &self.changes {
+            if let Some(claim) = change.deletes() {
+                grouped.entry((&claim.object, claim.share)).or_default().push(change);
+            }
+        }
+        let wishes = Wishes::of(self, states, catalog);
+        let deletion = |changes: Vec<&'a PlannedChange>| {
+            let change = *changes.iter().max_by_key(|change| change.effect.creates())?;
+            let mut deletion =
+                Deletion { claim: change.deletes()?, change, changes, fate: Fate::Gone };
+            deletion.fate = wishes.fate(&deletion);
+            Some(deletion)
+        };
+        grouped.into_values().filter_map(deletion).collect()
+    }
+}
+
+/// What the configuration still asks for, indexed, since a plan can have thousands of changes.
+/// The keys begin with a kind's prefix.
+struct Wishes<'a> {
+    planned: &'a Planned,
+    states: &'a Owners,
+    by_resource: HashMap<&'a str, &'a PlannedChange>,
+    created_by_name: HashMap<(&'a str, &'a str), &'a PlannedChange>,
+    gaining_hostname: HashMap<(&'a str, &'a str), &'a PlannedChange>,
+    created_unknown: HashMap<&'a str, Vec<&'a PlannedChange>>,
+    by_parent: HashMap<Address, &'a PlannedChange>,
+}
+
+impl<'a> Wishes<'a> {
+    fn of(planned: &'a Planned, states: &'a Owners, catalog: Catalog) -> Self {
+        let mut wishes = Self {
+            planned,
+            states,
+            by_resource: HashMap::new(),
+            created_by_name: HashMap::new(),
+            gaining_hostname: HashMap::new(),
+            created_unknown: HashMap::new(),
+            by_parent: HashMap::new(),
+        };
+        for change in planned.changes.iter().filter(|change| change.effect.is_configured()) {
+            wishes.add(change, catalog);
+        }
+        wishes
+    }
+
+    fn add(&mut self, change: &'a PlannedChange, catalog: Catalog) {
+        let prefix = change.resource_type.prefix;
+        let after = &change.after.description;
+        if !change.deposed {
+            self.by_resource.insert(&change.resource, change);
+        }
+        if change.effect.creates() {
+            match &after.name {
+                Some(name) => _ = self.created_by_name.insert((prefix, name), change),
+                // The activation of a new object cannot be that of an old one.
+                None if change.after.claim.is_none() && prefix != ACTIVATION => {
+                    self.created_unknown.entry(prefix).or_default().push(change);
+                }
+                None => {}
+            }
+        }
+        for hostname in &after.hostnames {
+            if change.effect.creates() || !change.before.description.hostnames.contains(hostname) {
+                self.gaining_hostname.insert((prefix, hostname), change);
+            }
+        }
+        let parent_of = |object| (catalog.kind_of(object).ok()?.parent.as_ref()?.of)(object);
+        if let Some(parent) = change.after.object().and_then(parent_of) {
+            self.by_parent.entry(parent).or_insert(change);
+        }
+    }
+
+    fn fate(&self, deletion: &Deletion<'a>) -> Fate<'a> {
+        (self.keeper(deletion).map(Fate::Kept))
+            .or_else(|| self.other_state(deletion).map(Fate::KeptElsewhere))
+            .or_else(|| self.new_address(deletion).map(Fate::Moved))
+            .or_else(|| self.replacement(deletion).map(Fate::Replaced))
+            .or_else(|| self.successor(deletion))
+            .or_else(|| self.dependent(deletion).map(Fate::Needed))
+            .or_else(|| self.unknown_creation(deletion).map(Fate::Unknown))
+            .unwrap_or(Fate::Gone)
+    }
+
+    /// To forget an object is also a way of saying that it must survive.
+    fn keeper(&self, Deletion { claim, .. }: &Deletion<'a>) -> Option<&'a PlannedChange> {
+        self.planned.of(&claim.object).find(|other| match other.effect {
+            Effect::Keep | Effect::Update if other.after.claim.is_some() => other.after.has(claim),
+            effect => !effect.deletes() && other.before.has(claim),
+        })
+    }
+
+    /// A state that has one of the deleting resources is the plan's own.
+    fn other_state(&self, deletion: &Deletion<'a>) -> Option<&'a Owner> {
+        if deletion.claim.share != Share::Whole {
+            return None;
+        }
+        let owners = self.states.of(&deletion.claim.object);
+        let is_in_plan = |owner: &Owner| {
+            self.planned.of(&owner.object).any(|change| {
+                *change.resource == *owner.resource
+                    || change.previous.as_deref() == Some(&*owner.resource)
+            })
+        };
+        owners.iter().find(|owner| !owners.iter().any(|it| it.file == owner.file && is_in_plan(it)))
+    }
+
+    fn new_address(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {
+        let Deletion { claim, change, .. } = deletion;
+        let name = change.before.description.name.as_deref();
+        let namesake =
+            name.and_then(|name| self.created_by_name.get(&(claim.object.prefix(), name)).copied());
+        let namesake = namesake.filter(|other| other.before.object() != Some(&claim.object));
+        let same = self.planned.of(&claim.object).filter(|other| other.after.has(claim));
+        same.chain(namesake)
+            .find(|other| other.effect.creates() && other.resource != change.resource)
+    }
+
+    /// What is known by its name and overwritten in place has no successor under another name.
+    fn replacement(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {
+        let mut successors =
+            deletion.changes.iter().filter_map(|it| self.by_resource.get(&*it.resource).copied());
+        successors.find(|successor| {
+            successor.resource_type.loss != Loss::IfCreatedFirst
+                || successor.after.has(deletion.claim)
+        })
+    }
+
+    fn successor(&self, Deletion { claim, change, .. }: &Deletion<'a>) -> Option<Fate<'a>> {
+        change.before.description.hostnames.iter().find_map(|hostname| {
+            let other = self.gaining_hostname.get(&(claim.object.prefix(), hostname))?;
+            Some(Fate::Succeeded(other, hostname))
+        })
+    }
+
+    /// An activation counts even when it turns to another object, since until the apply this one
+    /// carries its traffic.
+    fn dependent(&self, Deletion { claim, .. }: &Deletion<'a>) -> Option<&'a PlannedChange> {
+        if claim.share != Share::Whole {
+            return None;
+        }
+        let activations = Network::BOTH.map(|network| claim.object.on(network));
+        let addresses = activations.iter().chain([&claim.object]);
+        let mut within = addresses.flat_map(|address| self.planned.of(address));
+        // A resource that owns all of it has been weighed already.
+        let dependent =
+            within.find(|other| other.effect.is_configured() && !other.before.has(claim));
+        dependent.or_else(|| self.by_parent.get(&claim.object).copied())
+    }
+
+    fn unknown_creation(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {
+        let Deletion { claim, change, .. } = deletion;
+        let mut unknown = self.created_unknown.get(claim.object.prefix())?.iter().copied();
+        unknown.find(|other| {
+            other.resource_type.loss == change.resource_type.loss
+                && (other.resource != change.resource || change.is_destroyed_last())
+        })
+    }
+}
