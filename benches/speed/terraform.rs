@@ -28,8 +28,8 @@ fn write_state(path: &Path) -> Result<()> {
     for n in 0..RECORDS {
         let name = format!("host-{n:06}.example.com");
         let mut attributes = json!({ "id": format!("example.com#{name}#A"), "zone": "example.com", "name": name,
-            "recordtype": "A", "ttl": 300, "target": null });
-        (0..36).for_each(|unused| attributes[format!("attribute_{unused}")] = json!(null));
+            "recordtype": "A", "ttl": 300, "target": [format!("198.51.100.{}", n % 254 + 1)] });
+        (0..40).for_each(|unused| attributes[format!("attribute_{unused}")] = json!(null));
         let instance = json!({ "index_key": name, "schema_version": 0, "attributes": attributes });
         write!(out, "{}{instance}", if n == 0 { "" } else { ",\n" })?;
     }

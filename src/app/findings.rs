@@ -6,8 +6,7 @@ use super::{App, Depth, Inventory};
 use crate::{
     findings::{self, Evidence, Rule},
     model::{Access, Error, Fault, Findings, Gap, Kind, Owners, Scope, distinct_gaps},
-    providers::{self, AllResources},
-    terraform::Mapped,
+    providers::{self, MAPPING},
 };
 
 impl App {
@@ -36,8 +35,7 @@ impl App {
     }
 
     fn evaluate(&self, rules: &[&Rule], inventory: &Inventory, owners: &Owners) -> Findings {
-        let evidence =
-            Evidence { inventory, owners, mapping: AllResources::mapping(), now: Timestamp::now() };
+        let evidence = Evidence { inventory, owners, mapping: &MAPPING, now: Timestamp::now() };
         let found =
             findings::evaluate(rules, &evidence, |finding| self.settings.profile.intends(finding));
         // A vendor that is off is no gap, until a state says that it holds something.

@@ -12,8 +12,8 @@ use crate::{
         Plan, PlanFragment, Progress, Reuse, Row, Subject, Tone, Verb, text,
     },
     planner,
-    providers::{self, AllResources},
-    terraform::{self, Deletion, Mapped, Planned, Share, hand_over},
+    providers::{self, MAPPING},
+    terraform::{self, Deletion, Planned, Share, hand_over},
 };
 
 /// What `check` makes of a Terraform plan.
@@ -48,26 +48,24 @@ impl App {
     /// What the states own. They are read once, and only by operations that use them.
     pub fn owners(&self) -> Result<Arc<Owners>, Error> {
         self.owners
-            .get_or_init(|| {
-                terraform::read_states::<AllResources>(&self.settings.states()).map(Arc::new)
-            })
+            .get_or_init(|| terraform::read_states(&self.settings.states(), &MAPPING).map(Arc::new))
             .clone()
     }
 
     /// The `import` block for an object that no state owns, if there are states and it can be imported.
     pub fn import_block(&self, object: &Subject) -> Option<[String; 4]> {
         let is_unowned = self.has_states() && self.owners().ok()?.of(&object.address).is_empty();
-        hand_over::import_block(AllResources::mapping(), object, None).filter(|_| is_unowned)
+        hand_over::import_block(&MAPPING, object, None).filter(|_| is_unowned)
     }
 
     /// What to tell Terraform after what a run has done so far: commands, blocks and comments.
     pub fn hand_over(progress: &Progress) -> Vec<String> {
-        hand_over::after(progress, AllResources::mapping())
+        hand_over::after(progress, &MAPPING)
     }
 
     /// What will fail or hurt in a Terraform plan.
     pub async fn check(&self, path: &Path) -> Result<Checked, Error> {
-        let planned = terraform::read_plan::<AllResources>(path)?;
+        let planned = terraform::read_plan(path, &MAPPING)?;
         let assessment = self.assess(&planned).await?;
         Ok(Checked {
             hazards: assessment.findings(),
@@ -93,7 +91,7 @@ impl App {
 
     /// A plan that clears the way for a Terraform plan, and leaves the deleting to Terraform.
     pub async fn plan_preparation(&self, path: &Path, choices: &Choices) -> Result<Plan, Error> {
-        let planned = terraform::read_plan::<AllResources>(path)?;
+        let planned = terraform::read_plan(path, &MAPPING)?;
         let Assessment { wants, gaps, blockers, mut notices, mut afterwards, .. } =
             self.assess(&planned).await?;
         notices.extend(not_checked(&planned.unchecked));

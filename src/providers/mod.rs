@@ -10,7 +10,7 @@ use crate::{
     config::Settings,
     findings::{self, Rule, hazards::Hazard},
     model::{Catalog, Connection, Kind},
-    terraform::{Mapped, Mapping, Resources},
+    terraform::{Mapping, Resources},
 };
 
 /// In the order in which their kinds are shown.
@@ -102,13 +102,6 @@ pub fn hazards() -> Vec<Hazard> {
     PRODUCTS.iter().flat_map(|product| product.hazards).copied().collect()
 }
 
-/// Stands for every product's Terraform resource types.
-pub struct AllResources;
-
-impl Mapped for AllResources {
-    fn mapping() -> &'static Mapping {
-        static MAPPING: LazyLock<Mapping> =
-            LazyLock::new(|| Mapping::new(PRODUCTS.iter().map(|it| it.terraform).collect()));
-        &MAPPING
-    }
-}
+/// Every product's Terraform resource types.
+pub static MAPPING: LazyLock<Mapping> =
+    LazyLock::new(|| Mapping::new(PRODUCTS.iter().map(|product| product.terraform).collect()));

@@ -1,34 +1,37 @@
-//! The three layouts, parsed in one streaming pass that keeps only identifying attributes.
+//! The three layouts, read in one pass that keeps only identifying attributes.
 
-use std::{fmt, marker::PhantomData};
+use std::{borrow::Cow, fmt};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{DeserializeSeed, IgnoredAny, MapAccess, Visitor},
+    de::{IgnoredAny, MapAccess, Visitor},
 };
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, error::Category, value::RawValue};
 
-use super::{Attributes, Claim, Mapped, ResourceType, Unclaimed, ordering::Configuration};
+use super::{
+    Attributes, Claim, Mapping, ResourceType, Unclaimed,
+    ordering::Configuration,
+    stream::{Malformed, Stream},
+};
 
-/// The members that tell the layouts, and their look-alikes, apart.
-#[derive(Deserialize)]
-#[serde(bound = "")]
-pub struct Document<M: Mapped> {
-    pub encrypted_data: Option<IgnoredAny>,
-    #[serde(rename = "@level")]
-    pub log_level: Option<IgnoredAny>,
-    pub backend: Option<IgnoredAny>,
-    pub version: Option<Value>,
-    pub resources: Option<Vec<Resource<M>>>,
-
+/// What was read, and the members that tell the layouts and their look-alikes apart.
+#[derive(Default)]
+pub struct Document {
+    pub is_encrypted: bool,
+    pub is_log: bool,
+    pub has_backend: bool,
+    pub version: Option<u64>,
+    pub has_resources: bool,
     pub format_version: Option<String>,
-    pub values: Option<Values<M>>,
 
-    pub planned_values: Option<IgnoredAny>,
-    pub resource_changes: Option<Vec<ResourceChange>>,
-    pub prior_state: Option<PriorState<M>>,
+    /// Of a state, or of a plan's prior state.
+    pub instances: Vec<Instance>,
+    /// How many resources that lists, ours or not.
+    pub resource_count: usize,
+
+    pub is_plan: bool,
+    pub resource_changes: Vec<ResourceChange>,
     pub configuration: Option<Configuration>,
-    #[serde(default)]
     pub errored: bool,
 }
 
@@ -43,171 +46,12 @@ pub struct Instance {
     pub depends_on: Vec<String>,
 }
 
-impl Instance {
-    /// `None` for one that turns out to be none of our business.
-    fn new(
-        address: String,
-        resource_type: &'static ResourceType,
-        attributes: &Value,
-    ) -> Option<Self> {
-        let claim = match (resource_type.claim)(Attributes(attributes)) {
-            Ok(claim) => Some(claim),
-            Err(Unclaimed::Unidentified) => None,
-            Err(Unclaimed::Foreign) => return None,
-        };
-        Some(Self {
-            address,
-            deposed: false,
-            is_destroyed_last: false,
-            resource_type,
-            claim,
-            depends_on: Vec::new(),
-        })
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     Managed,
     #[serde(other)]
     Other,
-}
-
-/// Only a managed resource owns anything.
-fn owning_type<M: Mapped>(mode: Mode, name: &str) -> Option<&'static ResourceType> {
-    M::mapping().resource_type(name).filter(|_| mode == Mode::Managed)
-}
-
-/// A resource of a raw state, reduced as soon as it is read.
-#[derive(Deserialize)]
-#[serde(bound = "", from = "RawResource<M>")]
-pub struct Resource<M: Mapped> {
-    pub instances: Vec<Instance>,
-    mapping: PhantomData<M>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "")]
-struct RawResource<M: Mapped> {
-    module: Option<String>,
-    mode: Mode,
-    r#type: String,
-    name: String,
-    #[serde(default)]
-    instances: Vec<RawInstance<M>>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "")]
-struct RawInstance<M: Mapped> {
-    index_key: Option<Key>,
-    deposed: Option<IgnoredAny>,
-    create_before_destroy: Option<bool>,
-    attributes: Option<Kept<M>>,
-}
-
-/// `0` and `"0"` are different keys.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Key {
-    Count(u64),
-    Each(Box<str>),
-}
-
-/// As Terraform spells a key in an address.
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Count(index) => write!(f, "[{index}]"),
-            Self::Each(key) => write!(f, "[{}]", super::hand_over::string(key)),
-        }
-    }
-}
-
-impl<M: Mapped> From<RawResource<M>> for Resource<M> {
-    fn from(raw: RawResource<M>) -> Self {
-        let module =
-            raw.module.filter(|path| !path.is_empty()).map(|path| path + ".").unwrap_or_default();
-        let resource_type = owning_type::<M>(raw.mode, &raw.r#type);
-        let reduce = |instance: RawInstance<M>| {
-            let resource_type = resource_type?;
-            let key = instance.index_key.map(|key| key.to_string()).unwrap_or_default();
-            let address = format!("{module}{}.{}{key}", raw.r#type, raw.name);
-            Some(Instance {
-                deposed: instance.deposed.is_some(),
-                is_destroyed_last: instance.create_before_destroy == Some(true),
-                ..Instance::new(address, resource_type, &Kept::value(instance.attributes))?
-            })
-        };
-        Self {
-            instances: raw.instances.into_iter().filter_map(reduce).collect(),
-            mapping: PhantomData,
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "")]
-pub struct PriorState<M: Mapped> {
-    pub values: Option<Values<M>>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "")]
-pub struct Values<M: Mapped> {
-    root_module: Module<M>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "")]
-struct Module<M: Mapped> {
-    #[serde(default)]
-    resources: Vec<Shown<M>>,
-    #[serde(default)]
-    child_modules: Vec<Module<M>>,
-}
-
-/// An instance as `show -json` has it, reduced as soon as it is read.
-#[derive(Deserialize)]
-#[serde(bound = "", from = "RawShown<M>")]
-struct Shown<M: Mapped>(Option<Instance>, PhantomData<M>);
-
-#[derive(Deserialize)]
-#[serde(bound = "")]
-struct RawShown<M: Mapped> {
-    address: String,
-    mode: Mode,
-    r#type: String,
-    deposed_key: Option<IgnoredAny>,
-    values: Option<Kept<M>>,
-    #[serde(default)]
-    depends_on: Vec<String>,
-}
-
-impl<M: Mapped> From<RawShown<M>> for Shown<M> {
-    fn from(raw: RawShown<M>) -> Self {
-        let instance = owning_type::<M>(raw.mode, &raw.r#type)
-            .and_then(|known| Instance::new(raw.address, known, &Kept::value(raw.values)));
-        let deposed = raw.deposed_key.is_some();
-        Self(instance.map(|it| Instance { deposed, depends_on: raw.depends_on, ..it }), PhantomData)
-    }
-}
-
-impl<M: Mapped> Values<M> {
-    pub fn is_empty(&self) -> bool {
-        self.root_module.resources.is_empty() && self.root_module.child_modules.is_empty()
-    }
-
-    pub fn into_instances(self) -> impl Iterator<Item = Instance> {
-        let mut modules = vec![self.root_module];
-        let next = move || {
-            let module = modules.pop()?;
-            modules.extend(module.child_modules);
-            Some(module.resources)
-        };
-        std::iter::from_fn(next).flatten().filter_map(|shown| shown.0)
-    }
 }
 
 #[derive(Deserialize)]
@@ -229,65 +73,241 @@ pub struct Change {
     pub replace_paths: Option<Vec<Vec<Value>>>,
 }
 
-/// The identifying attributes, as compact JSON. A resource's type may come after its instances,
-/// so they have to wait, and one resource can have a hundred thousand.
-struct Kept<M>(Box<str>, PhantomData<M>);
+/// An instance as `show -json` has it.
+#[derive(Deserialize)]
+struct Shown {
+    address: String,
+    mode: Mode,
+    r#type: String,
+    deposed_key: Option<IgnoredAny>,
+    values: Option<Box<RawValue>>,
+    #[serde(default)]
+    depends_on: Vec<String>,
+}
 
-impl<M> Kept<M> {
-    fn value(attributes: Option<Self>) -> Value {
-        attributes.and_then(|kept| serde_json::from_str(&kept.0).ok()).unwrap_or_default()
+/// An instance as a raw state has it.
+#[derive(Deserialize)]
+struct Stored {
+    index_key: Option<Key>,
+    deposed: Option<IgnoredAny>,
+    create_before_destroy: Option<bool>,
+    attributes: Option<Box<RawValue>>,
+}
+
+/// `0` and `"0"` are different keys.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Key {
+    Each(Box<str>),
+    Count(u64),
+}
+
+/// As Terraform spells a key in an address.
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(index) => write!(f, "[{index}]"),
+            Self::Each(key) => write!(f, "[{}]", super::hand_over::string(key)),
+        }
     }
 }
 
-impl<'de, M: Mapped> Deserialize<'de> for Kept<M> {
-    fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
-        reader.deserialize_map(Self(Box::default(), PhantomData))
+type Read = Result<(), Malformed>;
+
+impl Document {
+    pub fn read(json: &mut Stream<'_>, mapping: &Mapping) -> Result<Self, Malformed> {
+        let mut document = Self::default();
+        json.object(|json, name| document.member(json, name, mapping))?;
+        Ok(document)
+    }
+
+    fn member(&mut self, json: &mut Stream<'_>, name: &str, mapping: &Mapping) -> Read {
+        let is_set = |json: &mut Stream<'_>| Ok(json.value::<Option<IgnoredAny>>()?.is_some());
+        match name {
+            "encrypted_data" => self.is_encrypted = is_set(json)?,
+            "@level" => self.is_log = is_set(json)?,
+            "backend" => self.has_backend = is_set(json)?,
+            "version" => self.version = json.value::<Value>()?.as_u64(),
+            "resources" => self.has_resources = json.array(|json| self.stored(json, mapping))?,
+            "format_version" => self.format_version = json.value()?,
+            "values" => self.values(json, mapping)?,
+            "planned_values" => self.is_plan |= is_set(json)?,
+            "resource_changes" => {
+                self.is_plan |= json.array(|json| {
+                    self.resource_changes.push(json.value()?);
+                    Ok(())
+                })?;
+            }
+            "prior_state" => {
+                json.object(|json, name| match name {
+                    "values" => self.values(json, mapping),
+                    _ => json.skip(),
+                })?;
+            }
+            "configuration" => self.configuration = json.value()?,
+            "errored" => self.errored = json.value()?,
+            _ => json.skip()?,
+        }
+        Ok(())
+    }
+
+    /// A resource of a raw state. It can have a hundred thousand instances, so each is reduced as
+    /// it is read, unless a tool has sorted them ahead of the type.
+    fn stored(&mut self, json: &mut Stream<'_>, mapping: &Mapping) -> Read {
+        let mut module: Option<String> = None;
+        let mut mode: Option<Mode> = None;
+        let mut type_name: Option<String> = None;
+        let mut name: Option<String> = None;
+        let mut waiting: Vec<Stored> = Vec::new();
+        let mut instances = Vec::new();
+        json.object(|json, member| {
+            match member {
+                "module" => module = json.value()?,
+                "mode" => mode = json.value()?,
+                "type" => type_name = json.value()?,
+                "name" => name = json.value()?,
+                "instances" => {
+                    json.array(|json| {
+                        match &type_name {
+                            Some(known) => {
+                                instances.extend(json.value::<Stored>()?.reduce(known, mapping))
+                            }
+                            None => waiting.push(json.value::<Stored>()?.trimmed(mapping)),
+                        }
+                        Ok(())
+                    })?;
+                }
+                _ => json.skip()?,
+            }
+            Ok(())
+        })?;
+        let (Some(mode), Some(type_name), Some(name)) = (mode, type_name, name) else {
+            return Err(json.malformed(Category::Data));
+        };
+        self.resource_count += 1;
+        if mode == Mode::Managed {
+            let module = module.filter(|path| !path.is_empty()).map(|path| path + ".");
+            let block = format!("{}{type_name}.{name}", module.unwrap_or_default());
+            instances.extend(waiting.into_iter().filter_map(|it| it.reduce(&type_name, mapping)));
+            for instance in &mut instances {
+                instance.address = [&*block, &instance.address].concat();
+            }
+            self.instances.append(&mut instances);
+        }
+        Ok(())
+    }
+
+    fn values(&mut self, json: &mut Stream<'_>, mapping: &Mapping) -> Read {
+        let mut has_root = false;
+        let is_set = json.object(|json, name| match name {
+            "root_module" => {
+                has_root = true;
+                self.module(json, mapping)
+            }
+            _ => json.skip(),
+        })?;
+        if is_set && !has_root { Err(json.malformed(Category::Data)) } else { Ok(()) }
+    }
+
+    fn module(&mut self, json: &mut Stream<'_>, mapping: &Mapping) -> Read {
+        let members = json.object(|json, name| match name {
+            "resources" => {
+                let resources = json.array(|json| {
+                    self.resource_count += 1;
+                    self.instances.extend(json.value::<Shown>()?.reduce(mapping));
+                    Ok(())
+                });
+                resources.map(drop)
+            }
+            "child_modules" => json.array(|json| self.module(json, mapping)).map(drop),
+            _ => json.skip(),
+        });
+        members.map(drop)
     }
 }
 
-impl<'de, M: Mapped> Visitor<'de> for Kept<M> {
-    type Value = Self;
+impl Stored {
+    /// Small enough to keep until its type is known.
+    fn trimmed(self, mapping: &Mapping) -> Self {
+        let kept = Only(&mapping.attributes).of(self.attributes.as_deref());
+        Self { attributes: serde_json::value::to_raw_value(&kept).ok(), ..self }
+    }
+
+    /// The address that it gives is only the key, since the resource's name may be yet to come.
+    fn reduce(self, type_name: &str, mapping: &Mapping) -> Option<Instance> {
+        let instance = Instance::of(type_name, self.attributes.as_deref(), mapping)?;
+        Some(Instance {
+            address: self.index_key.map(|key| key.to_string()).unwrap_or_default(),
+            deposed: self.deposed.is_some(),
+            is_destroyed_last: self.create_before_destroy == Some(true),
+            ..instance
+        })
+    }
+}
+
+impl Shown {
+    fn reduce(self, mapping: &Mapping) -> Option<Instance> {
+        let instance = Instance::of(&self.r#type, self.values.as_deref(), mapping)?;
+        (self.mode == Mode::Managed).then(|| Instance {
+            address: self.address,
+            deposed: self.deposed_key.is_some(),
+            depends_on: self.depends_on,
+            ..instance
+        })
+    }
+}
+
+impl Instance {
+    /// `None` for one that is none of our business.
+    fn of(type_name: &str, attributes: Option<&RawValue>, mapping: &Mapping) -> Option<Self> {
+        let resource_type = mapping.resource_type(type_name)?;
+        let kept = Only(mapping.attributes_of(type_name)).of(attributes);
+        let claim = match (resource_type.claim)(Attributes(&kept)) {
+            Ok(claim) => Some(claim),
+            Err(Unclaimed::Unidentified) => None,
+            Err(Unclaimed::Foreign) => return None,
+        };
+        Some(Self {
+            address: String::new(),
+            deposed: false,
+            is_destroyed_last: false,
+            resource_type,
+            claim,
+            depends_on: Vec::new(),
+        })
+    }
+}
+
+/// Reads these members of an object, and skips the rest.
+struct Only<'a>(&'a [&'static str]);
+
+impl Only<'_> {
+    /// Null for anything but an object.
+    fn of(self, attributes: Option<&RawValue>) -> Value {
+        attributes.and_then(|raw| raw.deserialize_map(self).ok()).unwrap_or_default()
+    }
+}
+
+/// A member's name, uncopied: a state has millions.
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Visitor<'de> for Only<'_> {
+    type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("attributes")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let names = &M::mapping().attributes;
-        let mut kept = String::from("{");
-        while let Some(name) = map.next_key_seed(AmongNames(names))? {
-            let Some(name) = name else {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut kept = serde_json::Map::with_capacity(self.0.len());
+        while let Some(Name(name)) = map.next_key()? {
+            if self.0.contains(&&*name) {
+                kept.insert(name.into_owned(), map.next_value()?);
+            } else {
                 map.next_value::<IgnoredAny>()?;
-                continue;
-            };
-            if let Some(value) = map.next_value::<Option<Box<RawValue>>>()? {
-                let comma = if kept.len() > 1 { "," } else { "" };
-                kept.extend([comma, "\"", name, "\":", value.get()]);
             }
         }
-        Ok(Self((kept + "}").into(), PhantomData))
-    }
-}
-
-/// Reads a key as one of these names or as none, without copying it: a state has millions.
-struct AmongNames(&'static [&'static str]);
-
-impl<'de> DeserializeSeed<'de> for AmongNames {
-    type Value = Option<&'static str>;
-
-    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Self::Value, D::Error> {
-        reader.deserialize_str(self)
-    }
-}
-
-impl Visitor<'_> for AmongNames {
-    type Value = Option<&'static str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a name")
-    }
-
-    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok(self.0.iter().copied().find(|name| *name == key))
+        Ok(kept.into())
     }
 }

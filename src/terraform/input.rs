@@ -2,15 +2,18 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, IsTerminal, Read},
+    io::{self, IsTerminal, Read},
     path::Path,
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::Deserialize;
 use serde_json::error::Category;
 
-use super::{Mapped, document::Document};
+use super::{
+    Mapping,
+    document::Document,
+    stream::{Malformed, Place, Stream},
+};
 use crate::model::Error;
 
 const LIMIT: u64 = 1 << 30;
@@ -56,18 +59,21 @@ pub fn name(path: &Path) -> String {
     if is_stdin(path) { "standard input".into() } else { path.display().to_string() }
 }
 
-pub fn read<M: Mapped>(path: &Path, wanted: Layout) -> Result<Document<M>, Unusable> {
+pub fn read(path: &Path, wanted: Layout, mapping: &Mapping) -> Result<Document, Unusable> {
     let document = if is_stdin(path) {
         if io::stdin().is_terminal() {
             return Err("nothing is piped in".into());
         }
-        parse(io::stdin().lock())?
+        parse(io::stdin().lock(), mapping)?
     } else {
         let file = File::open(path).map_err(|why| why.to_string())?;
+        if path.is_dir() {
+            return Err("it is a folder".into());
+        }
         if file.metadata().is_ok_and(|about| about.len() > LIMIT) {
             return Err(TOO_LARGE.into());
         }
-        parse(file)?
+        parse(file, mapping)?
     };
     match (layout(&document)?, wanted) {
         (Some(found), _) if found == wanted => Ok(document),
@@ -79,9 +85,9 @@ pub fn read<M: Mapped>(path: &Path, wanted: Layout) -> Result<Document<M>, Unusa
     }
 }
 
-fn parse<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
+fn parse(source: impl Read, mapping: &Mapping) -> Result<Document, Unusable> {
     let mut limited = source.take(LIMIT + 1);
-    let parsed = parse_text(&mut limited);
+    let parsed = parse_text(&mut decoded(&mut limited), mapping);
     if limited.limit() == 0 { Err(TOO_LARGE.into()) } else { parsed }
 }
 
@@ -90,34 +96,31 @@ pub fn decoded(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
 }
 
-fn parse_text<M: Mapped>(source: impl Read) -> Result<Document<M>, Unusable> {
-    let mut text = BufReader::with_capacity(1 << 16, decoded(source));
-    let mut head = Vec::new();
-    text.by_ref().take(4096).read_to_end(&mut head).map_err(|why| why.to_string())?;
-    match head.trim_ascii_start() {
-        [] if text.fill_buf().is_ok_and(<[u8]>::is_empty) => return Err("it is empty".into()),
+fn parse_text(text: &mut dyn Read, mapping: &Mapping) -> Result<Document, Unusable> {
+    let mut json = Stream::new(text);
+    match json.peek().map_err(malformed)? {
+        [] => return Err("it is empty".into()),
         [b'P', b'K', 3, 4, ..] => {
             return Err(
                 "it is a binary plan, which `terraform show -json FILE` turns into JSON".into()
             );
         }
-        [] | [b'{', ..] => {}
+        [b'{', ..] => {}
         _ => return Err("it is not a JSON object".into()),
     }
-    let mut reader =
-        serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, head.chain(text)));
-    let document = Document::deserialize(&mut reader).map_err(|error| malformed(&error))?;
-    if document.log_level.is_some() {
+    let document = Document::read(&mut json, mapping).map_err(malformed)?;
+    if document.is_log {
         return Err("it is the log stream of `plan -json`, which is no plan document".into());
     }
-    reader.end().map_err(|error| format!("something follows its JSON at line {}", error.line()))?;
+    if !json.peek().map_err(malformed)?.is_empty() {
+        return Err(format!("something follows its JSON at line {}", json.place().line).into());
+    }
     Ok(document)
 }
 
-/// Never the parser's own words, which may quote a value.
-fn malformed(error: &serde_json::Error) -> String {
-    let place = format!("line {}, column {}", error.line(), error.column());
-    match error.classify() {
+fn malformed(Malformed { category, place: Place { line, column } }: Malformed) -> String {
+    let place = format!("line {line}, column {column}");
+    match category {
         Category::Eof => format!("it is truncated at {place}"),
         Category::Syntax => format!("it is not valid JSON, or nests over 128 levels, at {place}"),
         Category::Data => format!("it is not laid out as Terraform does it, at {place}"),
@@ -125,22 +128,21 @@ fn malformed(error: &serde_json::Error) -> String {
     }
 }
 
-fn layout<M: Mapped>(document: &Document<M>) -> Result<Option<Layout>, Unusable> {
-    let version = document.version.as_ref().and_then(serde_json::Value::as_u64);
+fn layout(document: &Document) -> Result<Option<Layout>, Unusable> {
     let format = document.format_version.as_deref();
-    Err(match (version, format) {
-        _ if document.encrypted_data.is_some() => {
+    Err(match (document.version, format) {
+        _ if document.is_encrypted => {
             "it is encrypted; with the key configured, `tofu state pull` and `tofu show -json` print it plainly"
         }
-        (Some(3), _) if document.backend.is_some() => "it holds only backend settings, and no resources",
-        (Some(4), _) if document.resources.is_some() => return Ok(Some(Layout::State)),
+        (Some(3), _) if document.has_backend => "it holds only backend settings, and no resources",
+        (Some(4), _) if document.has_resources => return Ok(Some(Layout::State)),
         (Some(4), _) => "it is a state without its `resources`",
         (Some(..4), _) => "it is a state from before Terraform 0.12",
-        (Some(_), _) if document.resources.is_some() => "its state version is newer than 4; upgrade unmoor",
+        (Some(_), _) if document.has_resources => "its state version is newer than 4; upgrade unmoor",
         (_, Some(format)) if !["0", "1"].contains(&format.split('.').next().unwrap_or_default()) => {
             "its format_version is newer than 1; upgrade unmoor"
         }
-        (_, Some(_)) if document.planned_values.is_some() || document.resource_changes.is_some() => {
+        (_, Some(_)) if document.is_plan => {
             return Ok(Some(Layout::Plan));
         }
         (_, Some(_)) => return Ok(Some(Layout::State)),

@@ -1,6 +1,6 @@
 //! How a product says which Terraform resource stands for which of its objects.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
@@ -140,27 +140,28 @@ impl<'a> Attributes<'a> {
 /// Every product's [`Resources`] together.
 pub struct Mapping {
     products: Vec<&'static Resources>,
-    types: HashMap<&'static str, &'static ResourceType>,
+    types: HashMap<&'static str, (&'static ResourceType, &'static Resources)>,
+    /// What any product reads.
     pub(super) attributes: Vec<&'static str>,
-}
-
-/// Names a mapping in a type, where a parser cannot be handed a value.
-pub trait Mapped {
-    fn mapping() -> &'static Mapping;
 }
 
 impl Mapping {
     pub fn new(products: Vec<&'static Resources>) -> Self {
-        let types = products.iter().flat_map(|product| product.types);
-        let mut attributes: Vec<_> =
-            products.iter().flat_map(|product| product.attributes).copied().collect();
-        attributes.sort_unstable();
-        attributes.dedup();
-        Self { types: types.map(|it| (it.name, it)).collect(), attributes, products }
+        let mut types = HashMap::new();
+        for product in &products {
+            types.extend(product.types.iter().map(|it| (it.name, (it, *product))));
+        }
+        let attributes = products.iter().flat_map(|it| it.attributes).copied();
+        let attributes = Vec::from_iter(BTreeSet::from_iter(attributes));
+        Self { products, types, attributes }
     }
 
     pub fn resource_type(&self, name: &str) -> Option<&'static ResourceType> {
-        self.types.get(name).copied()
+        self.types.get(name).map(|(resource_type, _)| *resource_type)
+    }
+
+    pub(super) fn attributes_of(&self, type_name: &str) -> &'static [&'static str] {
+        self.types.get(type_name).map_or(&[], |(_, product)| product.attributes)
     }
 
     /// Whether a type belongs to one of the vendors' providers, mapped or not.

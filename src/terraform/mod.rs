@@ -10,6 +10,7 @@ mod mapping;
 mod ordering;
 mod plan;
 mod state;
+mod stream;
 
 pub use fate::{Deletion, Fate};
 pub use input::is_stdin;

@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    Attributes, Claim, Description, Mapped, ResourceType, Share, Unclaimed,
+    Attributes, Claim, Description, Mapping, ResourceType, Share, Unclaimed,
     document::{Instance, Mode, ResourceChange},
     input::{self, Layout},
     ordering::Ordering,
@@ -241,9 +241,9 @@ impl Planned {
     }
 }
 
-pub fn read_plan<M: Mapped>(path: &Path) -> Result<Planned, Error> {
+pub fn read_plan(path: &Path, mapping: &Mapping) -> Result<Planned, Error> {
     let document =
-        input::read::<M>(path, Layout::Plan).map_err(|why| why.explain(path, Layout::Plan))?;
+        input::read(path, Layout::Plan, mapping).map_err(|why| why.explain(path, Layout::Plan))?;
     let file: Arc<str> = input::name(path).into();
     if document.errored {
         return Err(Error::failed(format!(
@@ -253,20 +253,19 @@ pub fn read_plan<M: Mapped>(path: &Path) -> Result<Planned, Error> {
     let mut changes = Vec::new();
     let mut unchecked = Vec::new();
     let mut listed_addresses = HashSet::new();
-    let listed = document.resource_changes.unwrap_or_default().into_iter();
+    let listed = document.resource_changes.into_iter();
     for listed in listed.filter(|listed| listed.mode == Mode::Managed) {
         listed_addresses.insert((listed.address.clone(), listed.deposed.is_some()));
-        if let Some(resource_type) = M::mapping().resource_type(&listed.r#type) {
+        if let Some(resource_type) = mapping.resource_type(&listed.r#type) {
             changes.extend(PlannedChange::read(listed, resource_type));
-        } else if M::mapping().is_of_a_vendor(&listed.r#type)
+        } else if mapping.is_of_a_vendor(&listed.r#type)
             && Effect::of(&listed.change.actions).deletes()
         {
             unchecked.push(listed.address);
         }
     }
 
-    let prior = document.prior_state.and_then(|state| state.values);
-    let prior: Vec<_> = prior.into_iter().flat_map(|values| values.into_instances()).collect();
+    let prior = document.instances;
     let dependencies = prior.iter().map(|it| (it.address.clone(), it.depends_on.clone()));
     let ordering = Ordering::new(document.configuration, dependencies);
     let unlisted = prior

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    Mapped,
+    Mapping,
     document::Document,
     folder,
     input::{self, Layout},
@@ -15,13 +15,13 @@ use crate::model::{Error, Fault, Gap, Owner, Owners, text};
 
 const SOURCE: &str = "terraform";
 
-pub fn read_states<M: Mapped>(paths: &[PathBuf]) -> Result<Owners, Error> {
+pub fn read_states(paths: &[PathBuf], mapping: &Mapping) -> Result<Owners, Error> {
     let mut owners = Owners::default();
     for path in paths {
         if !input::is_stdin(path) && path.is_dir() {
-            read_folder::<M>(path, &mut owners)?;
+            read_folder(path, mapping, &mut owners)?;
         } else {
-            let document = input::read::<M>(path, Layout::State)
+            let document = input::read(path, Layout::State, mapping)
                 .map_err(|why| why.explain(path, Layout::State))?;
             add(document, path, &mut owners);
         }
@@ -29,11 +29,11 @@ pub fn read_states<M: Mapped>(paths: &[PathBuf]) -> Result<Owners, Error> {
     Ok(owners)
 }
 
-fn read_folder<M: Mapped>(folder: &Path, owners: &mut Owners) -> Result<(), Error> {
+fn read_folder(folder: &Path, mapping: &Mapping, owners: &mut Owners) -> Result<(), Error> {
     let mut has_state = false;
     let mut others = Vec::new();
     for path in folder::candidates(folder)? {
-        match input::read::<M>(&path, Layout::State) {
+        match input::read(&path, Layout::State, mapping) {
             Ok(document) => {
                 add(document, &path, owners);
                 has_state = true;
@@ -62,17 +62,15 @@ fn read_folder<M: Mapped>(folder: &Path, owners: &mut Owners) -> Result<(), Erro
     )))
 }
 
-fn add<M: Mapped>(document: Document<M>, path: &Path, owners: &mut Owners) {
+fn add(document: Document, path: &Path, owners: &mut Owners) {
     let file: Arc<str> = input::name(path).into();
-    let (raw, shown) = (document.resources.unwrap_or_default(), document.values);
-    if raw.is_empty() && shown.as_ref().is_none_or(|values| values.is_empty()) {
+    if document.resource_count == 0 {
         owners
             .warnings
             .push(format!("{file} is an empty state; check the workspace and the backend"));
     }
-    let raw = raw.into_iter().flat_map(|resource| resource.instances);
-    let mut found = Vec::new();
-    for instance in raw.chain(shown.into_iter().flat_map(|values| values.into_instances())) {
+    let mut found = Vec::with_capacity(document.instances.len());
+    for instance in document.instances {
         let Some(claim) = instance.claim else {
             let fault = Fault::Failed(format!(
                 "its attributes in {file} do not say; run `terraform apply -refresh-only`"
@@ -108,22 +106,16 @@ mod tests {
     };
 
     /// The fixtures are real output, so they hold only Terraform's built-in resource.
-    struct BuiltIn;
-
-    impl Mapped for BuiltIn {
-        fn mapping() -> &'static Mapping {
-            const DATA: Resources = Resources {
-                type_prefixes: &[],
-                attributes: &["id"],
-                types: &[ResourceType::new("terraform_data", "data", Loss::WhileInUse, |it| {
-                    Ok(Claim::whole(Address::new("data", [it.required("id")?])))
-                })],
-                import: |_| None,
-            };
-            static MAPPING: std::sync::LazyLock<Mapping> =
-                std::sync::LazyLock::new(|| Mapping::new(vec![&DATA]));
-            &MAPPING
-        }
+    fn built_in() -> Mapping {
+        const DATA: Resources = Resources {
+            type_prefixes: &[],
+            attributes: &["id"],
+            types: &[ResourceType::new("terraform_data", "data", Loss::WhileInUse, |it| {
+                Ok(Claim::whole(Address::new("data", [it.required("id")?])))
+            })],
+            import: |_| None,
+        };
+        Mapping::new(vec![&DATA])
     }
 
     fn fixture(name: &str) -> PathBuf {
@@ -131,7 +123,7 @@ mod tests {
     }
 
     fn resources(name: &str) -> Vec<(String, bool)> {
-        let owners = read_states::<BuiltIn>(&[fixture(name)]).unwrap();
+        let owners = read_states(&[fixture(name)], &built_in()).unwrap();
         assert!(owners.unidentified.is_empty());
         let mut all: Vec<_> =
             owners.all().iter().map(|owner| (owner.resource.to_string(), owner.deposed)).collect();
@@ -156,7 +148,7 @@ mod tests {
     #[test]
     fn a_real_plan_is_read_by_its_actions_alone() {
         for name in ["show-plan.json", "opentofu-show-plan.json"] {
-            let plan = crate::terraform::read_plan::<BuiltIn>(&fixture(name)).unwrap();
+            let plan = crate::terraform::read_plan(&fixture(name), &built_in()).unwrap();
             let deleted: Vec<_> = plan.deleted_owners().collect();
             assert_eq!(deleted.len(), 5, "{name}");
             assert!(!deleted.iter().any(|owner| owner.resource.contains("forgotten")));

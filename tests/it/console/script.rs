@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use unmoor::{app::Inventory, model::Owners, providers::AllResources, terraform::Mapped};
+use unmoor::{app::Inventory, model::Owners, providers::MAPPING};
 use unmoor::{
     app::Update,
     console::{Effect, Fetch, Message, StartupInfo, State, Ticket, VendorFacts, update},
@@ -53,12 +53,8 @@ pub fn facts() -> StartupInfo {
         Owners::default(),
     );
     let judge = move |inventory: &Inventory| {
-        let evidence = findings::Evidence {
-            inventory,
-            owners: &owners,
-            mapping: AllResources::mapping(),
-            now: ago(0),
-        };
+        let evidence =
+            findings::Evidence { inventory, owners: &owners, mapping: &MAPPING, now: ago(0) };
         findings::evaluate(&rules, &evidence, |_| false)
     };
     StartupInfo {

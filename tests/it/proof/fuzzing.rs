@@ -8,7 +8,7 @@ use unmoor::{
     app::{self, App, Environment, Flags},
     console::Destination,
     model::{Address, Connection, Link},
-    providers::AllResources,
+    providers::MAPPING,
     terraform::{read_plan, read_states},
 };
 
@@ -117,8 +117,8 @@ fn terraform_files(rounds: u64) -> u64 {
             dir.path().join(name)
         });
     let of_states = [state, shown]
-        .map(|file| feed(&file, rounds, || read_states::<AllResources>(from_ref(&file)).is_ok()));
-    of_states.iter().sum::<u64>() + feed(&plan, rounds, || read_plan::<AllResources>(&plan).is_ok())
+        .map(|file| feed(&file, rounds, || read_states(from_ref(&file), &MAPPING).is_ok()));
+    of_states.iter().sum::<u64>() + feed(&plan, rounds, || read_plan(&plan, &MAPPING).is_ok())
 }
 
 fn run_folder(rounds: u64) -> u64 {

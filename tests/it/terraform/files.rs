@@ -156,3 +156,31 @@ fn a_folder_may_hold_anything_but_a_damaged_state() {
         std::fs::remove_file(rig.path(&format!("repo/{name}"))).unwrap();
     }
 }
+
+/// The reader works through a window of 256 KiB, which these files cross at every sort of token.
+#[test]
+fn a_large_state_reads_whole_and_its_damage_is_placed_exactly() {
+    let rig = Rig::with(|_| {});
+    let read = |text: &str| {
+        rig.write("large.tfstate", text);
+        unmoor::terraform::read_states(&[rig.path("large.tfstate")], &unmoor::providers::MAPPING)
+    };
+    let instance = r#"{"index_key":12,"attributes":{"edgeworker_id":4200,"x":[-1.5e3,"é\u00e9"]}}"#;
+    let rest = format!(
+        r#""serial":1234,"version":4,"resources":[{{"mode":"managed","type":"akamai_edgeworker","name":"w","instances":[{instance}]}}]}}"#
+    );
+    for shift in 0..rest.len() {
+        let text = format!("{{{}{rest}", " ".repeat((1 << 18) - 1 - shift));
+        let owners = read(&text).unwrap();
+        let found: Vec<_> =
+            owners.all().iter().map(|it| (it.object.as_str(), &*it.resource)).collect();
+        assert_eq!(found, [("edgeworker/4200", "akamai_edgeworker.w[12]")], "{shift}");
+    }
+    let long = format!("{{\"outputs\":\"{}\",{}{rest}", "x".repeat(1 << 20), "\n".repeat(1 << 19));
+    assert_eq!(read(&long).unwrap().all().len(), 1);
+    let damaged = long.replace("4200", "?");
+    let expected = serde_json::from_str::<Value>(&damaged).unwrap_err();
+    let place = format!("line {}, column {}", expected.line(), expected.column());
+    let error = read(&damaged).unwrap_err().to_string();
+    assert!(error.contains(&place), "{place}: {error}");
+}
