@@ -1,7 +1,7 @@
 //! Plans a return to an earlier version.
 
 use super::{Activatable, ObjectPlan, Wanted};
-use crate::model::{Fault, Network, VersionId, text};
+use crate::model::{Fault, Network, Step, VersionId, text};
 
 /// How many versions a blocker offers.
 const OFFERED: usize = 10;
@@ -28,8 +28,9 @@ pub async fn plan<R: Activatable>(
     let mut summary = format!("Activate {} version {version} on {network}", plan.name());
     summary.extend(history.live(network).map(|live| format!(", in place of {live}")));
     summary.extend(R::scope_remark(&options).into_iter().chain(remark));
+    let activates = Some(version.to_string());
     let step = plan.activation(network, Wanted::Existing(version), summary, options);
-    plan.add(step);
+    plan.add(Step { activates, ..step });
     Ok(())
 }
 

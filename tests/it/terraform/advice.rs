@@ -1,5 +1,7 @@
 //! The next apply is said to undo a change only where the state and the estate will differ.
 
+use unmoor::sandbox::akamai::cloudlets::Family;
+
 use super::*;
 
 #[track_caller]
@@ -9,6 +11,29 @@ fn assert_advises(rig: &Rig, command: &str, will_differ: bool) {
     let said = ran.exits(0).to_string();
     for advice in ["next apply may undo", "Make the same change"] {
         assert_eq!(said.contains(advice), will_differ, "{advice}: {said}");
+    }
+}
+
+#[test]
+fn a_rollback_to_the_version_in_the_state_needs_no_advice() {
+    for (stated, will_differ) in [(1, false), (2, true)] {
+        let rig = Rig::with(|estate| {
+            estate.add_edgeworker(42, "geo").live(Staging, "1").live(Staging, "2");
+            estate.property(7, "www").version(&[]).live(Staging).version(&[]).live(Staging);
+            estate.policy(Family::Shared, 5, "moves").versions(2).live(Staging, 1).live(Staging, 2);
+        });
+        let cloudlet =
+            json!({ "policy_id": 5, "is_shared": true, "network": "staging", "version": stated });
+        let resources = [
+            edgeworker_activation("STAGING", &stated.to_string()),
+            property_activation("STAGING", stated),
+            ("akamai_cloudlets_policy_activation.moves", cloudlet),
+        ];
+        rig.write("state.json", state(&resources));
+        for object in ["edgeworker/42", "property/prp_7", "cloudlet/shared/5"] {
+            let command = format!("rollback {object} --network staging --notify ops@example.com");
+            assert_advises(&rig, &command, will_differ);
+        }
     }
 }
 
