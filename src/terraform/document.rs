@@ -50,8 +50,8 @@ pub struct Instance {
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     Managed,
-    #[serde(other)]
-    Other,
+    Data,
+    Ephemeral,
 }
 
 #[derive(Deserialize)]

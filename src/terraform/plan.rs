@@ -13,14 +13,18 @@ use super::{
     document::{Instance, Mode, ResourceChange},
     input::{self, Layout},
     ordering::Ordering,
-    state::unidentified,
+    state::{SOURCE, unidentified},
 };
 use crate::model::{Address, Error, Fault, Gap, Owner};
+
+const ACTIONS: [&str; 6] = ["no-op", "read", "create", "update", "delete", "forget"];
 
 pub struct Planned {
     pub changes: Vec<PlannedChange>,
     /// What it deletes of the vendors' other resource types, which nothing here can judge.
     pub unchecked: Vec<String>,
+    /// What it does that this version cannot read.
+    unfamiliar: Vec<Gap>,
     /// The positions of the changes that name each object, before or after.
     by_object: BTreeMap<Address, Vec<usize>>,
     file: Arc<str>,
@@ -220,13 +224,14 @@ impl Planned {
         })
     }
 
-    /// The deletions whose object cannot be told.
+    /// The deletions whose object cannot be told, and the actions that may be deletions.
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
         let fault = Fault::Failed("the plan deletes it, and its attributes do not say".into());
         let deleted = self.changes.iter().filter(|change| change.effect.deletes());
         deleted
             .filter(|change| change.before.claim.is_none())
             .map(move |change| unidentified(&change.resource, &fault))
+            .chain(self.unfamiliar.iter().cloned())
     }
 
     /// Whether Terraform finishes the one's delete before it begins the other's create.
@@ -252,11 +257,13 @@ pub fn read_plan(path: &Path, mapping: &Mapping) -> Result<Planned, Error> {
     }
     let mut changes = Vec::new();
     let mut unchecked = Vec::new();
+    let mut unfamiliar = Vec::new();
     let mut listed_addresses = HashSet::new();
     let listed = document.resource_changes.into_iter();
     for listed in listed.filter(|listed| listed.mode == Mode::Managed) {
         listed_addresses.insert((listed.address.clone(), listed.deposed.is_some()));
         if let Some(resource_type) = mapping.resource_type(&listed.r#type) {
+            unfamiliar.extend(unfamiliar_action(&listed));
             changes.extend(PlannedChange::read(listed, resource_type));
         } else if mapping.is_of_a_vendor(&listed.r#type)
             && Effect::of(&listed.change.actions).deletes()
@@ -272,7 +279,14 @@ pub fn read_plan(path: &Path, mapping: &Mapping) -> Result<Planned, Error> {
         .into_iter()
         .filter(|it| !listed_addresses.contains(&(it.address.clone(), it.deposed)));
     changes.extend(unlisted.map(PlannedChange::untouched));
-    Ok(Planned { by_object: index(&changes), changes, unchecked, file, ordering })
+    Ok(Planned { by_object: index(&changes), changes, unchecked, unfamiliar, file, ordering })
+}
+
+fn unfamiliar_action(listed: &ResourceChange) -> Option<Gap> {
+    let action = listed.change.actions.iter().find(|action| !ACTIONS.contains(&action.as_str()))?;
+    let fault = Fault::Failed(format!("its action `{action}` is unfamiliar; upgrade unmoor"));
+    let lost = format!("What the plan does to {} is unknown", listed.address);
+    Some(Gap::new(SOURCE, format_args!("{SOURCE}:{}", listed.address), &lost, &fault))
 }
 
 fn index(changes: &[PlannedChange]) -> BTreeMap<Address, Vec<usize>> {

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::model::{Error, Fault, Gap, Owner, Owners, text};
 
-const SOURCE: &str = "terraform";
+pub const SOURCE: &str = "terraform";
 
 pub fn read_states(paths: &[PathBuf], mapping: &Mapping) -> Result<Owners, Error> {
     let mut owners = Owners::default();

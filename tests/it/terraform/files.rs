@@ -184,3 +184,12 @@ fn a_large_state_reads_whole_and_its_damage_is_placed_exactly() {
     let error = read(&damaged).unwrap_err().to_string();
     assert!(error.contains(&place), "{place}: {error}");
 }
+
+#[test]
+fn an_unfamiliar_action_or_mode_never_passes_for_no_change() {
+    let rig = Rig::with(|_| {});
+    rig.write("plan.json", plan(&[change(&["purge"], edgeworker(), Value::Null)]).to_string());
+    rig.run(CHECK).exits(5).says("`purge` is unfamiliar");
+    rig.write("plan.json", plan(&[destroy(edgeworker())]).to_string().replace("managed", "owned"));
+    rig.run(CHECK).exits(1).says("not laid out");
+}
