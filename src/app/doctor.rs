@@ -7,7 +7,9 @@ use futures::future::join_all;
 use super::{App, Depth};
 use crate::{
     findings,
-    model::{Address, Capability, Check, Connection, Identity, Kind, Link, Network, Scope},
+    model::{
+        Access, Address, Capability, Check, Connection, Identity, Kind, Link, Network, Probe, Scope,
+    },
 };
 
 pub struct Diagnosis {
@@ -30,15 +32,17 @@ pub enum Examined {
     },
 }
 
+impl Examined {
+    fn works(&self) -> bool {
+        matches!(self, Self::On { checks, .. } if checks.iter().any(|check| check.result.is_ok()))
+    }
+}
+
 impl App {
     pub async fn doctor(&self) -> Diagnosis {
         let vendors = join_all(self.connections.iter().map(examine)).await;
-        let works = |(_, examined): &(_, Examined)| match examined {
-            Examined::On { checks, .. } => checks.iter().any(|check| check.result.is_ok()),
-            Examined::Off(_) | Examined::Broken(_) | Examined::Standby(_) => false,
-        };
-        let mut warnings =
-            if vendors.iter().any(works) { self.idle_protect_rules().await } else { Vec::new() };
+        let works = vendors.iter().any(|(_, examined)| examined.works());
+        let mut warnings = if works { self.idle_protect_rules().await } else { Vec::new() };
         let unknown_rules = self.settings.profile.intended.iter().filter_map(|i| {
             findings::select(&crate::providers::rules(), std::slice::from_ref(&i.rule)).err()
         });
@@ -49,6 +53,16 @@ impl App {
             vendors,
             warnings,
         }
+    }
+
+    /// Tests our assumptions against each vendor that answered.
+    pub async fn probe(&self, diagnosis: &Diagnosis) -> Vec<Probe> {
+        let has_answered = |name| {
+            diagnosis.vendors.iter().any(|(vendor, examined)| *vendor == name && examined.works())
+        };
+        let vendors = self.vendors().filter(|vendor| has_answered(vendor.name()));
+        let providers: Vec<_> = vendors.flat_map(|it| it.providers(Access::Scan)).collect();
+        join_all(providers.iter().map(|provider| provider.probe())).await.concat()
     }
 
     async fn idle_protect_rules(&self) -> Vec<String> {

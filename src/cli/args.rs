@@ -67,8 +67,15 @@ pub enum Command {
 #[derive(Subcommand)]
 pub enum Operation {
     /// Say where the credentials came from, who they are, and what they may read
-    #[command(after_help = example("unmoor doctor"))]
-    Doctor,
+    #[command(after_help = example("unmoor doctor\n  unmoor doctor --deep --out report.json"))]
+    Doctor {
+        /// Also test unmoor's assumptions against this account, by reading alone
+        #[arg(long)]
+        deep: bool,
+        /// Write those results there, without any name, id, hostname or secret
+        #[arg(long, value_name = "FILE", requires = "deep")]
+        out: Option<PathBuf>,
+    },
     /// List the objects of a kind
     #[command(after_help = example("unmoor list activations\n  unmoor list edgeworker-versions edgeworker/42"))]
     List {

@@ -1,14 +1,25 @@
 //! `doctor`.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
-use super::{Exit, Format, Text};
+use super::{
+    Exit, Format, Text,
+    probes::{self, Report},
+};
 use crate::{
     app::{App, Examined},
     model::{Check, Error, Fault, Gap},
 };
 
-pub async fn run(app: &App, format: Format) -> Result<Exit, Error> {
+pub async fn run(
+    app: &App,
+    deep: bool,
+    out: Option<PathBuf>,
+    format: Format,
+) -> Result<Exit, Error> {
+    let report = out.map(Report::open).transpose()?;
     let diagnosis = app.doctor().await;
     let mut text = Text::default();
     let config = diagnosis.config_file.as_ref().map(|path| path.display().to_string());
@@ -48,7 +59,7 @@ pub async fn run(app: &App, format: Format) -> Result<Exit, Error> {
         }
     }
     text.section("Warnings", &diagnosis.warnings);
-    let document = json!({
+    let mut document = json!({
         "config": config,
         "profile": app.profile_name(),
         "read_only": app.is_read_only(),
@@ -56,8 +67,16 @@ pub async fn run(app: &App, format: Format) -> Result<Exit, Error> {
         "vendors": vendors,
         "warnings": diagnosis.warnings,
     });
+    let probes = if deep { app.probe(&diagnosis).await } else { Vec::new() };
+    if deep {
+        probes::describe(&probes, &mut text);
+        document["probes"] = json!(probes);
+    }
     // The text has every gap in its place already.
     format.answer(document, &text, if format == Format::Json { &gaps } else { &[] })?;
+    if let Some(report) = report {
+        report.save(&probes)?;
+    }
     Ok(if is_broken || !works { Exit::Error } else { Exit::of_answer(&gaps) })
 }
 

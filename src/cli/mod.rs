@@ -10,6 +10,7 @@ mod json;
 mod log;
 mod output;
 mod plan_text;
+mod probes;
 mod report;
 mod runs;
 mod trace;
@@ -166,7 +167,7 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
     };
     let work = async {
         match operation {
-            Operation::Doctor => doctor::run(app, format).await,
+            Operation::Doctor { deep, out } => doctor::run(app, deep, out, format).await,
             Operation::List { kind, parent } => {
                 browse::list(app, &kind, parent.as_deref(), format).await
             }

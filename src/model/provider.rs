@@ -112,6 +112,11 @@ pub type Sink<'a, T> = &'a (dyn Fn(T) + Send + Sync);
 pub trait Provider: Send + Sync {
     fn source(&self) -> &'static str;
 
+    /// Tests what this provider assumes of its API, by reading a few objects.
+    async fn probe(&self) -> Vec<super::Probe> {
+        Vec::new()
+    }
+
     /// Streams every row in the scope, and a gap for whatever could not be read.
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>);
 

@@ -3,6 +3,7 @@
 pub mod akamai;
 pub mod f5xc;
 pub mod gardener;
+mod survey;
 
 use std::sync::LazyLock;
 

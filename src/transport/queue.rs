@@ -130,7 +130,9 @@ impl Queue {
             }
             (Some(Throttle::BackOff), _) => return Err(Delay::BackOff(cool_down.back_off(timing))),
             (Some(Throttle::Ban(stated)), Some(pace)) => {
-                return Err(Delay::Ban(pace.begin_ban(stated)));
+                let left = pace.begin_ban(stated);
+                tracing::warn!(seconds = left.as_secs(), "banned");
+                return Err(Delay::Ban(left));
             }
             (Some(Throttle::For(length) | Throttle::Ban(Some(length))), _) => {
                 length.max(timing.seconds(1))

@@ -6,6 +6,7 @@ mod command_line;
 mod connecting;
 mod console;
 mod dns;
+mod doctor;
 mod edgeworkers;
 mod f5xc;
 mod gardener;

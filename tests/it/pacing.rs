@@ -25,6 +25,10 @@ fn ban() -> Reply {
     Reply::of_problem(400, &json!({ "detail": "WAF deny rule IPBLOCK-PENALTY-BOX" }))
 }
 
+fn is_ban(seen: &Recorded) -> bool {
+    seen.reply.as_ref().is_some_and(|it| it.json()["detail"].to_string().contains("IPBLOCK"))
+}
+
 fn to_akamai(rig: &Rig) -> Vec<Recorded> {
     rig.sandbox.requests().into_iter().filter(|seen| !seen.is("*", "/api*")).collect()
 }
@@ -167,11 +171,39 @@ fn the_harsh_sandbox_bans_a_client_without_a_limit() {
     rig.set("AKAMAI_REQUEST_LIMIT", 0);
     rig.replies_beyond_spec = true;
     let mut scan = rig.spawn(LIST);
-    let is_ban = |seen: &Recorded| {
-        seen.reply.as_ref().is_some_and(|it| it.json()["detail"].to_string().contains("IPBLOCK"))
-    };
     let banned = rig.sandbox.wait_for(|seen| seen.iter().any(is_ban));
     scan.kill().unwrap();
     scan.wait().unwrap();
     banned.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "takes about a minute, at a tenth of real time"]
+async fn the_console_does_three_jobs_on_a_harsh_account_without_a_ban_or_a_429() {
+    const TIME_SCALE: f64 = 0.1;
+    let mut rig = Rig::with(|estate| {
+        crate::properties::holding(estate);
+        estate.add_edgeworker(43, "leftover").live(Staging, "1");
+        estate.zone("example.com").set("shop.example.com", "A", 300, &["192.0.2.2"]);
+        estate.make_harsh(TIME_SCALE);
+    });
+    rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
+    rig.profile("notify = ['ops@example.com']");
+
+    let mut console = Driver::open(&rig, "findings").await;
+    console.sees("orphaned-activation").await.shows("leftover");
+
+    console.press(": edgeworkers Enter").settle().await.press("/ worker-42 Enter Ctrl-D");
+    console.sees("Blocked").await.press("Enter Space").sees("Enter go on").await;
+    console.press("Enter Enter worker-42 Enter").sees("Verified gone").await;
+    assert!(!crate::edgeworkers::exists(&rig, 42));
+
+    console.press("Esc : records Enter").settle().await.press("/ 192.0.2.2 Enter Ctrl-E");
+    console.press("Ctrl-U CNAME Tab edge.example.com Enter");
+    console.confirm("shop.example.com").await.sees("✓ done").await;
+    assert!(crate::dns::live(&rig, "shop.example.com", "CNAME").is_some());
+
+    for seen in rig.sandbox.requests() {
+        assert!(seen.status() != Some(429) && !is_ban(&seen), "{seen}");
+    }
 }

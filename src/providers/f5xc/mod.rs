@@ -12,6 +12,7 @@ mod kinds;
 mod lists;
 mod object;
 mod plan;
+mod probes;
 mod product;
 mod recreate;
 mod restore;
@@ -38,7 +39,7 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Check, Choices, Connection, Detail, Fault, Found, Identity, Intent, Kind,
-        Link, Observation, OutgoingRefs, PlanFragment, Provider, Reuse, Scope, Sink, Step,
+        Link, Observation, OutgoingRefs, PlanFragment, Probe, Provider, Reuse, Scope, Sink, Step,
         StepContext, Subject, Undoing, Usage, Usages, Vendor, Want, WriteResult,
     },
     transport::{Api, Host, Pacer},
@@ -134,6 +135,10 @@ struct F5xc {
 impl Provider for F5xc {
     fn source(&self) -> &'static str {
         VENDOR
+    }
+
+    async fn probe(&self) -> Vec<Probe> {
+        probes::run(&self.client).await
     }
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {

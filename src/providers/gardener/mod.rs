@@ -12,6 +12,7 @@ mod login;
 mod namespaces;
 mod plan;
 mod plugin;
+mod probes;
 mod product;
 mod proxy;
 mod restore;
@@ -35,8 +36,8 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Attempt, Check, Choices, Connection, Detail, Error, Fault, Found,
-        Identity, Intent, Link, News, Observation, PlanFragment, Provider, Row, Scope, Sign, Sink,
-        Step, StepContext, Subject, Undoing, Usages, Vendor, Want, WriteResult,
+        Identity, Intent, Link, News, Observation, PlanFragment, Probe, Provider, Row, Scope, Sign,
+        Sink, Step, StepContext, Subject, Undoing, Usages, Vendor, Want, WriteResult,
     },
 };
 
@@ -155,6 +156,13 @@ impl Shoots {
 impl Provider for Shoots {
     fn source(&self) -> &'static str {
         SOURCE
+    }
+
+    async fn probe(&self) -> Vec<Probe> {
+        match self.client() {
+            Ok(client) => probes::run(client).await,
+            Err(_) => Vec::new(),
+        }
     }
 
     async fn scan(&self, _scope: &Scope, sink: Sink<'_, Found>) {

@@ -8,6 +8,7 @@ mod history;
 mod kinds;
 mod paging;
 mod policy;
+mod probes;
 mod product;
 mod rules;
 mod terraform;
@@ -30,8 +31,8 @@ use crate::{
     lifecycle::{self, Resource},
     model::{
         Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Intent,
-        Observation, PlanFragment, Provider, Row, Scope, Sink, Step, StepContext, Subject, Timing,
-        Undoing, Usages, VersionFile, Want, WriteResult,
+        Observation, PlanFragment, Probe, Provider, Row, Scope, Sink, Step, StepContext, Subject,
+        Timing, Undoing, Usages, VersionFile, Want, WriteResult,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -94,6 +95,10 @@ impl Cloudlets {
 impl Provider for Cloudlets {
     fn source(&self) -> &'static str {
         SOURCE
+    }
+
+    async fn probe(&self) -> Vec<Probe> {
+        probes::run(&self.client.0).await
     }
 
     async fn scan(&self, _scope: &Scope, sink: Sink<'_, Found>) {

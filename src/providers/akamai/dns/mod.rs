@@ -13,6 +13,7 @@ mod kinds;
 mod pages;
 mod plan;
 mod plan_records;
+mod probes;
 mod product;
 mod rdata;
 mod recreate;
@@ -43,8 +44,8 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Attempt, Check, Choices, Detail, Fault, Found, Gap, Intent, Observation,
-        PlanFragment, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timing, Trace,
-        Undoing, Usages, Want, WriteResult, text,
+        PlanFragment, Probe, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timing,
+        Trace, Undoing, Usages, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer},
 };
@@ -108,6 +109,10 @@ impl Dns {
 impl Provider for Dns {
     fn source(&self) -> &'static str {
         SOURCE
+    }
+
+    async fn probe(&self) -> Vec<Probe> {
+        probes::run(&self.client.0).await
     }
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {

@@ -9,6 +9,7 @@ mod files;
 mod history;
 mod imports;
 mod kinds;
+mod probes;
 mod product;
 mod standing;
 mod sweep;
@@ -30,7 +31,7 @@ use crate::{
     lifecycle::{self, Resource},
     model::{
         Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Intent,
-        Observation, PerNetwork, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step,
+        Observation, PerNetwork, PlanFragment, Probe, Provider, Reuse, Row, Scope, Sink, Step,
         StepContext, Subject, Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
     },
     providers::akamai::properties::Properties,
@@ -117,6 +118,10 @@ impl EdgeWorkers {
 impl Provider for EdgeWorkers {
     fn source(&self) -> &'static str {
         SOURCE
+    }
+
+    async fn probe(&self) -> Vec<Probe> {
+        probes::run(&self.client.0).await
     }
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {

@@ -13,6 +13,7 @@ mod listing;
 mod origins;
 mod outgoing_refs;
 mod patch;
+mod probes;
 mod product;
 mod rules;
 mod search;
@@ -43,7 +44,7 @@ use crate::{
     lifecycle::{self, Resource},
     model::{
         Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Intent, Kind,
-        Observation, OutgoingRefs, PlanFragment, Provider, Reuse, Row, Scope, Sink, Step,
+        Observation, OutgoingRefs, PlanFragment, Probe, Provider, Reuse, Row, Scope, Sink, Step,
         StepContext, Subject, Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer, Rate},
@@ -135,6 +136,10 @@ impl Properties {
 impl Provider for Properties {
     fn source(&self) -> &'static str {
         SOURCE
+    }
+
+    async fn probe(&self) -> Vec<Probe> {
+        probes::run(&self.api).await
     }
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
