@@ -16,6 +16,7 @@ use std::{
     time::Duration,
 };
 
+pub use crate::providers::{akamai::properties::NOTIFY, f5xc::WhenEmpty};
 pub use browse::Shown;
 pub use change::{Freshness, Prepared};
 pub use demo_env::DemoEnv;

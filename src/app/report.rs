@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{App, change::check_journal};
 use crate::model::{
     Accepted, Action, Address, Caution, Error, FORMAT, IdMap, Identity, Progress, RunId, RunState,
-    Step, StepId, StepProgress, StepState, Subject, Undo, Verb, text,
+    Step, StepId, StepProgress, StepState, Subject, Summary, Undo, Verb, text,
 };
 
 #[derive(Serialize)]
@@ -59,6 +59,7 @@ impl App {
         let (progress, name) = (folder.progress()?, self.store.name_of(&folder));
         check_journal(&folder, &progress)?;
         let plan = &progress.plan;
+        let Summary { gone, left_behind, new_ids, .. } = progress.summary();
         Ok(Report {
             format: FORMAT,
             run: progress.id.clone(),
@@ -75,9 +76,9 @@ impl App {
             cautions: plan.cautions.clone(),
             accepted: progress.accepted.clone(),
             steps: progress.steps().map(step_report).collect(),
-            gone: progress.gone(),
-            left_behind: progress.left_behind(),
-            renewed: progress.renewed(),
+            gone,
+            left_behind,
+            renewed: new_ids,
             restore: progress
                 .is_restorable()
                 .then(|| format!("unmoor restore {}", text::shell_word(&name))),

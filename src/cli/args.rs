@@ -6,7 +6,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::{
     app::{App, Flags},
-    model::{Accepted, Choices, Detach, HoldPoint, Network, Severity, Terms, WhenEmpty, text},
+    app::{NOTIFY, WhenEmpty},
+    model::{Accepted, Answers, Choices, Detach, HoldPoint, Network, Severity, Terms, text},
 };
 
 /// See what is live at the edge and what holds it, and remove it safely.
@@ -268,10 +269,14 @@ pub struct Planning {
 
 impl Planning {
     pub fn choices(&self) -> Choices {
+        let mut answers = Answers::default();
+        answers.set(&NOTIFY, self.notify.clone());
+        if let Some(when_empty) = self.when_empty {
+            when_empty.answer(&mut answers);
+        }
         Choices {
             if_exists: self.if_exists,
-            notify: self.notify.clone(),
-            when_empty: self.when_empty,
+            answers,
             detach: if self.detach { Detach::All } else { <_>::default() },
             reason: self.running.reason.clone(),
             hold_before: self.running.hold_before,

@@ -9,10 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Exit, Format, Text, output};
 use crate::{
     app::{App, Prepared},
-    model::{
-        Error, Event, EventKind, Progress, RunState, StepId, StepState, Stop, terminal::Lender,
-        text,
-    },
+    model::{Error, Event, EventKind, Next, Progress, StepId, StepState, terminal::Lender, text},
 };
 
 const TICK: Duration = Duration::from_millis(250);
@@ -149,37 +146,26 @@ fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
         progress.state,
         progress.steps_done()
     ));
-    out.section("Verified gone", progress.gone());
-    out.section("Left behind", progress.left_behind());
-    out.section(
-        "New ids",
-        progress
-            .renewed()
-            .0
-            .iter()
-            .filter(|(old, new)| old != new)
-            .map(|(old, new)| format!("{old} is now {new}")),
-    );
-    let stopped = progress.steps().filter_map(|(step, now)| match &now.state {
-        StepState::Stopped(cause, reason) => Some(format!("{}: {cause}: {reason}", step.summary)),
-        _ => None,
-    });
+    let summary = progress.summary();
+    out.section("Verified gone", &summary.gone);
+    out.section("Left behind", &summary.left_behind);
+    out.section("New ids", summary.new_ids.lines());
+    let stopped = summary
+        .stopped
+        .iter()
+        .map(|it| format!("{}: {}: {}", it.step.summary, it.cause, it.reason));
     out.section("Stopped", progress.stop_reason.clone().into_iter().chain(stopped));
-    let pending = progress.steps().filter(|(_, now)| now.state == StepState::Pending);
-    out.section("Not started", pending.map(|(step, _)| &step.summary));
+    out.section("Not started", summary.not_started.iter().map(|step| &step.summary));
     out.section("Backup", backup.exists().then(|| backup.display()));
     out.section("For Terraform", App::hand_over(progress));
-    let has_changed = progress.steps().any(|(_, now)| now.stop() == Some(Stop::Changed));
     let [resume, abandon] = ["resume", "abandon"].map(|verb| app.flags().command(verb, name));
-    let next = match progress.state {
-        RunState::Done | RunState::Abandoned => vec![],
-        RunState::NeedsPerson if has_changed => {
-            vec![format!("Look at what changed, then plan again, and: {abandon}")]
-        }
-        RunState::NeedsPerson => {
+    let next = match summary.next {
+        Next::Nothing => vec![],
+        Next::PlanAgain => vec![format!("Look at what changed, then plan again, and: {abandon}")],
+        Next::Mend => {
             vec![format!("Mend the cause, then: {resume}"), format!("Or give it up: {abandon}")]
         }
-        RunState::Running | RunState::Paused => vec![resume],
+        Next::Wait | Next::Resume => vec![resume],
     };
     out.section("Next", next);
     out

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use unicode_width::UnicodeWidthStr;
 
 use super::Text;
-use crate::model::{Plan, Reference, Step, text};
+use crate::model::{Plan, Reference, StepOutline, text};
 
 pub fn render(plan: &Plan) -> Text {
     let place = if plan.identities.is_empty() {
@@ -23,9 +23,10 @@ pub fn render(plan: &Plan) -> Text {
         "Users",
         plan.references.iter().filter(|reference| reference.hold.is_live(None)).map(user),
     );
-    let steps = plan.steps.iter().zip(1..).map(|(step, number)| step_row(plan, step, number));
-    out.table("Steps", fit(steps.collect()));
-    for (step, number) in plan.steps.iter().zip(1..) {
+    out.section("Who is affected", plan.who_is_affected().filter(|_| !plan.steps.is_empty()));
+    let outline = plan.outline();
+    out.table("Steps", fit(outline.iter().map(step_row).collect()));
+    for StepOutline { number, step, .. } in &outline {
         out.section(&format!("Changes in step {number}"), &step.diff);
     }
     out.section("Notices", &plan.notices);
@@ -60,22 +61,8 @@ fn fit(rows: Vec<[String; 3]>) -> Vec<Vec<String>> {
     rows.into_iter().flat_map(lay_out).collect()
 }
 
-fn step_row(plan: &Plan, step: &Step, number: usize) -> [String; 3] {
-    // Every write comes after every backup, so saying so each time would only be noise.
-    let is_needed = |other: &Step| !other.action.is_backup() && step.needs.contains(&other.id);
-    let after = text::list(
-        plan.steps.iter().zip(1..).filter(|(other, _)| is_needed(other)).map(|(_, n)| n),
-    );
-    let notes = [
-        step.action.writes().then(|| step.undo.to_string()),
-        step.production.then(|| "PRODUCTION".into()),
-        (!after.is_empty()).then(|| format!("after {after}")),
-        plan.hold_before.filter(|point| step.is_at(*point)).map(|_| "pauses first".into()),
-        step.tidy_up.as_ref().map(|tidy_up| format!("on failure: {tidy_up}")),
-    ];
-    [
-        format!("{number}."),
-        step.summary.clone(),
-        notes.into_iter().flatten().collect::<Vec<_>>().join("; "),
-    ]
+fn step_row(StepOutline { number, step, undo, notes }: &StepOutline<'_>) -> [String; 3] {
+    let tags = [undo.map(|undo| undo.to_string()), step.production.then(|| "PRODUCTION".into())];
+    let notes: Vec<_> = tags.into_iter().flatten().chain(notes.iter().cloned()).collect();
+    [format!("{number}."), step.summary.clone(), notes.join("; ")]
 }

@@ -58,11 +58,7 @@ fn markdown(report: &Report) -> Text {
 
     list(&mut out, "Verified gone", &report.gone);
     list(&mut out, "Left behind", &report.left_behind);
-    list(
-        &mut out,
-        "New ids",
-        report.renewed.0.iter().map(|(old, new)| format!("{old} is now {new}")),
-    );
+    list(&mut out, "New ids", report.renewed.lines());
     let permanent = report
         .steps
         .iter()

@@ -64,9 +64,11 @@ fn check_shape(rule: &str, object: &str, catalog: Catalog) -> Result<(), String>
         }
     }
     let kind = catalog.kinds().find(|kind| parts.first() == Some(&kind.prefix));
-    match kind.and_then(|kind| kind.grammar.split([' ', ',']).next()) {
-        Some(shape) if parts.len() > shape.split('/').count() => Err(format!(
-            "the protect rule `{rule}` has too many parts ever to match; write {shape}, which covers what is under it"
+    match kind {
+        Some(kind) if parts.len() > 1 + kind.segments => Err(format!(
+            "the protect rule `{rule}` has too many parts ever to match; write {}, which covers \
+             what is under it",
+            kind.grammar
         )),
         _ => Ok(()),
     }

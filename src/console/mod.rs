@@ -3,10 +3,10 @@
 //! [`State`] owns everything. [`update`] folds a [`Message`] into it and returns [`Effect`]s, which
 //! a [`Session`] carries out away from the UI task. [`draw`] only reads.
 
-mod actions;
 mod background;
 mod chrome;
 mod effects;
+mod focus;
 pub mod keys;
 mod message;
 mod screen;
@@ -33,7 +33,7 @@ use jiff::Timestamp;
 pub use message::{Effect, Fetch, Message, Ticket};
 pub use session::Session;
 pub use state::State;
-pub use store::{StartupInfo, VendorFacts};
+pub use store::{StartupInfo, VendorInfo};
 use terminal::{Signals, Tty};
 use tokio::time::{self, Instant, MissedTickBehavior};
 pub use update::update;

@@ -4,7 +4,7 @@ use ratatui::layout::Position;
 
 use super::{
     Effect, Fetch, Message,
-    actions::Focus,
+    focus::Focus,
     keys::{Command, Offer},
     store::Store,
     view::View,
@@ -36,12 +36,12 @@ pub trait Screen {
     }
 
     /// What the operator is pointing at. Saying so brings every action that applies to it.
-    fn focus(&self, _world: &Store) -> Option<Focus> {
+    fn focus(&self, _store: &Store) -> Option<Focus> {
         None
     }
 
     /// Its own commands. They win over the common ones, and only they reach [`Self::handle`].
-    fn offers(&self, _world: &Store) -> Vec<Offer> {
+    fn offers(&self, _store: &Store) -> Vec<Offer> {
         Vec::new()
     }
 
@@ -63,7 +63,7 @@ pub trait Screen {
         self.scroll().click(at);
     }
 
-    /// Sees each message that is not input, before the world does.
+    /// Sees each message that is not input, before the store does.
     fn hear(&mut self, _message: &Message, _cx: &mut Context) {}
 
     /// Whether work of its own will change it, so that it wants another frame without any message.
@@ -77,7 +77,7 @@ pub trait Screen {
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane);
 }
 
-pub enum Step {
+pub enum Navigation {
     Open(Box<dyn Screen>),
     /// Closes the screen that asks.
     Close,
@@ -87,7 +87,7 @@ pub enum Step {
 pub struct Context<'a> {
     pub store: &'a mut Store,
     pub effects: Vec<Effect>,
-    pub steps: Vec<Step>,
+    pub navigations: Vec<Navigation>,
 }
 
 impl Context<'_> {
@@ -96,15 +96,15 @@ impl Context<'_> {
     }
 
     pub fn open(&mut self, screen: impl Screen + 'static) {
-        self.steps.push(Step::Open(Box::new(screen)));
+        self.navigations.push(Navigation::Open(Box::new(screen)));
     }
 
     pub fn close(&mut self) {
-        self.steps.push(Step::Close);
+        self.navigations.push(Navigation::Close);
     }
 
     pub fn show(&mut self, view: View) {
-        self.steps.push(Step::Show(view));
+        self.navigations.push(Navigation::Show(view));
     }
 
     pub fn copy(&mut self, what: &str, text: String) {

@@ -4,11 +4,12 @@ use jiff::Timestamp;
 use ratatui::layout::{Rect, Size};
 
 use super::{
-    Destination, Effect, StartupInfo, actions,
+    Destination, Effect, StartupInfo,
     chrome::Layout,
     keys::{self, Command, Key, Motion, Offer},
-    screen::{Context, Screen, Step},
+    screen::{Context, Navigation, Screen},
     screens::Setup,
+    screens::actions,
     store::Store,
     view::View,
 };
@@ -116,19 +117,20 @@ impl State {
         at: usize,
         act: impl FnOnce(&mut dyn Screen, &mut Context),
     ) -> Vec<Effect> {
-        let mut cx = Context { store: &mut self.store, effects: Vec::new(), steps: Vec::new() };
+        let mut cx =
+            Context { store: &mut self.store, effects: Vec::new(), navigations: Vec::new() };
         if let Some(screen) = self.stack.get_mut(at) {
             act(screen.as_mut(), &mut cx);
         }
-        for step in cx.steps {
-            match step {
-                Step::Open(screen) => {
+        for navigation in cx.navigations {
+            match navigation {
+                Navigation::Open(screen) => {
                     if self.stack.last().is_none_or(|top| !screen.is_same_as(top.as_ref())) {
                         self.stack.push(screen);
                     }
                 }
-                Step::Close => self.stack.truncate(at.max(1)),
-                Step::Show(view) => {
+                Navigation::Close => self.stack.truncate(at.max(1)),
+                Navigation::Show(view) => {
                     let open = self.stack.iter().position(|screen| screen.view() == Some(view));
                     self.stack.truncate(open.unwrap_or_default() + 1);
                     self.stack.extend(open.is_none().then(|| view.screen()));

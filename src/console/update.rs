@@ -6,9 +6,10 @@ use crossterm::event::{
 use ratatui::layout::{Position, Size};
 
 use super::{
-    Effect, Exit, Message, State, actions, chrome,
+    Effect, Exit, Message, State, chrome,
     keys::{Command, Key, Motion},
     screen::{Context, Screen},
+    screens::actions,
     screens::{self, GoTo, Quit},
     state::Owner,
     view::View,

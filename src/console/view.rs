@@ -1,10 +1,6 @@
 //! The places that the operator can go to.
 
-use super::{
-    screen::{Context, Screen},
-    screens::{Chain, Details, Findings, Objects, Overview, Runs, Table},
-};
-use crate::model::{Address, Catalog, Error, Kind, Origin, Scope, text};
+use crate::model::{Address, Catalog, Error, Kind, Origin, text};
 
 /// An entry of the navigation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,15 +29,6 @@ impl View {
             Self::Findings => "Findings",
             Self::Runs => "Runs",
             Self::Kind(kind) => kind.title,
-        }
-    }
-
-    pub(super) fn screen(self) -> Box<dyn Screen> {
-        match self {
-            Self::Overview => Box::new(Overview::default()),
-            Self::Findings => Box::new(Table::new(Findings)),
-            Self::Runs => Box::new(Table::new(Runs)),
-            Self::Kind(kind) => Box::new(Table::new(Objects(Scope::all(kind)))),
         }
     }
 }
@@ -74,14 +61,5 @@ impl Destination {
                 "`{typed}` is neither a view nor an address; the views are {known}"
             ))
         })
-    }
-
-    pub(super) fn go(self, cx: &mut Context) {
-        match self {
-            Self::View(view) => cx.show(view),
-            Self::Object(address) => cx.open(Details::of(address)),
-            Self::Trace(origin) => cx.open(Chain::new(origin)),
-            Self::Typed(address) => cx.open(Details::typed(address)),
-        }
     }
 }

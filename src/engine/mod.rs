@@ -4,6 +4,7 @@ mod backup;
 mod files;
 mod folder;
 mod journal;
+mod locks;
 mod plan_file;
 mod referrers;
 mod run;

@@ -24,35 +24,39 @@ pub struct Run {
     folder: Folder,
     progress: Progress,
     journal: Journal,
-    _locks: Vec<File>,
+    _locks: [File; 2],
 }
 
 impl Run {
-    /// `locks` are those of [`RunStore::lock_objects`].
+    /// `objects` is the lock from [`RunStore::lock_objects`].
     pub fn create(
         store: &RunStore,
         plan: &Plan,
         source: &Archive,
-        locks: Vec<File>,
+        objects: File,
     ) -> Result<Self, Error> {
         let folder = store.create(plan, source)?;
         let lock = folder.lock()?;
-        Self::locked(folder, lock, locks)
+        Self::locked(folder, lock, objects)
     }
 
     pub fn open(store: &RunStore, folder: Folder) -> Result<Self, Error> {
         let lock = folder.lock()?;
-        let locks = store.lock_objects(&folder.replay()?.plan)?;
-        Self::locked(folder, lock, locks)
+        let objects = store.lock_objects(&folder.replay()?.plan)?;
+        Self::locked(folder, lock, objects)
     }
 
-    fn locked(folder: Folder, lock: File, mut locks: Vec<File>) -> Result<Self, Error> {
-        locks.push(lock);
+    fn locked(folder: Folder, lock: File, objects: File) -> Result<Self, Error> {
         let mut progress = folder.replay()?;
         if progress.state == RunState::Running {
             progress.orphan();
         }
-        Ok(Self { journal: Journal::open(folder.journal())?, progress, folder, _locks: locks })
+        Ok(Self {
+            journal: Journal::open(folder.journal())?,
+            progress,
+            folder,
+            _locks: [lock, objects],
+        })
     }
 
     pub fn folder(&self) -> &Folder {

@@ -1,8 +1,7 @@
-//! The state directory: a folder for each run, and a lock for each object being changed.
+//! The state directory: a folder for each run, and the locks on what they change.
 
 use std::{
     cmp::Reverse,
-    collections::BTreeSet,
     fs::File,
     io,
     path::{Path, PathBuf},
@@ -10,8 +9,8 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::{Folder, backup::Backup, files, save_plan};
-use crate::model::{Address, Archive, Error, Fault, Gap, Plan, Progress, RunId, text};
+use super::{Folder, backup::Backup, files, locks, save_plan};
+use crate::model::{Archive, Error, Fault, Gap, Plan, Progress, RunId, text};
 
 pub struct RunStore {
     root: PathBuf,
@@ -116,18 +115,7 @@ impl RunStore {
     }
 
     /// Locks every object that the plan writes to, so that two runs never change one together.
-    pub fn lock_objects(&self, plan: &Plan) -> Result<Vec<File>, Error> {
-        let dir = self.root.join("locks");
-        files::create_dir(&dir).map_err(|why| files::cannot_write(&dir, &why))?;
-        let objects: BTreeSet<_> = plan.steps.iter().map(|step| &step.object).collect();
-        let lock = |object: &Address| {
-            let path = dir.join(text::sha256(object.as_str().as_bytes()));
-            files::lock(&path).map_err(|why| files::cannot_write(&path, &why))?.ok_or_else(|| {
-                Error::refused(format!(
-                    "another run is changing {object}; `unmoor runs` shows it. Wait for it to end"
-                ))
-            })
-        };
-        objects.into_iter().map(lock).collect()
+    pub fn lock_objects(&self, plan: &Plan) -> Result<File, Error> {
+        locks::lock_objects(&self.root.join("locks"), plan)
     }
 }

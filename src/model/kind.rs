@@ -16,6 +16,8 @@ pub struct Kind {
     pub source: &'static str,
     /// For messages: `edgeworker/ID`.
     pub grammar: &'static str,
+    /// How many segments follow the prefix.
+    pub segments: usize,
     /// The canonical spelling of an address's segments, or `None` if they break the grammar.
     pub canonical: fn(&[String]) -> Option<Vec<String>>,
     pub parent: Option<Parent>,
@@ -56,6 +58,8 @@ pub enum Refresh {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dependents {
     Visible,
+    /// Beside its visible users, anybody on the internet may look such an object up.
+    Public,
     /// Nothing may claim that such an object is unused.
     Unknowable,
 }
@@ -156,6 +160,7 @@ pub static ACTIVATIONS: Kind = Kind {
     noun: "activation",
     source: "",
     grammar: "activation/OBJECT-ADDRESS/staging or .../production",
+    segments: 2,
     canonical: |_| None,
     parent: None,
     columns: &[

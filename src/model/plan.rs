@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Accepted, Address, Error, Fault, Gap, HoldPoint, Owner, Reference, Restores, Step, Subject,
-    Undo, Verb, text,
+    Accepted, Address, Error, Fault, Gap, HoldPoint, Impact, Owner, Question, QuestionId,
+    Reference, Restores, Step, Subject, Undo, Verb, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,11 @@ pub struct Plan {
     pub notices: Vec<String>,
     /// What referred to the targets when it was made, production first.
     pub references: Vec<Reference>,
+    #[serde(default)]
+    pub impact: Impact,
+    /// What its blockers ask the operator.
+    #[serde(skip)]
+    pub questions: Vec<&'static Question>,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -109,17 +114,9 @@ pub struct Blocker {
     /// What holds the target, where that is the trouble.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holder: Option<Holder>,
-    /// The choice that would lift it, where that is the trouble.
+    /// The question whose answer would lift it, where that is the trouble.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub lacks: Option<Lack>,
-}
-
-/// A choice that a plan cannot do without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Lack {
-    Notify,
-    WhenEmpty,
+    pub lacks: Option<QuestionId>,
 }
 
 impl Blocker {
@@ -148,6 +145,10 @@ pub struct Caution {
 impl Caution {
     pub fn new(id: String, reason: String) -> Self {
         Self { id, reason, accepted: false }
+    }
+
+    pub fn is_gap(&self) -> bool {
+        [Gap::DENIED, Gap::FAILED].iter().any(|class| self.id.starts_with(class))
     }
 
     /// The flags that would accept them.
@@ -197,6 +198,7 @@ pub struct PlanFragment {
     pub blockers: Vec<Blocker>,
     pub cautions: Vec<Caution>,
     pub notices: Vec<String>,
+    pub questions: Vec<&'static Question>,
     /// In a restore, what cannot come back, and why.
     pub lost: Vec<Blocker>,
 }
@@ -204,6 +206,18 @@ pub struct PlanFragment {
 impl PlanFragment {
     pub fn block(&mut self, address: &Address, reason: impl Into<String>) {
         self.blockers.push(Blocker::new(address, reason));
+    }
+
+    /// Blocks the plan until the question is answered.
+    pub fn ask(
+        &mut self,
+        address: &Address,
+        question: &'static Question,
+        reason: impl Into<String>,
+    ) {
+        self.blockers
+            .push(Blocker { lacks: Some(question.id.clone()), ..Blocker::new(address, reason) });
+        self.questions.push(question);
     }
 
     pub fn block_once(&mut self, address: &Address, reason: String) {
@@ -238,6 +252,7 @@ impl PlanFragment {
         self.blockers.extend(other.blockers);
         self.cautions.extend(other.cautions);
         self.notices.extend(other.notices);
+        self.questions.extend(other.questions);
         self.lost.extend(other.lost);
     }
 }

@@ -27,9 +27,17 @@ pub struct Progress {
     /// Why it stopped, where no step says so.
     pub stop_reason: Option<String>,
     /// The latest lines, oldest first.
-    pub log: VecDeque<(Timestamp, String)>,
+    pub log: VecDeque<LogLine>,
     steps: Vec<StepProgress>,
     positions: HashMap<StepId, usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogLine {
+    pub at: Timestamp,
+    /// The position in the plan of the step that it is about.
+    pub step: Option<usize>,
+    pub news: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -187,11 +195,12 @@ impl Progress {
                 }
             }
         }
-        if let Some(line) = self.describe(event) {
+        if let Some(news) = self.news(event) {
             if self.log.len() == LOG_LINES {
                 self.log.pop_front();
             }
-            self.log.push_back((event.at, line));
+            let step = event.what.step().and_then(|id| self.positions.get(id)).copied();
+            self.log.push_back(LogLine { at: event.at, step, news });
         }
     }
 
@@ -199,7 +208,7 @@ impl Progress {
     pub fn orphan(&mut self) {
         self.state = RunState::Paused;
         self.stop_reason = Some("its process ended before the run did".into());
-        self.ended = self.log.back().map(|(at, _)| *at);
+        self.ended = self.log.back().map(|line| line.at);
         for step in &mut self.steps {
             let reason = match &step.state {
                 StepState::Working => "it was under way".into(),
@@ -306,6 +315,14 @@ impl Progress {
 
     /// The event as a line of a log, unless it is not worth one.
     pub fn describe(&self, event: &Event) -> Option<String> {
+        let news = self.news(event)?;
+        Some(match event.what.step() {
+            Some(id) => format!("{}: {news}", self.step(id)?.0.summary),
+            None => news,
+        })
+    }
+
+    fn news(&self, event: &Event) -> Option<String> {
         let news = match &event.what {
             EventKind::RunStarted { by, .. } => {
                 return Some(format!("Run {} started by {by}", self.id));
@@ -339,7 +356,6 @@ impl Progress {
             EventKind::StepStopped { cause, reason, .. } => format!("{cause}: {reason}"),
             EventKind::TidiedUp { .. } => "tidied up".into(),
         };
-        let (step, _) = self.step(event.what.step()?)?;
-        Some(format!("{}: {news}", step.summary))
+        Some(news)
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatchPattern;
 
-use super::{Address, Cell, Network, Reference, Row, Subject};
+use super::{Address, Answers, Cell, Network, Reference, Row, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -52,10 +52,8 @@ pub struct Choices {
     /// What `replace` puts in the place of its targets.
     pub replacement: Option<Replacement>,
     pub detach: Detach,
-    pub when_empty: Option<WhenEmpty>,
     pub if_exists: bool,
-    /// Whom the vendor tells, in place of those in the profile.
-    pub notify: Vec<String>,
+    pub answers: Answers,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
 }
@@ -102,16 +100,6 @@ impl Detach {
             Self::Only(holders) => holders.contains(holder),
         }
     }
-}
-
-/// What a holder gets when the last entry of its own list goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum WhenEmpty {
-    /// No policy at all, so that nothing is filtered
-    None,
-    /// Its namespace's list
-    Namespace,
 }
 
 /// Where a run pauses so that the operator can test.

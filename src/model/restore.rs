@@ -19,6 +19,11 @@ impl IdMap {
         self.0.is_empty()
     }
 
+    /// `OLD is now NEW`, for each.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(old, new)| format!("{old} is now {new}"))
+    }
+
     pub fn has(&self, old: &Address) -> bool {
         self.0.contains_key(old)
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Protection;
 use crate::model::{
-    Action, Address, Blocker, Capability, Catalog, Caution, Change, Detach, Holder, Lack, Liveness,
+    Action, Address, Blocker, Capability, Catalog, Caution, Change, Detach, Holder, Liveness,
     PlanFragment, Reference, Step, StepId, Subject, Usages, Verb, Want, text,
 };
 
@@ -53,7 +53,7 @@ fn can_detach(holder: &Address, catalog: Catalog) -> bool {
 
 /// Makes each step wait for those that free what it removes, and reports what nothing frees.
 pub fn settle(
-    draft: &mut PlanFragment,
+    fragment: &mut PlanFragment,
     usages: &Usages,
     targets: &[Subject],
     verb: Verb,
@@ -61,15 +61,15 @@ pub fn settle(
     protection: &Protection,
 ) {
     let freeing: Vec<_> =
-        draft.steps.iter().filter(|step| !step.frees.is_empty()).cloned().collect();
+        fragment.steps.iter().filter(|step| !step.frees.is_empty()).cloned().collect();
     let mut unfreed = BTreeMap::<_, BTreeSet<&Reference>>::new();
     let mut bearing = BTreeSet::new();
 
-    for step in &mut draft.steps {
+    for step in &mut fragment.steps {
         let Some(removal) = &step.removes else { continue };
         let Some(usage) = usages.get(&removal.object) else { continue };
         bearing.insert(removal.object.clone());
-        draft.cautions.extend(usage.cautions(removal.network));
+        fragment.cautions.extend(usage.cautions(removal.network));
         for reference in usage.live(removal.network) {
             let freers: Vec<_> =
                 freeing.iter().filter(|other| other.lets_go_of(reference)).collect();
@@ -82,39 +82,42 @@ pub fn settle(
     }
 
     for ((target, holder), references) in unfreed {
-        // A holder with a blocker of its own has no steps, and that blocker says why.
-        if !draft.blockers.iter().any(|blocker| {
+        // A holder with a blocker of its own has no steps, and that blocker says why. An open
+        // question about steps that it does have explains nothing.
+        let has_steps = || fragment.steps.iter().any(|step| step.object == holder.address);
+        let is_explained = fragment.blockers.iter().any(|blocker| {
             blocker.address == holder.address
                 && blocker.holder.is_none()
-                && blocker.lacks != Some(Lack::Notify)
-        }) {
-            draft.blockers.push(blocker(target, holder, &references, verb, catalog, protection));
+                && !(blocker.lacks.is_some() && has_steps())
+        });
+        if !is_explained {
+            fragment.blockers.push(blocker(target, holder, &references, verb, catalog, protection));
         }
     }
     for (_, usage) in usages.iter().filter(|(object, _)| bearing.contains(object)) {
         for caveat in &usage.caveats {
-            draft.notice_once(caveat.clone());
+            fragment.notice_once(caveat.clone());
         }
         let stays = |r: &&Reference| !targets.iter().any(|target| target.address == r.from.address);
         for reference in
             usage.references.iter().filter(|r| r.hold == Liveness::Dormant).filter(stays)
         {
             let (from, via, to) = (&reference.from, &reference.via, &reference.to);
-            draft.notices.push(format!("{from} refers to {to} in {via}, which is not live"));
+            fragment.notices.push(format!("{from} refers to {to} in {via}, which is not live"));
         }
     }
 }
 
 /// A caution for each object whose removal breaks something that the plan leaves in place.
-pub fn warn_of_stranded(draft: &mut PlanFragment, usages: &Usages) {
-    let stays = |it: &&Reference| !draft.steps.iter().any(|step| step.lets_go_of(it));
-    for object in draft.steps.iter().flat_map(|step| &step.strands) {
+pub fn warn_of_stranded(fragment: &mut PlanFragment, usages: &Usages) {
+    let stays = |it: &&Reference| !fragment.steps.iter().any(|step| step.lets_go_of(it));
+    for object in fragment.steps.iter().flat_map(|step| &step.strands) {
         let Some(usage) = usages.get(object) else { continue };
-        draft.cautions.extend(usage.cautions(None));
+        fragment.cautions.extend(usage.cautions(None));
         let broken: Vec<_> = usage.breakable.iter().filter(stays).map(Reference::holder).collect();
         if !broken.is_empty() {
             let reason = format!("without {object}, these stop working: {}", broken.join("; "));
-            draft.cautions.push(Caution::new(format!("traffic:{object}"), reason));
+            fragment.cautions.push(Caution::new(format!("traffic:{object}"), reason));
         }
     }
 }

@@ -15,8 +15,8 @@ pub use restore::{Source, restore};
 use crate::{
     config::Settings,
     model::{
-        Change, Choices, Error, FORMAT, Fault, Plan, PlanFragment, Providers, Request, Reuse,
-        Subject, Verb, Want,
+        Change, Choices, Error, FORMAT, Fault, Impact, Plan, PlanFragment, Providers, Request,
+        Reuse, Subject, Verb, Want,
     },
 };
 
@@ -49,47 +49,57 @@ pub async fn fulfil(
     let mut usages = providers.usages_reusing(&objects(removals), reuse).await;
     wants.extend(holders::detachments(&wants, &usages, &choices.detach, providers.catalog));
 
-    let mut draft = expand(&wants, choices, providers).await?;
-    draft.merge(known);
+    let mut fragment = expand(&wants, choices, providers).await?;
+    fragment.merge(known);
     let unasked = |target: &&Subject| {
         !usages.contains_key(&target.address)
-            && draft.steps.iter().any(|step| step.strands.contains(&target.address))
+            && fragment.steps.iter().any(|step| step.strands.contains(&target.address))
     };
     let stranding: Vec<_> = targets.iter().filter(unasked).cloned().collect();
     usages.extend(providers.usages(&stranding).await);
-    holders::warn_of_stranded(&mut draft, &usages);
-    holders::settle(&mut draft, &usages, &targets, verb, providers.catalog, &settings.protection);
-    holders::delete_holders_last(&mut draft.steps, &usages, providers.catalog);
+    holders::warn_of_stranded(&mut fragment, &usages);
+    holders::settle(
+        &mut fragment,
+        &usages,
+        &targets,
+        verb,
+        providers.catalog,
+        &settings.protection,
+    );
+    holders::delete_holders_last(&mut fragment.steps, &usages, providers.catalog);
 
     let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
     references.sort();
-    Ok(Plan { references, ..assemble(verb, targets, draft, choices, settings) })
+    let plan = Plan { references, ..assemble(verb, targets, fragment, choices, settings) };
+    Ok(Plan { impact: Impact::of(&plan, providers.catalog), ..plan })
 }
 
 /// What every plan goes through: protect rules, ordering and standing denials.
 fn assemble(
     verb: Verb,
     targets: Vec<Subject>,
-    mut draft: PlanFragment,
+    mut fragment: PlanFragment,
     choices: &Choices,
     settings: &Settings,
 ) -> Plan {
-    holders::keep_needed_waits(&mut draft.steps);
-    draft.blockers.extend(settings.protection.blockers(&draft.steps));
-    order::sort(&mut draft);
-    draft.cautions.sort_by(|a, b| a.id.cmp(&b.id));
-    draft.cautions.dedup_by(|a, b| a.id == b.id);
+    holders::keep_needed_waits(&mut fragment.steps);
+    fragment.blockers.extend(settings.protection.blockers(&fragment.steps));
+    order::sort(&mut fragment);
+    fragment.cautions.sort_by(|a, b| a.id.cmp(&b.id));
+    fragment.cautions.dedup_by(|a, b| a.id == b.id);
     let mut plan = Plan {
         format: FORMAT,
         created_at: Timestamp::now(),
         verb,
         targets,
         identities: Vec::new(),
-        steps: draft.steps,
-        blockers: draft.blockers,
-        cautions: draft.cautions,
-        notices: draft.notices,
+        steps: fragment.steps,
+        blockers: fragment.blockers,
+        cautions: fragment.cautions,
+        notices: fragment.notices,
         references: Vec::new(),
+        impact: Impact::default(),
+        questions: fragment.questions,
         reason: choices.reason.clone().filter(|reason| !reason.trim().is_empty()),
         hold_before: choices.hold_before,
         restores: None,
@@ -131,7 +141,7 @@ async fn expand(
         let part = providers.get(source)?.expand(wants, choices).await;
         part.map_err(|fault| unreadable(source, &fault))
     });
-    let mut draft = PlanFragment::default();
-    try_join_all(parts).await?.into_iter().for_each(|part| draft.merge(part));
-    Ok(draft)
+    let mut fragment = PlanFragment::default();
+    try_join_all(parts).await?.into_iter().for_each(|part| fragment.merge(part));
+    Ok(fragment)
 }

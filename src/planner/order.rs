@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::model::{PlanFragment, text};
 
 /// Backups first, and every step after those that it needs. A circle of needs is a blocker.
-pub fn sort(draft: &mut PlanFragment) {
-    let mut waiting = std::mem::take(&mut draft.steps);
+pub fn sort(fragment: &mut PlanFragment) {
+    let mut waiting = std::mem::take(&mut fragment.steps);
     waiting.sort_by_key(|step| !step.action.is_backup());
     let mut placed = HashSet::new();
     loop {
@@ -17,7 +17,7 @@ pub fn sort(draft: &mut PlanFragment) {
                 step.needs.sort();
                 step.needs.dedup();
                 placed.insert(step.id.clone());
-                draft.steps.push(step.clone());
+                fragment.steps.push(step.clone());
             }
             !is_ready
         });
@@ -30,10 +30,10 @@ pub fn sort(draft: &mut PlanFragment) {
         objects.sort();
         objects.dedup();
         let circle = text::list(objects);
-        draft.block(
+        fragment.block(
             &first.object,
             format!("{circle} hold each other in a circle; break it by hand first"),
         );
     }
-    draft.steps.extend(waiting);
+    fragment.steps.extend(waiting);
 }

@@ -6,8 +6,8 @@ use super::{assemble, unreadable};
 use crate::{
     config::Settings,
     model::{
-        Action, Address, Archive, Blocker, Choices, Error, Past, Plan, PlanFragment, Progress,
-        Providers, Restores, Step, StepId, Subject, Undoing, Verb, text,
+        Action, Address, Archive, Blocker, Choices, Error, Impact, Past, Plan, PlanFragment,
+        Progress, Providers, Restores, Step, StepId, Subject, Undoing, Verb, text,
     },
 };
 
@@ -41,7 +41,7 @@ pub async fn restore(
     {
         by_source.entry(past.step.source.clone()).or_default().push(past);
     }
-    let mut draft = PlanFragment::default();
+    let mut fragment = PlanFragment::default();
     for (source, steps) in by_source {
         let undoing = Undoing {
             steps,
@@ -51,7 +51,7 @@ pub async fn restore(
             renewed: restores.renewed.clone(),
             earlier_restores: earlier.iter().flat_map(Progress::pasts).collect(),
         };
-        draft.merge(
+        fragment.merge(
             providers
                 .get(&source)?
                 .restore(&undoing, choices)
@@ -59,26 +59,24 @@ pub async fn restore(
                 .map_err(|why| unreadable(&source, &why))?,
         );
     }
-    leave_out_holders_of_the_lost(&mut draft, &run.plan);
+    leave_out_holders_of_the_lost(&mut fragment, &run.plan);
     // A restore that can bring nothing back must not look like a success.
-    let lost = std::mem::take(&mut draft.lost);
-    if draft.steps.is_empty() {
-        draft.blockers.extend(lost);
+    let lost = std::mem::take(&mut fragment.lost);
+    if fragment.steps.is_empty() {
+        fragment.blockers.extend(lost);
     } else {
-        draft.notices.extend(lost.into_iter().map(|lost| lost.reason));
+        fragment.notices.extend(lost.into_iter().map(|lost| lost.reason));
     }
-    reverse_order(&mut draft.steps, &run.plan);
-    draft.steps = draft.steps.into_iter().map(|step| step.under(&restores.renewed)).collect();
-    Ok(Plan {
-        restores: Some(restores),
-        ..assemble(Verb::Restore, targets, draft, choices, settings)
-    })
+    reverse_order(&mut fragment.steps, &run.plan);
+    fragment.steps = fragment.steps.into_iter().map(|step| step.under(&restores.renewed)).collect();
+    let plan = assemble(Verb::Restore, targets, fragment, choices, settings);
+    Ok(Plan { restores: Some(restores), impact: Impact::of(&plan, providers.catalog), ..plan })
 }
 
 /// A holder does not go back to a network where what it refers to cannot.
-fn leave_out_holders_of_the_lost(draft: &mut PlanFragment, earlier: &Plan) {
+fn leave_out_holders_of_the_lost(fragment: &mut PlanFragment, earlier: &Plan) {
     let mut left_out = Vec::new();
-    for (object, network) in draft.lost.iter().filter_map(|lost| lost.address.as_activation()) {
+    for (object, network) in fragment.lost.iter().filter_map(|lost| lost.address.as_activation()) {
         let holding = earlier
             .references
             .iter()
@@ -87,18 +85,18 @@ fn leave_out_holders_of_the_lost(draft: &mut PlanFragment, earlier: &Plan) {
             let why =
                 format!("{holder} stays as it is on {network}, where {object} cannot come back");
             let returns =
-                draft.steps.iter().filter(|step| step.address == holder.address.on(network));
+                fragment.steps.iter().filter(|step| step.address == holder.address.on(network));
             left_out.extend(returns.map(|step| (step.id.clone(), why.clone())));
         }
     }
     while let Some((id, why)) = left_out.pop() {
-        for step in draft.steps.extract_if(.., |step| step.id == id) {
-            draft.lost.push(Blocker::new(
+        for step in fragment.steps.extract_if(.., |step| step.id == id) {
+            fragment.lost.push(Blocker::new(
                 &step.address,
                 format!("`{}` is left out: {why}", step.summary),
             ));
         }
-        let dependants = draft.steps.iter().filter(|step| step.needs.contains(&id));
+        let dependants = fragment.steps.iter().filter(|step| step.needs.contains(&id));
         left_out.extend(dependants.map(|step| (step.id.clone(), why.clone())));
     }
 }

@@ -366,3 +366,37 @@ fn a_run_names_a_version_by_its_address() {
     rig.run("delete edgeworker-version/42/1 --yes").exits(0);
     rig.run("runs").exits(0).says("delete edgeworker-version/42/1");
 }
+
+/// Deletes this many policies, each an object of its own, with a limit on open files.
+fn deletes_under_a_limit(targets: usize, limit: usize) {
+    let rig = Rig::with(|estate| {
+        for n in 0..targets {
+            estate.f5xc.add(
+                "service_policy",
+                &format!("shop/p{n}"),
+                serde_json::json!({"deny_all_requests": {}}),
+            );
+        }
+    });
+    let addresses: Vec<_> = (0..targets).map(|n| format!("service-policy/shop/p{n}")).collect();
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args([
+        "-c",
+        &format!("ulimit -n {limit} && exec \"$0\" \"$@\""),
+        env!("CARGO_BIN_EXE_unmoor"),
+    ]);
+    let line = format!("delete {} --yes --allow-production", addresses.join(" "));
+    Ran::of(rig.through(shell, &line).spawn().unwrap()).exits(0);
+    assert_eq!(rig.writes().len(), targets);
+}
+
+#[test]
+fn a_plan_may_have_more_targets_than_the_process_may_open_files() {
+    deletes_under_a_limit(70, 64);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn two_thousand_targets_run_under_the_default_limit_of_macos() {
+    deletes_under_a_limit(2_000, 256);
+}

@@ -7,7 +7,7 @@ use ratatui::{
 
 use crate::{
     console::{
-        State, VendorFacts,
+        State, VendorInfo,
         store::{Health, Store},
         theme,
         widgets::{Canvas, words},
@@ -93,7 +93,7 @@ fn labelled(
     canvas.line(row.inner(Margin::new(1, 0)), spans);
 }
 
-fn account(store: &Store, vendor: &VendorFacts) -> String {
+fn account(store: &Store, vendor: &VendorInfo) -> String {
     match store.identities.iter().find(|(name, _)| *name == vendor.name) {
         Some((_, Ok(identity))) => identity.to_string(),
         Some((name, Err(_))) => format!("{name} (account unknown)"),

@@ -24,7 +24,7 @@ pub struct Compare {
     /// Kept from the last comparison, so that one which fails can be chosen away from.
     versions: Vec<Edition>,
     picking: Option<Picking>,
-    sheet: ScrollView<String>,
+    body: ScrollView<String>,
     /// A diff can be long, so it is laid out only when it or the room changes.
     laid_out_in: Option<Rect>,
 }
@@ -43,7 +43,7 @@ impl Compare {
             compared: None,
             versions: Vec::new(),
             picking: None,
-            sheet: ScrollView::default(),
+            body: ScrollView::default(),
             laid_out_in: None,
         };
         screen.ask(cx);
@@ -135,8 +135,8 @@ impl Screen for Compare {
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
-        let picked = self.sheet.picked().cloned();
-        (self.sheet, self.laid_out_in) = (ScrollView::default(), None);
+        let picked = self.body.picked().cloned();
+        (self.body, self.laid_out_in) = (ScrollView::default(), None);
         match (command, self.picking.take(), picked) {
             (Command::Children, ..) | (Command::Back, Some(Picking::NewAfter(_)), _) => {
                 self.picking = Some(Picking::Old)
@@ -159,7 +159,7 @@ impl Screen for Compare {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn hear(&mut self, message: &Message, _: &mut Context) {
@@ -183,7 +183,7 @@ impl Screen for Compare {
             (None, Some(Err(error))) => page.text(words::sentence(error), theme::BAD),
             (None, None) => page.text("Loading…", theme::ACCENT),
         }
-        self.sheet.set(area, page);
+        self.body.set(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
@@ -197,6 +197,6 @@ impl Screen for Compare {
             title,
             self.comparison().filter(|_| self.picking.is_none()).map(tally).into_iter().collect(),
         );
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -6,7 +6,7 @@ use super::describe;
 use crate::{
     console::{
         Fetch,
-        actions::{Focus, Target},
+        focus::{Focus, Target},
         keys::{Command, Offer},
         screen::Screen,
         store::{Health, Store},
@@ -21,13 +21,13 @@ pub struct Details {
     asked: Address,
     need: Fetch,
     name: String,
-    sheet: ScrollView,
+    body: ScrollView,
 }
 
 impl Details {
     pub fn of(address: Address) -> Self {
         let (need, name) = (Fetch::LookUp(address.object()), address.to_string());
-        Self { asked: address, need, name, sheet: ScrollView::default() }
+        Self { asked: address, need, name, body: ScrollView::default() }
     }
 
     /// For an address in which a name may stand for the id.
@@ -114,14 +114,14 @@ impl Screen for Details {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         self.name = describe::name(store, &self.address(store));
         let mut page = Page::new(pane.inside());
         self.write(&mut page, store);
-        self.sheet.set(pane.inside(), page);
+        self.body.set(pane.inside(), page);
     }
 
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
@@ -133,6 +133,6 @@ impl Screen for Details {
         let health =
             if store.fetches.is_running(&self.need) { Health::Loading } else { Health::Current };
         canvas.pane(pane, title, describe::notes(health, store.gaps_behind(self.needs()).len()));
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -26,7 +26,7 @@ const MOST_SCORED: usize = 500;
 #[derive(Default)]
 pub struct GoTo {
     field: Field,
-    sheet: ScrollView<Destination>,
+    body: ScrollView<Destination>,
     /// The text, revision and room that the sheet was made for.
     made_for: Option<(String, u64, Pane)>,
 }
@@ -108,13 +108,13 @@ impl Screen for GoTo {
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
-        match (command, self.sheet.picked()) {
+        match (command, self.body.picked()) {
             (Command::Open, None) => {}
             (Command::Open, Some(destination)) => {
                 cx.close();
                 destination.clone().go(cx);
             }
-            (Command::NextView, _) => self.sheet.go(crate::console::keys::Motion::Down),
+            (Command::NextView, _) => self.body.go(crate::console::keys::Motion::Down),
             _ => cx.close(),
         }
     }
@@ -128,7 +128,7 @@ impl Screen for GoTo {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -148,15 +148,15 @@ impl Screen for GoTo {
             page.text(words::sentence(error), theme::WARN);
         }
         if old.is_none_or(|(old, _, _)| old != typed) {
-            self.sheet = ScrollView::default();
+            self.body = ScrollView::default();
         }
-        self.sheet.set(area, page);
+        self.body.set(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         let popup = pane.popup(ROWS);
         canvas.popup(popup, theme::ACCENT, &self.crumb(), Vec::new());
         self.field.draw(canvas, popup.inside().inner(Margin::new(1, 0)), ":");
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

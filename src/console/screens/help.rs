@@ -12,7 +12,7 @@ use crate::console::{
 
 #[derive(Default)]
 pub struct Help {
-    sheet: ScrollView,
+    body: ScrollView,
 }
 
 impl Screen for Help {
@@ -31,13 +31,13 @@ impl Screen for Help {
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
         match command {
-            Command::Move(motion) => self.sheet.go(motion),
+            Command::Move(motion) => self.body.go(motion),
             _ => cx.close(),
         }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -66,11 +66,11 @@ impl Screen for Help {
         {
             page.item(Span::styled(words::pad(sign, 14), theme::STRONG), meaning, theme::PLAIN);
         }
-        self.sheet.set(area, page);
+        self.body.set(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         canvas.popup(pane.popup(usize::MAX), theme::ACCENT, &self.crumb(), Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -5,9 +5,10 @@ use ratatui::text::Span;
 use super::{Objects, Table, table};
 use crate::{
     console::{
-        actions::{self, Focus},
+        focus::Focus,
         keys::{self, Command, Offer},
         screen::{Context, Screen},
+        screens::actions,
         store::Store,
         theme,
         widgets::{Canvas, Heading, Page, Pane, Scroll, ScrollView, words},
@@ -17,7 +18,7 @@ use crate::{
 
 pub struct Menu {
     focus: Focus,
-    sheet: ScrollView<Entry>,
+    body: ScrollView<Entry>,
     pane: Pane,
 }
 
@@ -30,7 +31,7 @@ enum Entry {
 
 impl Menu {
     pub fn new(focus: Focus) -> Self {
-        Self { focus, sheet: ScrollView::default(), pane: Pane::default() }
+        Self { focus, body: ScrollView::default(), pane: Pane::default() }
     }
 
     fn actions(&self, store: &Store) -> impl Iterator<Item = Offer> {
@@ -71,7 +72,7 @@ impl Screen for Menu {
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
         cx.close();
-        match (command, self.sheet.picked().cloned()) {
+        match (command, self.body.picked().cloned()) {
             (Command::Back, _) => {}
             (Command::Open, Some(Entry::List(scope))) => cx.open(Table::new(Objects(scope))),
             (Command::Open, Some(Entry::Command(command))) | (command, _) => {
@@ -81,7 +82,7 @@ impl Screen for Menu {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -104,11 +105,11 @@ impl Screen for Menu {
         self.pane = pane.popup(rows.len());
         let mut page = Page::new(self.pane.inside());
         page.table(&[Heading::prose("", 0); 3], rows);
-        self.sheet.set(self.pane.inside(), page);
+        self.body.set(self.pane.inside(), page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
         canvas.popup(self.pane, theme::ACCENT, &self.crumb(), Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

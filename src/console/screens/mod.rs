@@ -1,5 +1,6 @@
 //! One file for each screen or popup.
 
+pub mod actions;
 mod compare;
 mod describe;
 mod details;
@@ -7,6 +8,7 @@ mod gaps;
 mod goto;
 mod help;
 mod menu;
+mod open;
 mod overview;
 mod quit;
 mod raw;

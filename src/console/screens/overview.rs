@@ -5,7 +5,7 @@ use ratatui::text::Span;
 use super::describe;
 use crate::{
     console::{
-        actions::{Focus, Target},
+        focus::{Focus, Target},
         keys::{self, Command, Offer},
         screen::{Context, Screen},
         store::{Health, Store, Tally},
@@ -20,7 +20,7 @@ const RUNS_SHOWN: usize = 3;
 
 #[derive(Default)]
 pub struct Overview {
-    sheet: ScrollView<Entry>,
+    body: ScrollView<Entry>,
 }
 
 #[derive(PartialEq)]
@@ -155,7 +155,7 @@ impl Screen for Overview {
     }
 
     fn focus(&self, _: &Store) -> Option<Focus> {
-        match self.sheet.picked()? {
+        match self.body.picked()? {
             Entry::Finding(_, target) => Some(Focus::on(target.clone())),
             Entry::Run(id) => Some(Focus::Run(id.clone())),
             Entry::View(_) => None,
@@ -164,18 +164,18 @@ impl Screen for Overview {
 
     fn offers(&self, _: &Store) -> Vec<Offer> {
         Vec::from_iter(
-            matches!(self.sheet.picked(), Some(Entry::View(_))).then(|| Command::Open.offer()),
+            matches!(self.body.picked(), Some(Entry::View(_))).then(|| Command::Open.offer()),
         )
     }
 
     fn handle(&mut self, _: Command, cx: &mut Context) {
-        if let Some(Entry::View(view)) = self.sheet.picked() {
+        if let Some(Entry::View(view)) = self.body.picked() {
             cx.show(*view);
         }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -190,15 +190,15 @@ impl Screen for Overview {
         };
         // The findings get whatever room the rest leaves.
         let page = write((usize::from(area.height) + 1).saturating_sub(write(1).height()).max(4));
-        if self.sheet.is_touched {
-            self.sheet.set(area, page);
+        if self.body.is_touched {
+            self.body.set(area, page);
         } else {
-            self.sheet = ScrollView::of(area, page);
+            self.body = ScrollView::of(area, page);
         }
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         canvas.pane(pane, vec![Span::styled(self.crumb(), theme::TITLE)], Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -13,7 +13,7 @@ use crate::console::{
 
 #[derive(Default)]
 pub struct Quit {
-    sheet: ScrollView,
+    body: ScrollView,
     pane: Pane,
 }
 
@@ -36,7 +36,7 @@ impl Screen for Quit {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -54,11 +54,11 @@ impl Screen for Quit {
         };
         page.text(meaning, theme::PLAIN);
         self.pane = pane.popup(page.height());
-        self.sheet.set(self.pane.inside(), page);
+        self.body.set(self.pane.inside(), page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
         canvas.popup(self.pane, theme::WARN, &self.crumb(), Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -16,14 +16,14 @@ use crate::{
 
 pub struct Raw {
     address: Address,
-    sheet: ScrollView,
+    body: ScrollView,
     /// A document can be long, so it is laid out only when it or the room changes.
     laid_out_in: Option<Rect>,
 }
 
 impl Raw {
     pub fn new(address: Address) -> Self {
-        Self { address, sheet: ScrollView::default(), laid_out_in: None }
+        Self { address, body: ScrollView::default(), laid_out_in: None }
     }
 
     fn json(&self, store: &Store) -> Option<String> {
@@ -60,7 +60,7 @@ impl Screen for Raw {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn hear(&mut self, message: &Message, _: &mut Context) {
@@ -80,7 +80,7 @@ impl Screen for Raw {
             (None, Some(Err(error))) => page.text(error, theme::BAD),
             (None, _) => page.text("Loading…", theme::ACCENT),
         }
-        self.sheet.set(area, page);
+        self.body.set(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
@@ -89,6 +89,6 @@ impl Screen for Raw {
             vec![Span::styled(format!("Raw JSON of {}", self.address), theme::TITLE)],
             Vec::new(),
         );
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -17,7 +17,7 @@ pub struct Reader {
     title: &'static str,
     need: Option<Fetch>,
     write: Write,
-    sheet: ScrollView,
+    body: ScrollView,
 }
 
 impl Reader {
@@ -27,7 +27,7 @@ impl Reader {
         need: Option<Fetch>,
         write: impl Fn(&mut Page, &Store) + 'static,
     ) -> Self {
-        Self { title, need, write: Box::new(write), sheet: ScrollView::default() }
+        Self { title, need, write: Box::new(write), body: ScrollView::default() }
     }
 }
 
@@ -45,17 +45,17 @@ impl Screen for Reader {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         let mut page = Page::new(pane.inside());
         (self.write)(&mut page, store);
-        self.sheet.set(pane.inside(), page);
+        self.body.set(pane.inside(), page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         canvas.pane(pane, vec![Span::styled(self.title, theme::TITLE)], Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -27,12 +27,12 @@ pub struct Form {
     /// The type, each value and a spare one, and the TTL.
     fields: Vec<Field>,
     at: usize,
-    sheet: ScrollView,
+    body: ScrollView,
 }
 
 impl Form {
     pub fn new(goal: Goal) -> Self {
-        Self { goal, old: Vec::new(), fields: Vec::new(), at: 0, sheet: ScrollView::default() }
+        Self { goal, old: Vec::new(), fields: Vec::new(), at: 0, body: ScrollView::default() }
     }
 
     fn entered(&self) -> Result<Replacement, &'static str> {
@@ -157,7 +157,7 @@ impl Screen for Form {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     /// It stays under the wizard, so that Esc comes back to what was typed.
@@ -192,7 +192,7 @@ impl Screen for Form {
             "One change does both. Without a TTL the old one is kept, if the type allows it.",
             theme::QUIET,
         );
-        self.sheet.set(area, page);
+        self.body.set(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
@@ -211,6 +211,6 @@ impl Screen for Form {
                 );
             }
         }
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

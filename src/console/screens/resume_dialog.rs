@@ -26,7 +26,7 @@ pub struct ResumeDialog {
     phrase: Phrase,
     sent: Option<Ticket>,
     refusal: Option<Error>,
-    sheet: ScrollView<usize>,
+    body: ScrollView<usize>,
     pane: Pane,
 }
 
@@ -58,7 +58,7 @@ impl ResumeDialog {
             phrase: Phrase::new(phrase.into()),
             sent: None,
             refusal: None,
-            sheet: ScrollView::default(),
+            body: ScrollView::default(),
             pane: Pane::default(),
         }
     }
@@ -138,7 +138,7 @@ impl Screen for ResumeDialog {
         match (command, self.sent) {
             (_, Some(ticket)) => cx.emit(Effect::Pause(ticket)),
             (Command::Mark, _) => {
-                let caution = self.sheet.picked().and_then(|at| self.cautions.get_mut(*at));
+                let caution = self.body.picked().and_then(|at| self.cautions.get_mut(*at));
                 caution.into_iter().for_each(|(_, is_accepted)| *is_accepted ^= true);
             }
             (Command::Open, _) if self.is_choosing => self.is_choosing = false,
@@ -157,7 +157,7 @@ impl Screen for ResumeDialog {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn hear(&mut self, message: &Message, cx: &mut Context) {
@@ -169,7 +169,7 @@ impl Screen for ResumeDialog {
                 cx.open(RunPane::new(self.id.clone()));
             }
             Message::RunOver(ticket, Err(error)) if self.sent == Some(*ticket) => {
-                (self.sent, self.refusal, self.sheet) =
+                (self.sent, self.refusal, self.body) =
                     (None, Some(error.clone()), ScrollView::default());
                 self.phrase.field.clear();
             }
@@ -183,12 +183,12 @@ impl Screen for ResumeDialog {
         store.runs.get(&self.id).into_iter().for_each(|run| self.write(&mut page, &run.progress));
         self.pane =
             pane.popup(page.height() + if self.is_choosing { 0 } else { self.phrase.height(area) });
-        self.sheet.set(self.parts().0.area, page);
+        self.body.set(self.parts().0.area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
         canvas.popup(self.pane, theme::WARN, &self.crumb(), Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
         if !self.is_choosing {
             self.phrase.draw(canvas, self.parts().1.area);
         }

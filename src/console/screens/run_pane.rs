@@ -7,7 +7,7 @@ use crate::{
     app::App,
     console::{
         Fetch,
-        actions::Focus,
+        focus::Focus,
         keys::{Command, Motion, Offer},
         screen::{Context, Screen},
         store::{Run, Store},
@@ -88,14 +88,14 @@ impl RunPane {
     fn add_log(&mut self, pane: Pane, run: &Run) {
         let mut page = Page::new(pane.inside());
         run_text::log(&mut page, &run.progress, pane.inside().height.into());
-        let mut sheet = ScrollView::of(pane.inside(), page);
-        sheet.go(Motion::Bottom);
-        self.panes.extend((!pane.inside().is_empty()).then_some((pane, "Log, in UTC", sheet)));
+        let mut body = ScrollView::of(pane.inside(), page);
+        body.go(Motion::Bottom);
+        self.panes.extend((!pane.inside().is_empty()).then_some((pane, "Log, in UTC", body)));
     }
 }
 
 fn write_all(page: &mut Page, store: &Store, run: &Run) {
-    run_text::startup(page, store, run);
+    run_text::facts(page, store, run);
     run_text::summary(page, store, run);
     page.heading("Targets");
     run.progress.plan.targets.iter().for_each(|target| page.text(target, theme::PLAIN));
@@ -205,9 +205,9 @@ impl Screen for RunPane {
         let title = crate::console::widgets::words::sentence(run.progress.plan.title());
         canvas.pane(self.main, vec![Span::styled(title, theme::TITLE)], notes);
         self.steps.draw(canvas);
-        for (pane, title, sheet) in &self.panes {
+        for (pane, title, body) in &self.panes {
             canvas.pane(*pane, vec![Span::styled(*title, theme::TITLE)], Vec::new());
-            sheet.draw(canvas);
+            body.draw(canvas);
         }
     }
 }

@@ -12,7 +12,10 @@ use crate::{
         theme,
         widgets::{Page, words},
     },
-    model::{Progress, RunState, Step, StepId, StepProgress, StepState, Stop, text},
+    model::{
+        LogLine, Next, Progress, RunState, Step, StepId, StepProgress, StepState, Stop,
+        StoppedStep, text,
+    },
 };
 
 pub struct StepLook {
@@ -55,7 +58,7 @@ pub fn elapsed(started: Option<Timestamp>, ended: Option<Timestamp>, now: Timest
     started.map(|at| text::span(text::elapsed(at, ended.unwrap_or(now)))).unwrap_or_default()
 }
 
-pub fn startup(page: &mut Page, store: &Store, run: &Run) {
+pub fn facts(page: &mut Page, store: &Store, run: &Run) {
     let progress = &run.progress;
     let (_, state, style) = theme::run_state(progress.state);
     page.field("Run", &progress.id, theme::PLAIN);
@@ -95,58 +98,56 @@ pub fn step(page: &mut Page, store: &Store, step: &Step, progress: &StepProgress
 }
 
 pub fn stops<T>(page: &mut Page<T>, run: &Progress) {
-    run.stop_reason
-        .iter()
-        .for_each(|reason| page.field("Stopped", words::sentence(reason), theme::WARN));
-    for (step, progress) in run.steps() {
-        if let StepState::Stopped(cause, reason) = &progress.state {
-            let style = if *cause == Stop::Interrupted {
-                theme::PLAIN
-            } else {
-                look(progress, false).style
-            };
-            let label =
-                if *cause == Stop::NeedsPerson { "Stopped".into() } else { words::sentence(cause) };
-            page.field(&label, format!("{}: {reason}", step.summary), style);
-        }
+    if let Some(reason) = &run.stop_reason {
+        page.field("Stopped", words::sentence(reason), theme::WARN);
+    }
+    for StoppedStep { step, cause, reason } in run.summary().stopped {
+        let style = match cause {
+            Stop::Interrupted => theme::PLAIN,
+            _ if cause.is_pause() => theme::WARN,
+            _ => theme::BAD,
+        };
+        let label =
+            if cause == Stop::NeedsPerson { "Stopped".into() } else { words::sentence(cause) };
+        page.field(&label, format!("{}: {reason}", step.summary), style);
     }
 }
 
 /// What a run has come to, and what to do next.
 pub fn summary(page: &mut Page, store: &Store, run: &Run) {
     let progress = &run.progress;
+    let summary = progress.summary();
     stops(page, progress);
-    let gone = progress.gone();
-    if !gone.is_empty() {
-        page.field("Verified gone", text::list(gone), theme::GOOD);
+    if !summary.gone.is_empty() {
+        page.field("Verified gone", text::list(&summary.gone), theme::GOOD);
     }
-    progress.left_behind().iter().for_each(|it| page.field("Left behind", it, theme::WARN));
-    progress
-        .renewed()
-        .0
-        .iter()
-        .for_each(|(old, new)| page.field("New id", format!("{old} is now {new}"), theme::GOOD));
+    for left in &summary.left_behind {
+        page.field("Left behind", left, theme::WARN);
+    }
+    for line in summary.new_ids.lines() {
+        page.field("New id", line, theme::GOOD);
+    }
     let (resume, abandon) = (keys::name(Command::Resume), keys::name(Command::Abandon));
-    let next = match progress.state {
-        RunState::Running if run.driver.is_some() => "It goes on while you browse.".into(),
-        RunState::Running => "Another process is running it.".into(),
-        RunState::Done => "Nothing; a read has confirmed every step.".into(),
-        RunState::Abandoned => "Nothing. What it did stays done; plan again to go further.".into(),
+    let next = match summary.next {
+        Next::Wait if run.driver.is_some() => "It goes on while you browse.".into(),
+        Next::Wait => "Another process is running it.".into(),
+        Next::Nothing if progress.state == RunState::Done => {
+            "Nothing; a read has confirmed every step.".into()
+        }
+        Next::Nothing => "Nothing. What it did stays done; plan again to go further.".into(),
         _ if store.startup.is_read_only => {
             "Resume or abandon it from a console that is not read-only.".into()
         }
-        RunState::Paused => format!("{resume} resumes it, and {abandon} gives it up."),
-        RunState::NeedsPerson
-            if progress.steps().any(|(_, step)| step.stop() == Some(Stop::Changed)) =>
-        {
+        Next::Resume => format!("{resume} resumes it, and {abandon} gives it up."),
+        Next::PlanAgain => {
             format!("Look at what changed, then plan again, and give this run up with {abandon}.")
         }
-        RunState::NeedsPerson => {
+        Next::Mend => {
             format!("Mend the cause and resume with {resume}, or give it up with {abandon}.")
         }
     };
     page.field("Next", next, theme::STRONG);
-    if progress.steps().any(|(_, step)| step.saved().next().is_some()) {
+    if summary.has_backup {
         page.field("Backup", run.backup.display(), theme::PLAIN);
     }
     let hand_over = crate::app::App::hand_over(progress);
@@ -160,14 +161,10 @@ pub fn summary(page: &mut Page, store: &Store, run: &Run) {
 
 /// Each line names its step by number, since the steps are on screen beside it.
 pub fn log(page: &mut Page, run: &Progress, most: usize) {
-    for (at, line) in run.log.iter().skip(run.log.len().saturating_sub(most)) {
-        let mut steps = run.plan.steps.iter().zip(1..);
-        let of_step = steps.find_map(|(step, number)| {
-            Some((format!("{number:>2}"), line.strip_prefix(&step.summary)?.strip_prefix(": ")?))
-        });
-        let (number, news) = of_step.unwrap_or(("  ".into(), line));
+    for LogLine { at, step, news } in run.log.iter().skip(run.log.len().saturating_sub(most)) {
+        let number = step.map(|position| (position + 1).to_string()).unwrap_or_default();
         page.item(
-            Span::styled(format!("{} {number}  ", at.strftime("%H:%M:%S")), theme::QUIET),
+            Span::styled(format!("{} {number:>2}  ", at.strftime("%H:%M:%S")), theme::QUIET),
             news,
             theme::PLAIN,
         );

@@ -17,12 +17,12 @@ use crate::{
 pub struct Setup {
     /// Why the settings could not be loaded at all.
     error: Option<Error>,
-    sheet: ScrollView,
+    body: ScrollView,
 }
 
 impl Setup {
     pub fn new(error: Option<Error>) -> Self {
-        Self { error, sheet: ScrollView::default() }
+        Self { error, body: ScrollView::default() }
     }
 }
 
@@ -40,7 +40,7 @@ impl Screen for Setup {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -82,11 +82,11 @@ impl Screen for Setup {
         page.heading("Or look around first");
         let demo = "for the demo: an invented company on a private sandbox. It needs no credentials and touches nothing real.";
         page.text(format!("Press {} {demo}", keys::name(Command::Demo)), theme::PLAIN);
-        self.sheet.set(pane.inside(), page);
+        self.body.set(pane.inside(), page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
         canvas.pane(pane, vec![Span::styled("Set-up", theme::TITLE)], Vec::new());
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -6,7 +6,7 @@ use super::describe;
 use crate::{
     console::{
         Fetch,
-        actions::Focus,
+        focus::Focus,
         screen::Screen,
         store::{Health, Store},
         theme,
@@ -18,12 +18,12 @@ use crate::{
 pub struct Chain {
     origin: Origin,
     /// One object can be in several places, so its place is part of the pick.
-    sheet: ScrollView<(String, Subject, Option<Network>)>,
+    body: ScrollView<(String, Subject, Option<Network>)>,
 }
 
 impl Chain {
     pub fn new(origin: Origin) -> Self {
-        Self { origin, sheet: ScrollView::default() }
+        Self { origin, body: ScrollView::default() }
     }
 }
 
@@ -53,12 +53,12 @@ impl Screen for Chain {
     }
 
     fn focus(&self, _: &Store) -> Option<Focus> {
-        let (_, object, network) = self.sheet.picked()?;
+        let (_, object, network) = self.body.picked()?;
         Some(Focus::on_network(object.clone(), *network))
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -79,7 +79,7 @@ impl Screen for Chain {
             Some(Err(error)) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
             Some(Ok(trace)) => describe::gaps(&mut page, &trace.gaps),
         }
-        self.sheet.set(pane.inside(), page);
+        self.body.set(pane.inside(), page);
     }
 
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
@@ -89,6 +89,6 @@ impl Screen for Chain {
             vec![title],
             describe::notes(Health::Current, store.gaps_behind(self.needs()).len()),
         );
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -6,7 +6,7 @@ use super::describe::{self, Link};
 use crate::{
     console::{
         Fetch,
-        actions::Focus,
+        focus::Focus,
         screen::Screen,
         store::{Health, Store},
         theme,
@@ -19,7 +19,7 @@ const DEEPEST: usize = 4;
 
 pub struct Tree {
     root: Subject,
-    sheet: ScrollView<Node>,
+    body: ScrollView<Node>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,7 +37,7 @@ struct Node {
 
 impl Tree {
     pub fn new(root: Subject) -> Self {
-        Self { root, sheet: ScrollView::default() }
+        Self { root, body: ScrollView::default() }
     }
 }
 
@@ -102,11 +102,11 @@ impl Screen for Tree {
     }
 
     fn focus(&self, _: &Store) -> Option<Focus> {
-        Some(Focus::on(self.sheet.picked()?.path.last()?.clone()))
+        Some(Focus::on(self.body.picked()?.path.last()?.clone()))
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
@@ -127,7 +127,7 @@ impl Screen for Tree {
         page.line(vec![Span::styled("└─ ", theme::QUIET), Span::styled("Uses", theme::TITLE)]);
         used.write(&mut page, store, "   ", verdict_on_uses);
         describe::gaps(&mut page, &store.gaps_behind(self.needs()));
-        self.sheet.set(pane.inside(), page);
+        self.body.set(pane.inside(), page);
     }
 
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
@@ -137,6 +137,6 @@ impl Screen for Tree {
             vec![title],
             describe::notes(Health::Current, store.gaps_behind(self.needs()).len()),
         );
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
     }
 }

@@ -13,7 +13,7 @@ use findings_worker::FindingsWorker;
 use jiff::Timestamp;
 pub use runs::Run;
 use runs::RunBook;
-pub use startup::{StartupInfo, VendorFacts};
+pub use startup::{StartupInfo, VendorInfo};
 pub use tally::{Health, Tally};
 
 use super::{Fetch, Message, Ticket, theme, widgets::words};

@@ -77,7 +77,7 @@ impl RunBook {
 
     /// A listing may have been read before the latest events, so it never turns a run back.
     pub fn list(&mut self, listed: Vec<(Progress, PathBuf)>, gaps: Vec<Gap>) {
-        let latest = |progress: &Progress| progress.log.back().map(|(at, _)| *at);
+        let latest = |progress: &Progress| progress.log.back().map(|line| line.at);
         let ids: HashSet<_> = listed.iter().map(|(progress, _)| progress.id.clone()).collect();
         self.runs.retain(|run| run.is_ours || ids.contains(&run.progress.id));
         for (progress, backup) in listed {

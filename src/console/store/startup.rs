@@ -18,7 +18,7 @@ pub struct StartupInfo {
     pub kinds: Vec<&'static Kind>,
     /// Those of them whose vendor is left alone until one is opened.
     pub standby: Vec<&'static Kind>,
-    pub vendors: Vec<VendorFacts>,
+    pub vendors: Vec<VendorInfo>,
     pub profile: Option<String>,
     pub is_read_only: bool,
     pub is_demo: bool,
@@ -30,7 +30,7 @@ pub struct StartupInfo {
     pub find: Arc<dyn Fn(&Inventory) -> Findings + Send + Sync>,
 }
 
-pub struct VendorFacts {
+pub struct VendorInfo {
     pub name: &'static str,
     /// Its APIs; none unless it is connected.
     pub sources: Vec<&'static str>,
@@ -58,7 +58,7 @@ impl StartupInfo {
 
     pub fn of(app: &Arc<App>, is_demo: bool) -> Self {
         let vendors = app.connections().iter().map(|connection| {
-            let off = VendorFacts {
+            let off = VendorInfo {
                 name: connection.vendor,
                 sources: Vec::new(),
                 advice: None,
@@ -68,10 +68,10 @@ impl StartupInfo {
                 Link::On(vendor) => {
                     let sources =
                         vendor.providers(Access::View).iter().map(|it| it.source()).collect();
-                    VendorFacts { sources, ..off }
+                    VendorInfo { sources, ..off }
                 }
-                Link::Off(advice) => VendorFacts { advice: Some(advice), ..off },
-                Link::Broken(error) => VendorFacts { error: Some(error.clone()), ..off },
+                Link::Off(advice) => VendorInfo { advice: Some(advice), ..off },
+                Link::Broken(error) => VendorInfo { error: Some(error.clone()), ..off },
             }
         });
         let (find, importer) = (app.clone(), app.clone());
@@ -99,7 +99,7 @@ impl StartupInfo {
         kinds.map(|kind| Scope::all(kind))
     }
 
-    pub(in crate::console) fn vendors_in_use(&self) -> impl Iterator<Item = &VendorFacts> {
+    pub(in crate::console) fn vendors_in_use(&self) -> impl Iterator<Item = &VendorInfo> {
         let is_in_use = |source: &&str| !self.standby.iter().any(|kind| kind.source == *source);
         self.vendors.iter().filter(move |vendor| vendor.sources.iter().any(is_in_use))
     }

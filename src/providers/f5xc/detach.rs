@@ -3,17 +3,16 @@
 use serde_json::json;
 
 use super::{
-    VENDOR,
+    VENDOR, WhenEmpty,
     form::{Attachments, Form},
     lists::{Contents, Lists},
     object::{AttachPoint, Class, Key, Object},
     plan::{why_fixed, with_backup},
     task::{Detachment, Seen, Task},
     traffic,
+    when_empty::WHEN_EMPTY,
 };
-use crate::model::{
-    Action, Blocker, Choices, Fault, Freeing, Lack, PlanFragment, Step, WhenEmpty, text,
-};
+use crate::model::{Action, Choices, Fault, Freeing, PlanFragment, Step, text};
 
 /// A policy that the plan deletes.
 pub struct Target {
@@ -43,15 +42,13 @@ pub async fn plan(
         .extend(Class::load_balancers().into_iter().filter(|_| key.class == Class::NamespaceList));
     let contents = lists.contents(&key.namespace, &classes).await;
     let inherited = inherited(key, &contents, targets);
-    let Some(edited) = form.without(&policies, choices.when_empty) else {
+    let Some(edited) = form.without(&policies, WhenEmpty::chosen(&choices.answers)) else {
         let question = format!(
             "{address} has no policy besides {names}. Choose what it gets: --when-empty none filters \
              nothing, and --when-empty namespace applies the list of {}, {inherited}",
             key.namespace
         );
-        draft
-            .blockers
-            .push(Blocker { lacks: Some(Lack::WhenEmpty), ..Blocker::new(&address, question) });
+        draft.ask(&address, &WHEN_EMPTY, question);
         return Ok(draft);
     };
 

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{
+    WhenEmpty,
     client::{Client, Format},
     object::{AttachPoint, Class, DDOS_PATH, Key, Object, items, list_path, string},
     secrets, task,
 };
-use crate::model::{Address, Fault, WhenEmpty};
+use crate::model::{Address, Fault};
 
 const DDOS: &str = "l7_ddos_protection";
 const DDOS_POLICY: &str = "ddos_policy_custom";

@@ -15,6 +15,7 @@ pub static POLICIES: Kind = Kind {
     noun: "service policy",
     source: VENDOR,
     grammar: "service-policy/NAMESPACE/NAME",
+    segments: 2,
     canonical: |segments| (segments.len() == 2).then(|| segments.into()),
     parent: None,
     columns: &[
@@ -39,6 +40,7 @@ pub static LOAD_BALANCERS: Kind = Kind {
     noun: "load balancer",
     source: VENDOR,
     grammar: "load-balancer/http/NAMESPACE/NAME, or tcp, udp or cdn for http",
+    segments: 3,
     canonical: |segments| match segments {
         [protocol, namespace, name] => {
             Some(vec![Protocol::named(protocol)?.name().into(), namespace.clone(), name.clone()])
@@ -68,6 +70,7 @@ pub static NAMESPACE_POLICIES: Kind = Kind {
     noun: "namespace's policy list",
     source: VENDOR,
     grammar: "namespace-policies/NAMESPACE",
+    segments: 1,
     canonical: |segments| (segments.len() == 1).then(|| segments.into()),
     parent: None,
     columns: &[

@@ -23,6 +23,7 @@ mod task;
 mod terraform;
 mod traffic;
 mod users;
+mod when_empty;
 
 use std::{sync::Arc, time::Duration};
 
@@ -31,6 +32,7 @@ pub use credentials::VARIABLES;
 pub use kinds::{LOAD_BALANCERS, NAMESPACE_POLICIES, POLICIES};
 pub use product::PRODUCT;
 use tokio::sync::OnceCell;
+pub use when_empty::WhenEmpty;
 
 use self::{
     client::Client, credentials::Credentials, gateway::Gateway, lists::Lists, users::Asking,

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::WhenEmpty;
 use super::rules::Rules;
-use crate::model::{WhenEmpty, text};
+use crate::model::text;
 
 pub const SHARED: &str = "shared";
 /// The one spelling used here for `shared` of F5's own tenant.

@@ -2,11 +2,12 @@
 //! and a request that none of them matches is denied.
 
 use super::{
+    WhenEmpty,
     lists::Contents,
     object::{ALLOW_ALL, AttachPoint, Class, Key, Object},
     rules::Rules,
 };
-use crate::model::{Caution, WhenEmpty};
+use crate::model::Caution;
 
 /// The load balancers that take a namespace's list.
 pub fn heirs<'a>(namespace: &'a str, contents: &'a Contents) -> impl Iterator<Item = &'a Object> {

@@ -16,6 +16,7 @@ pub static SHOOTS: Kind = Kind {
     noun: "Shoot",
     source: SOURCE,
     grammar: "shoot/NAMESPACE/NAME",
+    segments: 2,
     canonical: |segments| (segments.len() == 2).then(|| segments.to_vec()),
     parent: None,
     columns: &[

@@ -7,7 +7,7 @@ use serde_json::json;
 use unmoor::{app::Inventory, model::Owners, providers::MAPPING};
 use unmoor::{
     app::Update,
-    console::{Effect, Fetch, Message, StartupInfo, State, Ticket, VendorFacts, update},
+    console::{Effect, Fetch, Message, StartupInfo, State, Ticket, VendorInfo, update},
     findings,
     model::{self, *},
 };
@@ -21,6 +21,7 @@ pub static WORKERS: Kind = Kind {
     noun: "worker",
     source: "compute",
     grammar: "worker/ID",
+    segments: 1,
     canonical: |segments| (segments.len() == 1).then(|| segments.to_vec()),
     parent: None,
     columns: &[
@@ -60,7 +61,7 @@ pub fn facts() -> StartupInfo {
     StartupInfo {
         catalog: Catalog(&KINDS),
         kinds: vec![&ACTIVATIONS, &WORKERS],
-        vendors: vec![VendorFacts {
+        vendors: vec![VendorInfo {
             name: "acme",
             sources: vec!["compute"],
             advice: None,
@@ -159,6 +160,7 @@ pub fn plan() -> Plan {
         "format": FORMAT, "created_at": ago(100), "verb": "delete", "targets": [target], "identities": [identity()],
         "steps": [backup, staging, production, Step { undo: Undo::Recreatable, ..delete }],
         "blockers": [], "cautions": [], "notices": [], "references": [],
+        "impact": {"affects": "nobody", "networks": []},
     });
     serde_json::from_value(plan).unwrap()
 }
@@ -177,6 +179,7 @@ pub fn blocked_plan() -> Plan {
         notices: vec!["A draft of shop.example.com refers to it too".into()],
         references: references()[..2].to_vec(),
         targets: vec![child],
+        impact: Impact::Uncertain,
         ..plan()
     }
 }

@@ -6,7 +6,7 @@ use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventK
 use ratatui::layout::Size;
 use unmoor::{
     app::Update,
-    console::{Effect, Fetch, Message, StartupInfo, State, VendorFacts},
+    console::{Effect, Fetch, Message, StartupInfo, State, VendorInfo},
     model::{Access, Error, EventKind, Fault, Gap, Outcome, RunState, Scope, Stop, text},
 };
 
@@ -133,7 +133,10 @@ fn runs() {
             step: stuck.step(2),
             cause: Stop::NeedsPerson,
             reason,
-            cautions: Vec::new(),
+            cautions: vec![unmoor::model::Caution::new(
+                "gap:denied:sites".into(),
+                "a site is hidden".into(),
+            )],
         },
     );
     snap("run_stuck", stuck.end(RunState::NeedsPerson));
@@ -146,7 +149,7 @@ fn runs() {
 #[test]
 fn setting_up() {
     let advice = Some("save an API token in ~/.acme");
-    let vendors = vec![VendorFacts { name: "acme", sources: Vec::new(), advice, error: None }];
+    let vendors = vec![VendorInfo { name: "acme", sources: Vec::new(), advice, error: None }];
     snapshot(
         "setup",
         &mut State::setting_up(StartupInfo { vendors, ..StartupInfo::none() }, None, script::now()),

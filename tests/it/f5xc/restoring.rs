@@ -84,3 +84,12 @@ fn a_legacy_rule_list_is_known_not_to_come_back() {
     rig.run("delete service-policy/shop/ancient --yes").exits(0).says("permanent");
     rig.run(&format!("restore {} {GO}", rig.last_run().0)).exits(3).says("legacy rule list");
 }
+
+#[test]
+fn an_address_that_comes_back_unchanged_is_no_new_id() {
+    let rig = busy_shop();
+    delete_old(&rig, BOTH).exits(0);
+    let restore = format!("restore {} --yes --allow-production --accept '*'", rig.last_run().0);
+    rig.run(&restore).exits(0).never_says("New ids");
+    rig.run(&format!("report {}", rig.last_run().0)).exits(0).never_says("New ids");
+}

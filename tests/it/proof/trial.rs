@@ -293,7 +293,7 @@ fn terms() -> Terms {
 #[track_caller]
 pub fn assert_done(ended: Option<Progress>) -> Progress {
     let progress = ended.expect("the run died");
-    let log: Vec<_> = progress.log.iter().map(|(_, line)| line).collect();
+    let log: Vec<_> = progress.log.iter().map(|line| &line.news).collect();
     assert_eq!(progress.state, RunState::Done, "{log:#?}");
     progress
 }

@@ -6,7 +6,7 @@ use super::Listing;
 use crate::{
     console::{
         Fetch,
-        actions::Target,
+        focus::Target,
         screens::describe,
         store::Store,
         theme,

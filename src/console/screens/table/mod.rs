@@ -19,7 +19,7 @@ pub use runs::Runs;
 use crate::{
     console::{
         Fetch,
-        actions::{Focus, Selection, Target},
+        focus::{Focus, Selection, Target},
         keys::{self, Command, Offer},
         screen::{Context, Screen},
         store::Store,
@@ -43,7 +43,7 @@ pub trait Listing: 'static {
     fn title(&self) -> &'static str;
 
     /// What it is narrowed to.
-    fn subtitle(&self, _world: &Store) -> Option<String> {
+    fn subtitle(&self, _store: &Store) -> Option<String> {
         None
     }
 
@@ -63,7 +63,7 @@ pub trait Listing: 'static {
     fn cell(&self, item: &Self::Item, column: usize, store: &Store) -> Cell;
 
     /// Only if it is vast, and so to be indexed on another thread.
-    fn detach(&self, _world: &Store) -> Option<index::Detached<Self::Item>> {
+    fn detach(&self, _store: &Store) -> Option<index::Detached<Self::Item>> {
         None
     }
 
@@ -87,7 +87,7 @@ pub trait Listing: 'static {
         self.is_loading(store)
     }
 
-    fn is_stale(&self, _item: &Self::Item, _world: &Store) -> bool {
+    fn is_stale(&self, _item: &Self::Item, _store: &Store) -> bool {
         false
     }
 

@@ -9,8 +9,8 @@ use crate::{
     app::Inventory,
     console::{
         Fetch,
-        actions::Target,
         background::VAST,
+        focus::Target,
         screens::describe,
         store::{Health, Store},
         theme,

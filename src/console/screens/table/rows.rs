@@ -9,8 +9,8 @@ use super::{
     index::{Haystacks, Index},
 };
 use crate::console::{
-    actions::Target,
     background::{self, Background, VAST},
+    focus::Target,
     keys::Motion,
     store::Store,
     widgets::{Scroll, words},

@@ -6,7 +6,7 @@ use super::Listing;
 use crate::{
     console::{
         Fetch,
-        actions::{Focus, Target},
+        focus::{Focus, Target},
         screens::{describe, run_text},
         store::{Health, Store},
         theme,
@@ -109,7 +109,7 @@ impl Listing for Runs {
     fn preview(&self, id: &RunId, store: &Store, page: &mut Page) {
         let Some(run) = store.runs.get(id) else { return };
         page.heading(run.progress.plan.title());
-        run_text::startup(page, store, run);
+        run_text::facts(page, store, run);
         page.blank();
         run_text::summary(page, store, run);
     }

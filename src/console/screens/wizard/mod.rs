@@ -1,10 +1,10 @@
 //! From a goal to a run: Impact, Choices if there are any, Plan, Confirm.
 
-mod draft;
 mod pages;
+mod proposal;
 
-pub use draft::Goal;
-use draft::{Draft, Planning};
+pub use proposal::Goal;
+use proposal::{Planning, Proposal};
 use ratatui::{layout::Margin, text::Span};
 
 use super::{RunPane, describe};
@@ -17,17 +17,17 @@ use crate::{
         theme,
         widgets::{Canvas, Field, Page, Pane, Phrase, Scroll, ScrollView, words},
     },
-    model::{Error, HoldPoint, Lack, Network, Verb, WhenEmpty, text},
+    model::{Error, HoldPoint, Network, Question, Verb, text},
 };
 
 pub struct Wizard {
     title: String,
-    draft: Draft,
+    proposal: Proposal,
     stage: Stage,
     asks_network: bool,
     /// Why the last attempt to start came to nothing.
     refusal: Option<Error>,
-    sheet: ScrollView<Choice>,
+    body: ScrollView<Choice>,
 }
 
 enum Stage {
@@ -44,12 +44,12 @@ enum Stage {
 enum Choice {
     Networks(Vec<Network>),
     WayOut(usize),
-    WhenEmpty(WhenEmpty),
+    Alternative(&'static Question, &'static str),
     Caution(String),
     Version,
     Reason,
-    Notify,
-    Liveness,
+    Addresses(&'static Question),
+    Pause,
 }
 
 impl Wizard {
@@ -59,67 +59,68 @@ impl Wizard {
             many => text::count(many.len(), "target"),
         };
         let title = words::sentence(format!("{} {what}", goal.verb));
-        let mut draft = Draft::new(goal);
-        let networks = draft.obvious_networks(cx.store);
+        let mut proposal = Proposal::new(goal);
+        let networks = proposal.obvious_networks(cx.store);
         let asks_network = networks.is_none();
         if let Some(networks) = networks {
-            draft.networks = networks;
-            draft.replan(cx);
+            proposal.networks = networks;
+            proposal.replan(cx);
         }
         let stage = if asks_network { Stage::Network } else { Stage::Impact };
         cx.open(Self {
             title,
-            draft,
+            proposal,
             stage,
             asks_network,
             refusal: None,
-            sheet: ScrollView::default(),
+            body: ScrollView::default(),
         });
     }
 
     fn turn_to(&mut self, stage: Stage) {
-        (self.stage, self.sheet, self.refusal) = (stage, ScrollView::default(), None);
+        (self.stage, self.body, self.refusal) = (stage, ScrollView::default(), None);
     }
 
     fn go_on(&mut self, cx: &mut Context) {
-        match (&self.stage, self.draft.clear_plan()) {
+        match (&self.stage, self.proposal.clear_plan()) {
             (Stage::Network, _) => {
-                if let Some(Choice::Networks(networks)) = self.sheet.picked() {
-                    self.draft = Draft::new(self.draft.goal.clone());
-                    self.draft.networks.clone_from(networks);
-                    self.draft.replan(cx);
+                if let Some(Choice::Networks(networks)) = self.body.picked() {
+                    self.proposal = Proposal::new(self.proposal.goal.clone());
+                    self.proposal.networks.clone_from(networks);
+                    self.proposal.replan(cx);
                     self.turn_to(Stage::Impact);
                 }
             }
-            (Stage::Editing(Choice::Notify, field), _) => {
+            (Stage::Editing(Choice::Addresses(question), field), _) => {
                 let typed = field.value().split([',', ' ']).filter(|word| !word.is_empty());
                 match typed.map(text::email).collect() {
                     Ok(addresses) => {
-                        (self.draft.choices.notify, self.stage) = (addresses, Stage::Choices);
-                        self.draft.revise(cx);
+                        self.proposal.choices.answers.set(question, addresses);
+                        self.stage = Stage::Choices;
+                        self.proposal.revise(cx);
                     }
                     Err(advice) => cx.store.notify(words::sentence(advice)),
                 }
             }
             (Stage::Editing(choice, field), _) => {
                 let value = Some(field.value().trim().to_owned()).filter(|value| !value.is_empty());
-                let choices = &mut self.draft.choices;
+                let choices = &mut self.proposal.choices;
                 *(if *choice == Choice::Version {
                     &mut choices.to_version
                 } else {
                     &mut choices.reason
                 }) = value;
                 self.stage = Stage::Choices;
-                self.draft.revise(cx);
+                self.proposal.revise(cx);
             }
-            (Stage::Impact, _) if self.draft.has_choices() => self.turn_to(Stage::Choices),
-            (Stage::Choices, _) if self.draft.lacks(Lack::Notify) => {
-                self.change(Choice::Notify, cx)
+            (Stage::Impact, _) if self.proposal.has_choices() => self.turn_to(Stage::Choices),
+            (Stage::Choices, _) if let Some(question) = self.proposal.to_be_typed() => {
+                self.change(Choice::Addresses(question), cx)
             }
             (_, Err(missing)) => {
                 let open: Vec<_> =
-                    self.draft.plan().iter().flat_map(|plan| plan.unaccepted()).collect();
-                self.sheet.select_first(|it| {
+                    self.proposal.plan().iter().flat_map(|plan| plan.unaccepted()).collect();
+                self.body.select_first(|it| {
                     open.iter().any(|caution| *it == Choice::Caution(caution.id.clone()))
                 });
                 cx.store.notify(missing);
@@ -141,7 +142,7 @@ impl Wizard {
             Stage::Impact if self.asks_network => self.turn_to(Stage::Network),
             Stage::Network | Stage::Impact => cx.close(),
             Stage::Editing(..) => self.stage = Stage::Choices,
-            Stage::Plan if self.draft.has_choices() => self.turn_to(Stage::Choices),
+            Stage::Plan if self.proposal.has_choices() => self.turn_to(Stage::Choices),
             Stage::Choices | Stage::Plan => self.turn_to(Stage::Impact),
             Stage::Confirm(_) => self.turn_to(Stage::Plan),
             Stage::Starting(ticket) => cx.emit(Effect::Pause(ticket)),
@@ -149,37 +150,39 @@ impl Wizard {
     }
 
     fn change(&mut self, choice: Choice, cx: &mut Context) {
-        let choices = &mut self.draft.choices;
+        let choices = &mut self.proposal.choices;
         let edit = |value: &Option<String>| {
             Stage::Editing(choice.clone(), Field::with(value.as_deref().unwrap_or_default()))
         };
         match &choice {
             Choice::Networks(_) => {}
-            Choice::Caution(id) => self.draft.toggle_caution(id),
+            Choice::Caution(id) => self.proposal.toggle_caution(id),
             Choice::Version => self.stage = edit(&choices.to_version),
             Choice::Reason => self.stage = edit(&choices.reason),
-            Choice::Notify => self.stage = edit(&Some(text::list(&choices.notify))),
+            Choice::Addresses(question) => {
+                self.stage = edit(&Some(text::list(choices.answers.to(question))))
+            }
             Choice::WayOut(at) => {
-                self.draft
+                self.proposal
                     .ways_out
                     .get_mut(*at)
                     .into_iter()
                     .for_each(|(_, is_taken)| *is_taken ^= true);
-                self.draft.revise(cx);
+                self.proposal.revise(cx);
             }
-            Choice::WhenEmpty(chosen) => {
-                choices.when_empty = Some(*chosen);
-                self.draft.revise(cx);
+            Choice::Alternative(question, value) => {
+                choices.answers.set(question, vec![(*value).into()]);
+                self.proposal.revise(cx);
             }
-            Choice::Liveness => {
+            Choice::Pause => {
                 choices.hold_before = match choices.hold_before {
                     None => Some(HoldPoint::Production),
-                    Some(HoldPoint::Production) if self.draft.goal.verb == Verb::Delete => {
+                    Some(HoldPoint::Production) if self.proposal.goal.verb == Verb::Delete => {
                         Some(HoldPoint::Delete)
                     }
                     Some(_) => None,
                 };
-                self.draft.revise(cx);
+                self.proposal.revise(cx);
             }
         }
     }
@@ -190,19 +193,21 @@ impl Wizard {
             page.item(Span::styled("✗ ", theme::BAD), refusal, theme::PLAIN);
             page.blank();
         }
-        match (&self.stage, self.draft.plan()) {
-            (Stage::Network, _) => return pages::network(page, store, &self.draft),
-            (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, &self.draft),
-            (Stage::Impact, Some(plan)) => pages::impact(page, store, &self.draft, plan),
+        match (&self.stage, self.proposal.plan()) {
+            (Stage::Network, _) => return pages::network(page, store, &self.proposal),
+            (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, &self.proposal),
+            (Stage::Impact, Some(plan)) => pages::impact(page, store, &self.proposal, plan),
             (Stage::Plan, Some(plan)) => pages::steps(page, plan),
-            (Stage::Confirm(_), Some(plan)) => pages::confirmation(page, store, &self.draft, plan),
+            (Stage::Confirm(_), Some(plan)) => {
+                pages::confirmation(page, store, &self.proposal, plan)
+            }
             (Stage::Starting(_), _) => {
                 page.text("Checking that nothing has changed since the plan…", theme::ACCENT)
             }
             (_, None) => {}
         }
         page.blank();
-        match &self.draft.planning {
+        match &self.proposal.planning {
             Planning::Asked(_) => page.text("Planning from fresh reads…", theme::ACCENT),
             Planning::Failed(error) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
             Planning::NotAsked | Planning::Made(_) => {}
@@ -221,7 +226,7 @@ impl Wizard {
     }
 
     /// The stages, or only this one where they would cut the title, whose end names the network.
-    fn trail(&self, pane: usize) -> Vec<Span<'static>> {
+    fn trail(&self, width: usize) -> Vec<Span<'static>> {
         let here = match self.stage {
             Stage::Network => "Network",
             Stage::Impact => "Impact",
@@ -232,7 +237,7 @@ impl Wizard {
         let stages = [
             ("Network", false),
             ("Impact", true),
-            ("Choices", self.draft.has_choices()),
+            ("Choices", self.proposal.has_choices()),
             ("Plan", true),
             ("Confirm", true),
         ];
@@ -245,7 +250,7 @@ impl Wizard {
             [Span::styled(" › ", theme::QUIET), stage]
         });
         let spans: Vec<_> = spans.skip(1).collect();
-        if spans.iter().map(Span::width).sum::<usize>() <= pane {
+        if spans.iter().map(Span::width).sum::<usize>() <= width {
             spans
         } else {
             vec![Span::styled(format!("[{here}]"), theme::TITLE)]
@@ -256,10 +261,10 @@ impl Wizard {
 impl Screen for Wizard {
     fn crumb(&self) -> String {
         let title = self
-            .draft
+            .proposal
             .plan()
             .map_or_else(|| self.title.clone(), |plan| words::sentence(plan.title()));
-        match Vec::from_iter(self.draft.all_networks()).as_slice() {
+        match Vec::from_iter(self.proposal.all_networks()).as_slice() {
             [only] if !matches!(self.stage, Stage::Network) => format!("{title} on {only}"),
             _ => title,
         }
@@ -271,19 +276,19 @@ impl Screen for Wizard {
 
     fn offers(&self, _: &Store) -> Vec<Offer> {
         let (next, back) = (Command::Open.called("go on"), Command::Back.offer());
-        let is_clear = self.draft.clear_plan().is_ok();
-        let is_rollback = self.draft.goal.verb == Verb::Rollback;
+        let is_clear = self.proposal.clear_plan().is_ok();
+        let is_rollback = self.proposal.goal.verb == Verb::Rollback;
         let options =
             Command::Options.called(if is_rollback { "another version" } else { "reason, pause" });
-        let is_stuck = !is_clear && !matches!(self.draft.planning, Planning::Asked(_));
+        let is_stuck = !is_clear && !matches!(self.proposal.planning, Planning::Asked(_));
         let again = Command::Refresh.called("plan again").hinted_if(is_stuck);
         let more = Command::Move(keys::Motion::Down)
             .called("more")
             .ranked(2)
-            .hinted_if(self.sheet.rows_below() > 0);
+            .hinted_if(self.body.rows_below() > 0);
         match &self.stage {
             Stage::Network => vec![Command::Open.called("choose"), back],
-            Stage::Impact if is_stuck && self.draft.has_choices() => {
+            Stage::Impact if is_stuck && self.proposal.has_choices() => {
                 vec![
                     Command::Open.called("see the choices"),
                     back,
@@ -302,14 +307,14 @@ impl Screen for Wizard {
                 ]
             }
             Stage::Choices => {
-                let verb = match self.sheet.picked() {
+                let verb = match self.body.picked() {
                     Some(Choice::Caution(_)) => "accept",
-                    Some(Choice::WayOut(_) | Choice::WhenEmpty(_)) => "choose",
+                    Some(Choice::WayOut(_) | Choice::Alternative(..)) => "choose",
                     _ => "change",
                 };
-                let next = match self.draft.lacks(Lack::Notify) {
-                    true => Command::Open.called("say whom to notify"),
-                    false => next.hinted_if(is_clear),
+                let next = match self.proposal.to_be_typed() {
+                    Some(question) => Command::Open.called(question.prompt),
+                    None => next.hinted_if(is_clear),
                 };
                 vec![Command::Mark.called(verb).ranked(0), next, back, again, more]
             }
@@ -318,7 +323,7 @@ impl Screen for Wizard {
             }
             Stage::Plan => vec![next, back, options, more],
             Stage::Confirm(_) => {
-                vec![Command::Open.called(self.draft.goal.verb.to_string()), back, more]
+                vec![Command::Open.called(self.proposal.goal.verb.to_string()), back, more]
             }
             Stage::Starting(_) => vec![Command::Back.called("call it off")],
         }
@@ -329,11 +334,11 @@ impl Screen for Wizard {
             Command::Open => self.go_on(cx),
             Command::Back => self.go_back(cx),
             Command::Mark => {
-                self.sheet.picked().cloned().into_iter().for_each(|it| self.change(it, cx))
+                self.body.picked().cloned().into_iter().for_each(|it| self.change(it, cx))
             }
             Command::Options => self.turn_to(Stage::Choices),
-            Command::Refresh => self.draft.replan(cx),
-            Command::Move(motion) => self.sheet.go(motion),
+            Command::Refresh => self.proposal.replan(cx),
+            Command::Move(motion) => self.body.go(motion),
             _ => {}
         }
     }
@@ -350,12 +355,12 @@ impl Screen for Wizard {
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
-        &mut self.sheet
+        &mut self.body
     }
 
     fn hear(&mut self, message: &Message, cx: &mut Context) {
         match (message, &self.stage) {
-            (Message::Planned(ticket, reply), _) => self.draft.receive(*ticket, reply),
+            (Message::Planned(ticket, reply), _) => self.proposal.receive(*ticket, reply),
             (Message::RunBegan(ticket, run, _), Stage::Starting(awaited)) if ticket == awaited => {
                 cx.close();
                 cx.open(RunPane::new(run.id.clone()));
@@ -365,7 +370,7 @@ impl Screen for Wizard {
             {
                 self.turn_to(Stage::Impact);
                 self.refusal = Some(error.clone());
-                self.draft.replan(cx);
+                self.proposal.replan(cx);
             }
             _ => {}
         }
@@ -375,27 +380,27 @@ impl Screen for Wizard {
         let area = self.parts(pane).0.area;
         let mut page = Page::new(area);
         self.write(&mut page, store);
-        self.sheet.set(area, page);
+        self.body.set(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
-        let is_production = self.draft.plan().is_some_and(|plan| plan.changes_production());
+        let is_production = self.proposal.plan().is_some_and(|plan| plan.changes_production());
         let border = if is_production { theme::BAD } else { theme::ACCENT };
         let (popup, title) = (pane.popup(usize::MAX), self.crumb());
         // Two corners, and a space on each side of the title and of the trail.
         let spare = usize::from(popup.area.width).saturating_sub(words::width(&title) + 6);
         canvas.popup(popup, border, &title, self.trail(spare));
-        self.sheet.draw(canvas);
+        self.body.draw(canvas);
         let foot = self.parts(pane).1.area;
         match &self.stage {
             Stage::Confirm(phrase) => phrase.draw(canvas, foot),
             Stage::Editing(choice, field) => {
                 let prompt = match choice {
-                    Choice::Version => "Version: ",
-                    Choice::Notify => "Notify: ",
-                    _ => "Reason: ",
+                    Choice::Version => "Version",
+                    Choice::Addresses(question) => question.label,
+                    _ => "Reason",
                 };
-                field.draw(canvas, foot.inner(Margin::new(2, 0)), prompt);
+                field.draw(canvas, foot.inner(Margin::new(2, 0)), &format!("{prompt}: "));
             }
             _ => {}
         }

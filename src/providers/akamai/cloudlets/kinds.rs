@@ -14,6 +14,7 @@ pub static CLOUDLETS: Kind = Kind {
     noun: "cloudlet policy",
     source: SOURCE,
     grammar: "cloudlet/shared/ID or cloudlet/legacy/ID, where a name may stand for the ID",
+    segments: 2,
     canonical: |segments| match segments {
         [family, policy] => Some(vec![
             Family::named(family)?.to_string(),

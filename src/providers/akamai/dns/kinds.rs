@@ -16,6 +16,7 @@ pub static ZONES: Kind = Kind {
     noun: "zone",
     source: SOURCE,
     grammar: "zone/NAME",
+    segments: 1,
     canonical: |segments| match segments {
         [zone] => Some(vec![plain(zone)]).filter(|_| !plain(zone).is_empty()),
         _ => None,
@@ -32,7 +33,7 @@ pub static ZONES: Kind = Kind {
     verbs: &[Verb::Delete],
     traits: &[],
     refresh: Refresh::Periodic,
-    dependents: Dependents::Visible,
+    dependents: Dependents::Public,
 };
 
 pub static RECORDS: Kind = Kind {
@@ -42,6 +43,7 @@ pub static RECORDS: Kind = Kind {
     noun: "record",
     source: SOURCE,
     grammar: "record/ZONE/NAME/TYPE with the name in full, such as record/example.com/www.example.com/A",
+    segments: 3,
     canonical: |segments| match segments {
         [zone, name, kind] if is_within(&plain(name), &plain(zone)) => {
             Some(vec![plain(zone), plain(name), kind.to_uppercase()])
@@ -62,7 +64,7 @@ pub static RECORDS: Kind = Kind {
     verbs: &[Verb::Delete, Verb::Replace],
     traits: &[],
     refresh: Refresh::Periodic,
-    dependents: Dependents::Visible,
+    dependents: Dependents::Public,
 };
 
 /// A DNS name as it is compared and addressed: in lower case, without its final dot.

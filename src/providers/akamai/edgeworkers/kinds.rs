@@ -13,6 +13,7 @@ pub static EDGEWORKERS: Kind = Kind {
     noun: "EdgeWorker",
     source: SOURCE,
     grammar: "edgeworker/ID or edgeworker/NAME",
+    segments: 1,
     canonical: |segments| match segments {
         [worker] => Some(vec![canonical(worker)]),
         _ => None,
@@ -46,6 +47,7 @@ pub static VERSIONS: Kind = Kind {
     noun: "EdgeWorker version",
     source: SOURCE,
     grammar: "edgeworker-version/ID/VERSION",
+    segments: 2,
     canonical: |segments| match segments {
         [worker, version] => Some(vec![canonical(worker), version.clone()]),
         _ => None,

@@ -14,6 +14,7 @@ pub static PROPERTIES: Kind = Kind {
     noun: "property",
     source: SOURCE,
     grammar: "property/prp_ID or property/NAME",
+    segments: 1,
     canonical: |segments| canonical(segments, "prp_"),
     parent: None,
     columns: &[
@@ -43,6 +44,7 @@ pub static INCLUDES: Kind = Kind {
     title: "Includes",
     noun: "include",
     grammar: "include/inc_ID or include/NAME",
+    segments: 1,
     canonical: |segments| canonical(segments, "inc_"),
     verbs: &[],
     traits: &[Capability::Networked, Capability::Holder, Capability::LongRunning],

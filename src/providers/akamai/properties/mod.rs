@@ -28,7 +28,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-pub use changes::saved_name;
+pub use changes::{NOTIFY, saved_name};
 pub use client::At;
 pub use hostnames::{Hostname, Served};
 pub use kinds::{INCLUDES, Id, PROPERTIES};

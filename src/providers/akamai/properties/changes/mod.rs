@@ -15,7 +15,7 @@ mod submit;
 mod upload;
 mod write;
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 pub use backup::saved_name;
 use serde::{Deserialize, Serialize};
@@ -25,9 +25,17 @@ use super::{Properties, kinds::Id, wire::Place};
 use crate::{
     lifecycle::{self, ObjectPlan, StepView},
     model::{
-        Action, Blocker, Choices, Fault, Intent, Lack, Observation, PlanFragment, Step,
-        StepContext, Undoing, VersionId, Want, WriteResult,
+        Action, Choices, Fault, Intent, Observation, PlanFragment, Question, QuestionId, Step,
+        StepContext, Takes, Undoing, VersionId, Want, WriteResult,
     },
+};
+
+/// Whom Property Manager tells of an activation, in place of those in the profile.
+pub static NOTIFY: Question = Question {
+    id: QuestionId(Cow::Borrowed("notify")),
+    label: "Notify",
+    prompt: "say whom to notify",
+    takes: Takes::EmailAddresses,
 };
 
 /// The part of the provider that changes properties.
@@ -88,7 +96,10 @@ impl Changes<'_> {
     }
 
     fn notify<'a>(&'a self, choices: &'a Choices) -> &'a [String] {
-        if choices.notify.is_empty() { &self.0.shared.notify } else { &choices.notify }
+        match choices.answers.to(&NOTIFY) {
+            [] => &self.0.shared.notify,
+            answered => answered,
+        }
     }
 
     fn require_notify(&self, mut fragment: PlanFragment, choices: &Choices) -> PlanFragment {
@@ -98,9 +109,8 @@ impl Changes<'_> {
         {
             let reason = "Property Manager needs an address to notify; give one (--notify), or set \
                           `notify` in the profile";
-            let blocker =
-                Blocker { lacks: Some(Lack::Notify), ..Blocker::new(&step.object, reason) };
-            fragment.blockers.push(blocker);
+            let object = step.object.clone();
+            fragment.ask(&object, &NOTIFY, reason);
         }
         fragment
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::{
     console::{Effect, Ticket, screen::Context, screens::describe, store::Store},
     model::{
-        Address, Blocker, Capability, Choices, Detach, Error, Lack, Live, Network, Plan, Presence,
-        Replacement, Request, RunId, Subject, Verb,
+        Address, Blocker, Capability, Choices, Detach, Error, Live, Network, Plan, Presence,
+        Question, Replacement, Request, RunId, Subject, Takes, Verb,
     },
 };
 
@@ -39,18 +39,20 @@ pub enum Planning {
     Failed(Error),
 }
 
-pub struct Draft {
+pub struct Proposal {
     pub goal: Goal,
     pub networks: Vec<Network>,
     pub choices: Choices,
     pub planning: Planning,
     /// Each one that a plan has offered, and whether it is taken.
     pub ways_out: Vec<(WayOut, bool)>,
+    /// Each one that a plan has asked.
+    pub questions: Vec<&'static Question>,
     /// By id and reason, so that a caution whose wording changes has to be read again.
     accepted: BTreeSet<(String, String)>,
 }
 
-impl Draft {
+impl Proposal {
     pub fn new(goal: Goal) -> Self {
         let run = goal.run.as_ref().map(RunId::to_string);
         let choices = Choices {
@@ -59,8 +61,15 @@ impl Draft {
             replacement: goal.replacement.clone(),
             ..Choices::default()
         };
-        let (planning, accepted) = (Planning::NotAsked, BTreeSet::new());
-        Self { goal, networks: Vec::new(), choices, planning, ways_out: Vec::new(), accepted }
+        Self {
+            goal,
+            networks: Vec::new(),
+            choices,
+            planning: Planning::NotAsked,
+            ways_out: Vec::new(),
+            questions: Vec::new(),
+            accepted: BTreeSet::new(),
+        }
     }
 
     /// The networks that the targets leave no doubt about, or `None` if the operator has to say.
@@ -151,6 +160,11 @@ impl Draft {
                         self.ways_out.push((way, false));
                     }
                 }
+                for &question in &plan.questions {
+                    if !self.questions.contains(&question) {
+                        self.questions.push(question);
+                    }
+                }
                 Planning::Made(plan)
             }
         };
@@ -187,17 +201,16 @@ impl Draft {
         }
     }
 
-    pub fn lacks(&self, choice: Lack) -> bool {
-        self.plan()
-            .is_some_and(|plan| plan.blockers.iter().any(|blocker| blocker.lacks == Some(choice)))
+    /// An open question whose answer has to be typed.
+    pub fn to_be_typed(&self) -> Option<&'static Question> {
+        self.plan()?.questions.iter().copied().find(|it| it.takes == Takes::EmailAddresses)
     }
 
     /// Whether the operator has anything to decide.
     pub fn has_choices(&self) -> bool {
         let is_stuck = |plan: &Plan| self.goal.verb == Verb::Rollback && !plan.blockers.is_empty();
         !self.ways_out.is_empty()
-            || self.lacks(Lack::Notify)
-            || !self.choices.notify.is_empty()
+            || !self.questions.is_empty()
             || self.plan().is_some_and(|plan| !plan.cautions.is_empty() || is_stuck(plan))
     }
 

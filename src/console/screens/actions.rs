@@ -1,76 +1,21 @@
 //! What can be done to the thing under the cursor, on whichever screen it is.
 
 use super::{
+    Chain, Compare, Details, Form, Goal, Menu, Objects, Raw, ResumeDialog, RunPane, Table, Tree,
+    Wizard,
+};
+use crate::console::{
     Effect,
+    focus::{Focus, Selection, Target},
     keys::{Command, Offer},
     screen::Context,
-    screens::{self, Details, Goal, Menu, Objects, ResumeDialog, RunPane, Table, Tree, Wizard},
     store::Store,
 };
 use crate::model::{
-    Address, Capability, Catalog, Finding, Kind, Network, Origin, Presence, Relation, Remedy,
-    RunId, Scope, Subject, Verb,
+    Address, Capability, Catalog, Kind, Origin, Presence, Relation, RunId, Scope, Subject, Verb,
 };
 
-#[derive(Clone, Debug)]
-pub enum Focus {
-    Objects(Selection),
-    Run(RunId),
-}
-
-#[derive(Clone, Debug)]
-pub struct Selection {
-    /// What looking applies to; `None` if a filter hides every row.
-    pub current: Option<Target>,
-    /// What changing applies to, if there are any.
-    pub marked: Vec<Target>,
-    /// How many of those a filter hides.
-    pub hidden: usize,
-    /// The network that the screen shows it on, so that a change need not ask.
-    pub network: Option<Network>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
-    pub subject: Subject,
-    pub remedy: Option<Remedy>,
-}
-
-impl From<Subject> for Target {
-    fn from(subject: Subject) -> Self {
-        Self { subject, remedy: None }
-    }
-}
-
-impl From<&Finding> for Target {
-    fn from(finding: &Finding) -> Self {
-        Self {
-            subject: Subject::new(finding.address.clone(), &finding.name),
-            remedy: finding.remedy.clone(),
-        }
-    }
-}
-
-impl Focus {
-    pub fn on(target: impl Into<Target>) -> Self {
-        Self::on_network(target, None)
-    }
-
-    pub fn on_network(target: impl Into<Target>, network: Option<Network>) -> Self {
-        Self::Objects(Selection {
-            current: Some(target.into()),
-            marked: Vec::new(),
-            hidden: 0,
-            network,
-        })
-    }
-}
-
 impl Selection {
-    pub fn targets(&self) -> &[Target] {
-        if self.marked.is_empty() { self.current.as_slice() } else { &self.marked }
-    }
-
     fn goal(&self, verb: Verb, targets: impl IntoIterator<Item = Address>) -> Goal {
         let targets = targets.into_iter().collect();
         Goal {
@@ -145,7 +90,7 @@ const VERBS: [(Command, Verb); 5] = [
 pub fn offers(store: &Store, focus: &Focus) -> Vec<Offer> {
     let mut offers = match focus {
         Focus::Objects(selection) => [looks(store, selection), changes(store, selection)].concat(),
-        Focus::Run(id) => steering(store, id),
+        Focus::Run(id) => run_commands(store, id),
     };
     offers.push(Command::Actions.offer());
     offers
@@ -210,7 +155,7 @@ fn changes(store: &Store, selection: &Selection) -> Vec<Offer> {
     offers
 }
 
-fn steering(store: &Store, id: &RunId) -> Vec<Offer> {
+fn run_commands(store: &Store, id: &RunId) -> Vec<Offer> {
     let mut offers = vec![Command::Open.offer(), Command::Copy.offer()];
     match store.runs.get(id) {
         Some(run) if run.driver.is_some() => offers.push(Command::Pause.offer()),
@@ -272,7 +217,7 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
     }
     if let Some((_, verb)) = VERBS.into_iter().find(|(it, _)| *it == command) {
         return match selection.goal_of(verb, catalog) {
-            Some(goal) if verb == Verb::Replace => cx.open(screens::Form::new(goal)),
+            Some(goal) if verb == Verb::Replace => cx.open(Form::new(goal)),
             Some(goal) => Wizard::open(goal, cx),
             None => {}
         };
@@ -282,15 +227,14 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
     match command {
         Command::Open => cx.open(Details::of(address.clone())),
         Command::References => cx.open(Tree::new(Subject::new(address.object(), &subject.name))),
-        Command::Compare => {
-            screens::Compare::open(Subject::new(address.object(), &subject.name), cx)
-        }
-        Command::Trace => cx.open(screens::Chain::new(Origin::Address(address.clone()))),
-        Command::Raw => cx.open(screens::Raw::new(address.object())),
+        Command::Compare => Compare::open(Subject::new(address.object(), &subject.name), cx),
+        Command::Trace => cx.open(Chain::new(Origin::Address(address.clone()))),
+        Command::Raw => cx.open(Raw::new(address.object())),
         Command::Copy => cx.copy(address.as_str(), address.to_string()),
         Command::Children => {
-            let first = children(address, catalog).into_iter().next();
-            first.into_iter().for_each(|scope| cx.open(Table::new(Objects(scope))));
+            if let Some(scope) = children(address, catalog).into_iter().next() {
+                cx.open(Table::new(Objects(scope)));
+            }
         }
         _ => {}
     }
