@@ -127,3 +127,21 @@ fn deleting_many_grows_no_faster_than_the_targets() {
     println!("| 47 of 200 EdgeWorkers | {few} |\n| 188 | {many} |");
     assert!(many <= 4 * few);
 }
+
+#[test]
+#[ignore = "a benchmark, in real time"]
+fn a_short_trace_and_a_rollbacks_plan_overtake_a_cold_scan() {
+    let mut rig = rig(REFERENCE);
+    rig.set("UNMOOR_TIME_SCALE", 1);
+    let mut scan = rig.spawn("findings");
+    rig.wait_for(10, "GET", "/*");
+    for line in ["trace site-13.example.com", ROLLBACK_PLAN] {
+        let began = std::time::Instant::now();
+        rig.run(line).exits(0);
+        println!("`{line}` during a cold scan: {:.1?} (target 6 s)", began.elapsed());
+    }
+    let is_still_scanning = scan.try_wait().unwrap().is_none();
+    scan.kill().unwrap();
+    scan.wait().unwrap();
+    assert!(is_still_scanning);
+}

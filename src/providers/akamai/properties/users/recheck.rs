@@ -6,7 +6,7 @@ use futures::future::join_all;
 use super::unread;
 use crate::{
     model::{Fault, Liveness, Network, Subject, Usage},
-    providers::akamai::properties::{Id, Properties, rules},
+    providers::akamai::properties::{Id, Properties, rules, wire::Entry},
 };
 
 impl Properties {
@@ -23,10 +23,11 @@ impl Properties {
             holders.iter().filter_map(|holder| Some((holder, Id::of(&holder.address)?))).collect();
         let reads: Vec<_> = ours.iter().map(|(_, id)| self.held_by(*id, object)).collect();
         for ((holder, id), read) in ours.iter().zip(join_all(reads).await) {
-            match self.unless_gone((*id).into(), read).await {
+            let known = self.shared.directory.get(*id);
+            match self.unless_gone(known.as_ref().map_or((*id).into(), Entry::at), read).await {
                 Ok(held) => usage.merge(held),
                 // One that could never be read is a gap already, of its group or of the look-up.
-                Err(Fault::Denied(_)) if self.shared.directory.get(*id).is_none() => {}
+                Err(Fault::Denied(_)) if known.is_none() => {}
                 Err(fault) => usage.gaps.push(unread(holder, &fault)),
             }
         }
