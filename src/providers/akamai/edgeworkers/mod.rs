@@ -9,6 +9,7 @@ mod files;
 mod history;
 mod imports;
 mod kinds;
+mod polls;
 mod probes;
 mod product;
 mod standing;

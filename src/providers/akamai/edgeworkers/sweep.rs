@@ -29,6 +29,7 @@ pub struct Cache {
     serving: Recent<u64, BTreeSet<String>>,
     workers: Recent<(), Vec<Worker>>,
     groups: Recent<(), Vec<Group>>,
+    pub polls: super::polls::Polls,
 }
 
 impl Cache {
@@ -40,6 +41,7 @@ impl Cache {
             serving: Recent::default(),
             workers: Recent::default(),
             groups: Recent::default(),
+            polls: <_>::default(),
         }
     }
 

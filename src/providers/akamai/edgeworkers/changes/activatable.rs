@@ -23,7 +23,12 @@ impl Activatable for EdgeWorkers {
         direction: Direction,
         operation: &str,
     ) -> Result<Option<Operation>, Fault> {
-        let found = self.client.operation(id(view)?, direction, operation).await?;
+        let found = match (direction, view.context.last()) {
+            (Direction::Deactivating, Some(write)) => {
+                self.poll_deactivation(id(view)?, operation, write.age()).await?
+            }
+            _ => self.client.operation(id(view)?, direction, operation).await?,
+        };
         Ok(found.map(|found| found.described(direction)))
     }
 
