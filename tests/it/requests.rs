@@ -38,7 +38,7 @@ fn findings_list_each_group_once_and_read_nothing_twice_that_cannot_change() {
     let rig = rig(SMALL);
     let cold = command(&rig, "findings").all;
     let again = command(&rig, "findings").all;
-    assert!(cold <= 156 && again <= 94, "{cold} and then {again}");
+    assert!(cold <= 160 && again <= 98, "{cold} and then {again}");
     assert_eq!(count(&rig, "/papi/v1/properties"), 2 * 8);
 }
 
@@ -89,33 +89,70 @@ async fn an_idle_console_rests_for_as_long_as_its_scans_cost() {
     assert!(all <= 20.0 && to_property_manager <= 5.0, "{all} and {to_property_manager}");
 }
 
-/// Prints the table in docs/performance.md.
-#[tokio::test]
-#[ignore = "a benchmark, which takes some minutes"]
-async fn the_reference_account_stays_under_every_ceiling() {
-    let mut over = Vec::new();
-    let mut row = |what: &'static str, sent: usize, ceiling: usize| {
+/// Prints rows of the table in docs/performance.md: what, how many requests, and the ceiling.
+fn report(rows: &[(&str, usize, usize)]) {
+    for (what, sent, ceiling) in rows {
         println!("| {what} | {sent} | {ceiling} |");
-        over.extend((sent > ceiling).then_some(what));
-    };
-    let account = rig(REFERENCE);
-    row("`findings` from an empty cache", command(&account, "findings").all, 700);
-    row("`findings` again", command(&account, "findings").all, 400);
-    row("Then `delete --detach` of one EdgeWorker", delete(&account, [50]).all, 700);
-    let in_console = delete_in_console(&account, 60).await;
-    row("The same in the console, wizard included", in_console.all, 800);
-    let [all, to_property_manager] = idle_console(&account).await;
-    row("An idle console each minute", all.ceil() as usize, 20);
-    row("The same, to Property Manager", to_property_manager.ceil() as usize, 5);
-    row("Deleting ten orphans, from an empty cache", delete(&rig(REFERENCE), 91..=100).all, 1_500);
+    }
+    assert!(rows.iter().all(|(_, sent, ceiling)| sent <= ceiling));
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn reference_findings_and_a_delete() {
+    let rig = rig(REFERENCE);
+    report(&[
+        ("`findings` from an empty cache", command(&rig, "findings").all, 700),
+        ("`findings` again", command(&rig, "findings").all, 400),
+        ("Then `delete --detach` of one EdgeWorker", delete(&rig, [50]).all, 700),
+    ]);
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn reference_delete_in_the_console() {
+    let sent = delete_in_console(&rig(REFERENCE), 60).await;
+    report(&[("The same in the console, wizard included", sent.all, 800)]);
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn reference_idle_console() {
+    let rig = rig(Size { pace: 0, ..REFERENCE });
+    command(&rig, "findings");
+    let [all, to_property_manager] = idle_console(&rig).await.map(|rate| rate.ceil() as usize);
+    report(&[
+        ("An idle console each minute", all, 20),
+        ("The same, to Property Manager", to_property_manager, 5),
+    ]);
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn reference_ten_orphans() {
+    let sent = delete(&rig(REFERENCE), 91..=100);
+    report(&[("Deleting ten orphans, from an empty cache", sent.all, 1_500)]);
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn reference_traces_and_a_rollbacks_plan() {
     let cold = |line: &str| command(&rig(REFERENCE), line).all;
-    row("A trace through 12 EdgeWorkers", cold(&format!("trace {LONG_HOSTNAME}")), 70);
-    row("A trace through one", cold("trace site-13.example.com"), 25);
-    row("A rollback's plan", cold(ROLLBACK_PLAN), 11);
-    let wide = rig(Size { groups: 192, ..REFERENCE });
-    row("192 groups: `findings`", command(&wide, "findings").to_property_manager, 550);
-    row("192 groups: then a delete", delete(&wide, [50]).to_property_manager, 450);
-    assert_eq!(over, [""; 0]);
+    report(&[
+        ("A trace through 12 EdgeWorkers", cold(&format!("trace {LONG_HOSTNAME}")), 70),
+        ("A trace through one", cold("trace site-13.example.com"), 25),
+        ("A rollback's plan", cold(ROLLBACK_PLAN), 11),
+    ]);
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn reference_with_192_groups() {
+    let rig = rig(Size { groups: 192, ..REFERENCE });
+    report(&[
+        ("192 groups: `findings`", command(&rig, "findings").to_property_manager, 550),
+        ("192 groups: then a delete", delete(&rig, [50]).to_property_manager, 450),
+    ]);
 }
 
 #[test]

@@ -106,6 +106,12 @@ pub async fn delete_in_console(rig: &Rig, edgeworker: u64) -> Count {
     console.press("Ctrl-D").sees("Blocked").await.press("Enter").shows("[Choices]");
     console.press("Space").sees("Enter go on").await;
     console.press("Enter Enter").shows("[Confirm]").press(&name).press("Enter");
+    // Write by write, since the whole run may outlast the driver's patience.
+    let is_gone = || !rig.sandbox.edit(|estate| estate.has_edgeworker(edgeworker));
+    while !is_gone() {
+        let writes = rig.sandbox.writes().len();
+        console.until("a write", |_| is_gone() || rig.sandbox.writes().len() > writes).await;
+    }
     console.sees(&format!("Verified gone edgeworker/{edgeworker}")).await.settle().await;
     since(rig, before)
 }
