@@ -60,7 +60,7 @@ fn no_module_uses_a_layer_that_the_architecture_denies_it() {
             }
         }
     }
-    assert_eq!((allowed.len(), trespasses), (14, Vec::new()));
+    assert_eq!((allowed.len(), trespasses), (15, Vec::new()));
 }
 
 /// Each guide opens with a block of examples, and the README and `--help` have more.
