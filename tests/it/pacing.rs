@@ -183,6 +183,7 @@ async fn the_console_does_three_jobs_on_a_harsh_account_without_a_ban_or_a_429()
     const TIME_SCALE: f64 = 0.1;
     let mut rig = Rig::with(|estate| {
         crate::properties::holding(estate);
+        crate::properties::www(estate).hostname("www.example.com", "www.example.com.edgekey.net");
         estate.add_edgeworker(43, "leftover").live(Staging, "1");
         estate.zone("example.com").set("shop.example.com", "A", 300, &["192.0.2.2"]);
         estate.make_harsh(TIME_SCALE);
