@@ -79,11 +79,16 @@ impl Api {
 
     /// The reply to a successful read, exactly as it came.
     pub async fn raw(&self, request: Request) -> Result<Reply, Fault> {
-        // What must exist and is not found may be a stray answer, so it is asked for once more.
-        match self.find_raw(request.clone()).await? {
-            Some(reply) => Ok(reply),
-            None => self.success(self.read(request).await?),
+        // What must exist and is not found may be a stray answer, so it is asked for once more. A
+        // run also gives reads a few seconds to catch up with what it has just created.
+        let pauses: &[u64] = if self.access == Access::Run { &[0, 2, 4] } else { &[0] };
+        for pause in pauses {
+            if let Some(reply) = self.find_raw(request.clone()).await? {
+                return Ok(reply);
+            }
+            tokio::time::sleep(self.host.timing.seconds(*pause)).await;
         }
+        self.success(self.read(request).await?)
     }
 
     /// As [`Self::raw`], with `None` for a 404.
