@@ -190,6 +190,8 @@ async fn the_console_does_three_jobs_on_a_harsh_account_without_a_ban_or_a_429()
     });
     rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
     rig.profile("notify = ['ops@example.com']");
+    // The specification lacks the separate rights to delete.
+    rig.replies_beyond_spec = true;
 
     let mut console = Driver::open(&rig, "findings").await;
     console.sees("orphaned-activation").await.shows("leftover");
