@@ -4,10 +4,14 @@ use super::{App, Depth, Inventory, Update};
 use crate::{
     inventory,
     model::{
-        ACTIVATIONS, Access, Address, Capability, Detail, Error, Gap, Kind, Moment, Origin,
-        Reference, Refresh, Reuse, Scope, Sink, Subject, Trace, distinct_gaps,
+        A_DAY, ACTIVATIONS, Access, Address, Capability, ChangeEntry, ChangeState, Detail, Error,
+        Gap, Kind, Moment, Origin, Reference, Refresh, Reuse, Scope, Sink, Subject, Trace, ago,
+        distinct_gaps,
     },
 };
+
+/// How many of its chain's changes a trace begins with.
+const NEWEST_CHANGES: usize = 3;
 
 /// One object in full, with what refers to it.
 #[derive(Clone, Debug, PartialEq)]
@@ -174,17 +178,31 @@ impl App {
         sketch: Sink<'_, Trace>,
     ) -> Result<Trace, Error> {
         let owners = self.owners()?;
-        let mut trace =
-            inventory::trace(&self.providers(Access::View)?, origin, reuse, sketch).await?;
+        let (providers, since) = (self.providers(Access::View)?, ago(A_DAY));
+        let mut trace = inventory::trace(&providers, origin, reuse, since, sketch).await?;
+        let mut timeline = inventory::timeline::beside_trace(&providers, &trace, since).await;
+        self.add_runs(&mut timeline, since, Some(&trace.objects())).await;
         let mut nodes: Vec<_> = trace.nodes.iter_mut().collect();
         while let Some(node) = nodes.pop() {
             let object = node.object.as_ref().map(|object| &object.address);
             let activation = object.zip(node.network).map(|(object, network)| object.on(network));
             let owned =
                 object.into_iter().chain(&activation).flat_map(|address| owners.of(address));
-            node.facts.extend(owned.map(|owner| format!("Terraform: {owner}")));
+            node.owners = owned.cloned().collect();
+            let is_edit = |it: &&ChangeEntry| {
+                it.network.is_none()
+                    && it.state == ChangeState::Done
+                    && it.address.as_ref() == object
+            };
+            let has_networks = node.row.as_ref().is_none_or(|row| row.networks.is_some());
+            if let Some(edit) = timeline.changes.iter().find(is_edit).filter(|_| !has_networks) {
+                node.changed_at = edit.at;
+                node.who = edit.who();
+            }
             nodes.extend(&mut node.children);
         }
+        trace.side_gaps.extend(timeline.gaps);
+        trace.changes = timeline.changes.into_iter().take(NEWEST_CHANGES).collect();
         Ok(trace)
     }
 }

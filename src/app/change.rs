@@ -31,6 +31,9 @@ pub enum Freshness {
 /// a check of its own, and this one is for a person's pace, so it is never scaled.
 const RECHECK: Reuse = Reuse::Within(Duration::from_secs(60));
 
+/// How long a rollback waits to learn its hostnames. It is a person's time, so it is never scaled.
+const HOSTNAMES_PATIENCE: Duration = Duration::from_secs(5);
+
 /// A run that has passed every guard and is locked.
 pub struct Prepared {
     run: Run,
@@ -137,6 +140,15 @@ impl App {
         engine::recheck(plan, &providers, &accepted, self.archive_for(plan)?, RECHECK).await
     }
 
+    /// Adds the hostnames that a rollback affects, unless that would hold it up.
+    pub async fn with_hostnames(&self, mut plan: Plan) -> Plan {
+        if let Ok(providers) = self.providers(Access::View) {
+            let named = planner::name_hostnames(&mut plan, &providers);
+            tokio::time::timeout(HOSTNAMES_PATIENCE, named).await.ok();
+        }
+        plan
+    }
+
     /// Makes a run of a plan that the operator has confirmed.
     pub async fn start(
         &self,
@@ -145,6 +157,7 @@ impl App {
         freshness: Freshness,
     ) -> Result<Prepared, Error> {
         self.admit(plan)?;
+        let plan = &self.with_hostnames(plan.clone()).await;
         // Before the check, so that no other run can come and go between it and ours.
         let locks = self.store.lock_objects(plan)?;
         if freshness == Freshness::Aged {

@@ -9,6 +9,7 @@ mod findings;
 mod report;
 mod restore;
 mod terraform;
+mod timeline;
 mod warm;
 
 use std::{

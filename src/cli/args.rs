@@ -95,6 +95,16 @@ pub enum Operation {
         #[arg(value_name = "HOSTNAME | ADDRESS")]
         origin: String,
     },
+    /// List what changed and who did it, newest first
+    #[command(after_help = example("unmoor changes checkout.example.com\n  unmoor changes --since 2h"))]
+    Changes {
+        /// Only the changes to this chain
+        #[arg(value_name = "HOSTNAME | ADDRESS")]
+        origin: Option<String>,
+        /// How far back to look, such as 90m or 7d
+        #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = humantime::parse_duration)]
+        since: Duration,
+    },
     /// List what is wrong, with the evidence
     #[command(after_help = example("unmoor findings --rule orphaned-activation"))]
     Findings {

@@ -3,6 +3,7 @@
 mod args;
 mod browse;
 mod change;
+mod changes;
 mod demo;
 mod doctor;
 mod follow;
@@ -173,6 +174,9 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             }
             Operation::Show { address } => browse::show(app, &address, format).await,
             Operation::Trace { origin } => trace::run(app, &origin, format).await,
+            Operation::Changes { origin, since } => {
+                changes::run(app, origin.as_deref(), since, format).await
+            }
             Operation::Findings { rules, fail_on } => {
                 browse::findings(app, &rules, fail_on, format).await
             }

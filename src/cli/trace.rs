@@ -7,21 +7,17 @@ use serde_json::{Value, json};
 use super::{Exit, Format, Text, json};
 use crate::{
     app::App,
-    model::{Branch, Error, Node, Origin, Soundness},
+    model::{Branch, Error, Node, Origin, Soundness, Trace},
 };
 
 pub async fn run(app: &App, typed: &str, format: Format) -> Result<Exit, Error> {
     let origin = Origin::parse(App::CATALOG, typed)?;
     let owners = super::browse::owners(app)?;
     let trace = app.trace(&origin).await?;
-    let (mut text, mut items, mut listed) = (Text::of(&origin), Vec::new(), BTreeSet::new());
-    for Branch { node, lead, below, .. } in trace.branches() {
+    let mut items = Vec::new();
+    let mut listed = BTreeSet::new();
+    for Branch { node, .. } in trace.branches() {
         let address = node.object.as_ref().map(|object| &object.address);
-        let beside = address.filter(|it| it.as_str() != node.name).map(|it| format!("  {it}"));
-        text.line(format_args!("{lead}{}{}", node.title(), beside.unwrap_or_default()));
-        for line in node.trouble().iter().chain(&node.facts) {
-            text.line(format_args!("{below}{line}"));
-        }
         if let Some(address) = address.filter(|address| listed.insert(*address)) {
             items.push(match (&node.row, App::CATALOG.kind_of(address)) {
                 (Some(row), Ok(kind)) => json::item(kind, row, &owners).into(),
@@ -38,9 +34,36 @@ pub async fn run(app: &App, typed: &str, format: Format) -> Result<Exit, Error> 
     }
     let references =
         trace.references().into_iter().map(|(from, to)| json!({ "from": from, "to": to }));
-    let document = json!({ "items": items, "references": Value::from_iter(references), "tree": tree(&trace.nodes) });
-    format.answer(document, &text, &trace.gaps)?;
+    let document = json!({ "items": items, "references": Value::from_iter(references), "tree": tree(&trace.nodes), "changes": trace.changes, "notices": Vec::from_iter(notices(&trace)) });
+    format.answer(document, &text(&origin, &trace), &trace.gaps)?;
     Ok(Exit::of_answer(&trace.gaps))
+}
+
+fn notices(trace: &Trace) -> impl Iterator<Item = &String> {
+    trace.side_gaps.iter().map(|gap| &gap.reason)
+}
+
+fn ownership(node: &Node) -> impl Iterator<Item = String> {
+    node.owners.iter().map(|owner| format!("Terraform: {owner}"))
+}
+
+fn text(origin: &Origin, trace: &Trace) -> Text {
+    let mut text = Text::of(origin);
+    text.table("Newest changes", trace.changes.iter().map(super::changes::row).collect());
+    if !trace.changes.is_empty() {
+        text.line("");
+    }
+    for Branch { node, lead, below, .. } in trace.folded().branches() {
+        let address = node.object.as_ref().map(|object| object.address.to_string());
+        let parts = [node.title()].into_iter().chain(address.filter(|it| *it != node.name));
+        let parts: Vec<_> = parts.chain([node.facts.join("; ")]).collect();
+        text.line(format_args!("{lead}{}", parts.join("  ")));
+        for line in node.trouble().into_iter().chain(ownership(node)) {
+            text.line(format_args!("{below}{line}"));
+        }
+    }
+    text.section("Notices", notices(trace));
+    text
 }
 
 fn tree(nodes: &[Node]) -> Value {
@@ -55,7 +78,8 @@ fn tree(nodes: &[Node]) -> Value {
             "name": node.name,
             "address": node.object.as_ref().map(|object| &object.address),
             "network": node.network,
-            "facts": node.facts,
+            "facts": Value::from_iter(node.facts.iter().cloned().chain(ownership(node))),
+            "remark": node.remark,
             "link": link,
             "reason": reason,
             "uses_parent": node.is_user,

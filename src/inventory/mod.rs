@@ -2,6 +2,7 @@
 
 mod scan;
 mod table;
+pub mod timeline;
 mod trace;
 mod watch;
 

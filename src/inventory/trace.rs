@@ -10,41 +10,50 @@ use futures::{
     FutureExt,
     future::{BoxFuture, join_all},
 };
+use jiff::Timestamp;
 use tokio::sync::{Mutex, Notify, OnceCell};
 
 use crate::model::{
-    Address, Detail, Error, Fault, Gap, Live, Liveness, Network, Node, Origin, Providers, Reuse,
-    Row, Sink, Soundness, Subject, Trace, distinct_gaps, text,
+    Address, ChangeEntry, ChangeState, Detail, Error, Fault, Gap, Glance, Live, Liveness, Network,
+    Node, Origin, Providers, Reuse, Row, Sink, Soundness, Subject, Trace, distinct_gaps, text,
 };
 
 const DEEPEST: usize = 8;
 
-type Reading = Result<Option<Arc<Detail>>, Fault>;
+type Reading = Result<Option<Arc<Glance>>, Fault>;
 type Details = HashMap<Address, Arc<OnceCell<Reading>>>;
 
 struct Tracer<'a> {
     providers: &'a Providers,
     /// An object often appears on both networks, and is read once.
     details: Mutex<Details>,
+    origins: Mutex<HashMap<String, Arc<OnceCell<Vec<Node>>>>>,
     gaps: Mutex<Vec<Gap>>,
+    side_gaps: Mutex<Vec<Gap>>,
     reuse: Reuse,
+    since: Timestamp,
     /// Where the chain begins, before any of it is read.
     roots: Mutex<Vec<Node>>,
     has_grown: Notify,
 }
 
-/// `sketch` is shown the chain as far as it is known, whenever it grows.
+/// `sketch` is shown the chain as far as it is known, whenever it grows. Changes older than
+/// `since` may lack their author.
 pub async fn trace(
     providers: &Providers,
     origin: &Origin,
     reuse: Reuse,
+    since: Timestamp,
     sketch: Sink<'_, Trace>,
 ) -> Result<Trace, Error> {
     let tracer = Tracer {
         providers,
         details: Mutex::default(),
+        origins: Mutex::default(),
         gaps: Mutex::default(),
+        side_gaps: Mutex::default(),
         reuse,
+        since,
         roots: Mutex::default(),
         has_grown: Notify::new(),
     };
@@ -59,7 +68,12 @@ pub async fn trace(
         nodes = whole => nodes?,
         never = tracer.keep_sketching(sketch) => match never {},
     };
-    Ok(Trace { nodes, gaps: distinct_gaps(tracer.gaps.into_inner()) })
+    Ok(Trace {
+        nodes,
+        gaps: distinct_gaps(tracer.gaps.into_inner()),
+        side_gaps: distinct_gaps(tracer.side_gaps.into_inner()),
+        changes: Vec::new(),
+    })
 }
 
 impl Tracer<'_> {
@@ -71,7 +85,7 @@ impl Tracer<'_> {
             for node in &mut nodes {
                 self.sketch(node, &details, Vec::new());
             }
-            sink(Trace { nodes, gaps: Vec::new() });
+            sink(Trace { nodes, ..Trace::default() });
         }
     }
 
@@ -79,13 +93,14 @@ impl Tracer<'_> {
     fn sketch(&self, node: &mut Node, details: &Details, mut path: Vec<Address>) {
         if let Some(Subject { address, .. }) = node.object.clone().filter(|_| node.row.is_none()) {
             match details.get(&address).and_then(|reading| reading.get()) {
-                Some(Ok(Some(detail))) => {
-                    fill(node, detail.row.clone());
+                Some(Ok(Some(glance))) => {
+                    fill(node, glance.detail.row.clone(), &glance.changes);
                     if may_go_on(&path, &address) {
-                        node.children = used(detail, node.network);
+                        node.children = used(&glance.detail, node.network);
+                        node.children.retain(|child| host(child).is_none());
                     }
                 }
-                _ => node.facts.push("reading…".into()),
+                _ => node.value = Some("reading…".into()),
             }
             self.label(node);
             path.push(address);
@@ -101,13 +116,7 @@ impl Tracer<'_> {
     }
 
     async fn of_hostname(&self, name: &str) -> Vec<Node> {
-        let asked: Vec<_> =
-            self.providers.connected.iter().map(|provider| provider.trace(name)).collect();
-        let mut nodes = Vec::new();
-        for known in join_all(asked).await {
-            nodes.extend(known.nodes);
-            self.gaps.lock().await.extend(known.gaps);
-        }
+        let nodes = self.behind(name, false).await;
         if nodes.is_empty() {
             let soundness =
                 Soundness::Unknown("none of the connected vendors knows hostnames".into());
@@ -115,6 +124,40 @@ impl Tracer<'_> {
         }
         self.begin_at(&nodes).await;
         self.follow_all(nodes, &[]).await
+    }
+
+    /// Where DNS leads a name, and from its open end, whatever takes the requests.
+    async fn behind(&self, name: &str, is_origin: bool) -> Vec<Node> {
+        let providers = self.providers.connected.iter();
+        let routes = providers.clone().map(|provider| match is_origin {
+            true => provider.trace_origin(name),
+            false => provider.trace(name),
+        });
+        let mut nodes = self.merge(join_all(routes).await).await;
+        if !nodes.is_empty() && open_ends(&mut nodes).is_empty() {
+            return nodes;
+        }
+        if !is_origin {
+            self.begin_at(&nodes).await;
+        }
+        let receivers = providers.map(|provider| provider.receiving(name, is_origin));
+        let receivers = self.merge(join_all(receivers).await).await;
+        match &mut open_ends(&mut nodes)[..] {
+            [only] => only.children = receivers,
+            _ => nodes.extend(receivers),
+        }
+        nodes
+    }
+
+    /// Keeps the gaps, and gives the nodes.
+    async fn merge(&self, parts: Vec<Trace>) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        for part in parts {
+            nodes.extend(part.nodes);
+            self.gaps.lock().await.extend(part.gaps);
+            self.side_gaps.lock().await.extend(part.side_gaps);
+        }
+        nodes
     }
 
     async fn of_address(&self, address: &Address) -> Result<Vec<Node>, Error> {
@@ -143,9 +186,19 @@ impl Tracer<'_> {
         Ok(vec![Node { children: users, ..root }])
     }
 
-    async fn follow_all(&self, nodes: Vec<Node>, path: &[Address]) -> Vec<Node> {
-        let all: Vec<_> = nodes.into_iter().map(|node| self.follow(node, path.to_vec())).collect();
-        join_all(all).await
+    fn follow_all<'s>(&'s self, nodes: Vec<Node>, path: &'s [Address]) -> BoxFuture<'s, Vec<Node>> {
+        let one = move |node: Node| async move {
+            let Some(Subject { address, name }) = host(&node).cloned() else {
+                return vec![self.follow(node, path.to_vec()).await];
+            };
+            if !may_go_on(path, &address) {
+                return Vec::new();
+            }
+            let known = self.origins.lock().await.entry(name.clone()).or_default().clone();
+            let nodes = known.get_or_init(|| self.behind(&name, true)).await.clone();
+            self.follow_all(nodes, &[path, &[address]].concat()).await
+        };
+        join_all(nodes.into_iter().map(one)).map(|all| all.concat()).boxed()
     }
 
     /// Reads every unread node in the tree, and adds what it uses.
@@ -155,11 +208,15 @@ impl Tracer<'_> {
                 node.object.clone().filter(|_| node.row.is_none())
             {
                 let read = self.detail(&address).await;
-                self.describe(&mut node, read.clone().map(|found| found.map(|it| it.row.clone())))
-                    .await;
-                if let Some(detail) = read.ok().flatten().filter(|_| may_go_on(&path, &address)) {
-                    self.gaps.lock().await.extend(detail.gaps.iter().cloned());
-                    node.children = used(&detail, node.network);
+                let glance = read.clone().ok().flatten();
+                let row = read.map(|found| found.map(|it| it.detail.row.clone()));
+                let changes = glance.as_ref().map(|it| &it.changes[..]).unwrap_or_default();
+                self.describe(&mut node, row, changes).await;
+                if let Some(glance) = glance.filter(|_| may_go_on(&path, &address)) {
+                    self.gaps.lock().await.extend(glance.detail.gaps.iter().cloned());
+                    self.side_gaps.lock().await.extend(glance.side_gaps.iter().cloned());
+                    node.changed_at = node.changed_at.or(glance.changed_at);
+                    node.children = used(&glance.detail, node.network);
                 }
                 path.push(address);
             }
@@ -219,7 +276,7 @@ impl Tracer<'_> {
         let Some(subject) = user.object.clone() else { return user };
         let Ok(provider) = self.providers.of(&subject.address) else { return user };
         let places = std::mem::take(&mut user.facts);
-        self.describe(&mut user, provider.row(&subject.address).await).await;
+        self.describe(&mut user, provider.row(&subject.address).await, &[]).await;
         if user.facts.is_empty() {
             user.facts = places;
         }
@@ -231,20 +288,23 @@ impl Tracer<'_> {
         let read = || async {
             let provider =
                 self.providers.of(address).map_err(|why| Fault::Denied(why.to_string()))?;
-            let Some(mut detail) = provider.outline(address).await? else { return Ok(None) };
-            self.providers.resolve_hosts(&mut detail).await;
-            Ok(Some(Arc::new(detail)))
+            Ok(provider.glance(address, self.since).await?.map(Arc::new))
         };
         let read = reading.get_or_init(read).await.clone();
         self.has_grown.notify_one();
         read
     }
 
-    async fn describe(&self, node: &mut Node, read: Result<Option<Row>, Fault>) {
+    async fn describe(
+        &self,
+        node: &mut Node,
+        read: Result<Option<Row>, Fault>,
+        changes: &[ChangeEntry],
+    ) {
         let Some(object) = node.object.clone() else { return };
         let kind = self.providers.catalog.kind_of(&object.address).ok();
         match read {
-            Ok(Some(row)) => fill(node, row),
+            Ok(Some(row)) => fill(node, row, changes),
             Ok(None) => node.soundness = Soundness::Broken("it does not exist".into()),
             Err(fault) => {
                 let (source, lost) =
@@ -270,9 +330,28 @@ impl Tracer<'_> {
     }
 }
 
-fn fill(node: &mut Node, row: Row) {
+fn host(node: &Node) -> Option<&Subject> {
+    node.object.as_ref().filter(|object| object.as_host().is_some())
+}
+
+fn open_ends(nodes: &mut [Node]) -> Vec<&mut Node> {
+    let mut ends = Vec::new();
+    for node in nodes {
+        if node.is_open_end {
+            ends.push(node);
+        } else {
+            ends.extend(open_ends(&mut node.children));
+        }
+    }
+    ends
+}
+
+fn fill(node: &mut Node, row: Row, changes: &[ChangeEntry]) {
+    let network = node.network;
     node.object = Some(row.subject());
-    (node.facts, node.soundness) = standing(&row, node.network);
+    node.changes = changes.to_vec();
+    node.changes.retain(|change| network.is_none() || change.network == network);
+    describe_networks(node, &row);
     node.row = Some(row);
 }
 
@@ -290,29 +369,45 @@ fn may_go_on(path: &[Address], next: &Address) -> bool {
 }
 
 /// What is live and whose doing that is, production first. Only a chain's own network must be live.
-fn standing(row: &Row, network: Option<Network>) -> (Vec<String>, Soundness) {
-    let (mut facts, mut soundness) = (Vec::new(), Soundness::Whole);
-    for on in [Network::Production, Network::Staging]
-        .into_iter()
-        .filter(|on| network.is_none_or(|it| it == *on))
-    {
-        let Some(presence) = row.presence(on) else { continue };
+fn describe_networks(node: &mut Node, row: &Row) {
+    let network = node.network;
+    for on in [Network::Production, Network::Staging] {
+        let Some(presence) = row.presence(on).filter(|_| network.is_none_or(|it| it == on)) else {
+            continue;
+        };
+        match &mut node.value {
+            None => node.value = Some(presence.to_string()),
+            Some(same) if *same == presence.to_string() => {}
+            Some(value) => *value += &format!(", {on} {presence}"),
+        }
         match &presence.live {
             Live::Active(release) => {
-                let by = release.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
-                let at =
-                    release.since.map(|at| format!(" at {}", text::moment(at))).unwrap_or_default();
-                facts.push(format!("version {} on {on}{by}{at}", release.version));
+                let activation = node.changes.iter().find(|change| {
+                    change.network == Some(on)
+                        && change.state == ChangeState::Done
+                        && change.to.as_ref() == Some(&release.version)
+                });
+                let by = release.by.clone().or(activation.and_then(|it| it.by.clone()));
+                let editor = activation.and_then(|it| it.edited_by.as_ref());
+                let editor = editor.map(|editor| format!("edited by {editor}"));
+                let mut fact = format!("version {} on {on}", release.version);
+                fact.extend(by.iter().map(|by| format!(" by {by}")));
+                fact.extend(release.since.map(|at| format!(" at {}", text::moment(at))));
+                fact.extend(editor.iter().map(|editor| format!(", {editor}")));
+                node.facts.push(fact);
+                if node.changed_at.is_none() {
+                    node.changed_at = release.since;
+                    node.who = by.or(editor);
+                }
             }
             Live::Inactive if network.is_some() => {
-                soundness = Soundness::Broken(format!("it is not live on {on}"))
+                node.soundness = Soundness::Broken(format!("it is not live on {on}"))
             }
-            Live::Inactive => facts.push(format!("not live on {on}")),
+            Live::Inactive => node.facts.push(format!("not live on {on}")),
             Live::Unknown | Live::NotAsked => {
-                soundness = Soundness::Unknown(format!("what is live on {on} is unknown"))
+                node.soundness = Soundness::Unknown(format!("what is live on {on} is unknown"))
             }
         }
-        facts.extend(presence.flight.iter().map(|flight| format!("{flight} on {on}")));
+        node.facts.extend(presence.flight.iter().map(|flight| format!("{flight} on {on}")));
     }
-    (facts, soundness)
 }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::model::{
     Address, Archive, Attempt, Change, Direction, Fault, IdMap, Intent, Network, Observation,
-    Operation, OperationId, Past, PerNetwork, VersionId, Want, WriteResult,
+    Operation, OperationId, Past, PerNetwork, Rollback, VersionId, Want, WriteResult,
 };
 
 /// An activation or a deactivation that is due.
@@ -62,6 +62,8 @@ pub trait Activatable: Resource {
     const RENUMBERS: bool;
     /// Whether a restore tries staging before it touches production.
     const STAGES_RESTORES: bool = false;
+    /// The `Pragma` value with which the edge says what it serves, and the header that says so.
+    const DEBUG_HEADER: Option<(&'static str, &'static str)> = None;
 
     /// One operation, by the id in its receipt.
     async fn operation(
@@ -98,6 +100,16 @@ pub trait Activatable: Resource {
         version: &VersionId,
         options: &mut Self::Options,
     ) -> Result<Remark, Fault>;
+
+    /// Says which hostnames a rollback reaches, which it drops, and what it comes to use again.
+    async fn weigh_rollback(
+        &self,
+        _plan: &mut ObjectPlan<'_, Self>,
+        _version: &VersionId,
+        _rollback: &mut Rollback,
+    ) -> Result<(), Fault> {
+        Ok(())
+    }
 
     /// Whether the network serves that version as an activation with these options would leave it.
     fn serves(

@@ -1,7 +1,7 @@
 //! Plans a return to an earlier version.
 
 use super::{Activatable, ObjectPlan, Wanted};
-use crate::model::{Fault, Network, Step, VersionId, text};
+use crate::model::{Fault, Network, Rollback, Step, Stint, VersionId, text};
 
 /// How many versions a blocker offers.
 const OFFERED: usize = 10;
@@ -10,7 +10,43 @@ pub async fn plan<R: Activatable>(
     plan: &mut ObjectPlan<'_, R>,
     network: Network,
 ) -> Result<(), Fault> {
+    let mut rollback = describe(plan, network);
+    let planned = add_step(plan, &mut rollback).await;
+    plan.out.rollbacks.push(rollback);
+    planned
+}
+
+fn describe<R: Activatable>(plan: &ObjectPlan<'_, R>, network: Network) -> Rollback {
     let history = plan.history();
+    let mut others = history.stints(network);
+    for version in plan.versions.iter().rev() {
+        if others.iter().all(|stint| stint.version != version.id.0) {
+            others.push(Stint { version: version.id.to_string(), ..Stint::default() });
+        }
+    }
+    let live = history.live(network).map(|live| {
+        let known = others.extract_if(.., |stint| stint.version == live.0).next();
+        known.unwrap_or(Stint { version: live.to_string(), ..Stint::default() })
+    });
+    others.retain(|stint| plan.has_version(&VersionId::new(&stint.version)));
+    Rollback {
+        object: plan.snapshot.subject.clone(),
+        network,
+        live,
+        to: None,
+        others,
+        hostnames: None,
+        debug_header: R::DEBUG_HEADER.map(|(pragma, header)| (pragma.into(), header.into())),
+        drops: Vec::new(),
+        regains: Vec::new(),
+    }
+}
+
+async fn add_step<R: Activatable>(
+    plan: &mut ObjectPlan<'_, R>,
+    rollback: &mut Rollback,
+) -> Result<(), Fault> {
+    let (history, network) = (plan.history(), rollback.network);
     let version = match choose(plan, network) {
         Ok(version) => version,
         Err(why) => {
@@ -24,7 +60,10 @@ pub async fn plan<R: Activatable>(
         plan.notice(&format!("already has version {version} live on {network}"));
         return Ok(());
     }
+    mention_earlier_rollback(plan, network, &version);
+    rollback.to = Some(version.to_string());
     let remark = plan.resource.vet_rollback(plan, network, &version, &mut options).await?;
+    plan.resource.weigh_rollback(plan, &version, rollback).await?;
     let mut summary = format!("Activate {} version {version} on {network}", plan.name());
     summary.extend(history.live(network).map(|live| format!(", in place of {live}")));
     summary.extend(R::scope_remark(&options).into_iter().chain(remark));
@@ -32,6 +71,32 @@ pub async fn plan<R: Activatable>(
     let step = plan.activation(network, Wanted::Existing(version), summary, options);
     plan.add(Step { activates, ..step });
     Ok(())
+}
+
+/// Running the same rollback twice would bring the bad version back.
+fn mention_earlier_rollback<R: Activatable>(
+    plan: &mut ObjectPlan<'_, R>,
+    network: Network,
+    version: &VersionId,
+) {
+    let position = |version: &VersionId| plan.versions.iter().position(|it| it.id == *version);
+    let mut activations =
+        plan.history().on(network).filter(|it| it.activates() && it.phase.took_effect());
+    let mut successor = None;
+    let was_live = activations.any(|activation| {
+        let is_it = activation.version == *version;
+        if !is_it {
+            successor = Some(activation);
+        }
+        is_it
+    });
+    let Some(successor) = successor.filter(|_| was_live) else { return };
+    if position(&successor.version).zip(position(version)).is_some_and(|(new, old)| new < old) {
+        let mut said = format!("was rolled back from version {version} on {network}");
+        said.extend(successor.at.map(|at| format!(" at {}", text::moment(at))));
+        said.extend(successor.by.iter().map(|by| format!(" by {by}")));
+        plan.notice(&format!("{said}; this brings version {version} back"));
+    }
 }
 
 /// The version named, or the one that was live before the one that is live now.

@@ -1,6 +1,8 @@
 //! Everything about one object, fetched when somebody asks.
 
-use super::{Cell, Gap, Reference, Row};
+use jiff::Timestamp;
+
+use super::{Cell, ChangeEntry, Gap, Reference, Row};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detail {
@@ -19,6 +21,25 @@ impl Detail {
     pub fn bare(row: Row, gaps: Vec<Gap>) -> Self {
         let raw = serde_json::Value::Null;
         Self { row, fields: Vec::new(), sections: Vec::new(), uses: Vec::new(), raw, gaps }
+    }
+}
+
+/// As much of an object as a trace needs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Glance {
+    /// At least the row, what it uses and the gaps.
+    pub detail: Detail,
+    /// Its activations and deactivations, newest first.
+    pub changes: Vec<ChangeEntry>,
+    /// What is unknown only about those.
+    pub side_gaps: Vec<Gap>,
+    /// When an object without networks was last changed.
+    pub changed_at: Option<Timestamp>,
+}
+
+impl From<Detail> for Glance {
+    fn from(detail: Detail) -> Self {
+        Self { detail, changes: Vec::new(), side_gaps: Vec::new(), changed_at: None }
     }
 }
 

@@ -25,12 +25,14 @@ mod question;
 mod reference;
 mod request;
 mod restore;
+mod rollback;
 mod row;
 mod step;
 mod step_context;
 mod summary;
 pub mod terminal;
 pub mod text;
+mod timeline;
 mod timing;
 mod trace;
 
@@ -59,10 +61,12 @@ pub use question::*;
 pub use reference::*;
 pub use request::*;
 pub use restore::*;
+pub use rollback::*;
 pub use row::*;
 pub use step::*;
 pub use step_context::*;
 pub use summary::*;
+pub use timeline::*;
 pub use timing::*;
 pub use trace::*;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Accepted, Address, Error, Fault, Gap, HoldPoint, Impact, Owner, Question, QuestionId,
-    Reference, Restores, Step, Subject, Undo, Verb, text,
+    Reference, Restores, Rollback, Step, Subject, Undo, Verb, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,9 @@ pub struct Plan {
     /// The Terraform resources that own what it touches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub owners: Vec<Owner>,
+    /// What each of its rollbacks takes back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rollbacks: Vec<Rollback>,
     /// What to run once it is done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub afterwards: Vec<String>,
@@ -199,6 +202,7 @@ pub struct PlanFragment {
     pub cautions: Vec<Caution>,
     pub notices: Vec<String>,
     pub questions: Vec<&'static Question>,
+    pub rollbacks: Vec<Rollback>,
     /// In a restore, what cannot come back, and why.
     pub lost: Vec<Blocker>,
 }
@@ -254,5 +258,6 @@ impl PlanFragment {
         self.notices.extend(other.notices);
         self.questions.extend(other.questions);
         self.lost.extend(other.lost);
+        self.rollbacks.extend(other.rollbacks);
     }
 }

@@ -8,11 +8,13 @@ use std::{
 
 use async_trait::async_trait;
 use futures::future::{BoxFuture, join_all};
+use jiff::Timestamp;
 
 use super::{
-    Address, Attempt, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Identity, Intent, Kind,
-    Moment, Observation, OutgoingRefs, Past, PlanFragment, Reference, Reuse, Row, Scope, Step,
-    StepContext, Subject, Trace, Undoing, Usage, Usages, VersionFile, Want, WriteResult,
+    Address, Attempt, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Glance, Identity,
+    Intent, Interest, Kind, Moment, Network, Observation, OutgoingRefs, Past, PlanFragment,
+    Reference, Reuse, Row, Scope, ServedName, Step, StepContext, Subject, Timeline, Trace, Undoing,
+    Usage, Usages, VersionFile, Want, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -147,9 +149,14 @@ pub trait Provider: Send + Sync {
         Ok(None)
     }
 
-    /// [`Self::detail`] for a trace, which needs only the row, what it uses and the gaps.
-    async fn outline(&self, address: &Address) -> Result<Option<Detail>, Fault> {
-        self.detail(address).await
+    /// [`Self::detail`] for a trace. Changes older than `since` may lack their author.
+    async fn glance(&self, address: &Address, _since: Timestamp) -> Result<Option<Glance>, Fault> {
+        Ok(self.detail(address).await?.map(Glance::from))
+    }
+
+    /// At least what has changed since then. A chain's activations come with its glances instead.
+    async fn changes(&self, _since: Timestamp, _interest: Interest<'_>) -> Timeline {
+        Timeline::default()
     }
 
     /// The versions of a comparable object, oldest first.
@@ -198,6 +205,30 @@ pub trait Provider: Send + Sync {
     /// The links that this API knows from a hostname onwards. Unread nodes are followed from there.
     async fn trace(&self, _hostname: &str) -> Trace {
         Trace::default()
+    }
+
+    /// As [`Self::trace`], for a host that a property fetches from.
+    async fn trace_origin(&self, _hostname: &str) -> Trace {
+        Trace::default()
+    }
+
+    /// The objects of this API that take a hostname's requests, however DNS leads there.
+    async fn receiving(&self, _hostname: &str, _is_origin: bool) -> Trace {
+        Trace::default()
+    }
+
+    /// What sends a hostname's visitors to the object that serves it.
+    async fn visitors(&self, _hostname: &ServedName, _server: &Subject) -> Usage {
+        Usage::default()
+    }
+
+    /// The hostnames whose requests reach an object on a network.
+    async fn hostnames_behind(
+        &self,
+        _object: &Subject,
+        _network: Network,
+    ) -> Result<BTreeSet<ServedName>, Fault> {
+        Ok(BTreeSet::new())
     }
 
     /// For a holder kind, after a scan of all of it.

@@ -82,7 +82,7 @@ impl Subject {
         Self::new(Address::new(HOST, [name]), name)
     }
 
-    pub(super) fn as_host(&self) -> Option<&str> {
+    pub fn as_host(&self) -> Option<&str> {
         (self.address.prefix() == HOST).then_some(&self.name)
     }
 }

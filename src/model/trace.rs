@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeSet, fmt, net::IpAddr};
 
-use super::{Address, Catalog, Error, Gap, Network, Row, Subject};
+use jiff::Timestamp;
+
+use super::{Address, Catalog, ChangeEntry, Error, Gap, Network, Owner, Row, Subject};
 
 /// Where a trace begins.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +54,10 @@ impl fmt::Display for Origin {
 pub struct Trace {
     pub nodes: Vec<Node>,
     pub gaps: Vec<Gap>,
+    /// What is unknown beyond Akamai's own chain: GTM, F5 and the changes. It fails no trace.
+    pub side_gaps: Vec<Gap>,
+    /// The chain's newest changes, newest first.
+    pub changes: Vec<ChangeEntry>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -74,6 +80,22 @@ pub struct Node {
     pub network: Option<Network>,
     /// What it is there, and who last changed it.
     pub facts: Vec<String>,
+    /// Its live version, or a record's data.
+    pub value: Option<String>,
+    /// When that became so, and whose doing it was.
+    pub changed_at: Option<Timestamp>,
+    pub who: Option<String>,
+    /// When something that it is part of changed, as a record is of its zone.
+    pub maybe_changed_at: Option<Timestamp>,
+    /// Its activations and deactivations on its network, newest first.
+    pub changes: Vec<ChangeEntry>,
+    pub owners: Vec<Owner>,
+    /// What it is to its parent, where that is not plain: `the backup`.
+    pub remark: Option<&'static str>,
+    /// The name that it stands for, if that has no record.
+    pub unanswered: Option<String>,
+    /// Whether DNS ends here, so that another vendor may take the requests.
+    pub is_open_end: bool,
     pub soundness: Soundness,
     /// Whether it uses its parent, instead of being used by it.
     pub is_user: bool,
@@ -92,7 +114,23 @@ impl Node {
 
     /// `used by property www`.
     pub fn title(&self) -> String {
-        format!("{}{} {}", if self.is_user { "used by " } else { "" }, self.noun, self.name)
+        let remark = self.remark.map(|remark| format!(" ({remark})")).unwrap_or_default();
+        format!("{}{} {}{remark}", if self.is_user { "used by " } else { "" }, self.noun, self.name)
+    }
+
+    fn is_twin_of(&self, other: &Self) -> bool {
+        self.noun == other.noun && self.name == other.name && self.object == other.object
+    }
+
+    /// Itself with only the branches that differ from its twin's; `None` if nothing does.
+    fn apart_from(&self, twin: &Self) -> Option<Self> {
+        let differing = |child: &Self| match twin.children.iter().find(|it| it.is_twin_of(child)) {
+            Some(twin) => child.apart_from(twin),
+            None => Some(child.clone()),
+        };
+        let children: Vec<_> = self.children.iter().filter_map(differing).collect();
+        let is_same = self.value == twin.value && self.soundness == twin.soundness;
+        (!is_same || !children.is_empty()).then(|| Self { children, ..self.clone() })
     }
 
     /// What is amiss, with a symbol, since colour alone says nothing.
@@ -123,6 +161,16 @@ impl Trace {
         all
     }
 
+    /// Without what is the same on staging as on production.
+    pub fn folded(&self) -> Self {
+        Self { nodes: fold(&self.nodes), ..self.clone() }
+    }
+
+    pub fn objects(&self) -> BTreeSet<&Address> {
+        let objects = self.branches().into_iter().filter_map(|branch| branch.node.object.as_ref());
+        objects.map(|object| &object.address).collect()
+    }
+
     /// Each pair of objects of which the first uses the second.
     pub fn references(&self) -> BTreeSet<(&Address, &Address)> {
         let pairs = self.branches().into_iter().filter_map(|Branch { node, parent, .. }| {
@@ -131,6 +179,17 @@ impl Trace {
         });
         pairs.collect()
     }
+}
+
+fn fold(nodes: &[Node]) -> Vec<Node> {
+    let one = |node: &Node| {
+        let is_twin = |it: &&Node| it.network == Some(Network::Production) && it.is_twin_of(node);
+        match nodes.iter().find(is_twin).filter(|_| node.network == Some(Network::Staging)) {
+            Some(twin) => node.apart_from(twin),
+            None => Some(Node { children: fold(&node.children), ..node.clone() }),
+        }
+    };
+    nodes.iter().filter_map(one).collect()
 }
 
 fn walk<'a>(

@@ -4,6 +4,7 @@
 mod holders;
 mod order;
 mod restore;
+mod rollback;
 mod wants;
 
 use std::collections::{BTreeMap, HashSet};
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, HashSet};
 use futures::future::try_join_all;
 use jiff::Timestamp;
 pub use restore::{Source, restore};
+pub use rollback::name_hostnames;
 
 use crate::{
     config::Settings,
@@ -51,6 +53,7 @@ pub async fn fulfil(
 
     let mut fragment = expand(&wants, choices, providers).await?;
     fragment.merge(known);
+    rollback::review(&mut fragment, providers).await;
     let unasked = |target: &&Subject| {
         !usages.contains_key(&target.address)
             && fragment.steps.iter().any(|step| step.strands.contains(&target.address))
@@ -104,6 +107,7 @@ fn assemble(
         hold_before: choices.hold_before,
         restores: None,
         owners: Vec::new(),
+        rollbacks: fragment.rollbacks,
         afterwards: Vec::new(),
     };
     plan.accept(&settings.profile.accepted());

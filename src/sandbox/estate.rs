@@ -8,6 +8,7 @@ use anyhow::Context;
 use super::akamai::cloudlets::{self, Cloudlets};
 use super::akamai::dns::{self, Dns};
 use super::akamai::edgeworkers::{self, EdgeWorkers};
+use super::akamai::event_viewer::{self, Event};
 use super::akamai::gtm::{self, Gtm};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
@@ -28,6 +29,8 @@ pub struct Estate {
     pub other_accounts: BTreeMap<String, Estate>,
     pub dns: Dns,
     pub gtm: Gtm,
+    /// What Event Viewer shows, oldest first.
+    pub events: Vec<Event>,
     pub edgeworkers: EdgeWorkers,
     pub cloudlets: Cloudlets,
     pub properties: BTreeMap<u64, Property>,
@@ -54,6 +57,7 @@ impl Estate {
             .context("assets/properties.toml")?;
         f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml"))
             .context("assets/f5xc.toml")?;
+        super::incident::seed(&mut estate)?;
         Ok(estate)
     }
 
@@ -66,6 +70,9 @@ impl Estate {
             }
             ["config-dns", "v2", path @ ..] => {
                 akamai::serve(self, request, path, Api::EdgeDns, dns::route)
+            }
+            ["event-viewer-api", "v1", path @ ..] => {
+                akamai::serve(self, request, path, Api::EventViewer, event_viewer::route)
             }
             ["config-gtm", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::Gtm, gtm::route)
@@ -82,7 +89,7 @@ impl Estate {
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)
             }
-            ["api", path @ ..] if matches!(path, ["config" | "web", ..]) => {
+            ["api", path @ ..] if matches!(path, ["config" | "data" | "web", ..]) => {
                 f5xc::route(self, request, path)
             }
             _ => Reply::new(404, "text/plain", "The sandbox does not imitate this API.\n"),

@@ -59,6 +59,7 @@ impl Request {
     pub fn is_write(&self) -> bool {
         !self.method.is_safe()
             && !self.is("POST", "/papi/v1/bulk/rules-search-requests*")
+            && !self.is("POST", "/api/data/namespaces/*/audit_logs*")
             && !super::gardener::only_reads(self)
     }
 

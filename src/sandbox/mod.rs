@@ -11,6 +11,7 @@ pub mod f5xc;
 mod fault;
 pub mod gardener;
 mod harsh;
+mod incident;
 mod message;
 mod misread;
 mod server;

@@ -24,6 +24,7 @@ static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
         "akamai/edgeworkers-v1.json",
         "akamai/cloudlets-v2.json",
         "akamai/cloudlets-v3.json",
+        "akamai/event-viewer-v1.json",
         "akamai/papi-v1.json",
     ]
     .map(Spec::load)

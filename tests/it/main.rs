@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod caller;
+mod changes;
 mod cloudlets;
 mod command_line;
 mod connecting;

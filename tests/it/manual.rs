@@ -89,7 +89,7 @@ fn the_examples_run_against_the_demo() {
         let words = shlex::split(&format!("unmoor {line}")).unwrap();
         assert!(Cli::try_parse_from(&words).is_ok(), "{line}");
         let line = line.trim_start_matches("demo ");
-        let only_looks = ["doctor", "list", "show", "trace", "findings", "runs"]
+        let only_looks = ["doctor", "list", "show", "trace", "changes", "findings", "runs"]
             .iter()
             .any(|it| line.starts_with(it));
         let needs_own_files = [".json", "--tfstate", "restore"].iter().any(|it| line.contains(it));

@@ -35,9 +35,8 @@ fn write<T>(page: &mut Page<T>, Branch { node, lead, below, .. }: &Branch, is_wi
         Soundness::Broken(_) => theme::BAD,
     };
     // Owners take two or three rows each, which would leave a small screen room for three objects.
-    let (folded, facts): (Vec<_>, Vec<_>) =
-        node.facts.iter().partition(|fact| !is_wide && fact.starts_with("Terraform: "));
-    let owned = if folded.is_empty() { "" } else { " (Terraform)" };
+    let facts = &node.facts;
+    let owned = if node.owners.is_empty() || is_wide { "" } else { " (Terraform)" };
     page.item(quiet(lead), format!("{}{owned}", node.title()), style);
     node.trouble().into_iter().for_each(|trouble| page.item(quiet(below), trouble, style));
     facts.into_iter().for_each(|fact| page.item(quiet(below), fact, theme::QUIET));

@@ -5,6 +5,7 @@ mod credentials;
 pub mod dns;
 mod edgerc;
 pub mod edgeworkers;
+mod event_viewer;
 mod gateway;
 pub mod gtm;
 pub mod properties;

@@ -35,6 +35,17 @@ pub async fn read(client: &Client, key: &Key) -> Result<Option<Detail>, Fault> {
     Ok(Some(detail))
 }
 
+/// The row, and what it uses.
+pub fn bare(object: &Object) -> Detail {
+    let mut uses = uses(object);
+    if object.inherits() {
+        let to = Key::namespace_list(&object.key.namespace).subject();
+        let from = object.key.subject();
+        uses.push(Reference { hold: Liveness::Always, from, to, via: "inherited".into() });
+    }
+    Detail { uses, ..Detail::bare(browse::row(object), Vec::new()) }
+}
+
 fn fields(object: &Object, raw: &Value) -> Vec<Field> {
     let mut fields = vec![
         Field::new("Namespace", Cell::text(&object.key.namespace)),

@@ -55,6 +55,10 @@ impl ApiConventions for Gateway {
         }
     }
 
+    fn is_search(&self, path: &str) -> bool {
+        super::timeline::is_query(path)
+    }
+
     fn secrets(&self) -> Vec<&str> {
         self.token.iter().map(ExposeSecret::expose_secret).collect()
     }

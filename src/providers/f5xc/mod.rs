@@ -21,6 +21,8 @@ mod run;
 mod secrets;
 mod task;
 mod terraform;
+mod timeline;
+mod trace;
 mod traffic;
 mod users;
 mod when_empty;
@@ -29,6 +31,7 @@ use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use credentials::VARIABLES;
+use jiff::Timestamp;
 pub use kinds::{LOAD_BALANCERS, NAMESPACE_POLICIES, POLICIES};
 pub use product::PRODUCT;
 use tokio::sync::OnceCell;
@@ -40,9 +43,10 @@ use self::{
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Fault, Found, Identity, Intent, Kind,
-        Link, Observation, OutgoingRefs, PlanFragment, Probe, Provider, Reuse, Scope, Sink, Step,
-        StepContext, Subject, Undoing, Usage, Usages, Vendor, Want, WriteResult,
+        Access, Address, Check, Choices, Connection, Detail, Fault, Found, Glance, Identity,
+        Intent, Interest, Kind, Link, Observation, OutgoingRefs, PlanFragment, Probe, Provider,
+        Reuse, Scope, Sink, Step, StepContext, Subject, Timeline, Trace, Undoing, Usage, Usages,
+        Vendor, Want, WriteResult,
     },
     transport::{Api, Host, Pacer},
 };
@@ -154,6 +158,21 @@ impl Provider for F5xc {
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         detail::read(&self.client, &kinds::key(address)?).await
+    }
+
+    async fn glance(&self, address: &Address, _: Timestamp) -> Result<Option<Glance>, Fault> {
+        trace::glance(&self.scanned, &kinds::key(address)?).await
+    }
+
+    async fn receiving(&self, hostname: &str, is_origin: bool) -> Trace {
+        trace::serving(&self.scanned, hostname, is_origin).await
+    }
+
+    async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
+        match interest {
+            Interest::Estate(_) => timeline::of_estate(&self.scanned, since).await,
+            Interest::Chain(links) => timeline::of_chain(&self.client, links, since).await,
+        }
     }
 
     async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {

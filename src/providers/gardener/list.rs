@@ -58,10 +58,17 @@ pub fn gap(namespace: Option<&str>, fault: &Fault) -> Gap {
 
 /// Streams every Shoot that the caller may list. There are no bookmarks if another try may find more.
 pub async fn all(client: &Client, sink: Sink<'_, Found>) -> Vec<Bookmark> {
+    each(client, sink, &|_| {}).await
+}
+
+type Visitor<'a> = &'a (dyn Fn(&Shoot) + Send + Sync);
+
+/// As [`all`], and shows each Shoot to `visit`.
+pub async fn each(client: &Client, sink: Sink<'_, Found>, visit: Visitor<'_>) -> Vec<Bookmark> {
     let (mut namespaces, mut gaps) =
         (BTreeSet::from_iter(client.garden.namespaces.clone()), Vec::new());
     if namespaces.is_empty() {
-        match list(client, None, sink).await {
+        match list(client, None, sink, visit).await {
             Ok(bookmark) => return Vec::from_iter(bookmark),
             Err(Fault::Denied(_)) => {
                 let (found, doubt) = namespaces::discover(client).await;
@@ -72,7 +79,8 @@ pub async fn all(client: &Client, sink: Sink<'_, Found>) -> Vec<Bookmark> {
         }
     }
     let lists =
-        join_all(namespaces.iter().map(|namespace| list(client, Some(namespace), sink))).await;
+        join_all(namespaces.iter().map(|namespace| list(client, Some(namespace), sink, visit)))
+            .await;
     let mut bookmarks = Vec::new();
     for (namespace, listed) in namespaces.iter().zip(lists) {
         match listed {
@@ -90,6 +98,7 @@ async fn list(
     client: &Client,
     namespace: Option<&str>,
     sink: Sink<'_, Found>,
+    visit: Visitor<'_>,
 ) -> Result<Option<Bookmark>, Fault> {
     let (mut next, mut restarts) = (None::<String>, 0);
     let mut pages = Pages::up_to(PAGE_LIMIT);
@@ -108,6 +117,9 @@ async fn list(
             continue;
         }
         let Page { metadata, items } = client.api.success(reply)?.json()?;
+        for shoot in &items {
+            visit(shoot);
+        }
         let rows: Vec<_> = items.iter().map(kind::row).collect();
         pages.add(rows.iter().map(|row| &row.address), None);
         sink(Found::Rows(rows));

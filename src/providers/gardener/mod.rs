@@ -20,11 +20,13 @@ mod run;
 mod shoot;
 mod task;
 mod terraform;
+mod timeline;
 mod watch;
 
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 pub use kind::SHOOTS;
 pub use product::PRODUCT;
 
@@ -36,8 +38,9 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Attempt, Check, Choices, Connection, Detail, Error, Fault, Found,
-        Identity, Intent, Link, News, Observation, PlanFragment, Probe, Provider, Row, Scope, Sign,
-        Sink, Step, StepContext, Subject, Undoing, Usages, Vendor, Want, WriteResult,
+        Identity, Intent, Interest, Link, News, Observation, PlanFragment, Probe, Provider, Row,
+        Scope, Sign, Sink, Step, StepContext, Subject, Timeline, Undoing, Usages, Vendor, Want,
+        WriteResult,
     },
 };
 
@@ -196,6 +199,15 @@ impl Provider for Shoots {
         let is_refused = is_armed && approval::refuses_caller(self.client()?, &row.address).await?;
         Ok(is_refused
             .then(|| format!("You confirmed it, and its delete {}", approval::SECOND_PERSON)))
+    }
+
+    async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
+        match (self.client(), interest) {
+            (Ok(client), Interest::Estate(_)) => timeline::of_estate(client, since).await,
+            (Ok(client), Interest::Chain(links)) => timeline::of_chain(client, links).await,
+            (Err(fault), Interest::Estate(_)) => Timeline::unreadable(list::gap(None, &fault)),
+            (Err(_), Interest::Chain(_)) => Timeline::default(),
+        }
     }
 
     /// A Shoot refers to nothing that another kind could be.

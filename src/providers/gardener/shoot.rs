@@ -84,8 +84,17 @@ pub struct Status {
     #[serde(rename = "technicalID")]
     technical_id: Option<String>,
     pub last_operation: Option<Operation>,
+    pub last_maintenance: Option<Maintenance>,
     #[serde(default, deserialize_with = "or_default")]
     pub last_errors: Vec<LastError>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Maintenance {
+    pub triggered_time: Option<Timestamp>,
+    pub description: String,
+    pub state: String,
 }
 
 /// Types and states stay text, since Gardener adds new ones.

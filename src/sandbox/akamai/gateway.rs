@@ -20,6 +20,7 @@ const HASHED_BODY: usize = 131_072;
 pub enum Api {
     EdgeDns,
     EdgeWorkers,
+    EventViewer,
     Gtm,
     LegacyCloudlets,
     SharedCloudlets,

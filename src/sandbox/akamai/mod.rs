@@ -4,6 +4,7 @@ mod account;
 pub mod cloudlets;
 pub mod dns;
 pub mod edgeworkers;
+pub mod event_viewer;
 mod gateway;
 pub mod gtm;
 mod limits;

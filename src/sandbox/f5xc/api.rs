@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{BUILT_IN, Id, Object, POLICY, SET, Tenant, writes};
+use super::{AuditEntry, BUILT_IN, Id, Object, POLICY, SET, Tenant, audit, writes};
 use crate::sandbox::{Estate, Reply, Request};
 
 const KINDS: [&str; 6] =
@@ -20,7 +20,18 @@ pub fn not_found(what: &str) -> Refusal {
 
 /// `path` is what follows `/api`.
 pub fn route(estate: &mut Estate, request: &Request, path: &[&str]) -> Reply {
-    match serve(estate, request, path) {
+    let outcome = serve(estate, request, path);
+    if let (true, ["config", "namespaces", rest @ ..]) = (request.is_write(), path) {
+        estate.f5xc.audit_log.push(AuditEntry {
+            at: estate.clock.now(),
+            user: "operator@example.com".into(),
+            method: request.method.to_string(),
+            path: rest.join("/"),
+            status: outcome.as_ref().map_or_else(|refusal| refusal.0, |_| 200),
+            body: request.json(),
+        });
+    }
+    match outcome {
         Ok(body) => Reply::of_json(200, &body),
         Err(Refusal(status, message)) if estate.f5xc.quirks.errors_are_text => {
             Reply::of_json(status, &json!(message))
@@ -49,6 +60,12 @@ fn serve(estate: &mut Estate, request: &Request, path: &[&str]) -> Outcome {
     }
     let (namespace, rest) = match (request.method.as_str(), path) {
         ("GET", ["web", "namespaces"]) => return Ok(namespaces(tenant)),
+        ("POST", ["data", "namespaces", namespace, "audit_logs", ..]) => {
+            if tenant.denied.contains(*namespace) {
+                return Err(Refusal(403, format!("no role in namespace {namespace}")));
+            }
+            return audit::query(tenant, namespace, &request.json(), estate.clock.now());
+        }
         (_, ["config", "namespaces", namespace, rest @ ..]) => (*namespace, rest),
         _ => return Err(not_found("path")),
     };

@@ -1,6 +1,7 @@
 //! An F5 Distributed Cloud tenant. Objects are kept as the JSON that was sent.
 
 mod api;
+mod audit;
 mod references;
 mod render;
 mod seed;
@@ -13,6 +14,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 pub(super) use api::route;
+pub use audit::AuditEntry;
 pub(super) use seed::seed;
 
 use super::time::Pace;
@@ -114,6 +116,8 @@ pub struct Tenant {
     /// The namespaces in which the caller has no role.
     pub denied: BTreeSet<String>,
     pub objects: BTreeMap<Id, Object>,
+    /// Oldest first.
+    pub audit_log: Vec<AuditEntry>,
     /// Generated sets as they were before an edit, until they catch up.
     lagging: BTreeMap<Id, (Object, Pace)>,
     serial: u64,
@@ -128,6 +132,7 @@ impl Default for Tenant {
             namespaces: ["shared", "system"].map(|name| (name.into(), None)).into(),
             denied: BTreeSet::new(),
             objects: BTreeMap::new(),
+            audit_log: Vec::new(),
             lagging: BTreeMap::new(),
             serial: 0,
         }

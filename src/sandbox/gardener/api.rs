@@ -34,6 +34,24 @@ fn not_found(resource: &str, name: &str) -> Reply {
     status(404, "NotFound", &format!("{resource} \"{name}\" not found"))
 }
 
+fn events(estate: &Estate, user: &str, namespace: Option<&str>) -> Answer {
+    estate.garden.authorize(user, "list", "events", namespace)?;
+    let oldest = estate.clock.ago(jiff::SignedDuration::from_hours(1));
+    let kept = estate
+        .garden
+        .deleted
+        .iter()
+        .filter(|((own, _), at)| **at >= oldest && namespace.is_none_or(|asked| asked == own));
+    let items = kept.map(|((namespace, name), at)| {
+        json!({
+            "reason": "Deleted", "type": "Normal", "eventTime": null,
+            "deprecatedLastTimestamp": stamp(*at),
+            "regarding": { "kind": "Shoot", "namespace": namespace, "name": name },
+        })
+    });
+    Ok(Reply::of_json(200, &json!({ "kind": "EventList", "items": Value::from_iter(items) })))
+}
+
 fn answer(estate: &mut Estate, request: &Request, path: &[&str]) -> Answer {
     let garden = &estate.garden;
     let user = garden.authenticate(request)?;
@@ -62,6 +80,10 @@ fn answer(estate: &mut Estate, request: &Request, path: &[&str]) -> Answer {
                 200,
                 &json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": metadata }),
             ))
+        }
+        ("GET", ["apis", "events.k8s.io", "v1", "events"]) => events(estate, &user, None),
+        ("GET", ["apis", "events.k8s.io", "v1", "namespaces", namespace, "events"]) => {
+            events(estate, &user, Some(namespace))
         }
         (method, ["apis", "core.gardener.cloud", "v1beta1", path @ ..]) => match (method, path) {
             ("GET", ["projects", name]) if !garden.hides_projects => project(garden, &user, name),

@@ -29,7 +29,10 @@ impl Garden {
             let is_queued =
                 last["type"] != "Delete" && last["state"] == "Processing" && percent < QUEUED_UNTIL;
             match STAGES.iter().rfind(|(begins, _)| *begins <= percent) {
-                _ if percent == 100 => self.remove(&namespace, &name),
+                _ if percent == 100 => {
+                    self.remove(&namespace, &name);
+                    self.deleted.insert((namespace, name), now);
+                }
                 Some((progress, doing)) if !is_queued && last["description"] != *doing => {
                     let status = json!({
                         "lastOperation": operation("Delete", "Processing", *progress, doing, now),

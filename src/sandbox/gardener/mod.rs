@@ -45,6 +45,8 @@ pub struct Garden {
     shoots: BTreeMap<Key, Value>,
     revision: u64,
     history: VecDeque<Change>,
+    /// When it finished each deletion, which an event says for an hour.
+    deleted: BTreeMap<Key, Timestamp>,
     /// The deletions that the gardenlet is working on.
     deleting: BTreeMap<Key, Pace>,
 }

@@ -55,10 +55,7 @@ fn a_hostname_is_followed_to_the_code_without_a_scan() {
 
     for origin in ["https://www.example.com/cart?x=1", WWW_CNAME] {
         let drawn = rig.run(&format!("trace {origin}"));
-        drawn
-            .exits(0)
-            .says(&format!("edge hostname {EDGE}"))
-            .says("version 1 on production by release-pipeline at");
+        drawn.exits(0).says(&format!("edge hostname {EDGE}")).says("edited by release-pipeline");
         assert_eq!(drawn.stdout.matches("✗ broken").count(), 1, "{drawn}");
         drawn.says("it is not live on production");
     }

@@ -30,6 +30,13 @@ pub const EXCEPTIONS: &[Exception] = &[
         let more = super::read("akamai/papi-v1-more.json");
         spec.document["paths"][PATH] = more["paths"][PATH].clone();
     }),
+    ("its text lets modifiedSince do without a contract and a group", |spec| {
+        for path in ["/properties", "/includes"] {
+            for parameter in spec.at("get", path)["parameters"].as_array_mut().unwrap() {
+                parameter["required"] = false.into();
+            }
+        }
+    }),
     SWITCH_KEY,
     ("Akamai's SDK and provider send a complianceRecord", |spec| {
         spec.allow_member("notifyEmails", "complianceRecord", json!({"type": "object"}));

@@ -12,6 +12,7 @@ mod probes;
 mod product;
 mod rules;
 mod terraform;
+mod timeline;
 mod users;
 mod v2;
 mod v3;
@@ -19,6 +20,7 @@ mod v3;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 pub use kinds::CLOUDLETS;
 pub use product::PRODUCT;
 
@@ -30,9 +32,10 @@ use super::properties::Properties;
 use crate::{
     lifecycle::{self, Resource},
     model::{
-        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Intent,
-        Observation, PlanFragment, Probe, Provider, Row, Scope, Sink, Step, StepContext, Subject,
-        Timing, Undoing, Usages, VersionFile, Want, WriteResult,
+        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Glance, Intent,
+        Interest, Network, Observation, PlanFragment, Probe, Provider, Row, Scope, ServedName,
+        Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usages, VersionFile, Want,
+        WriteResult,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -110,15 +113,29 @@ impl Provider for Cloudlets {
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
-        Ok(self.outline(address).await?.map(|outline| outline.row))
-    }
-
-    async fn outline(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         let Some(mut policy) = self.client.record(Key::of(address)?).await? else {
             return Ok(None);
         };
-        let (row, gaps) = browse::complete(&self.client, &mut policy).await;
-        Ok(Some(Detail::bare(row, gaps)))
+        Ok(Some(browse::complete(&self.client, &mut policy).await.0))
+    }
+
+    async fn glance(&self, address: &Address, _: Timestamp) -> Result<Option<Glance>, Fault> {
+        timeline::glance(&self.client, Key::of(address)?).await
+    }
+
+    async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
+        match interest {
+            Interest::Estate(_) => timeline::of_estate(&self.client, since).await,
+            Interest::Chain(_) => Timeline::default(),
+        }
+    }
+
+    async fn hostnames_behind(
+        &self,
+        object: &Subject,
+        network: Network,
+    ) -> Result<std::collections::BTreeSet<ServedName>, Fault> {
+        timeline::hostnames(self, object, network).await
     }
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {

@@ -24,6 +24,7 @@ mod served;
 mod slot;
 mod task;
 mod terraform;
+mod timeline;
 mod trace;
 mod users;
 mod wire;
@@ -31,6 +32,7 @@ mod wire;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 pub use product::PRODUCT;
 
 pub use self::kinds::{RECORDS, ZONES};
@@ -43,9 +45,10 @@ use crate::{
     cache::DiskCache,
     config::Settings,
     model::{
-        Access, Address, Attempt, Check, Choices, Detail, Fault, Found, Gap, Intent, Observation,
-        PlanFragment, Probe, Provider, Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timing,
-        Trace, Undoing, Usages, Want, WriteResult, text,
+        Access, Address, Attempt, Check, Choices, Detail, Fault, Found, Gap, Intent, Interest,
+        Observation, PlanFragment, Probe, Provider, Reuse, Row, Scope, ServedName, Sink, Step,
+        StepContext, Subject, Timeline, Timing, Trace, Undoing, Usage, Usages, Want, WriteResult,
+        text,
     },
     transport::{Api, Host, Pacer},
 };
@@ -61,6 +64,8 @@ pub(super) struct Shared {
     endpoint: String,
     /// The records that name other hosts, by zone version.
     pointers: DiskCache,
+    /// The version that each zone had when it was last listed.
+    versions_seen: DiskCache,
 }
 
 impl Shared {
@@ -70,6 +75,7 @@ impl Shared {
             timing: settings.timing,
             endpoint: endpoint.into(),
             pointers: DiskCache::new(&settings.state_dir, "zone-pointers-1"),
+            versions_seen: DiskCache::new(&settings.state_dir, "zone-versions-1"),
         }
     }
 }
@@ -150,6 +156,21 @@ impl Provider for Dns {
 
     async fn trace(&self, hostname: &str) -> Trace {
         trace::of(self, hostname).await
+    }
+
+    async fn trace_origin(&self, hostname: &str) -> Trace {
+        trace::of_origin(self, hostname).await
+    }
+
+    async fn visitors(&self, hostname: &ServedName, server: &Subject) -> Usage {
+        users::of_hostname(&route::Resolver::new(&self.client), hostname, server).await
+    }
+
+    async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
+        match interest {
+            Interest::Estate(_) => timeline::of_estate(self, since).await,
+            Interest::Chain(links) => timeline::of_chain(self, links, since).await,
+        }
     }
 
     async fn restore(&self, undoing: &Undoing, _: &Choices) -> Result<PlanFragment, Fault> {

@@ -100,7 +100,11 @@ async fn add_unlisted(
     Ok(())
 }
 
-async fn of_hostname(resolver: &Resolver<'_>, hostname: &Hostname, property: &Subject) -> Usage {
+pub async fn of_hostname(
+    resolver: &Resolver<'_>,
+    hostname: &Hostname,
+    property: &Subject,
+) -> Usage {
     let (mut usage, edges) = (Usage::default(), Vec::from_iter(hostname.edge.clone()));
     let mut names = BTreeSet::from([hostname.name.clone()]);
     match resolver.under(&hostname.name).await {

@@ -13,7 +13,7 @@ use super::{
     standing::Standing,
     wire::{Operation, Version, Worker},
 };
-use crate::model::{Address, Cell, Detail, Fault, Field, Network, Section, text};
+use crate::model::{Address, Cell, Detail, Fault, Field, Glance, Network, Section, text};
 
 /// How many EdgeWorkers of a trace are asked for one by one.
 const SHORT_TRACE: usize = 2;
@@ -64,8 +64,10 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
     Ok(Some(detail))
 }
 
-pub async fn outline(provider: &EdgeWorkers, address: &Address) -> Result<Option<Detail>, Fault> {
-    let (id, None) = select(address)? else { return read(provider, address).await };
+pub async fn glance(provider: &EdgeWorkers, address: &Address) -> Result<Option<Glance>, Fault> {
+    let (id, None) = select(address)? else {
+        return Ok(read(provider, address).await?.map(Glance::from));
+    };
     // In a long trace, one listing names all the rest.
     let is_long = provider.outlines.fetch_add(1, Ordering::Relaxed) >= SHORT_TRACE;
     let listed = if is_long { provider.workers().await.unwrap_or_default() } else { Vec::new() };
@@ -77,7 +79,8 @@ pub async fn outline(provider: &EdgeWorkers, address: &Address) -> Result<Option
     let glimpse = provider.glimpse(id).await;
     let mut detail = Detail::bare(worker_row(&worker, Some(&glimpse)), glimpse.gaps(id));
     add_uses(provider, &worker, &glimpse.standing, None, &mut detail).await;
-    Ok(Some(detail))
+    let changes = glimpse.history().map(|history| history.changes(&worker.subject()));
+    Ok(Some(Glance { changes: changes.unwrap_or_default(), ..detail.into() }))
 }
 
 /// What it imports, or what one of its versions does.

@@ -15,12 +15,14 @@ mod product;
 mod standing;
 mod sweep;
 mod terraform;
+mod timeline;
 mod users;
 mod wire;
 
 use std::sync::{Arc, atomic::AtomicUsize};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 pub use product::PRODUCT;
 
 use self::{client::Client, imports::KnownPlain, sweep::Cache};
@@ -31,9 +33,10 @@ use crate::{
     config::Settings,
     lifecycle::{self, Resource},
     model::{
-        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Intent,
-        Observation, PerNetwork, PlanFragment, Probe, Provider, Reuse, Row, Scope, Sink, Step,
-        StepContext, Subject, Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
+        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Glance, Intent,
+        Interest, Network, Observation, PerNetwork, PlanFragment, Probe, Provider, Reuse, Row,
+        Scope, ServedName, Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usage,
+        Usages, VersionFile, Want, WriteResult, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -141,8 +144,23 @@ impl Provider for EdgeWorkers {
         detail::read(self, address).await
     }
 
-    async fn outline(&self, address: &Address) -> Result<Option<Detail>, Fault> {
-        detail::outline(self, address).await
+    async fn glance(&self, address: &Address, _: Timestamp) -> Result<Option<Glance>, Fault> {
+        detail::glance(self, address).await
+    }
+
+    async fn changes(&self, _: Timestamp, interest: Interest<'_>) -> Timeline {
+        match interest {
+            Interest::Estate(reuse) => timeline::of_estate(self, reuse).await,
+            Interest::Chain(_) => Timeline::default(),
+        }
+    }
+
+    async fn hostnames_behind(
+        &self,
+        object: &Subject,
+        network: Network,
+    ) -> Result<std::collections::BTreeSet<ServedName>, Fault> {
+        timeline::hostnames(self, object, network).await
     }
 
     async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {

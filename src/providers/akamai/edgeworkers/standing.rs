@@ -46,6 +46,15 @@ impl Client {
         }
     }
 
+    /// The two histories alone, without the authority on what is live.
+    pub async fn histories(&self, id: u64) -> Result<Standing, Fault> {
+        let (activations, deactivations) = futures::try_join!(
+            self.history(id, Direction::Activating),
+            self.history(id, Direction::Deactivating)
+        )?;
+        Ok(Standing { active: Vec::new(), activations, deactivations })
+    }
+
     /// The whole standing, for deciding. `None` if the EdgeWorker is gone.
     pub async fn standing(&self, id: u64) -> Result<Option<Standing>, Fault> {
         let Glimpse { standing, live_fault, history_fault } = self.glimpse(id).await;
@@ -67,6 +76,10 @@ impl Glimpse {
                 presence
             }
         })
+    }
+
+    pub fn history(&self) -> Result<crate::model::History, Fault> {
+        self.history_fault.clone().map_or_else(|| Ok(self.standing.history()), Err)
     }
 
     pub fn knows_flights(&self) -> bool {

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     cache::{DiskCache, Recent},
-    model::{Fault, Gap, Network, Reuse, Subject, Usage, Usages, text},
+    model::{Fault, Gap, History, Network, Reuse, Subject, Usage, Usages, text},
 };
 
 const SHELF: &str = "bundle-imports-1";
@@ -27,6 +27,7 @@ pub struct Cache {
     plain_bundles: Recent<(u64, String), bool>,
     /// The versions of each EdgeWorker that may be serving.
     serving: Recent<u64, BTreeSet<String>>,
+    histories: Recent<u64, History>,
     workers: Recent<(), Vec<Worker>>,
     groups: Recent<(), Vec<Group>>,
     pub polls: super::polls::Polls,
@@ -39,6 +40,7 @@ impl Cache {
             endpoint: endpoint.into(),
             plain_bundles: Recent::default(),
             serving: Recent::default(),
+            histories: Recent::default(),
             workers: Recent::default(),
             groups: Recent::default(),
             polls: <_>::default(),
@@ -78,7 +80,13 @@ impl EdgeWorkers {
         if glimpse.gaps(id).is_empty() {
             self.shared.cache.serving.put(id, Ok(versions(glimpse.standing.serving())));
         }
+        self.shared.cache.histories.put(id, glimpse.history());
         glimpse
+    }
+
+    pub(super) async fn history(&self, id: u64, reuse: Reuse) -> Result<History, Fault> {
+        let read = async { Ok(self.client.histories(id).await?.history()) };
+        self.shared.cache.histories.get(id, self.asker.access, reuse, read).await
     }
 
     /// Whatever is live or coming is among these, with perhaps one that has been deactivated.

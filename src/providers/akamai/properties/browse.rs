@@ -86,3 +86,9 @@ pub fn history_gap(entry: &Entry, fault: &Fault) -> Gap {
     let lost = format!("What {} serves is unknown", entry.subject());
     Gap::in_object(SOURCE, &entry.id.address(), "activations", &lost, fault)
 }
+
+pub fn changes_gap(id: Id, fault: &Fault) -> Gap {
+    let address = id.address();
+    let lost = format!("The changes of {address} are unknown");
+    Gap::in_object(SOURCE, &address, "activations", &lost, fault)
+}

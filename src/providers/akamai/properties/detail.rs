@@ -3,41 +3,74 @@
 use std::collections::BTreeSet;
 
 use futures::future::join_all;
-use serde_json::json;
+use jiff::Timestamp;
 
 use super::{
     Properties, SOURCE, Standing, browse, kinds::Id, origins, rules::Contents, standing,
     wire::Version,
 };
 use crate::model::{
-    Address, Cell, Detail, Fault, Field, Gap, Live, Liveness, Network, Reference, Section, Subject,
-    text,
+    Address, Cell, Detail, Fault, Field, Gap, Glance, Liveness, Network, Reference, Section,
+    Subject, text,
 };
+use crate::providers::akamai::event_viewer;
 
 impl Properties {
-    pub(super) async fn read_detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+    /// With the row and the gaps. Where the history cannot be read, the standing is as listed.
+    async fn read_bare(&self, address: &Address) -> Result<Option<(Standing, Detail)>, Fault> {
         let Some(entry) = self.entry(Id::exact(address)?.into()).await? else { return Ok(None) };
         self.account().await.ok();
         let group = self.group_name(&entry);
-        let (standing, row, gaps) = match self.standing_of(entry.clone()).await {
+        Ok(Some(match self.standing_of(entry.clone()).await {
             Ok(standing) => {
-                let (row, gaps) = (standing.row(&group), Vec::from_iter(standing.unfamiliar()));
-                (standing, row, gaps)
+                let detail =
+                    Detail::bare(standing.row(&group), Vec::from_iter(standing.unfamiliar()));
+                (standing, detail)
             }
             Err(fault) => {
                 let row = standing::row(&entry, &group, browse::unknown());
-                (Standing::as_listed(entry.clone()), row, vec![browse::history_gap(&entry, &fault)])
+                let detail = Detail::bare(row, vec![browse::history_gap(&entry, &fault)]);
+                (Standing::as_listed(entry), detail)
+            }
+        }))
+    }
+
+    pub(super) async fn read_glance(
+        &self,
+        address: &Address,
+        since: Timestamp,
+    ) -> Result<Option<Glance>, Fault> {
+        let Some((standing, mut detail)) = self.read_bare(address).await? else { return Ok(None) };
+        let mut changes = standing.history().changes(&standing.entry.subject());
+        let is_recent = changes.iter().any(|change| change.is_since(since));
+        let events = async {
+            match standing.entry.id {
+                Id::Property(_) if is_recent => {
+                    event_viewer::events(&self.event_viewer, since).await
+                }
+                _ => Vec::new(),
             }
         };
-        let fields = vec![
+        let (_, _, events) = futures::join!(
+            self.add_references(&standing, &mut detail),
+            self.name_editors(&standing, &mut changes),
+            events
+        );
+        event_viewer::name_activators(&mut changes, &events);
+        Ok(Some(Glance { changes, ..detail.into() }))
+    }
+
+    pub(super) async fn read_detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
+        let Some((standing, mut detail)) = self.read_bare(address).await? else { return Ok(None) };
+        let entry = &standing.entry;
+        let group = self.group_name(entry);
+        detail.fields = vec![
             Field::new("Id", Cell::text(entry.id)),
             Field::new("Group", Cell::text(group)),
             Field::new("Contract", Cell::text(&entry.place.contract_id)),
             Field::new("Latest", Cell::text(entry.latest_version)),
             Field::new("Note", Cell::maybe(entry.note.as_ref().filter(|note| !note.is_empty()))),
         ];
-        let mut detail =
-            Detail { row, fields, sections: Vec::new(), uses: Vec::new(), raw: json!({}), gaps };
         self.add_raw(&standing, &mut detail).await;
         if let Id::Property(_) = entry.id {
             self.add_hostnames(&standing, &mut detail).await;
@@ -46,7 +79,6 @@ impl Properties {
         if let Id::Property(_) = entry.id {
             let versions = self.versions(entry.at()).await;
             let versions = kept(versions, "versions", &mut detail).unwrap_or_default();
-            credit_authors(&versions, &mut detail);
             detail.sections.extend([versions_section(&versions), history_section(&standing)]);
         }
         Ok(Some(detail))
@@ -144,19 +176,6 @@ fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut
     }
 }
 
-/// An activation names nobody, so a live version is credited to its last editor.
-fn credit_authors(versions: &[Version], detail: &mut Detail) {
-    let Some(networks) = &mut detail.row.networks else { return };
-    for presence in [&mut networks.staging, &mut networks.production] {
-        if let Live::Active(release) = &mut presence.live {
-            let version = versions
-                .iter()
-                .find(|version| version.property_version.to_string() == release.version);
-            release.by = version.and_then(|version| version.updated_by_user.clone());
-        }
-    }
-}
-
 fn versions_section(versions: &[Version]) -> Section {
     let row = |version: &Version| {
         vec![
@@ -168,7 +187,7 @@ fn versions_section(versions: &[Version]) -> Section {
             Cell::maybe(version.note.as_ref()),
         ]
     };
-    let headings = &["Version", "Staging", "Production", "Edited", "By", "Note"];
+    let headings = &["Version", "Staging", "Production", "Edited", "Edited by", "Note"];
     Section { title: "Versions", headings, rows: versions.iter().map(row).collect() }
 }
 

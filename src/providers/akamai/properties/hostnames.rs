@@ -10,20 +10,14 @@ use super::{
     wire::{Entry, HostnameRow, Hostnames, Items, id_in},
 };
 use crate::{
-    model::{Fault, Network, Subject},
+    model::{Fault, Network, ServedName, Subject},
     transport::{Incomplete, Pages, Request},
 };
 
 const PAGE_SIZE: usize = 999;
 const PAGE_LIMIT: usize = 2_000;
 
-/// Both in lower case, without a final dot.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hostname {
-    /// It may begin with `*.`.
-    pub name: String,
-    pub edge: Option<String>,
-}
+pub type Hostname = ServedName;
 
 /// A hostname that is active on one network.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

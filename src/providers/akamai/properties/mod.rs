@@ -19,6 +19,7 @@ mod rules;
 mod search;
 mod standing;
 mod terraform;
+mod timeline;
 mod users;
 mod wire;
 
@@ -31,6 +32,7 @@ use async_trait::async_trait;
 pub use changes::{NOTIFY, saved_name};
 pub use client::At;
 pub use hostnames::{Hostname, Served};
+use jiff::Timestamp;
 pub use kinds::{INCLUDES, Id, PROPERTIES};
 pub use origins::Origin;
 pub use product::PRODUCT;
@@ -43,9 +45,10 @@ use crate::{
     config::{ComplianceRecord, Settings},
     lifecycle::{self, Resource},
     model::{
-        Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Intent, Kind,
-        Observation, OutgoingRefs, PlanFragment, Probe, Provider, Reuse, Row, Scope, Sink, Step,
-        StepContext, Subject, Timing, Undoing, Usage, Usages, VersionFile, Want, WriteResult, text,
+        Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Glance, Intent,
+        Interest, Kind, Observation, OutgoingRefs, PlanFragment, Probe, Provider, Reuse, Row,
+        Scope, Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usage, Usages,
+        VersionFile, Want, WriteResult, text,
     },
     transport::{Api, Host, Pacer, Rate},
 };
@@ -102,6 +105,8 @@ impl Shared {
 #[derive(Clone)]
 pub struct Properties {
     api: Api,
+    /// It does not draw on Property Manager's budget.
+    event_viewer: Api,
     asker: Asker,
     shared: Arc<Shared>,
 }
@@ -110,6 +115,7 @@ impl Properties {
     pub(super) fn new(host: &Arc<Host>, shared: &Arc<Shared>, access: Access) -> Self {
         Self {
             api: Api::new(host.clone(), shared.pacer.clone(), access),
+            event_viewer: Api::new(host.clone(), Arc::default(), access),
             asker: Asker::begin(access),
             shared: shared.clone(),
         }
@@ -156,6 +162,17 @@ impl Provider for Properties {
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         self.read_detail(address).await
+    }
+
+    async fn glance(&self, address: &Address, since: Timestamp) -> Result<Option<Glance>, Fault> {
+        self.read_glance(address, since).await
+    }
+
+    async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
+        match interest {
+            Interest::Estate(_) => self.changes_of_estate(since).await,
+            Interest::Chain(_) => Timeline::default(),
+        }
     }
 
     async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {

@@ -38,6 +38,12 @@ impl Census {
         hits.filter(move |hit| Phase::of(hit.status(network)).is_open())
     }
 
+    pub fn in_flight(&self) -> impl Iterator<Item = Id> {
+        let is_busy =
+            |id: &Id| Network::BOTH.iter().any(|on| self.pending(*id, *on).next().is_some());
+        self.0.keys().copied().filter(is_busy)
+    }
+
     /// Whether only its history can tell: something is pending, or the listing says otherwise.
     pub fn doubts(&self, entry: &Entry) -> bool {
         let Some(hits) = self.0.get(&entry.id) else { return false };

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::zone::Version;
-use super::{Quirks, Zone, ZoneType, change_lists, deletions, records};
+use super::{Data, Quirks, Zone, ZoneType, change_lists, deletions, records};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::message::Answer;
 use crate::sandbox::time::stamp;
@@ -26,6 +26,7 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
             ok(json!({"aliases": Vec::from_iter(estate.dns.aliases(&zone(estate, name)?.name))}))
         }
         ("GET", ["zones", name, "versions"]) => versions(estate, call, zone(estate, name)?),
+        ("GET", ["zones", name, "versions", "diff"]) => diff(call, zone(estate, name)?),
         (_, ["zones", name, rest @ ..]) => {
             records::route(&mut Scope::of(estate, call, name)?, rest)
         }
@@ -130,6 +131,38 @@ fn versions(estate: &Estate, call: &Call, zone: &Zone) -> Answer {
         page(call, &estate.dns.quirks, zone.versions.iter().rev().collect())?;
     let versions = versions.map(|version| describe(estate, zone, Some(version)));
     ok(json!({"metadata": metadata, "versions": Value::from_iter(versions)}))
+}
+
+fn diff(call: &Call, zone: &Zone) -> Answer {
+    let version = |name: &str| {
+        let id = call.request.parameter(name).ok_or_else(|| invalid("from and to are required"))?;
+        let mut versions = zone.versions.iter().enumerate();
+        versions.find(|(_, it)| it.id.to_string() == id).ok_or_else(|| not_found("version"))
+    };
+    let ((from, older), (to, newer)) = (version("from")?, version("to")?);
+    let (before, after) = (zone.records_in(from), zone.records_in(to));
+    let mut entries = Vec::new();
+    for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
+        let (old, new) = (before.get(key), after.get(key));
+        let operation = match (old, new) {
+            _ if old == new => continue,
+            (None, _) => "ADD",
+            (_, None) => "DELETE",
+            _ => "EDIT",
+        };
+        let value = |data: Option<&Data>| data.map(|it| json!({"ttl": it.ttl, "rdata": it.rdata}));
+        entries.push(json!({
+            "name": key.0, "type": key.1, "operation": operation,
+            "fromValue": value(old), "toValue": value(new),
+        }));
+    }
+    ok(json!({
+        "metadata": {
+            "fromVersionId": older.id.to_string(), "fromVersionLastModifiedDate": stamp(older.at),
+            "toVersionId": newer.id.to_string(), "toVersionLastModifiedDate": stamp(newer.at),
+        },
+        "diffs": if entries.is_empty() { json!({}) } else { json!({"recordSetDiffs": entries}) },
+    }))
 }
 
 fn create(estate: &mut Estate, call: &Call) -> Answer {

@@ -64,7 +64,7 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
                 changes.insert(key(&owner, &kind), Some(Data { ttl, rdata }));
             }
             zone.commit(changes, "release-pipeline", at);
-            zone.versions.iter_mut().for_each(|version| version.at = at);
+            zone.backdate(at);
         }
         if matches!(entry.draft, Some(Draft::Current)) {
             draft(&mut zone);

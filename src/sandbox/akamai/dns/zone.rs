@@ -99,6 +99,27 @@ impl Zone {
         self
     }
 
+    /// As [`Self::set`], by a person and at a time.
+    pub fn set_at(
+        &mut self,
+        name: &str,
+        kind: &str,
+        data: Data,
+        by: &str,
+        at: Timestamp,
+    ) -> &mut Self {
+        self.commit([(key(name, kind), Some(data))].into(), by, at);
+        self
+    }
+
+    /// Dates all its versions so far.
+    pub fn backdate(&mut self, at: Timestamp) -> &mut Self {
+        for version in &mut self.versions {
+            version.at = at;
+        }
+        self
+    }
+
     pub fn remove(&mut self, name: &str, kind: &str) -> &mut Self {
         self.commit([(key(name, kind), None)].into(), "oncall", Timestamp::now());
         self

@@ -173,7 +173,7 @@ impl Editor<'_> {
     }
 
     /// Dates the events that follow.
-    pub(super) fn at(self, time: Timestamp) -> Self {
+    pub(in crate::sandbox) fn at(self, time: Timestamp) -> Self {
         Self { at: Some(time), ..self }
     }
 

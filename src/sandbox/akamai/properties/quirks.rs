@@ -13,6 +13,10 @@ pub struct Quirks {
     pub search_skips_includes: bool,
     /// A reverse look-up counts a property whose include holds the reference.
     pub lookups_cover_includes: bool,
+    /// `modifiedSince` gets 400 without a contract and a group.
+    pub modified_needs_group: bool,
+    /// An activation in flight does not count for `modifiedSince`.
+    pub pending_is_unmodified: bool,
     /// A deleted property answers 403 instead of 404.
     pub deleted_is_forbidden: bool,
     /// A property can be deleted while its first activation is pending.

@@ -16,6 +16,8 @@ use crate::{
 #[async_trait]
 impl Activatable for EdgeWorkers {
     const RENUMBERS: bool = false;
+    const DEBUG_HEADER: Option<(&'static str, &'static str)> =
+        Some(("akamai-x-ew-debug", "X-Akamai-EdgeWorker"));
 
     async fn operation(
         &self,

@@ -14,7 +14,7 @@ use crate::{
     lifecycle::{Activatable, Likeness, Order, Remark, Reversal, Saved, Upload, Uploading},
     model::{
         Address, Archive, Change, Direction, Fault, Intent, Network, Observation, Operation,
-        OperationId, VersionId, Want, WriteResult, text,
+        OperationId, Rollback, VersionId, Want, WriteResult, text,
     },
     providers::akamai::properties::{
         PROPERTIES,
@@ -28,6 +28,8 @@ use crate::{
 impl<'p> Activatable for Changes<'p> {
     const RENUMBERS: bool = true;
     const STAGES_RESTORES: bool = true;
+    const DEBUG_HEADER: Option<(&'static str, &'static str)> =
+        Some(("akamai-x-get-extracted-values", "AKA_PM_PROPERTY_VERSION"));
 
     async fn operation(
         &self,
@@ -72,8 +74,23 @@ impl<'p> Activatable for Changes<'p> {
         if let Some(errors) = tree.faults() {
             plan.block(&format!("cannot activate version {version}, which has errors: {errors}"));
         }
-        let contents = Contents::of(&tree.rules);
-        let mut regained: Vec<_> = contents.mentions.iter().map(|mention| &mention.to).collect();
+        options.warnings = submit::show_warnings(plan, &tree);
+        options.claims = hostnames::claim_version(self.0, plan, version, network).await?;
+        let is_fast =
+            standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
+        Ok(is_fast.then(|| ", by fast fallback".into()))
+    }
+
+    async fn weigh_rollback(
+        &self,
+        plan: &mut Plan<'_, 'p>,
+        version: &VersionId,
+        rollback: &mut Rollback,
+    ) -> Result<(), Fault> {
+        let standing = &plan.object().standing;
+        let (version, network) = (number(version)?, rollback.network);
+        let contents = self.0.contents(standing, version).await?;
+        let mut regained: Vec<_> = contents.mentions.iter().map(|it| it.to.clone()).collect();
         regained.sort();
         regained.dedup();
         if let Some(live) = standing.live(network).filter(|_| !regained.is_empty()) {
@@ -81,16 +98,11 @@ impl<'p> Activatable for Changes<'p> {
             regained.retain(|to| !now.holds(to));
         }
         if !regained.is_empty() {
-            let regained = text::list(regained);
-            plan.notice(&format!(
-                "version {version} brings back {regained}, which must be live on {network}"
-            ));
+            plan.notice(&format!("version {version} brings back {}", text::list(&regained)));
         }
-        options.warnings = submit::show_warnings(plan, &tree);
-        options.claims = hostnames::claim_version(self.0, plan, version, network).await?;
-        let is_fast =
-            standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
-        Ok(is_fast.then(|| ", by fast fallback".into()))
+        rollback.regains = regained;
+        hostnames::compare(self.0, plan, version, rollback).await;
+        Ok(())
     }
 
     async fn made_digest(

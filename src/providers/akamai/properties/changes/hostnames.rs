@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Plan, content};
 use crate::{
-    model::{Address, Fault, Gap, Network, text},
+    model::{Address, Fault, Gap, Network, Rollback, text},
     providers::akamai::properties::{Hostname, PROPERTIES, Properties, SOURCE, Served},
 };
 
@@ -36,6 +36,43 @@ pub async fn claim_version(
             Ok(BTreeSet::new())
         }
     }
+}
+
+/// Finds the hostnames that are served now, and those of them that the version lacks.
+pub async fn compare(
+    api: &Properties,
+    plan: &mut Plan<'_, '_>,
+    version: u64,
+    rollback: &mut Rollback,
+) {
+    let standing = &plan.object().standing;
+    let entry = &standing.entry;
+    let read =
+        futures::try_join!(api.hostnames_of(standing), api.version_hostnames(entry, version));
+    let (served, kept) = match read {
+        Ok(both) => both,
+        Err(fault) => {
+            return plan
+                .out
+                .cautions
+                .push(content::unknown_hostnames(entry, version, &fault).into());
+        }
+    };
+    let now = served.into_iter().filter(|it| it.network == rollback.network);
+    let now: BTreeSet<_> = now.map(|served| served.hostname).collect();
+    // A bucket's hostnames belong to no version, and a wildcard goes on serving the names under it.
+    let is_kept = |served: &Hostname| {
+        let wildcard = served.name.split_once('.').map(|(_, parent)| format!("*.{parent}"));
+        let covers = |it: &Hostname| it.name == served.name || Some(&it.name) == wildcard.as_ref();
+        entry.is_bucket() || kept.iter().any(covers)
+    };
+    rollback.drops = now.iter().filter(|served| !is_kept(served)).cloned().collect();
+    if kept.is_empty() && !rollback.drops.is_empty() {
+        let names = text::list(rollback.drops.iter().map(|dropped| &dropped.name));
+        plan.notice(&format!("stops serving {names} on {}", rollback.network));
+    }
+    let gained = kept.iter().filter(|it| now.iter().all(|served| served.name != it.name));
+    rollback.hostnames = Some(now.iter().chain(gained).cloned().collect());
 }
 
 /// Blocks the plan if another property has one of them, and gives those to check again later.

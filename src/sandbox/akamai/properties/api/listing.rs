@@ -28,8 +28,31 @@ fn group(scope: &Scope, estate: &Estate) -> Result<u64, Reply> {
 }
 
 pub fn of_group(scope: &Scope, estate: &Estate, includes: bool) -> Answer {
-    let group = group(scope, estate)?;
-    envelope(scope, includes, visible(estate, includes).filter(|property| property.group == group))
+    let request = scope.call.request;
+    let Some(span) = request.parameter("modifiedSince") else {
+        let group = group(scope, estate)?;
+        return envelope(scope, includes, visible(estate, includes).filter(|it| it.group == group));
+    };
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let span = span.parse::<jiff::Span>().and_then(|span| span.to_duration(days));
+    let since = estate.clock.ago(span.map_err(|_| invalid("modifiedSince is not a duration."))?);
+    let needs_group = scope.quirks.modified_needs_group || request.parameter("groupId").is_some();
+    let group = needs_group.then(|| group(scope, estate)).transpose()?;
+    let by_network = request.parameter("modifiedNetwork").is_some();
+    let is_modified = |property: &&Property| {
+        let mut activations = property.activations.iter().filter(|it| {
+            !(scope.quirks.pending_is_unmodified && it.status == super::super::Status::Pending)
+        });
+        // The narrowest reading: an edit counts only without a network, and an activation only with one.
+        let is_recent = match by_network {
+            true => activations.any(|activation| activation.updated >= since),
+            false => property.versions.iter().any(|version| version.updated >= since),
+        };
+        is_recent
+            && group.is_none_or(|group| group == property.group)
+            && !estate.property_manager.denied_groups.contains(&property.group)
+    };
+    envelope(scope, includes, visible(estate, includes).filter(is_modified))
 }
 
 pub fn one(scope: &Scope, property: &Property) -> Answer {
