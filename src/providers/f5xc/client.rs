@@ -5,10 +5,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    object::{BUILT_IN, Class, F5_TENANT, Key, Object, Protocol, SHARED, string},
+    object::{BUILT_IN, Class, F5_TENANT, Key, Object, Protocol, SHARED, items, string},
     secrets,
 };
 use crate::{
+    lifecycle::absence,
     model::{Fault, WriteResult, text},
     transport::{Api, Request},
 };
@@ -166,11 +167,45 @@ impl Client {
         Ok(Value::Object(all))
     }
 
-    /// The reply as it came, secrets and all.
+    /// No other endpoint has it, so an empty one is believed only when it is read twice.
+    async fn sure_namespace_list(&self, namespace: &str) -> Result<Value, Fault> {
+        let list = self.namespace_list(namespace).await?;
+        match items(&list, "/service_policies").next() {
+            Some(_) => Ok(list.clone()),
+            None => self.namespace_list(namespace).await,
+        }
+    }
+
+    /// The reply as it came, secrets and all. `None` only if the list of its kind agrees.
     pub async fn raw(&self, key: &Key, format: Format) -> Result<Option<Value>, Fault> {
         if key.class == Class::NamespaceList {
-            return self.namespace_list(&key.namespace).await.map(Some);
+            return self.sure_namespace_list(&key.namespace).await.map(Some);
         }
+        let read = || self.read(key, format);
+        // A built-in is listed under another namespace than it may be read in.
+        if key.name.starts_with(F5_TENANT) {
+            return read().await;
+        }
+        let is_listed = || async {
+            let Partial { items, fault } = self.list(&key.namespace, &key.class).await;
+            match fault {
+                _ if items.iter().any(|listed| listed.key == *key) => Ok(true),
+                None => Ok(false),
+                // Without the right to list, a second read is the only witness there is.
+                Some(Fault::Denied(_)) => Ok(read().await?.is_some()),
+                Some(_) if self.lacks_namespace(&key.namespace).await => Ok(false),
+                Some(fault) => Err(fault),
+            }
+        };
+        absence::find(&key.address(), read, is_listed).await
+    }
+
+    async fn lacks_namespace(&self, namespace: &str) -> bool {
+        let known = self.namespaces().await;
+        known.fault.is_none() && !known.items.iter().any(|name| name == namespace)
+    }
+
+    async fn read(&self, key: &Key, format: Format) -> Result<Option<Value>, Fault> {
         let (name, needed) = match format {
             Format::Default => ("GET_RSP_FORMAT_DEFAULT", Some("spec")),
             Format::ForReplace => ("GET_RSP_FORMAT_FOR_REPLACE", Some("replace_form")),
@@ -200,11 +235,8 @@ impl Client {
     /// As [`Self::get`], for an address that a person typed: a built-in goes by two namespaces,
     /// and a namespace that does not exist has no list.
     pub async fn find(&self, key: &Key) -> Result<Option<(Object, Value)>, Fault> {
-        if key.class == Class::NamespaceList {
-            let known = self.namespaces().await;
-            if known.fault.is_none() && !known.items.contains(&key.namespace) {
-                return Ok(None);
-            }
+        if key.class == Class::NamespaceList && self.lacks_namespace(&key.namespace).await {
+            return Ok(None);
         }
         let found = self.get(key).await;
         if matches!(found, Ok(Some(_))) || !key.is_shared() || !key.name.starts_with(F5_TENANT) {

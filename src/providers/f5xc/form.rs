@@ -7,8 +7,9 @@ use super::{
     WhenEmpty,
     client::{Client, Format},
     object::{AttachPoint, Class, DDOS_PATH, Key, Object, items, list_path, string},
-    secrets, task,
+    secrets,
 };
+use crate::lifecycle::digest;
 use crate::model::{Address, Fault};
 
 const DDOS: &str = "l7_ddos_protection";
@@ -179,7 +180,7 @@ impl Form {
                 members.retain(|key, _| !choices.contains(&key.as_str()));
             }
         }
-        task::sha256(settings)
+        digest(settings)
     }
 }
 

@@ -10,7 +10,8 @@ use super::{
     run::{Edit, FORM_FILE, form_file},
     task::{Attachment, Seen, recreated},
 };
-use crate::model::{Fault, IdMap, Observation, Outcome, StepContext, WriteResult};
+use crate::lifecycle::creation;
+use crate::model::{Fault, Intent, Observation, StepContext, WriteResult};
 
 pub async fn observe_create(
     client: &Client,
@@ -18,22 +19,10 @@ pub async fn observe_create(
     seen: &Seen,
     context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let address = key.address();
-    let Some((policy, reply)) = client.get(key).await? else {
-        return Ok(Observation::ready(format!("create {address}")));
-    };
-    if !context
-        .writes()
-        .any(|it| it.is_accepted() || it.is_unanswered() && seen.has_rules_of(&reply))
-    {
-        return Ok(Observation::Changed(format!("somebody else has created {address}")));
-    }
-    let note =
-        format!("it exists again, with the uid {}", policy.uid.as_deref().unwrap_or("unknown"));
-    Ok(Observation::Done(Outcome {
-        renewed: IdMap::one(address.clone(), address),
-        ..Outcome::noting(note)
-    }))
+    let found = client.get(key).await?;
+    let namesakes = Vec::from_iter(found.map(|(_, reply)| seen.candidate(&reply)));
+    let create = Intent::plain(format!("create {}", key.address()));
+    Ok(creation::observe(&key.subject(), &namesakes, context.writes(), create))
 }
 
 pub async fn create(

@@ -13,6 +13,7 @@ use super::{
     run::OBJECT_FILE,
     task::{Attachment, Detachment, Left, Seen, Task},
 };
+use crate::lifecycle::creation::{self, Creator};
 use crate::model::{Action, Address, Fault, Past, PlanFragment, Step, StepId, Undoing, text};
 
 pub async fn plan(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
@@ -47,13 +48,16 @@ async fn recreate(
 ) -> Result<(), Fault> {
     let (address, was_restored) = (&seen.address, undoing.renewed.has(&seen.address));
     let key = kinds::key(address)?;
+    let is_restored = |reply: &Value| {
+        let creates = undoing.earlier(Action::Create, address).flat_map(|past| &past.attempts);
+        seen.has_rules_of(reply)
+            && matches!(creation::creator(&[seen.candidate(reply)], creates), Creator::Us(_))
+    };
     match client.get(&key).await? {
         Some((policy, _)) if policy.is_deleting => {
             block(draft, address, "is still being deleted; restore it once it is gone")
         }
-        Some((policy, reply))
-            if seen.drift(&policy, &reply).is_none()
-                || was_restored && seen.has_rules_of(&reply) => {}
+        Some((policy, reply)) if seen.drift(&policy, &reply).is_none() || is_restored(&reply) => {}
         Some(_) => {
             block(draft, address, "has been created again or edited since, and is left as it is")
         }

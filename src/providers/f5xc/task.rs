@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{form::Attachments, object::Object};
-use crate::model::{Address, text};
+use crate::{
+    lifecycle::{creation::Candidate, digest},
+    model::Address,
+};
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "lowercase")]
@@ -76,6 +79,11 @@ impl Seen {
         self.spec_sha256 == spec_sha256(reply)
     }
 
+    /// A policy of the same name, as something that a create from the backup may have made.
+    pub fn candidate(&self, reply: &Value) -> Candidate<Address> {
+        Candidate::namesake(self.address.clone()).alike_if(self.has_rules_of(reply))
+    }
+
     pub fn drift(&self, policy: &Object, reply: &Value) -> Option<String> {
         if policy.uid != self.uid {
             return Some(recreated(&self.address));
@@ -86,13 +94,7 @@ impl Seen {
 }
 
 fn spec_sha256(reply: &Value) -> String {
-    sha256(reply.get("spec").cloned().unwrap_or_default())
-}
-
-/// The same, in whatever order the members come.
-pub fn sha256(mut value: Value) -> String {
-    value.sort_all_objects();
-    text::sha256(value.to_string().as_bytes())
+    digest(reply.get("spec").cloned().unwrap_or_default())
 }
 
 pub fn recreated(address: &Address) -> String {

@@ -17,6 +17,7 @@ use super::{
     task::Annotate,
 };
 use crate::{
+    lifecycle::absence,
     model::{Access, Address, Fault, Timing},
     transport::{Api, Host, Pacer, Reply, Request, Trust},
 };
@@ -89,7 +90,27 @@ impl Client {
         ))
     }
 
+    /// `None` only if the list of its namespace agrees.
     pub async fn manifest(&self, address: &Address) -> Result<Option<Reply>, Fault> {
+        let is_listed = || async {
+            let [namespace, name] = kind::select(address)?;
+            let list =
+                shoots(Some(&namespace)).query("fieldSelector", format!("metadata.name={name}"));
+            match self.read(list).await? {
+                // Without the right to list, a second read is the only witness there is.
+                reply if reply.status == StatusCode::FORBIDDEN => {
+                    Ok(self.get(address).await?.is_some())
+                }
+                reply => {
+                    let listed: Option<Vec<Shoot>> = self.api.success(reply)?.member("items")?;
+                    Ok(listed.iter().flatten().any(|shoot| shoot.metadata.name == name))
+                }
+            }
+        };
+        absence::find(address, || self.get(address), is_listed).await
+    }
+
+    async fn get(&self, address: &Address) -> Result<Option<Reply>, Fault> {
         match self.read(on_shoot(Method::GET, address)?).await? {
             reply if conventions::is_missing_object(&reply) => Ok(None),
             reply => self.api.success(reply).map(Some),

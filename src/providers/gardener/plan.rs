@@ -9,7 +9,7 @@ use super::{
     conventions::Refusal,
     kind,
     shoot::{Deletion, Shoot},
-    task::{Annotate, Task, Work},
+    task::{self, Annotate, Task, Work},
 };
 use crate::{
     model::{Action, Address, Caution, Change, Fault, PlanFragment, Step, Undo, Want},
@@ -31,10 +31,12 @@ async fn expand_one(client: &Client, want: &Want) -> Result<PlanFragment, Fault>
     if !matches!(want.change, Change::Delete | Change::Confirm) {
         return Err(Fault::Failed(format!("{address} can only be deleted")));
     }
-    let shoot = client.shoot(address).await?;
-    let shoot =
-        shoot.ok_or_else(|| Fault::Failed(format!("{address} went a moment ago; plan again")))?;
-    let mut draft = Draft { client, address, shoot: &shoot, part: PlanFragment::default() };
+    let went = || Fault::Failed(format!("{address} went a moment ago; plan again"));
+    let manifest = client.manifest(address).await?.ok_or_else(went)?;
+    let shoot: Shoot = manifest.json()?;
+    let spec_sha256 = task::spec_sha256(&manifest);
+    let mut draft =
+        Draft { client, address, shoot: &shoot, spec_sha256, part: PlanFragment::default() };
     let planned = match shoot.deletion() {
         None if want.change == Change::Confirm => draft.confirm().await,
         Some(_) if want.change == Change::Confirm => Ok(()),
@@ -63,6 +65,7 @@ struct Draft<'a> {
     client: &'a Client,
     address: &'a Address,
     shoot: &'a Shoot,
+    spec_sha256: String,
     part: PlanFragment,
 }
 
@@ -183,11 +186,13 @@ impl Draft<'_> {
     /// Each step needs the one before it.
     fn add(&mut self, work: Work) {
         let needs = Vec::from_iter(self.part.steps.last().map(|step| step.id.clone()));
-        self.part.steps.push(Step { needs, ..step(self.shoot, work) });
+        self.part
+            .steps
+            .push(Step { needs, ..step(self.shoot, Some(self.spec_sha256.clone()), work) });
     }
 }
 
-pub fn step(shoot: &Shoot, work: Work) -> Step {
+pub fn step(shoot: &Shoot, spec_sha256: Option<String>, work: Work) -> Step {
     let (action, order, undo) = match work {
         Work::Backup => (Action::Backup, "Back up the manifest of", Undo::Reversible),
         Work::Confirm => (Action::Confirm, "Confirm the deletion of", Undo::Reversible),
@@ -204,7 +209,7 @@ pub fn step(shoot: &Shoot, work: Work) -> Step {
         touches: Vec::from_iter(action.writes().then(|| kind::address(shoot))),
         tidy_up: (work == Work::Confirm)
             .then(|| "take back the confirmation, if this run added it".into()),
-        operation: json!(Task { uid: shoot.metadata.uid.clone(), work }),
+        operation: json!(Task { uid: shoot.metadata.uid.clone(), spec_sha256, work }),
         ..Step::new(SOURCE, action, kind::address(shoot), summary)
     }
 }

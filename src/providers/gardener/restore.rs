@@ -10,7 +10,7 @@ use crate::model::{Blocker, Fault, Past, PlanFragment, Step, Undoing};
 pub async fn expand(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
     let mut all = PlanFragment::default();
     for Past { step, attempts, .. } in &undoing.steps {
-        let (Task { uid, work }, address) = (step.operation()?, &step.object);
+        let (Task { uid, work, .. }, address) = (step.operation()?, &step.object);
         let shoot = client.shoot(address).await?;
         let Some(shoot) = shoot.filter(|it| it.metadata.uid == uid && it.deletion().is_none())
         else {
@@ -29,7 +29,7 @@ pub async fn expand(client: &Client, undoing: &Undoing) -> Result<PlanFragment, 
         };
         all.steps.push(Step {
             undoes: vec![step.id.clone()],
-            ..plan::step(&shoot, Work::Withdraw(ours))
+            ..plan::step(&shoot, None, Work::Withdraw(ours))
         });
     }
     Ok(all)

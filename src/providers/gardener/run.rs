@@ -12,7 +12,7 @@ use super::{
     client::{self, Client},
     conventions::{self, Refusal},
     shoot::{Deletion, Operation, Shoot},
-    task::{Annotate, Task, Work},
+    task::{self, Annotate, Task, Work},
 };
 use crate::model::{
     Attempt, BackupFile, Fault, Intent, Observation, Outcome, Step, StepContext, WriteResult, text,
@@ -29,7 +29,8 @@ pub async fn observe(
     step: &Step,
     context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let (Task { uid, work }, address) = (step.operation()?, &step.object);
+    let Task { uid, spec_sha256, work } = step.operation()?;
+    let address = &step.object;
     if work == Work::Backup && context.saved.contains(MANIFEST) {
         return Ok(Observation::done("the manifest is saved"));
     }
@@ -85,6 +86,11 @@ pub async fn observe(
         }
         (_, None) if shoot.is_production() && !step.production => {
             Observation::Changed(format!("the purpose of {address} is now {}", shoot.purpose()))
+        }
+        (_, None) if spec_sha256.is_some_and(|seen| seen != task::spec_sha256(&manifest)) => {
+            Observation::Changed(format!(
+                "the spec of {address} was edited after the plan was made"
+            ))
         }
         (Work::Confirm, None) => confirm(client, step, &shoot, context).await?,
         (Work::Delete { confirmed }, None) => {
@@ -157,7 +163,11 @@ async fn confirm(
         let outputs = json!(own_confirmation(shoot, context.writes()).and_then(|ours| ours.by));
         return Ok(Observation::Done(Outcome { outputs, ..Outcome::noting("it is confirmed") }));
     }
-    if context.last().is_some_and(|last| last.is_accepted() && confirms(&last.intent)) {
+    if let Some(last) = context.last().filter(|last| last.is_accepted() && confirms(&last.intent)) {
+        let patched = last.intent.parse::<Annotate>()?.resource_version;
+        if patched.as_ref() == Some(&shoot.metadata.resource_version) {
+            return Ok(Observation::waiting("the confirmation", "no read shows it yet"));
+        }
         return Ok(withdrawn(step));
     }
     let (previous, by) = (shoot.metadata.annotations.confirmation.clone(), client.user().await?);
@@ -248,7 +258,7 @@ fn silence(since: Option<Timestamp>) -> String {
 }
 
 pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<WriteResult, Fault> {
-    let Task { uid, work } = step.operation()?;
+    let Task { uid, work, .. } = step.operation()?;
     let request = match (work, Annotate::deserialize(&intent.data)) {
         (Work::Delete { .. }, _) => client::deletion(&step.object, &uid)?,
         (Work::Confirm | Work::Retry { .. } | Work::Withdraw(_), Ok(change)) => {
@@ -278,7 +288,7 @@ pub async fn tidy(
     step: &Step,
     context: &StepContext,
 ) -> Result<Option<Intent>, Fault> {
-    let Task { uid, work } = step.operation()?;
+    let Task { uid, work, .. } = step.operation()?;
     let shoot = client.shoot(&step.object).await?;
     let shoot = shoot
         .filter(|it| work == Work::Confirm && it.metadata.uid == uid && it.deletion().is_none());

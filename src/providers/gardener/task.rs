@@ -3,11 +3,19 @@
 use serde::{Deserialize, Serialize};
 
 use super::shoot::{CONFIRMATION, OPERATION, RETRY, Shoot};
+use crate::{lifecycle::digest, transport::Reply};
+
+pub fn spec_sha256(manifest: &Reply) -> String {
+    digest(manifest.value().get("spec").cloned().unwrap_or_default())
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Task {
     /// A namesake with another uid is another Shoot.
     pub uid: String,
+    /// A digest of the spec that the plan saw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spec_sha256: Option<String>,
     #[serde(flatten)]
     pub work: Work,
 }

@@ -137,10 +137,13 @@ fn list(garden: &Garden, request: &Request, user: &str, namespace: Option<&str>)
         return Err(status(410, "Expired", "The provided continue parameter is too old"));
     }
     let limit = request.parameter("limit").and_then(|it| it.parse().ok()).filter(|it| *it > 0);
+    let selector = request.parameter("fieldSelector").unwrap_or_default();
+    let only = selector.strip_prefix("metadata.name=");
     let mut rest = garden
         .shoots
         .range((Bound::Excluded(after), Bound::Unbounded))
-        .take_while(|((of, _), _)| namespace.is_none_or(|namespace| namespace == of));
+        .take_while(|((of, _), _)| namespace.is_none_or(|namespace| namespace == of))
+        .filter(|((_, name), _)| only.is_none_or(|only| only == name));
     let page: Vec<_> = rest.by_ref().take(limit.unwrap_or(usize::MAX)).collect();
     let mut metadata = json!({ "resourceVersion": revision.to_string() });
     if let Some(((last, _), _)) = page.last().zip(rest.next()) {

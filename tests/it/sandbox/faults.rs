@@ -1,7 +1,7 @@
 //! Injected faults and the record of requests.
 
 use unmoor::sandbox::Network::Production;
-use unmoor::sandbox::{Fault, Sandbox};
+use unmoor::sandbox::{Fault, Misreads, Sandbox};
 
 use super::{live, serve_one};
 use crate::caller::Caller;
@@ -65,4 +65,40 @@ async fn somebody_else_acts_right_after_a_read() {
     }));
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 1"]);
     assert_eq!(live(&caller, 42).await, ["PRODUCTION 3"]);
+}
+
+#[tokio::test]
+async fn a_read_can_be_missing_empty_or_stale() {
+    let (sandbox, caller) =
+        serve_one(|estate| _ = estate.edgeworker(42).unwrap().deactivated(Production));
+    let listed =
+        async || caller.get("/ids").await.json()["edgeWorkerIds"].as_array().unwrap().len();
+    sandbox.inject(Fault::on("GET", "*/ids/42").missing());
+    assert_eq!(caller.get("/ids/42").await.status, 404);
+    sandbox.inject(Fault::on("GET", "*/ids").emptied());
+    assert_eq!([listed().await, listed().await], [0, 1]);
+    sandbox.inject(Fault::on("GET", "*/ids").stale());
+    caller.delete("/ids/42").await;
+    assert_eq!([listed().await, listed().await], [1, 0]);
+}
+
+#[tokio::test]
+async fn an_estate_can_lag_and_answer_stray_404s() {
+    let (sandbox, caller) =
+        serve_one(|estate| _ = estate.edgeworker(42).unwrap().deactivated(Production));
+    let lag = std::time::Duration::from_secs(3_600);
+    sandbox.edit(|estate| estate.misreads = Misreads { lag, stray_404_every: 3.try_into().ok() });
+    caller.delete("/ids/42").await;
+    assert!(!sandbox.edit(|estate| estate.has_edgeworker(42)));
+    assert_eq!(caller.get("/ids/42").await.status, 200);
+
+    sandbox.edit(|estate| {
+        estate.misreads.lag = std::time::Duration::ZERO;
+        estate.add_edgeworker(7, "other");
+    });
+    let mut statuses = Vec::new();
+    for path in ["/ids/42", "/ids/7", "/ids", "/ids/7", "/ids/7", "/ids/7"] {
+        statuses.push(caller.get(path).await.status);
+    }
+    assert_eq!(statuses, [404, 200, 200, 200, 404, 200]);
 }

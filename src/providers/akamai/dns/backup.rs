@@ -1,16 +1,19 @@
 //! Saves record sets, whole zones and people's drafts, exactly as the API returned them.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
 use futures::future::try_join_all;
 
 use super::{
-    client::{Client, get, set_request},
+    client::{Client, get},
     kinds::zone_address,
+    pages::Page,
     removal,
     task::Edit,
     wire::{RecordSet, Zone},
 };
-use crate::model::{BackupFile, Fault, Observation, StepContext};
+use crate::model::{BackupFile, Fault, Observation, StepContext, text};
 
 pub const SETTINGS: &str = "zone.json";
 pub const SET: &str = "recordset.json";
@@ -33,18 +36,29 @@ pub async fn records(
     if context.saved.contains(SETTINGS) {
         return Ok(Observation::done("saved"));
     }
-    let Some(settings) = client.0.find_raw(get(&["zones", zone])).await? else {
+    let Some(settings) = client.zone_reply(zone).await? else {
         return Ok(Observation::done("the zone is already gone"));
     };
     let mut files = vec![file(zone, SETTINGS, settings.body)];
-    let reads: Vec<_> = edit
-        .sets
-        .iter()
-        .map(|set| client.0.find_raw(set_request(zone, &set.name, &set.r#type)))
-        .collect();
-    for reply in try_join_all(reads).await?.into_iter().flatten() {
-        let object = reply.json::<RecordSet>()?.address(zone);
-        files.push(BackupFile { object, name: SET.into(), content: reply.body.into() });
+    let reads: Vec<_> =
+        edit.sets.iter().map(|set| client.set_reply(zone, &set.name, &set.r#type)).collect();
+    for (planned, reply) in edit.sets.iter().zip(try_join_all(reads).await?) {
+        let Some(reply) = reply else { continue };
+        let set: RecordSet = reply.json()?;
+        let data = set.data();
+        if ![&planned.before, &planned.after]
+            .iter()
+            .any(|it| planned.is_same(Some(&data), it.as_ref()))
+        {
+            let why =
+                format!("since the plan, somebody changed {}; it is now {data}", planned.label());
+            return Ok(Observation::Changed(why));
+        }
+        files.push(BackupFile {
+            object: set.address(zone),
+            name: SET.into(),
+            content: reply.body.into(),
+        });
     }
     if edit.stale_draft.is_some() {
         files.extend(draft(client, zone).await?);
@@ -58,9 +72,10 @@ pub async fn zone(
     client: &Client,
     name: &str,
     version: &str,
+    planned_sets: Option<usize>,
     context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let Some(settings) = client.0.find_raw(get(&["zones", name])).await? else {
+    let Some(settings) = client.zone_reply(name).await? else {
         return Ok(Observation::done("it is already gone"));
     };
     let zone: Zone = settings.json()?;
@@ -74,7 +89,18 @@ pub async fn zone(
         return Ok(Observation::done("saved"));
     }
     let mut files = vec![file(name, SETTINGS, settings.body)];
-    client.sets(&zone, |page| files.push(file(name, page_name(files.len()), page.raw))).await?;
+    let mut saved = BTreeSet::new();
+    let keep = |page: Page<RecordSet>| {
+        saved.extend(page.items.iter().map(|set| set.address(name)));
+        files.push(file(name, page_name(files.len()), page.raw));
+    };
+    client.sets(&zone, keep).await?;
+    if let Some(planned) = planned_sets.filter(|planned| *planned != saved.len()) {
+        return Ok(Observation::Changed(format!(
+            "{name} lists {}, where the plan saw {planned}",
+            text::count(saved.len(), "record set")
+        )));
+    }
     if zone.has_records() {
         let request = get(&["zones", name, "zone-file"]).header("accept", "text/dns");
         files.push(file(name, "zone-file.txt", client.0.raw(request).await?.body));
@@ -86,7 +112,7 @@ pub async fn zone(
 }
 
 async fn draft(client: &Client, zone: &str) -> Result<Vec<BackupFile>, Fault> {
-    let Some(list) = client.0.find_raw(get(&["changelists", zone])).await? else {
+    let Some(list) = client.change_list_reply(zone).await? else {
         return Ok(Vec::new());
     };
     let missing = || {

@@ -39,7 +39,7 @@ pub async fn scan(client: &Client, scope: &Scope, sink: Sink<'_, Found>) {
 }
 
 async fn named(client: &Client, address: &Address) -> Result<Option<Zone>, Fault> {
-    client.zone(&select(address)?.0).await
+    client.find_zone(&select(address)?.0).await
 }
 
 async fn records(client: &Client, zone: Zone, sink: Sink<'_, Found>) {
@@ -75,7 +75,7 @@ pub async fn row(client: &Client, address: &Address) -> Result<Option<Row>, Faul
     let (zone, Some((name, kind))) = select(address)? else {
         return Ok(named(client, address).await?.as_ref().map(Zone::row));
     };
-    let set = client.set(&zone, &name, &kind).await;
+    let set = client.find_set(&zone, &name, &kind).await;
     if !matches!(set, Ok(Some(_))) {
         refuse_alias(client.zone(&zone).await?.as_ref())?;
     }

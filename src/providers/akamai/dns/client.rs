@@ -97,7 +97,17 @@ impl Client {
         }
         let mut version = zone.version_id.clone();
         for _ in 0..READINGS {
-            let reading = self.pages(&sets_request(&zone.zone), "recordsets", &mut each).await?;
+            let mut is_empty = true;
+            let take = |page: Page<RecordSet>| {
+                is_empty &= page.items.is_empty();
+                each(page);
+            };
+            let reading = self.pages(&sets_request(&zone.zone), "recordsets", take).await?;
+            if is_empty && zone.r#type == "PRIMARY" && zone.activation_state == "ACTIVE" {
+                let why =
+                    format!("{} is active, but not even its SOA is listed; try again", zone.zone);
+                return Err(Fault::Disputed(why));
+            }
             if matches!(reading, Reading::Single) {
                 return Ok(());
             }

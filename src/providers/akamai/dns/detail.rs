@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{
     Dns, SOURCE, browse,
-    client::{Client, get, set_request},
+    client::{Client, get},
     external_dns,
     kinds::{select, zone_address},
     users,
@@ -14,7 +14,7 @@ use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Section, text};
 
 pub async fn read(dns: &Dns, address: &Address) -> Result<Option<Detail>, Fault> {
     let (zone, record) = select(address)?;
-    let Some(reply) = dns.client.0.find_raw(get(&["zones", &zone])).await? else { return Ok(None) };
+    let Some(reply) = dns.client.zone_reply(&zone).await? else { return Ok(None) };
     let (zone, mut raw): (Zone, _) = (reply.json()?, reply.value());
     wire::redact(&mut raw);
     match record {
@@ -94,7 +94,7 @@ async fn of_record(
     kind: &str,
 ) -> Result<Option<Detail>, Fault> {
     browse::refuse_alias(Some(zone))?;
-    let Some(reply) = dns.client.0.find_raw(set_request(&zone.zone, name, kind)).await? else {
+    let Some(reply) = dns.client.set_reply(&zone.zone, name, kind).await? else {
         return Ok(None);
     };
     let set: RecordSet = reply.json()?;

@@ -41,7 +41,7 @@ pub async fn observe(
         Ok(due) => due,
         Err(drift) => return Ok(Observation::Changed(format!("since the plan, {drift}"))),
     };
-    let Some(zone) = client.zone(name).await? else {
+    let Some(zone) = client.find_zone(name).await? else {
         return Ok(match due.is_empty() {
             true if edit.sets.is_empty() => Observation::waiting("the zone", "not created yet"),
             true => served_from_now("the whole zone is gone", gone(name, edit)),
@@ -70,6 +70,10 @@ pub async fn observe(
         }
         ListOwner::Foreign(list) if !round.has_begun() => {
             Observation::Changed(slot::occupied(name, &list))
+        }
+        // A list and its diff are two reads, of which one may trail our last write.
+        ListOwner::Foreign(_) if context.last().is_some_and(is_recent) => {
+            Observation::waiting("our change list", "it is not as this run left it")
         }
         ListOwner::Foreign(list) => Observation::NeedsPerson(format!(
             "{}. It may hold entries of this run too; nothing was submitted",
@@ -107,7 +111,7 @@ pub async fn due(
     edit: &Edit,
 ) -> Result<Result<Vec<usize>, String>, Fault> {
     let reads: Vec<_> =
-        edit.sets.iter().map(|set| client.set(zone, &set.name, &set.r#type)).collect();
+        edit.sets.iter().map(|set| client.find_set(zone, &set.name, &set.r#type)).collect();
     let (mut due, mut done) = (Vec::new(), Vec::new());
     for ((at, set), now) in edit.sets.iter().enumerate().zip(try_join_all(reads).await?) {
         let now = now.as_ref().map(RecordSet::data);

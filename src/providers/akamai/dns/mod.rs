@@ -28,6 +28,7 @@ mod timeline;
 mod trace;
 mod users;
 mod wire;
+mod witness;
 
 use std::sync::Arc;
 
@@ -185,7 +186,9 @@ impl Provider for Dns {
         let (client, (zone, _)) = (&self.client, kinds::select(&step.object)?);
         match step.operation()? {
             Task::BackUpRecords(edit) => backup::records(client, &zone, &edit, context).await,
-            Task::BackUpZone { version } => backup::zone(client, &zone, &version, context).await,
+            Task::BackUpZone { version, sets } => {
+                backup::zone(client, &zone, &version, sets, context).await
+            }
             Task::Edit(edit) => edit::observe(self, &zone, &edit, context).await,
             Task::DeleteZone { version } => {
                 removal::observe(client, &zone, &version, context, self.timing).await

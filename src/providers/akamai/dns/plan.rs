@@ -45,7 +45,7 @@ pub async fn expand(
 
 async fn in_zone(client: &Client, name: &str, wants: &[&Want]) -> Result<PlanFragment, Fault> {
     let (address, mut draft) = (zone_address(name), PlanFragment::default());
-    let Some(zone) = client.zone(name).await? else {
+    let Some(zone) = client.find_zone(name).await? else {
         draft.block(&address, format!("{address} has just disappeared; plan again"));
         return Ok(draft);
     };
@@ -123,7 +123,7 @@ async fn delete_zone(
         Some(target) => format!("an alias of {target}"),
         None => format!("with {}", text::count(sets.len(), "record set")),
     };
-    let task = Task::BackUpZone { version: version() };
+    let task = Task::BackUpZone { version: version(), sets: Some(sets.len()) };
     let backup =
         step(Action::Backup, zone, &address, format!("Back up zone {name}"), task, targets);
     let (summary, task) =

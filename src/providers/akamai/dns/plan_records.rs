@@ -111,7 +111,7 @@ async fn target(
     address: &Address,
 ) -> Result<Option<(RecordSet, Vec<String>)>, Fault> {
     let (_, Some((name, kind))) = select(address)? else { return Ok(None) };
-    let Some(set) = client.set(&zone.zone, &name, &kind).await? else { return Ok(None) };
+    let Some(set) = client.find_set(&zone.zone, &name, &kind).await? else { return Ok(None) };
     let owners = external_dns::owners(client, &zone.zone, &set).await?;
     Ok(Some((set, owners)))
 }

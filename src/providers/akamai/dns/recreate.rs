@@ -13,7 +13,10 @@ use super::{
     task::Write,
     wire::{RecordSet, Zone},
 };
-use crate::model::{Archive, Fault, Observation, StepContext, WriteResult, text};
+use crate::{
+    lifecycle::creation::{self, Candidate},
+    model::{Address, Archive, Fault, Observation, StepContext, Subject, WriteResult, text},
+};
 
 /// The members of a zone that its owner sets.
 const SETTINGS: [&str; 10] = [
@@ -85,19 +88,23 @@ pub async fn shown(client: &Client, zone: &Zone, sets: &[RecordSet]) -> Result<S
     Ok(Shown { same: count(true), different: count(false) })
 }
 
+/// The zone as something that a create from this backup may have made.
+pub fn candidate(now: &Zone, old: &Zone) -> Candidate<Address> {
+    let is_alike =
+        now.r#type == old.r#type && now.target == old.target && now.comment == old.comment;
+    Candidate::namesake(zone_address(&now.zone)).alike_if(is_alike)
+}
+
 pub async fn observe_zone(
     client: &Client,
     name: &str,
     context: &StepContext,
 ) -> Result<Observation, Fault> {
-    let is_ours = context.attempts.iter().any(|attempt| attempt.may_have_acted());
-    Ok(match client.zone(name).await? {
-        None => Observation::Ready(Write::CreateZone.intent("create the zone")),
-        Some(_) if is_ours => Observation::done("the zone exists"),
-        Some(zone) => {
-            Observation::Changed(format!("{name} was created again, by {}", zone.last_change()))
-        }
-    })
+    let subject = Subject::new(zone_address(name), name);
+    let old: Zone = context.archive.json(&subject.address, backup::SETTINGS)?;
+    let namesakes = Vec::from_iter(client.find_zone(name).await?.map(|now| candidate(&now, &old)));
+    let create = Write::CreateZone.intent("create the zone");
+    Ok(creation::observe(&subject, &namesakes, context.writes(), create))
 }
 
 pub async fn observe_records(

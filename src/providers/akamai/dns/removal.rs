@@ -19,7 +19,7 @@ pub async fn observe(
     context: &StepContext,
     timing: Timing,
 ) -> Result<Observation, Fault> {
-    let Some(zone) = client.zone(name).await? else {
+    let Some(zone) = client.find_zone(name).await? else {
         return Ok(served_from_now("the zone is gone", vec![zone_address(name)]));
     };
     if zone.activation_state == "DELETED" {
@@ -56,11 +56,15 @@ async fn follow(client: &Client, zone: &str, request: &str) -> Result<Observatio
     let waiting = |status| Ok(Observation::waiting(format!("delete request {request}"), status));
     let status: Option<DeletionStatus> =
         client.0.find(get(&["zones", "delete-requests", request])).await?;
-    if status.is_some_and(|status| !status.is_complete) {
+    if status.as_ref().is_some_and(|status| !status.is_complete) {
         return waiting("in progress");
     }
     let result: Option<DeletionResult> =
         client.0.find(get(&["zones", "delete-requests", request, "result"])).await?;
+    // Both are purged together in the end, and only then is the request worth sending again.
+    if status.is_some() != result.is_some() {
+        return Err(Fault::Disputed(format!("only part of delete request {request} can be read")));
+    }
     let (deleted, failed) =
         result.map_or((None, None), |it| (it.successfully_deleted_zones, it.failed_zones));
     let why = match failed.into_iter().flatten().find(|failed| failed.zone == zone) {

@@ -11,6 +11,7 @@ use super::{
     task::{Edit, SetChange, Task},
     wire::{RecordSet, Zone},
 };
+use crate::lifecycle::creation::{self, Creator};
 use crate::model::{Action, Address, Fault, Past, PlanFragment, Step, StepId, Undoing, text};
 
 pub async fn expand(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fault> {
@@ -76,7 +77,7 @@ async fn records(
     draft: &mut PlanFragment,
 ) -> Result<(), Fault> {
     let object = zone_address(name);
-    let Some(zone) = client.zone(name).await? else {
+    let Some(zone) = client.find_zone(name).await? else {
         draft.block(&object, format!("{object} is gone; restore the run that deleted it first"));
         return Ok(());
     };
@@ -112,32 +113,27 @@ async fn whole_zone(
     }
     let old: Zone = undoing.archive.json(&address, backup::SETTINGS)?;
     let sets = recreate::saved_sets(name, &undoing.archive)?;
-    if let Some(now) = client.zone(name).await? {
-        let is_alike = (&now.r#type, &now.target) == (&old.r#type, &old.target);
-        if now.activation_state == "DELETED" {
-            draft.block(
-                &address,
-                format!("{address} is still being deleted; restore it once it is gone"),
-            );
-        } else if is_alike && recreate::shown(client, &now, &sets).await?.same == sets.len() {
-            draft.notices.push(format!("{address} is already as it was"));
-        } else {
-            draft.block(
-                &address,
-                format!("{address} exists again and differs. Newer work is never overwritten"),
-            );
+    let now = client.find_zone(name).await?;
+    let mut stages = Vec::new();
+    match &now {
+        None => {
+            let group = recreate::group_for(client, &old).await;
+            draft.notices.push(format!(
+                "Edge DNS does not say which group {name} was in; it comes back in {}",
+                group.as_ref().map_or("the one that Akamai picks", |group| &group.group_name)
+            ));
+            let group = group.map(|group| group.group_id);
+            stages.push((
+                Action::Create,
+                format!("Create zone {name}"),
+                Task::CreateZone { group },
+            ));
         }
-        return Ok(());
+        Some(now) if is_half_made(client, now, &old, &sets, undoing, draft).await? => {}
+        Some(_) => return Ok(()),
     }
-    let group = recreate::group_for(client, &old).await;
-    draft.notices.push(format!(
-        "Edge DNS does not say which group {name} was in; it comes back in {}",
-        group.as_ref().map_or("the one that Akamai picks", |group| &group.group_name)
-    ));
-    let group = group.map(|group| group.group_id);
-    let mut stages =
-        vec![(Action::Create, format!("Create zone {name}"), Task::CreateZone { group })];
-    if old.r#type == "PRIMARY" && old.has_records() {
+    if old.r#type == "PRIMARY" && old.has_records() && !now.as_ref().is_some_and(Zone::has_records)
+    {
         let empty = Task::Edit(Edit { sets: Vec::new(), stale_draft: None });
         stages.push((Action::Activate, format!("Give {name} its SOA and NS"), empty));
         draft.notices.push(format!(
@@ -170,4 +166,41 @@ async fn whole_zone(
         draft.steps.push(new);
     }
     Ok(())
+}
+
+/// Whether an earlier restore made the zone and left it unfilled. If not, the plan is told why
+/// there is nothing to do.
+async fn is_half_made(
+    client: &Client,
+    now: &Zone,
+    old: &Zone,
+    sets: &[RecordSet],
+    undoing: &Undoing,
+    draft: &mut PlanFragment,
+) -> Result<bool, Fault> {
+    let address = zone_address(&now.zone);
+    if now.activation_state == "DELETED" {
+        draft.block(
+            &address,
+            format!("{address} is still being deleted; restore it once it is gone"),
+        );
+        return Ok(false);
+    }
+    let shown = recreate::shown(client, now, sets).await?;
+    let is_same_sort = now.r#type == old.r#type && now.target == old.target;
+    let lacks_apex = old.has_records() && !now.has_records();
+    if is_same_sort && shown.same == sets.len() && !lacks_apex {
+        draft.notices.push(format!("{address} is already as it was"));
+        return Ok(false);
+    }
+    let creates = undoing.earlier(Action::Create, &address).flat_map(|past| &past.attempts);
+    let is_ours =
+        matches!(creation::creator(&[recreate::candidate(now, old)], creates), Creator::Us(_));
+    let was_filled = undoing.earlier(Action::Upload, &address).any(|past| past.outcome.is_some());
+    let is_half_made = is_ours && !was_filled && shown.same + shown.different == 0;
+    if !is_half_made {
+        let why = format!("{address} exists again and differs. Newer work is never overwritten");
+        draft.block(&address, why);
+    }
+    Ok(is_half_made)
 }

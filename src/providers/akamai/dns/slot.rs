@@ -43,6 +43,13 @@ impl<'a> Round<'a> {
         !self.0.is_empty()
     }
 
+    /// Whether the last write has, or may have, left our list in the slot.
+    fn expects_a_list(&self) -> bool {
+        self.0.last().is_some_and(|(write, attempt)| {
+            matches!(write, Write::Open { .. } | Write::Stage { .. }) || attempt.is_unanswered()
+        })
+    }
+
     pub fn submission(&self) -> Option<&'a Attempt> {
         self.0
             .iter()
@@ -108,11 +115,19 @@ pub async fn read(
     edit: &Edit,
     round: &Round<'_>,
 ) -> Result<ListOwner, Fault> {
-    let Some(list) = client.change_list(zone).await? else { return Ok(ListOwner::Empty) };
+    let list = match round.expects_a_list() {
+        true => client.change_list_reply(zone).await?.map(|reply| reply.json()).transpose()?,
+        false => client.change_list(zone).await?,
+    };
+    let Some(list) = list else { return Ok(ListOwner::Empty) };
     if !round.has_begun() {
         return Ok(ListOwner::Foreign(list));
     }
-    let Some((diffs, _)) = client.diff(zone).await? else { return Ok(ListOwner::Empty) };
+    let Some((diffs, _)) = client.diff(zone).await? else {
+        return Err(Fault::Disputed(format!(
+            "the change list of {zone} shows, and its diff does not"
+        )));
+    };
     Ok(match round.claim(zone, &list, &diffs, edit) {
         Some(staged) => ListOwner::Ours { list, staged },
         None => ListOwner::Foreign(list),

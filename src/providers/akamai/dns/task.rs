@@ -13,9 +13,11 @@ use crate::model::{Address, Intent, Observation, Outcome, StepContext, text};
 #[serde(tag = "task", rename_all = "kebab-case")]
 pub enum Task {
     BackUpRecords(Edit),
-    /// `version` is the one that the plan saw.
+    /// The version that the plan saw, and how many record sets it had.
     BackUpZone {
         version: String,
+        #[serde(default)]
+        sets: Option<usize>,
     },
     Edit(Edit),
     DeleteZone {
