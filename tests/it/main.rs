@@ -4,6 +4,7 @@ mod caller;
 mod changes;
 mod cloudlets;
 mod command_line;
+mod conformance;
 mod connecting;
 mod console;
 mod dns;

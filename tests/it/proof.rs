@@ -1,17 +1,19 @@
 //! The promises in `docs/runs.md`, tried over every workflow and over generated input.
 
+pub mod baseline;
 mod exposure;
 mod files;
 mod formats;
 mod fuzzing;
 mod handing_over;
 mod matrix;
-mod mishap;
+pub mod mishap;
+pub mod misreads;
 mod planning;
 mod replies;
-mod snapshot;
-mod trial;
-mod workflows;
+pub mod snapshot;
+pub mod trial;
+pub mod workflows;
 
 use std::{
     fmt::Display,
@@ -26,23 +28,42 @@ use std::{
 /// Narrows a generated test to the cases whose description contains its value, or a part between `|`.
 const ONLY: &str = "UNMOOR_TEST_ONLY";
 
-fn is_chosen(case: &impl Display) -> bool {
+pub fn is_chosen(case: &impl Display) -> bool {
     std::env::var(ONLY)
         .map_or(true, |only| only.split('|').any(|words| case.to_string().contains(words)))
 }
 
+/// The workflows that a chosen cell may be of. A part with a colon begins with its workflow's name.
+fn chosen_workflows() -> Vec<workflows::Workflow> {
+    let only = std::env::var(ONLY).unwrap_or_default();
+    let may_match = |workflow: &workflows::Workflow| {
+        only.split('|').any(|words| {
+            words.split_once(':').is_none_or(|(name, _)| workflow.to_string().ends_with(name))
+        })
+    };
+    workflows::all().into_iter().filter(may_match).collect()
+}
+
 /// Every third case, where this variable says from which to begin. Without it, all of them.
 fn share<C>(cases: Vec<C>) -> Vec<C> {
+    share_of(cases, 3)
+}
+
+/// As [`share`], for a test with so many cases that a third would be too much.
+fn share_of<C>(cases: Vec<C>, parts: usize) -> Vec<C> {
     match std::env::var("UNMOOR_TEST_THIRD") {
-        Ok(third) => {
-            cases.into_iter().skip(third.parse::<usize>().unwrap() % 3).step_by(3).collect()
+        Ok(first) => {
+            cases.into_iter().skip(first.parse::<usize>().unwrap() % parts).step_by(parts).collect()
         }
         Err(_) => cases,
     }
 }
 
 /// Tries every case, several at a time, and then names all that failed.
-fn try_each<C: Display + Sync, T: Send>(cases: &[C], attempt: impl Fn(&C) -> T + Sync) -> Vec<T> {
+pub fn try_each<C: Display + Sync, T: Send>(
+    cases: &[C],
+    attempt: impl Fn(&C) -> T + Sync,
+) -> Vec<T> {
     assert!(!cases.is_empty(), "there is no case to try");
     let (next, outcomes) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let work = || {
@@ -79,7 +100,7 @@ fn files_under(dir: &Path) -> Vec<PathBuf> {
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
 
-fn copy_folder(from: &Path, to: &Path) {
+pub fn copy_folder(from: &Path, to: &Path) {
     for file in files_under(from) {
         let copy = to.join(file.strip_prefix(from).unwrap());
         std::fs::create_dir_all(copy.parent().unwrap()).unwrap();

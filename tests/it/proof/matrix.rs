@@ -3,10 +3,14 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use serde_json::Value;
+use unmoor::sandbox::Recorded;
+
 use super::{
+    baseline::Baseline,
     is_chosen,
     mishap::{Answer, Effect, Meanwhile, Mishap, Moment, Write},
-    trial::{Cue, Outcome, Trial, assert_done},
+    trial::{Outcome, Trial},
     try_each,
     workflows::{self, Workflow},
 };
@@ -16,42 +20,23 @@ use super::{
 const TRIES: usize = 5;
 
 struct Undisturbed {
-    workflow: Workflow,
-    /// Planned, and never run itself.
-    planned: Trial,
-    outcome: Outcome,
+    baseline: Baseline,
     mishaps: Vec<Mishap>,
 }
 
 impl Undisturbed {
     fn run(workflow: &Workflow) -> Self {
-        let planned = Trial::of(workflow);
-        let trial = planned.fork();
-        assert_done(trial.start(|_| Cue::GoOn));
-        let outcome = trial.outcome(false);
-        if workflow.is_restore {
-            outcome.estate.assert_equivalent(&trial.original);
-        } else {
-            assert_ne!(
-                outcome.estate, trial.original,
-                "the snapshot misses what the workflow changes"
-            );
-        }
-        Self {
-            workflow: *workflow,
-            planned,
-            outcome,
-            mishaps: [at_events(&trial), at_writes(&trial)].concat(),
-        }
+        let baseline = Baseline::of(workflow);
+        let mishaps = [at_events(&baseline.journal), at_writes(&baseline.running)].concat();
+        Self { baseline, mishaps }
     }
 
     fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
-        self.mishaps.iter().map(|mishap| Cell { undisturbed: self, mishap })
+        self.mishaps.iter().map(|mishap| Cell { baseline: &self.baseline, mishap })
     }
 }
 
-fn at_events(trial: &Trial) -> Vec<Mishap> {
-    let journal = trial.journal();
+fn at_events(journal: &[Value]) -> Vec<Mishap> {
     let names: Vec<_> = journal.iter().map(Moment::name).collect();
     let first_intent = journal.iter().position(|event| event["event"] == "write-intended").unwrap();
     let (mut mishaps, mut length) = (vec![Mishap::Rivalled], 0);
@@ -80,15 +65,9 @@ fn at_events(trial: &Trial) -> Vec<Mishap> {
     mishaps
 }
 
-fn at_writes(trial: &Trial) -> Vec<Mishap> {
-    let requests = trial.requests();
+fn at_writes(requests: &[Recorded]) -> Vec<Mishap> {
     let mut mishaps = Vec::new();
-    for (at, seen) in
-        requests.iter().enumerate().filter(|(_, seen)| seen.is_write() && seen.status() < Some(400))
-    {
-        let (method, path) = (seen.method.to_string(), seen.path.clone());
-        let skip = requests[..at].iter().filter(|earlier| earlier.is(&method, &path)).count();
-        let write = Write { method, path, skip };
+    for write in Write::all(requests) {
         if mishaps.is_empty() {
             mishaps.push(Mishap::HungUp(write.clone()));
         }
@@ -97,6 +76,8 @@ fn at_writes(trial: &Trial) -> Vec<Mishap> {
             (Effect::Applied, Meanwhile::Nothing),
             (Effect::Applied, Meanwhile::VendorFinishes),
             (Effect::Applied, Meanwhile::ColleagueTakesOver),
+            (Effect::Lost, Meanwhile::Abandoned),
+            (Effect::Applied, Meanwhile::Abandoned),
         ];
         mishaps
             .extend(deaths.map(|(effect, meanwhile)| {
@@ -107,6 +88,7 @@ fn at_writes(trial: &Trial) -> Vec<Mishap> {
             Answer::ServerError(Effect::Applied),
             Answer::Dropped(Effect::Applied),
             Answer::Throttled,
+            Answer::ProxyPage,
         ];
         mishaps.extend(answers.map(|answer| Mishap::Answered(write.clone(), answer)));
     }
@@ -114,23 +96,26 @@ fn at_writes(trial: &Trial) -> Vec<Mishap> {
 }
 
 struct Cell<'a> {
-    undisturbed: &'a Undisturbed,
+    baseline: &'a Baseline,
     mishap: &'a Mishap,
 }
 
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.undisturbed.workflow, self.mishap)
+        write!(f, "{}: {}", self.baseline.workflow, self.mishap)
     }
 }
 
 impl Cell<'_> {
     fn check(&self) {
         let has_struck = || {
-            let mut trial = self.undisturbed.planned.fork();
+            let mut trial = self.baseline.planned.fork();
             let has_struck = self.mishap.befall(&mut trial);
+            if self.mishap.abandons() {
+                return has_struck.then(|| self.check_abandoned(&mut trial)).is_some();
+            }
             let mut outcomes =
-                [trial.outcome(self.mishap.applies_write()), self.undisturbed.outcome.clone()];
+                [trial.outcome(self.mishap.applies_write()), self.baseline.outcome.clone()];
             if self.mishap.changes_hands() {
                 outcomes.iter_mut().for_each(Outcome::forget_private_drafts);
             }
@@ -138,6 +123,22 @@ impl Cell<'_> {
             has_struck
         };
         assert!((0..TRIES).any(|_| has_struck()), "the run never came to that point");
+    }
+
+    /// Abandoning takes back what is only a draft, and a restore then gives the original estate.
+    fn check_abandoned(&self, trial: &mut Trial) {
+        trial.snapshot().assert_tidy(&trial.original);
+        if self.baseline.is_undoable {
+            let run = trial.undone.clone().unwrap_or_else(|| trial.id());
+            let restored = trial.restore(&run);
+            println!("{restored}");
+            trial.snapshot().assert_equivalent(&trial.original);
+        }
+        if self.baseline.workflow.is_restore {
+            trial
+                .outcome(self.mishap.applies_write())
+                .assert_doubles_nothing(&self.baseline.outcome);
+        }
     }
 }
 
@@ -152,7 +153,7 @@ fn a_sample_of_workflows_survives_a_sample_of_mishaps() {
 #[test]
 #[ignore = "the whole crash matrix takes minutes"]
 fn every_workflow_survives_every_mishap() {
-    let runs = try_each(&workflows::all(), Undisturbed::run);
+    let runs = try_each(&super::chosen_workflows(), Undisturbed::run);
     let cells = super::share(runs.iter().flat_map(Undisturbed::cells).filter(is_chosen).collect());
     let mut counts = BTreeMap::<_, usize>::new();
     cells.iter().for_each(|cell| *counts.entry(cell.mishap.sort()).or_default() += 1);

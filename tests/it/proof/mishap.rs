@@ -10,7 +10,7 @@ use std::{
 use serde_json::{Value, json};
 use unmoor::{
     model::RunState,
-    sandbox::{Estate, Fault},
+    sandbox::{Estate, Fault, Recorded},
 };
 
 use super::{
@@ -56,6 +56,8 @@ pub enum Meanwhile {
     ColleagueTakesOver,
     BackupIsDamaged,
     TwoResume,
+    /// The vendor finishes, and the run is given up in place of the resume.
+    Abandoned,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +65,8 @@ pub enum Answer {
     ServerError(Effect),
     Dropped(Effect),
     Throttled,
+    /// 200 and a page of HTML, from a proxy that did not pass the write on.
+    ProxyPage,
 }
 
 #[derive(Clone, Debug)]
@@ -93,10 +97,11 @@ impl Mishap {
             Self::KilledAt(_, Meanwhile::BackupIsDamaged) => "damaged backup",
             Self::KilledAt(_, Meanwhile::TwoResume) | Self::Rivalled => "two processes",
             Self::KilledWriting(_, _, Meanwhile::ColleagueTakesOver) => "handed over",
+            Self::KilledWriting(_, _, Meanwhile::Abandoned) => "abandoned",
             Self::KilledAt(..) => "killed at an event",
             Self::KilledWriting(..) => "killed at a write",
             Self::InterruptedAt(_) => "interrupted",
-            Self::Answered(..) => "500, 429 or no reply",
+            Self::Answered(..) => "500, 429, a proxy's page or no reply",
             Self::DiskFull(_) => "full disk",
             Self::HungUp(_) => "SIGHUP",
         }
@@ -104,6 +109,10 @@ impl Mishap {
 
     pub fn changes_hands(&self) -> bool {
         matches!(self, Self::KilledWriting(_, _, Meanwhile::ColleagueTakesOver))
+    }
+
+    pub fn abandons(&self) -> bool {
+        matches!(self, Self::KilledWriting(_, _, Meanwhile::Abandoned))
     }
 
     /// Whether the write whose reply it replaces takes effect.
@@ -132,15 +141,16 @@ impl Mishap {
             }
             Self::KilledWriting(write, effect, meanwhile) => {
                 let kill = trial.kill.clone();
-                trial.rig.sandbox.inject(write.fault(*effect).hang().after(move |_| kill.cancel()));
+                trial.rig.sandbox.inject(write.with(*effect).hang().after(move |_| kill.cancel()));
                 let has_died = trial.start(|_| Cue::GoOn).is_none();
                 has_died.then(|| recover(trial, *meanwhile)).is_some()
             }
             Self::Answered(write, answer) => {
                 trial.rig.sandbox.inject(match answer {
-                    Answer::ServerError(effect) => write.fault(*effect).status(500),
-                    Answer::Dropped(effect) => write.fault(*effect).disconnect(),
-                    Answer::Throttled => write.fault(Effect::Lost).status(429),
+                    Answer::ServerError(effect) => write.with(*effect).status(500),
+                    Answer::Dropped(effect) => write.with(*effect).disconnect(),
+                    Answer::Throttled => write.fault().status(429),
+                    Answer::ProxyPage => write.fault().garbage(),
                 });
                 // One bad reply is no reason to stop, so this needs no resume.
                 assert_done(trial.start(|_| Cue::GoOn));
@@ -157,9 +167,25 @@ impl Mishap {
 }
 
 impl Write {
-    fn fault(&self, effect: Effect) -> Fault {
-        let fault = Fault::on(&self.method, &self.path).skip(self.skip);
-        if effect == Effect::Applied { fault.after_acting() } else { fault }
+    /// Those that the vendor accepted.
+    pub fn all(requests: &[Recorded]) -> Vec<Self> {
+        let mut writes = Vec::new();
+        for (at, seen) in requests.iter().enumerate() {
+            if seen.is_write() && seen.status() < Some(400) {
+                let (method, path) = (seen.method.to_string(), seen.path.clone());
+                let skip = requests[..at].iter().filter(|it| it.is(&method, &path)).count();
+                writes.push(Self { method, path, skip });
+            }
+        }
+        writes
+    }
+
+    pub fn fault(&self) -> Fault {
+        Fault::on(&self.method, &self.path).skip(self.skip)
+    }
+
+    fn with(&self, effect: Effect) -> Fault {
+        if effect == Effect::Applied { self.fault().after_acting() } else { self.fault() }
     }
 }
 
@@ -186,6 +212,10 @@ fn recover(trial: &mut Trial, meanwhile: Meanwhile) {
         Meanwhile::ColleagueTakesOver => run = hand_over(trial),
         Meanwhile::TwoResume => at_once(trial, &format!("resume {run}")),
         Meanwhile::BackupIsDamaged => damage_backup(trial),
+        Meanwhile::Abandoned => {
+            trial.finish_operations();
+            return trial.abandon();
+        }
     }
     assert_done(trial.resume(&run));
 }
@@ -256,7 +286,7 @@ fn fill_disk(trial: &mut Trial, room: usize) -> bool {
 }
 
 fn hang_up(trial: &mut Trial, write: &Write) -> bool {
-    trial.rig.sandbox.inject(write.fault(Effect::Applied).disconnect().after(Estate::freeze));
+    trial.rig.sandbox.inject(write.with(Effect::Applied).disconnect().after(Estate::freeze));
     trial.unleash_vendor();
     // At full length the run cannot get past the lost reply before the signal comes.
     let mut shell = Command::new("/usr/bin/env");

@@ -12,6 +12,8 @@ use unmoor::sandbox::{
     f5xc::Tenant,
 };
 
+const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thing {
     pub address: String,
@@ -41,6 +43,19 @@ impl Snapshot {
         Self(things)
     }
 
+    pub fn get(&self, address: &str) -> Option<&Thing> {
+        self.0.iter().find(|thing| thing.address == address)
+    }
+
+    pub fn has(&self, address: &str) -> bool {
+        self.get(address).is_some()
+    }
+
+    /// Null for what does not exist.
+    pub fn essence(&self, address: &str) -> Value {
+        self.get(address).map(|thing| thing.essence.clone()).unwrap_or_default()
+    }
+
     /// One line a thing, so that a failure shows which differs.
     fn lines(&self, part: impl Fn(&Thing) -> Value) -> String {
         self.0.iter().map(|thing| format!("{} {}\n", thing.label, part(thing))).collect()
@@ -55,6 +70,19 @@ impl Snapshot {
             "the estate differs:\n{}",
             difference.unified_diff().context_radius(0)
         );
+    }
+
+    /// No change list and no confirmation is left that was not there before, short of a deletion.
+    #[track_caller]
+    pub fn assert_tidy(&self, original: &Self) {
+        for Thing { address, essence, .. } in &self.0 {
+            if address.starts_with("zone/") {
+                assert_eq!(essence[2], 0, "{address} keeps a change list");
+            } else if address.starts_with("shoot/") && essence[2] == false {
+                let confirmation = |essence: &Value| essence[1][CONFIRMATION].clone();
+                assert_eq!(confirmation(essence), confirmation(&original.essence(address)));
+            }
+        }
     }
 
     #[track_caller]

@@ -73,6 +73,17 @@ impl Outcome {
             .retain(|write, _| !write.contains("/changelists") || write.ends_with("/submit"));
     }
 
+    /// A change list that was discarded may be opened and staged again.
+    #[track_caller]
+    pub fn assert_doubles_nothing(&self, undisturbed: &Self) {
+        let mut own = self.clone();
+        own.forget_private_drafts();
+        for (write, count) in own.accepted {
+            let expected = undisturbed.accepted.get(&write).copied().unwrap_or_default();
+            assert!(count <= expected, "{write} was accepted {count} times, not {expected}");
+        }
+    }
+
     #[track_caller]
     pub fn assert_equals(&self, expected: &Self) {
         assert_eq!(self.accepted, expected.accepted, "a write was doubled or left out");
@@ -117,7 +128,11 @@ impl Trial {
         let mut rig =
             Rig::on(Sandbox::start(self.rig.sandbox.edit(|estate| estate.clone())).unwrap());
         rig.set("UNMOOR_TIME_SCALE", TIME_SCALE);
-        std::fs::copy(self.rig.path("plan.json"), rig.path("plan.json")).unwrap();
+        for name in
+            ["plan.json", "terraform.json"].into_iter().filter(|it| self.rig.path(it).exists())
+        {
+            std::fs::copy(self.rig.path(name), rig.path(name)).unwrap();
+        }
         if self.undone.is_some() {
             copy_folder(&self.rig.path("state/runs"), &rig.path("state/runs"));
         }
@@ -131,6 +146,12 @@ impl Trial {
             undone,
             cancels: self.cancels,
         }
+    }
+
+    pub fn adopt_plan_of(&self, fork: &Self) {
+        let plan = std::fs::read_to_string(fork.rig.path("plan.json")).unwrap();
+        self.rig
+            .write("plan.json", plan.replace(&fork.rig.sandbox.host(), &self.rig.sandbox.host()));
     }
 
     /// Runs whatever comes before the command under trial, and gives that command.
@@ -156,6 +177,20 @@ impl Trial {
         let ran = self.rig.run(&format!("{command} {CHOICES} --out plan.json"));
         self.earlier = self.rig.sandbox.requests().len();
         ran
+    }
+
+    /// Plans and runs a restore in another process.
+    pub fn restore(&mut self, run: &str) -> Ran {
+        self.rig.sandbox.edit(Estate::release);
+        self.rig.run(&format!("restore {run} {CHOICES} {CONSENT} --timeout 30s"))
+    }
+
+    #[track_caller]
+    pub fn abandon(&self) {
+        let app = self.rig.app(Flags::default());
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let ended = runtime.block_on(app.abandon(&self.id(), &|_| ())).unwrap();
+        assert_eq!(ended.state, RunState::Abandoned, "{}", log(&ended));
     }
 
     pub fn snapshot(&self) -> Snapshot {
@@ -286,6 +321,10 @@ impl Trial {
     }
 }
 
+pub fn log(run: &Progress) -> String {
+    run.log.iter().map(|line| format!("\n  {}", line.news)).collect()
+}
+
 fn terms() -> Terms {
     Terms { timeout: PATIENCE, ..Terms::default() }
 }
@@ -293,7 +332,6 @@ fn terms() -> Terms {
 #[track_caller]
 pub fn assert_done(ended: Option<Progress>) -> Progress {
     let progress = ended.expect("the run died");
-    let log: Vec<_> = progress.log.iter().map(|line| &line.news).collect();
-    assert_eq!(progress.state, RunState::Done, "{log:#?}");
+    assert_eq!(progress.state, RunState::Done, "{}", log(&progress));
     progress
 }

@@ -28,6 +28,7 @@ pub struct Workflow {
     pub command: &'static str,
     /// The changes of the Terraform plan in `terraform.json`.
     pub terraform: fn() -> Vec<Value>,
+    pub has_restore: bool,
     /// Whether what is tried is the restore that follows the command.
     pub is_restore: bool,
 }
@@ -43,7 +44,14 @@ struct List(Vec<Workflow>);
 
 impl List {
     fn permanent(&mut self, name: &'static str, arrange: fn(&mut Estate), command: &'static str) {
-        self.0.push(Workflow { name, arrange, command, terraform: Vec::new, is_restore: false });
+        self.0.push(Workflow {
+            name,
+            arrange,
+            command,
+            terraform: Vec::new,
+            has_restore: false,
+            is_restore: false,
+        });
     }
 
     /// The workflow, and its restore.
@@ -53,6 +61,7 @@ impl List {
             arrange,
             command,
             terraform: Vec::new,
+            has_restore: true,
             is_restore,
         }));
     }
@@ -70,6 +79,7 @@ impl List {
             arrange,
             command,
             terraform,
+            has_restore: true,
             is_restore,
         }));
     }
