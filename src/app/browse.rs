@@ -100,6 +100,7 @@ impl App {
         self.scan(scopes, depth, Access::View, &|update| drop(sender.send(update))).await?;
         let mut inventory = Inventory::new(Self::CATALOG);
         updates.try_iter().for_each(|update| inventory.apply(update));
+        inventory.apply(Update::Soaking(self.soaking()));
         Ok(inventory)
     }
 

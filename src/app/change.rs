@@ -8,12 +8,12 @@ use std::{
 
 use tokio_util::sync::CancellationToken;
 
-use super::{App, Listener};
+use super::{App, Listener, soak};
 use crate::{
     engine::{self, Folder, Operator, Run},
     model::{
-        Access, Address, Error, Gap, Identity, Moment, Plan, Progress, Providers, Request, Reuse,
-        RunId, RunState, Step, Terms, Vendor,
+        Accepted, Access, Address, Error, Gap, Identity, Moment, Plan, Progress, Providers,
+        Request, Reuse, RunId, RunState, Step, Terms, Vendor,
     },
     planner,
     providers::vendor_of,
@@ -79,6 +79,14 @@ impl App {
     }
 
     async fn plan_since(&self, request: &Request, since: Moment) -> Result<Plan, Error> {
+        let mut plan = self.plan_steps(request, since).await?;
+        if let Some(soak) = request.choices.soak {
+            plan.soak_for(soak)?;
+        }
+        Ok(plan)
+    }
+
+    async fn plan_steps(&self, request: &Request, since: Moment) -> Result<Plan, Error> {
         if let Some(run) = &request.choices.run {
             return self.plan_restore(run, &request.targets, &request.choices).await;
         }
@@ -90,6 +98,7 @@ impl App {
             Reuse::Since(since),
         )
         .await?;
+        self.add_traffic(&mut plan).await?;
         self.annotate(&mut plan, &owners).await;
         self.bind(plan, &request.targets).await
     }
@@ -157,6 +166,7 @@ impl App {
         freshness: Freshness,
     ) -> Result<Prepared, Error> {
         self.admit(plan)?;
+        self.end_soak(plan).await?;
         let plan = &self.with_hostnames(plan.clone()).await;
         // Before the check, so that no other run can come and go between it and ours.
         let locks = self.store.lock_objects(plan)?;
@@ -177,13 +187,17 @@ impl App {
         if progress.state == RunState::Abandoned {
             return Err(Error::refused(format!("run {} was abandoned; plan again", progress.id)));
         }
+        soak::check_due(progress, &terms)?;
         let renewed = progress.renewed();
         let open = progress.steps().filter(|(_, step)| !step.is_done());
         let open: Vec<_> = open.map(|(step, _)| step.clone().under(&renewed)).collect();
         self.check_writable(&open)?;
         self.check_accounts(&progress.plan).await?;
+        let accepted_now = terms.accepted.clone();
         let terms = self.with_standing(terms, &progress.plan);
-        Ok(Prepared { operator: self.operator(terms, self.providers(Access::Run)?), run })
+        let operator =
+            Operator { accepted_now, ..self.operator(terms, self.providers(Access::Run)?) };
+        Ok(Prepared { operator, run })
     }
 
     /// Gives a run up for good. Only its tidy-ups, if it has any, need credentials.
@@ -238,6 +252,7 @@ impl App {
         Operator {
             name: self.settings.environment.user().into(),
             terms,
+            accepted_now: Accepted::default(),
             providers,
             timing: self.timing(),
         }

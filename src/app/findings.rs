@@ -2,10 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::{App, Depth, Inventory};
+use super::{App, Depth, Inventory, TrafficQuery, Update};
 use crate::{
     findings::{self, Evidence, Rule},
-    model::{Access, Error, Fault, Findings, Gap, Kind, Owners, Scope, distinct_gaps},
+    model::{
+        Access, Address, Capability, Error, Fault, Findings, Gap, Kind, Owners, Scope,
+        distinct_gaps,
+    },
     providers::{self, MAPPING},
 };
 
@@ -31,7 +34,20 @@ impl App {
         futures::try_join!(scan(Depth::Rows), scan(Depth::Users))?;
         let mut inventory = Inventory::new(Self::CATALOG);
         updates.try_iter().for_each(|update| inventory.apply(update));
+        inventory.apply(Update::Soaking(self.soaking()));
+        let queries = Self::traffic_for(&self.evaluate(&rules, &inventory, &owners), &inventory);
+        inventory.apply(self.gather_traffic(&queries, Access::View).await);
         Ok(self.evaluate(&rules, &inventory, &owners))
+    }
+
+    /// What to ask about, so that traffic can speak against the findings that call something unused.
+    pub fn traffic_for(found: &Findings, inventory: &Inventory) -> Vec<TrafficQuery> {
+        let is_metered = |address: &Address| {
+            Self::CATALOG.kind_of(&address.object()).is_ok_and(|kind| kind.is(Capability::Metered))
+        };
+        let doubted = found.findings.iter().filter(|it| findings::needs_traffic(it));
+        let addresses = doubted.map(|finding| &finding.address).filter(|it| is_metered(it));
+        addresses.map(|address| TrafficQuery::new(address, inventory)).collect()
     }
 
     fn evaluate(&self, rules: &[&Rule], inventory: &Inventory, owners: &Owners) -> Findings {

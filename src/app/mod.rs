@@ -5,11 +5,14 @@ mod change;
 mod compare;
 mod demo_env;
 mod doctor;
+mod export;
 mod findings;
 mod report;
 mod restore;
+mod soak;
 mod terraform;
 mod timeline;
+mod traffic;
 mod warm;
 
 use std::{
@@ -23,6 +26,7 @@ pub use change::{Freshness, Prepared};
 pub use demo_env::DemoEnv;
 pub use doctor::Examined;
 pub use report::{Report, StepReport};
+pub use traffic::TrafficQuery;
 
 use crate::{
     cache::DiskCache,

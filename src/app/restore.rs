@@ -41,7 +41,12 @@ impl App {
         let source =
             planner::Source { run: &run, archive, restores, earlier: self.restores_of(id)? };
         let providers = self.providers(Access::View)?;
-        let plan = planner::restore(source, addresses, choices, &providers, &self.settings).await?;
+        let mut plan =
+            planner::restore(source, addresses, choices, &providers, &self.settings).await?;
+        if super::soak::has_open_soak(&run) {
+            plan.notices
+                .push(format!("This ends the soak of run {id}, which will delete nothing more"));
+        }
         Ok(Plan {
             identities: run.plan.identities.clone(),
             owners: run.plan.owners.clone(),

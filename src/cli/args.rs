@@ -7,7 +7,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::{
     app::{App, Flags},
     app::{NOTIFY, WhenEmpty},
-    model::{Accepted, Answers, Choices, Detach, HoldPoint, Network, Severity, Terms, text},
+    model::{
+        Accepted, Answers, Choices, Detach, ExportFormat, HoldPoint, Network, Severity, Terms, text,
+    },
 };
 
 /// See what is live at the edge and what holds it, and remove it safely.
@@ -85,6 +87,8 @@ pub enum Operation {
         /// Only those under this object
         #[arg(value_name = "PARENT-ADDRESS")]
         parent: Option<String>,
+        #[command(flatten)]
+        export: Exporting,
     },
     /// Show one object, what it uses and what uses it
     #[command(after_help = example("unmoor show edgeworker/geo-redirect"))]
@@ -104,6 +108,8 @@ pub enum Operation {
         /// How far back to look, such as 90m or 7d
         #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = humantime::parse_duration)]
         since: Duration,
+        #[command(flatten)]
+        export: Exporting,
     },
     /// List what is wrong, with the evidence
     #[command(after_help = example("unmoor findings --rule orphaned-activation"))]
@@ -114,6 +120,19 @@ pub enum Operation {
         /// Exit 6 if a finding is at least this severe
         #[arg(long, value_name = "SEVERITY")]
         fail_on: Option<Severity>,
+        #[command(flatten)]
+        export: Exporting,
+    },
+    /// Say whether anything still calls a hostname or an object
+    #[command(after_help = example("unmoor traffic www.example.com\n  unmoor traffic edgeworker/42 --since 24h"))]
+    Traffic {
+        #[arg(value_name = "HOSTNAME | ADDRESS", required = true)]
+        origins: Vec<String>,
+        /// How far back to look
+        #[arg(long, value_name = "DURATION", default_value = "7d", value_parser = text::parse_span)]
+        since: Duration,
+        #[command(flatten)]
+        export: Exporting,
     },
     /// Say what will fail or hurt in a Terraform plan; it changes nothing
     #[command(after_help = example("terraform show -json tfplan > plan.json\n  unmoor check plan.json"))]
@@ -136,6 +155,17 @@ pub enum Operation {
     Delete {
         #[arg(value_name = "ADDRESS", required = true)]
         addresses: Vec<String>,
+        #[command(flatten)]
+        planning: Planning,
+    },
+    /// Delete an EdgeWorker's old versions, and keep those that are live or a rollback needs
+    #[command(after_help = example("unmoor prune edgeworker/42 --keep 10 --dry-run"))]
+    Prune {
+        #[arg(value_name = "EDGEWORKER-ADDRESS", required = true)]
+        addresses: Vec<String>,
+        /// How many of the newest versions stay
+        #[arg(long, value_name = "N")]
+        keep: usize,
         #[command(flatten)]
         planning: Planning,
     },
@@ -213,10 +243,17 @@ pub enum Operation {
     #[command(after_help = example("unmoor runs"))]
     Runs,
     /// Go on with an unfinished run, without asking again
-    #[command(after_help = example("unmoor resume 20260102-030405-1a2b --timeout 30m"))]
+    #[command(after_help = example("unmoor resume 20260102-030405-1a2b --timeout 30m\n  unmoor resume --due"))]
     Resume {
         /// Its id, the last part of its id, or its folder
-        run: String,
+        #[arg(required_unless_present = "due")]
+        run: Option<String>,
+        /// Instead of one run, every run whose soak is over
+        #[arg(long, conflicts_with_all = ["run", "now"])]
+        due: bool,
+        /// End its soak before it is due
+        #[arg(long)]
+        now: bool,
         #[command(flatten)]
         consent: Consent,
         #[command(flatten)]
@@ -255,6 +292,13 @@ impl Networks {
     }
 }
 
+#[derive(Args)]
+pub struct Exporting {
+    /// Write a table for a spreadsheet or a ticket
+    #[arg(long = "format", value_name = "FORMAT")]
+    pub table: Option<ExportFormat>,
+}
+
 /// The flags of every command that makes a plan.
 #[derive(Args)]
 pub struct Planning {
@@ -290,6 +334,7 @@ impl Planning {
             detach: if self.detach { Detach::All } else { <_>::default() },
             reason: self.running.reason.clone(),
             hold_before: self.running.hold_before,
+            soak: self.running.soak,
             ..Choices::default()
         }
     }
@@ -306,6 +351,9 @@ pub struct Running {
     /// Pause there, so that you can test; `resume` goes on
     #[arg(long, value_name = "POINT")]
     pub hold_before: Option<HoldPoint>,
+    /// Take it off now, and delete it once this long has passed, such as 14d
+    #[arg(long, value_name = "DURATION", value_parser = text::parse_span)]
+    pub soak: Option<Duration>,
     /// A ticket or a reason, passed on as the vendor's note
     #[arg(long, value_name = "TEXT")]
     pub reason: Option<String>,
@@ -335,6 +383,6 @@ pub struct TermFlags {
 
 impl TermFlags {
     pub fn terms(&self) -> Terms {
-        Terms { accepted: Accepted(self.accept.clone()), timeout: self.timeout }
+        Terms { accepted: Accepted(self.accept.clone()), timeout: self.timeout, ..Terms::default() }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use std::{path::Path, sync::Arc};
 
-use super::{Exit, Format, Text, json};
+use super::{Exit, Format, Tabular, Text, json};
 use crate::{
     app::{App, Depth},
     model::{
@@ -23,7 +23,7 @@ pub async fn list(
     app: &App,
     kind: &str,
     parent: Option<&str>,
-    format: Format,
+    output: Tabular,
 ) -> Result<Exit, Error> {
     let kind = App::CATALOG.named(kind)?;
     let owners = owners(app)?;
@@ -43,7 +43,7 @@ pub async fn list(
     }
 
     let (mut items, mut text) = (Vec::new(), Text::default());
-    if format == Format::Json {
+    if output.format == Format::Json {
         items.extend(rows.iter().map(|row| json::item(kind, row, &owners)));
     } else if rows.is_empty() {
         text.line(format_args!(
@@ -73,7 +73,8 @@ pub async fn list(
             [headings.collect()].into_iter().chain(rows.iter().map(|row| line(row))).collect(),
         );
     }
-    format.answer(json!({ "items": items }), &text, &gaps)?;
+    let table = || app.export_rows(kind, rows.iter().map(AsRef::as_ref), &inventory);
+    output.answer(table, json!({ "items": items }), &text, &gaps)?;
     Ok(Exit::of_answer(&gaps))
 }
 
@@ -85,6 +86,10 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
 
     let mut text = Text::of(format_args!("{}: {}", kind.noun, detail.row.subject()));
     let mut fields = vec![vec!["State".to_owned(), detail.row.state.label.to_string()]];
+    if let Some(soak) = app.soaking().get(&detail.row.address) {
+        let said = format!("{}, in run {}", soak.describe(jiff::Timestamp::now()), soak.run);
+        fields.push(vec!["Soaking".to_owned(), said]);
+    }
     for (network, presence) in detail.row.presences() {
         let flight = presence
             .flight
@@ -129,12 +134,13 @@ pub async fn findings(
     app: &App,
     rules: &[String],
     fail_on: Option<Severity>,
-    format: Format,
+    output: Tabular,
 ) -> Result<Exit, Error> {
     owners(app)?;
     let found = app.findings(rules).await?;
     let json = json!({ "findings": found.findings, "hidden": found.hidden });
-    format.answer(json, &findings_text(app, &found, "finding"), &found.gaps)?;
+    let table = || app.export_findings(found.by_object());
+    output.answer(table, json, &findings_text(app, &found, "finding"), &found.gaps)?;
     let fails =
         fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));
     Ok(if fails { Exit::Found } else { Exit::of_answer(&found.gaps) })
@@ -158,7 +164,9 @@ pub async fn check(app: &App, plan: &Path, format: Format) -> Result<Exit, Error
 
 fn findings_text(app: &App, found: &Findings, noun: &str) -> Text {
     let mut text = Text::default();
-    found.findings.iter().for_each(|finding| describe(app, finding, &mut text));
+    for finding in found.by_object() {
+        describe(app, finding, &mut text);
+    }
     let mut summary = text::count(found.findings.len(), noun);
     if found.hidden > 0 {
         summary += &format!(", and {} hidden as intended", found.hidden);
@@ -174,6 +182,9 @@ fn describe(app: &App, finding: &Finding, text: &mut Text) {
     let Finding { severity, rule, address, name, .. } = finding;
     text.line(format_args!("{severity}  {rule}  {address}  {name}"));
     finding.evidence.iter().for_each(|line| text.line(format_args!("    {line}")));
+    if let Some(traffic) = &finding.traffic {
+        text.line(format_args!("    Traffic: {traffic}"));
+    }
     if let Some(remedy) = &finding.remedy {
         let command = app.flags().command(&remedy.action.to_string(), remedy.address.as_str());
         text.line(format_args!("    Remedy: {command}"));

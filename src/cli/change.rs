@@ -64,6 +64,9 @@ pub async fn propose(
     format: Format,
 ) -> Result<Exit, Error> {
     plan.accept(&planning.running.terms.terms().accepted);
+    if let Some(soak) = planning.running.soak {
+        plan.soak_for(soak)?;
+    }
     let Some(path) = &planning.out else {
         return carry_out(app, &plan, &planning.running, Freshness::JustPlanned, format).await;
     };
@@ -87,6 +90,9 @@ pub async fn apply(
     app.adopt(&mut plan);
     plan.accept(&running.terms.terms().accepted);
     plan.hold_before = running.hold_before.or(plan.hold_before);
+    if let Some(soak) = running.soak.or(plan.soak()) {
+        plan.soak_for(soak)?;
+    }
     plan.reason = running.reason.clone().filter(|reason| !reason.trim().is_empty()).or(plan.reason);
     carry_out(app, &plan, running, Freshness::Aged, format).await
 }

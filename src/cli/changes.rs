@@ -5,10 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::{Exit, Format, Text};
+use super::{Exit, Tabular, Text};
 use crate::{
     app::App,
-    model::{ChangeEntry, Error, Moment, Origin, Reuse, text},
+    model::{Cell, ChangeEntry, Error, Export, Moment, Origin, Reuse, text},
 };
 
 /// A record's data can be very long. JSON has all of it.
@@ -18,7 +18,7 @@ pub async fn run(
     app: &App,
     typed: Option<&str>,
     span: Duration,
-    format: Format,
+    format: Tabular,
 ) -> Result<Exit, Error> {
     let origin = typed.map(|typed| Origin::parse(App::CATALOG, typed)).transpose()?;
     let timeline = app.changes(origin.as_ref(), span, Reuse::Since(Moment::now())).await?;
@@ -40,8 +40,20 @@ pub async fn run(
     }
     text.section("Notices", &timeline.notices);
     let document = json!({ "changes": timeline.changes, "notices": timeline.notices });
-    format.answer(document, &text, &timeline.gaps)?;
+    format.answer(|| export(&timeline.changes), document, &text, &timeline.gaps)?;
     Ok(Exit::of_answer(&timeline.gaps))
+}
+
+/// The columns are the members of the JSON.
+fn export(changes: &[ChangeEntry]) -> Export {
+    let columns =
+        ["at", "address", "name", "action", "network", "from", "to", "by", "note", "status"];
+    let mut export = Export::new(columns);
+    for change in changes {
+        let members = json!(change);
+        export.rows.push(columns.map(|column| Cell::maybe(members[column].as_str())).into());
+    }
+    export
 }
 
 pub fn row(change: &ChangeEntry) -> Vec<String> {

@@ -165,7 +165,13 @@ fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
         Next::Mend => {
             vec![format!("Mend the cause, then: {resume}"), format!("Or give it up: {abandon}")]
         }
-        Next::Wait | Next::Resume => vec![resume],
+        Next::Wait | Next::Resume => match progress.soak().filter(|_| progress.only_soaks()) {
+            Some(soak) => vec![
+                format!("When the soak is over, at {}: {resume}", text::moment(soak.due)),
+                format!("Or bring it back: {}", app.flags().command("restore", name)),
+            ],
+            None => vec![resume],
+        },
     };
     out.section("Next", next);
     out

@@ -15,6 +15,7 @@ mod probes;
 mod report;
 mod runs;
 mod trace;
+mod traffic;
 mod waiting;
 
 use std::{io::IsTerminal, path::Path, process::ExitCode};
@@ -22,15 +23,15 @@ use std::{io::IsTerminal, path::Path, process::ExitCode};
 pub use args::Cli;
 use args::{Command, Operation};
 use clap::{CommandFactory, Parser};
-use output::{Format, Text};
+use output::{Format, Tabular, Text};
 
 use crate::{
     app::{App, Environment},
     console::{self, Destination, Launch},
-    model::{Error, Gap, Replacement, RunState, Verb},
+    model::{Error, Gap, Replacement, RunState, Terms, Verb},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Done = 0,
     Error = 1,
@@ -45,6 +46,17 @@ enum Exit {
 impl Exit {
     fn of_answer(gaps: &[Gap]) -> Self {
         if gaps.is_empty() { Self::Done } else { Self::Gaps }
+    }
+
+    /// Prints the error.
+    fn announcing(error: &Error) -> Self {
+        let (label, exit) = match error {
+            Error::Failed(_) => ("error", Self::Error),
+            Error::Usage(_) => ("error", Self::Usage),
+            Error::Refused(_) => ("refused, and nothing was changed", Self::Refused),
+        };
+        Text::of(format_args!("{label}: {error}")).warn();
+        exit
     }
 
     fn of_run(state: RunState) -> Self {
@@ -67,15 +79,7 @@ pub fn main() -> ExitCode {
         }
         Err(why) => Err(Error::failed(format!("cannot start: {why}"))),
     };
-    let exit = outcome.unwrap_or_else(|error| {
-        let (label, exit) = match error {
-            Error::Failed(_) => ("error", Exit::Error),
-            Error::Usage(_) => ("error", Exit::Usage),
-            Error::Refused(_) => ("refused, and nothing was changed", Exit::Refused),
-        };
-        Text::of(format_args!("{label}: {error}")).warn();
-        exit
-    });
+    let exit = outcome.unwrap_or_else(|error| Exit::announcing(&error));
     ExitCode::from(exit as u8)
 }
 
@@ -169,16 +173,25 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
     let work = async {
         match operation {
             Operation::Doctor { deep, out } => doctor::run(app, deep, out, format).await,
-            Operation::List { kind, parent } => {
-                browse::list(app, &kind, parent.as_deref(), format).await
+            Operation::List { kind, parent, export } => {
+                browse::list(app, &kind, parent.as_deref(), format.with(export.table)?).await
             }
             Operation::Show { address } => browse::show(app, &address, format).await,
             Operation::Trace { origin } => trace::run(app, &origin, format).await,
-            Operation::Changes { origin, since } => {
-                changes::run(app, origin.as_deref(), since, format).await
+            Operation::Changes { origin, since, export } => {
+                changes::run(app, origin.as_deref(), since, format.with(export.table)?).await
             }
-            Operation::Findings { rules, fail_on } => {
-                browse::findings(app, &rules, fail_on, format).await
+            Operation::Findings { rules, fail_on, export } => {
+                browse::findings(app, &rules, fail_on, format.with(export.table)?).await
+            }
+            Operation::Traffic { origins, since, export } => {
+                traffic::run(app, &origins, since, format.with(export.table)?).await
+            }
+            Operation::Prune { addresses, keep, planning } => {
+                let mut request =
+                    change::request(Verb::Prune, &addresses, Vec::new(), None, &planning)?;
+                request.choices.keep = Some(keep);
+                change::plan(app, request, &planning, format).await
             }
             Operation::Delete { addresses, planning } => {
                 plan(Verb::Delete, addresses, Vec::new(), None, planning).await
@@ -216,8 +229,11 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Report { run } => report::run(app, &run, format),
             Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
             Operation::Runs => runs::list(app, format),
-            Operation::Resume { run, terms, .. } => {
-                runs::resume(app, &run, terms.terms(), format).await
+            Operation::Resume { run: Some(run), now, terms, .. } => {
+                runs::resume(app, &run, Terms { ends_soak: now, ..terms.terms() }, format).await
+            }
+            Operation::Resume { run: None, terms, .. } => {
+                runs::resume_due(app, &terms.terms(), format).await
             }
             Operation::Abandon { run, consent } => runs::abandon(app, &run, &consent, format).await,
         }

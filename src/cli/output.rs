@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::{Error, FORMAT, Gap, text};
+use crate::model::{Error, Export, ExportFormat, FORMAT, Gap, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -29,11 +29,46 @@ impl Format {
                 print_json(&format!("{:#}", Value::Object(document)))?;
             }
         }
-        let mut warning = Text::default();
-        gaps.iter().for_each(|gap| warning.line(format_args!("{}  {}", gap.id, gap.reason)));
-        warning.warn();
+        warn_of(gaps);
         Ok(())
     }
+
+    pub fn with(self, export: Option<ExportFormat>) -> Result<Tabular, Error> {
+        if self == Self::Json && export.is_some() {
+            return Err(Error::usage("--json and --format exclude each other; leave one out"));
+        }
+        Ok(Tabular { format: self, export })
+    }
+}
+
+/// The format of an answer that can also be exported.
+#[derive(Clone, Copy)]
+pub struct Tabular {
+    pub format: Format,
+    export: Option<ExportFormat>,
+}
+
+impl Tabular {
+    pub fn answer(
+        self,
+        table: impl FnOnce() -> Export,
+        json: Value,
+        text: &Text,
+        gaps: &[Gap],
+    ) -> Result<(), Error> {
+        let Some(export) = self.export else { return self.format.answer(json, text, gaps) };
+        write(table().render(export)?.as_bytes())?;
+        warn_of(gaps);
+        Ok(())
+    }
+}
+
+fn warn_of(gaps: &[Gap]) {
+    let mut warning = Text::default();
+    for gap in gaps {
+        warning.line(format_args!("{}  {}", gap.id, gap.reason));
+    }
+    warning.warn();
 }
 
 /// Lines that are safe for a terminal.

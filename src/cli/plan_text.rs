@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use unicode_width::UnicodeWidthStr;
 
 use super::Text;
-use crate::model::{Plan, Reference, StepOutline, text};
+use crate::model::{Plan, Reference, StepOutline, Traffic, text};
 
 pub fn render(plan: &Plan) -> Text {
     let place = if plan.identities.is_empty() {
@@ -24,11 +24,14 @@ pub fn render(plan: &Plan) -> Text {
         plan.references.iter().filter(|reference| reference.hold.is_live(None)).map(user),
     );
     out.section("Who is affected", plan.who_is_affected().filter(|_| !plan.steps.is_empty()));
+    out.section("Traffic", plan.traffic.iter().map(Traffic::line));
     let outline = plan.outline();
     out.table("Steps", fit(outline.iter().map(step_row).collect()));
     for StepOutline { number, step, .. } in &outline {
         out.section(&format!("Changes in step {number}"), &step.diff);
     }
+    let kept = plan.kept.iter().map(|kept| vec![kept.address.to_string(), kept.reason.clone()]);
+    out.table("Kept", kept.collect());
     out.section("Notices", &plan.notices);
     let cautions = plan.cautions.iter().flat_map(|caution| {
         let state = if caution.accepted { "accepted" } else { "NOT accepted" };

@@ -1,5 +1,6 @@
 //! `runs`, `resume` and `abandon`.
 
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
@@ -17,7 +18,9 @@ pub fn list(app: &App, format: Format) -> Result<Exit, Error> {
     let (runs, gaps) = app.runs()?;
     let line = |run: &Progress| {
         let steps = format!("{}/{}", run.steps_done(), run.plan.steps.len());
-        vec![run.id.to_string(), run.state.to_string(), steps, run.by.clone(), run.plan.title()]
+        let soak = run.soak().map(|soak| format!(" ({})", soak.describe(Timestamp::now())));
+        let what = run.plan.title() + &soak.unwrap_or_default();
+        vec![run.id.to_string(), run.state.to_string(), steps, run.by.clone(), what]
     };
     let mut text = Text::default();
     if runs.is_empty() {
@@ -36,6 +39,7 @@ pub fn list(app: &App, format: Format) -> Result<Exit, Error> {
             "reason": run.plan.reason,
             "started_at": run.started,
             "ended_at": run.ended,
+            "due_at": run.due_at(),
         })
     };
     format.answer(json!({ "runs": runs.iter().map(item).collect::<Vec<_>>() }), &text, &gaps)?;
@@ -56,6 +60,28 @@ pub async fn resume(app: &App, run: &str, terms: Terms, format: Format) -> Resul
         }
     }
     follow::run(app, app.resume(run, terms).await?, format).await
+}
+
+/// Resumes each run whose soak is over, oldest first. One that fails does not hold up the others.
+pub async fn resume_due(app: &App, terms: &Terms, format: Format) -> Result<Exit, Error> {
+    let (mut runs, gaps) = app.runs()?;
+    for gap in gaps {
+        Text::of(format_args!("warning: {}", gap.reason)).warn();
+    }
+    runs.retain(|run| run.is_due(Timestamp::now()));
+    if runs.is_empty() && format == Format::Text {
+        Text::of("No run is due.").print()?;
+    }
+    let interrupt = follow::on_signal()?;
+    let mut worst = Exit::Done;
+    for run in runs.iter().rev() {
+        let ended = match interrupt.is_cancelled() {
+            true => Ok(Exit::Unfinished),
+            false => resume(app, &run.id.0, terms.clone(), format).await,
+        };
+        worst = worst.max(ended.unwrap_or_else(|error| Exit::announcing(&error)));
+    }
+    Ok(worst)
 }
 
 pub async fn abandon(

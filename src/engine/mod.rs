@@ -10,6 +10,7 @@ mod referrers;
 mod run;
 mod schedule;
 mod session;
+mod soak;
 mod step;
 mod store;
 

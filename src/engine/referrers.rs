@@ -11,7 +11,8 @@ use futures::future::join_all;
 use super::session::Session;
 use crate::model::{
     Accepted, Address, Archive, Error, Gap, Moment, Observation, Occasion, Period, Plan, Providers,
-    Reference, Removal, Reuse, Step, StepContext, StepId, Subject, Timing, Usage, Usages, text,
+    Reference, Removal, Reuse, Step, StepContext, StepId, Subject, Timing, Usage, Usages, Verb,
+    text,
 };
 
 /// How many checks of one write are held strictly to their lifetime.
@@ -158,9 +159,13 @@ impl Sweeper {
         let asked = Moment::now();
         let earliest = self.earliest_sweep(plan, step, object);
         let mut last = self.last.lock().await;
+        // A prune would otherwise spend as many requests on sweeps as on its many versions.
+        let is_recent = |period: &Period| match plan.verb {
+            Verb::Prune => period.is_within_limit(session.operator.timing),
+            _ => period.is_recent(session.operator.timing),
+        };
         let serves = |period: &Period| {
-            period.began >= asked
-                || Some(period.began) >= earliest && period.is_recent(session.operator.timing)
+            period.began >= asked || Some(period.began) >= earliest && is_recent(period)
         };
         if !last.as_ref().is_some_and(|(period, _)| serves(period)) {
             let open = plan.steps.iter().filter(|step| !session.progress().is_done(&step.id));

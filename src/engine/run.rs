@@ -6,7 +6,9 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{Folder, RunStore, backup::Backup, journal::Journal, schedule, session::Session};
-use crate::model::{Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing};
+use crate::model::{
+    Accepted, Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing,
+};
 
 /// Hears every event of a run, once it is in the journal.
 pub type Listener<'a> = &'a (dyn Fn(&Event) + Send + Sync);
@@ -15,6 +17,8 @@ pub type Listener<'a> = &'a (dyn Fn(&Event) + Send + Sync);
 pub struct Operator {
     pub name: String,
     pub terms: Terms,
+    /// What was accepted on resuming, and not when the plan was made.
+    pub accepted_now: Accepted,
     pub providers: Providers,
     pub timing: Timing,
 }

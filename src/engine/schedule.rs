@@ -5,15 +5,14 @@ use std::collections::HashSet;
 use futures::{StreamExt, stream::FuturesUnordered};
 use tracing::Instrument;
 
-use super::{session::Session, step};
-use crate::model::{EventKind, Progress, Step, StepProgress, StepState, Stop};
+use super::{session::Session, soak, step};
+use crate::model::{EventKind, Progress, Step, StepProgress, StepState, Stop, text};
 
 /// Backups, then everything else side by side as its needs are met, then tidy-ups.
 pub async fn run(session: &Session<'_>) {
     let plan = &session.plan;
     // Decided once: a hold is lifted by resuming, never by the run that reaches it.
-    let held: Vec<_> =
-        plan.steps.iter().filter(|step| is_held(&session.progress(), step)).collect();
+    let held: Vec<_> = plan.steps.iter().filter(|step| is_held(session, step)).collect();
 
     run_all(session, plan.steps.iter().filter(|step| step.action.is_backup()).collect()).await;
     // A target that changed is merely left out; any other missing backup stops everything.
@@ -74,23 +73,43 @@ fn needs_are_met(progress: &Progress, step: &Step) -> bool {
     step.needs.iter().all(|need| progress.is_done(need))
 }
 
-/// A step waits at the hold until the run has once paused there for its target.
-fn is_held(progress: &Progress, step: &Step) -> bool {
-    progress.plan.hold_before.is_some_and(|point| step.is_at(point))
-        && !progress.steps().any(|(other, past)| past.was_held && other.shares_a_target_with(step))
+/// A step waits at the hold until the run has once paused there for its target, and then for as
+/// long as any soak lasts.
+fn is_held(session: &Session<'_>, step: &Step) -> bool {
+    let progress = session.progress();
+    if !progress.plan.holds(step) {
+        return false;
+    }
+    if progress.plan.soak().is_some() {
+        return soak::must_wait(&progress, step, &session.operator.terms);
+    }
+    !progress
+        .steps()
+        .any(|(other, past)| past.held_at.is_some() && other.shares_a_target_with(step))
 }
 
-/// A hold counts as reached only for targets whose earlier steps all went through.
+/// A hold counts as reached only for targets whose earlier steps all went through. A soak also
+/// begins for the held steps that follow other held ones, so that all wait for one date.
 fn announce_holds(session: &Session<'_>, held: &[&Step]) {
-    let Some(point) = session.plan.hold_before else { return };
+    let plan = &session.plan;
+    let Some(point) = plan.hold_before else { return };
     let progress = session.progress().clone();
-    let stopped = progress.steps().filter(|(_, step)| step.stop().is_some());
+    let stopped = progress.steps().filter(|(_, now)| now.stop().is_some_and(|it| it != Stop::Held));
     let unready: HashSet<_> = stopped.flat_map(|(step, _)| &step.targets).collect();
-    for step in held {
-        if needs_are_met(&progress, step)
-            && !step.targets.iter().any(|target| unready.contains(target))
-        {
-            let reason = format!("pausing before {point}, as asked; test, then resume");
+    let held: HashSet<_> = held.iter().map(|step| &step.id).collect();
+    let mut reached = HashSet::new();
+    for (step, now) in progress.steps().filter(|(_, now)| !now.is_done()) {
+        let is_met =
+            |need| progress.is_done(need) || plan.soak().is_some() && reached.contains(need);
+        if !step.needs.iter().all(is_met) || step.targets.iter().any(|it| unready.contains(it)) {
+            continue;
+        }
+        reached.insert(&step.id);
+        if held.contains(&step.id) && now.held_at.is_none() {
+            let reason = match plan.soak() {
+                Some(soak) => format!("soaking for {}, as asked", text::age(soak)),
+                None => format!("pausing before {point}, as asked; test, then resume"),
+            };
             session.report(EventKind::StepStopped {
                 step: step.id.clone(),
                 cause: Stop::Held,

@@ -9,10 +9,11 @@ use tokio::sync::{MutexGuard, SemaphorePermit};
 use super::{
     referrers::{self, Expiries, Objection},
     session::Session,
+    soak,
 };
 use crate::model::{
-    Caution, Error, EventKind, Fault, Intent, Moment, Observation, Outcome, Provider, Step,
-    StepContext, Stop, Wait, WriteResult, text,
+    Caution, Error, EventKind, Fault, Intent, Moment, Observation, Occasion, Outcome, Provider,
+    Step, StepContext, Stop, Wait, WriteResult, text,
 };
 
 /// How often one write may go unanswered before the run takes it for an outage.
@@ -99,6 +100,8 @@ struct Driver<'a> {
     disputed_since: Option<Instant>,
     disputes: usize,
     expiries: Expiries,
+    /// What the reports said of the time since a soaked object went off.
+    soak_remark: Option<String>,
 }
 
 impl<'a> Driver<'a> {
@@ -116,6 +119,7 @@ impl<'a> Driver<'a> {
             disputed_since: None,
             disputes: 0,
             expiries: Expiries::default(),
+            soak_remark: None,
         })
     }
 
@@ -124,12 +128,18 @@ impl<'a> Driver<'a> {
         session.record(EventKind::StepStarted { step: step.id.clone() })?;
         let mut turn = None;
         loop {
-            let context = self.context();
+            let occasion = if turn.is_some() { Occasion::BeforeWrite } else { Occasion::Run };
+            let context = StepContext { occasion, ..self.context() };
             let lane = if turn.is_none() { self.lane().await? } else { None };
             let observed = self.observe(&context).await?;
             drop(lane);
             let wait = match observed {
-                Observation::Done(outcome) => return Ok(outcome),
+                Observation::Done(mut outcome) => {
+                    outcome
+                        .note
+                        .extend(self.soak_remark.take().map(|remark| format!("; {remark}")));
+                    return Ok(outcome);
+                }
                 Observation::Changed(why) => return Err(Stopped::new(Stop::Changed, why)),
                 Observation::Failed(why) => return Err(Stopped::new(Stop::Failed, why)),
                 Observation::NeedsPerson(why) => return Err(Stopped::new(Stop::NeedsPerson, why)),
@@ -182,7 +192,10 @@ impl<'a> Driver<'a> {
         context: &StepContext,
     ) -> Result<Option<Wait>, Stopped> {
         let mut held = match turn.take() {
-            None => self.take_turn().await?,
+            None => {
+                self.check_soak(context).await?;
+                self.take_turn().await?
+            }
             Some(held) if self.has_expired(&held)? => held,
             Some(_held) => return self.write(intent, context).await.map(|()| None),
         };
@@ -192,6 +205,15 @@ impl<'a> Driver<'a> {
         };
         *turn = Some(held);
         Ok(wait)
+    }
+
+    /// Once, and before the step's first write only.
+    async fn check_soak(&mut self, context: &StepContext) -> Result<(), Stopped> {
+        if self.soak_remark.is_none() && context.writes().next().is_none() {
+            let checked = self.unless_stopped(soak::check_traffic(self.session, self.step)).await?;
+            self.soak_remark = checked.map_err(|caution| Stopped::until_accepted(vec![caution]))?;
+        }
+        Ok(())
     }
 
     async fn take_turn(&self) -> Result<Turn<'a>, Stopped> {

@@ -67,6 +67,32 @@ impl Hit {
     pub fn new(address: &Address, name: &str, evidence: Vec<String>) -> Self {
         Self { address: address.clone(), name: name.into(), evidence, remedy: None, severity: None }
     }
+
+    /// Adds what the inventory knows of the object.
+    fn into_finding(
+        self,
+        rule: &'static str,
+        severity: Severity,
+        inventory: &Inventory,
+    ) -> Finding {
+        let object = self.address.object();
+        let row = inventory.row(&object);
+        let network = self.address.as_activation().map(|(_, network)| network);
+        let release = row.zip(network).and_then(|(row, network)| row.presence(network)?.release());
+        let column = inventory.catalog().kind_of(&object).ok().and_then(Kind::group_column);
+        Finding {
+            rule,
+            severity: self.severity.unwrap_or(severity),
+            remedy: self.remedy.map(|action| Remedy { action, address: self.address.clone() }),
+            since: release.and_then(|release| release.since),
+            by: release.and_then(|release| release.by.clone()),
+            group: row.zip(column).map(|(row, column)| column.value(row, None).to_string()),
+            traffic: inventory.own_traffic(&self.address).cloned(),
+            address: self.address,
+            name: self.name,
+            evidence: self.evidence,
+        }
+    }
 }
 
 /// The named rules, or with none named all of them.
@@ -80,6 +106,11 @@ pub fn select(known: &[&'static Rule], names: &[String]) -> Result<Vec<&'static 
         .copied()
         .filter(|rule| names.is_empty() || names.iter().any(|name| name == rule.name))
         .collect())
+}
+
+/// Whether traffic could speak against a finding, and so is worth a request.
+pub fn needs_traffic(finding: &Finding) -> bool {
+    [unused::ORPHANED_ACTIVATION.name, unused::UNUSED.name].contains(&finding.rule)
 }
 
 /// How deeply a kind must be scanned before the rules can speak, if at all.
@@ -97,14 +128,9 @@ pub fn evaluate(
     is_intended: impl Fn(&Finding) -> bool,
 ) -> Findings {
     let all = rules.iter().flat_map(|rule| {
-        (rule.check)(evidence).into_iter().map(|hit| Finding {
-            rule: rule.name,
-            severity: hit.severity.unwrap_or(rule.severity),
-            remedy: hit.remedy.map(|action| Remedy { action, address: hit.address.clone() }),
-            address: hit.address,
-            name: hit.name,
-            evidence: hit.evidence,
-        })
+        (rule.check)(evidence)
+            .into_iter()
+            .map(|hit| hit.into_finding(rule.name, rule.severity, evidence.inventory))
     });
     let (hidden, mut findings): (Vec<_>, Vec<_>) = all.partition(is_intended);
     sort(&mut findings);

@@ -3,7 +3,7 @@
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{
     inventory::{Depth, Inventory},
-    model::{Capability, Live, Network, Release, Row, Severity, Usage, Verb, text},
+    model::{Capability, HOUR, Live, Network, Release, Row, Severity, Traffic, Usage, Verb, text},
 };
 
 pub const ORPHANED_ACTIVATION: Rule = Rule {
@@ -27,19 +27,35 @@ pub const UNUSED: Rule = Rule {
 fn fully_known(inventory: &Inventory) -> impl Iterator<Item = (&Row, &Usage)> {
     let removable =
         inventory.objects(|kind| kind.is(Capability::Held) && kind.verbs.contains(&Verb::Delete));
-    removable
-        .filter_map(|row| Some((row, inventory.usage(&row.address)?)))
-        .filter(|(_, usage)| usage.gaps.is_empty())
+    removable.filter_map(|row| Some((row, inventory.usage(&row.address)?))).filter(
+        |(row, usage)| usage.gaps.is_empty() && !inventory.soaking().contains_key(&row.address),
+    )
 }
 
-fn orphaned_activations(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
+/// Traffic can withdraw a remedy. Silence never adds one.
+fn weigh_traffic(mut hit: Hit, inventory: &Inventory) -> Hit {
+    if inventory.own_traffic(&hit.address).is_some_and(Traffic::betrays_a_user) {
+        let called =
+            "It ran on production in the last 24 hours, so it has a user that we cannot see";
+        hit.evidence.insert(0, called.into());
+        hit.remedy = None;
+    }
+    hit
+}
+
+fn orphaned_activations(Evidence { inventory, now, .. }: &Evidence<'_>) -> Vec<Hit> {
     let mut hits = Vec::new();
     for (row, usage) in fully_known(inventory) {
         for (network, presence) in row.presences() {
             if let Some(release) = presence.release()
                 && usage.live(Some(network)).next().is_none()
             {
-                hits.push(orphan(row, network, release, usage));
+                let mut hit = orphan(row, network, release, usage);
+                if release.since.is_some_and(|since| text::elapsed(since, *now) < HOUR) {
+                    let young = "Activated within the last hour, so it may be half of a release";
+                    hit.evidence.insert(0, young.into());
+                }
+                hits.push(weigh_traffic(hit, inventory));
             }
         }
     }
@@ -80,6 +96,6 @@ fn unused(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
     };
     fully_known(inventory)
         .filter(|(row, usage)| is_off(row) && usage.references.is_empty())
-        .map(hit)
+        .map(|found| weigh_traffic(hit(found), inventory))
         .collect()
 }

@@ -17,7 +17,7 @@ pub use watch::watch;
 
 use crate::model::{
     ACTIVATIONS, Address, Catalog, Cell, Gap, Kind, Network, OutgoingRefs, Presence, Reference,
-    Row, Scope, Sign, State, Usage, Usages, distinct_gaps,
+    Row, Scope, Sign, Soaking, State, Tone, Traffic, Usage, Usages, distinct_gaps,
 };
 
 /// One piece of news from a scan.
@@ -34,6 +34,9 @@ pub enum Update {
     OutgoingRefs(Scope, OutgoingRefs),
     /// One object, read again by itself; `None` if it is gone.
     Reread(Address, Option<Row>),
+    /// The answers for each object or activation that was asked about.
+    Traffic(Vec<(Address, Vec<Traffic>)>),
+    Soaking(Soaking),
 }
 
 pub enum Lookup<'a> {
@@ -49,11 +52,19 @@ pub struct Inventory {
     catalog: Catalog,
     tables: HashMap<Scope, Table>,
     usages: OrdMap<Address, Arc<Usage>>,
+    traffic: OrdMap<Address, Arc<[Traffic]>>,
+    soaking: Arc<Soaking>,
 }
 
 impl Inventory {
     pub fn new(catalog: Catalog) -> Self {
-        Self { catalog, tables: HashMap::new(), usages: OrdMap::new() }
+        Self {
+            catalog,
+            tables: HashMap::new(),
+            usages: OrdMap::new(),
+            traffic: OrdMap::new(),
+            soaking: Arc::default(),
+        }
     }
 
     pub fn apply(&mut self, update: Update) {
@@ -75,6 +86,12 @@ impl Inventory {
             Update::OutgoingRefs(scope, outgoing_refs) => {
                 self.tables.entry(scope).or_default().outgoing_refs = Some(Arc::new(outgoing_refs))
             }
+            Update::Traffic(answers) => {
+                for (address, found) in answers {
+                    self.traffic.insert(address, found.into());
+                }
+            }
+            Update::Soaking(soaking) => self.soaking = Arc::new(soaking),
             Update::Reread(address, row) => {
                 for (_, table) in self.tables.iter_mut().filter(|(scope, _)| scope.covers(&address))
                 {
@@ -103,8 +120,30 @@ impl Inventory {
                 .activations(scope)
                 .map(|(row, on, it)| Arc::new(activation(row, on, it)))
                 .collect(),
-            false => self.tables(scope).flat_map(Table::shown).cloned().collect(),
+            false => self.tables(scope).flat_map(Table::shown).map(|it| self.marked(it)).collect(),
         }
+    }
+
+    /// The row, saying so if the object is soaking.
+    pub fn marked(&self, row: &Arc<Row>) -> Arc<Row> {
+        match self.soaking.contains_key(&row.address) {
+            true => Arc::new(Row { state: State::new("soaking", Tone::Busy), ..Row::clone(row) }),
+            false => row.clone(),
+        }
+    }
+
+    pub fn soaking(&self) -> &Soaking {
+        &self.soaking
+    }
+
+    /// The traffic of an object or an activation; `None` until that has been asked.
+    pub fn traffic(&self, address: &Address) -> Option<&[Traffic]> {
+        self.traffic.get(address).map(AsRef::as_ref)
+    }
+
+    /// The one answer that stands for it in a table: production's, and never a user's.
+    pub fn own_traffic(&self, address: &Address) -> Option<&Traffic> {
+        self.traffic(address)?.iter().rfind(|traffic| traffic.user_of.is_none())
     }
 
     /// What is live or in flight among those.

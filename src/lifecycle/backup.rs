@@ -7,7 +7,7 @@ use super::{Digests, Download, Fingerprint, Resource, Retention, Snapshot, StepV
 use crate::model::{Fault, Observation, VersionId};
 
 /// Versions are saved a few at a time, which bounds the memory that a thousand of them take.
-const BATCH: usize = 16;
+const BATCH: usize = 64;
 
 pub async fn observe<R: Resource>(
     view: &StepView<'_, R>,

@@ -1,6 +1,6 @@
 //! The steps that delete an object or one of its versions.
 
-use super::{Precondition, Resource, Snapshot, StepView, absence, waiting_for};
+use super::{Precondition, Resource, Snapshot, StepView, absence, prune, waiting_for};
 use crate::model::{
     Action, Fault, History, Network, Observation, Operation, Outcome, Phase, VersionId, text,
 };
@@ -56,8 +56,14 @@ fn still_live<R: Resource>(
 pub async fn observe_version<R: Resource>(
     view: &StepView<'_, R>,
     version: &VersionId,
+    is_pruned: bool,
 ) -> Result<Observation, Fault> {
     let (resource, address) = (view.resource, &view.step.address);
+    let ready =
+        || view.unsaved(version).unwrap_or_else(|| Observation::ready(format!("delete {address}")));
+    if is_pruned && prune::is_plainly_idle(view, version).await? {
+        return Ok(ready());
+    }
     let get = || async { Ok(resource.has_version(view.address(), version).await?.then_some(())) };
     let is_listed = || async {
         let Some(snapshot) = view.read().await? else { return Ok(false) };
@@ -70,13 +76,12 @@ pub async fn observe_version<R: Resource>(
         return Ok(gone(view, Vec::new()));
     };
     let in_use = Network::BOTH.into_iter().find_map(|network| use_of(version, &history, network));
+    let in_use = in_use.or_else(|| prune::roles(version, &history).pop().filter(|_| is_pruned));
     if let Some(why) = in_use.or(unfamiliar(&history, Some(version)).map(describe_unfamiliar)) {
         return Ok(Observation::Changed(format!("{address} must stay: {why}")));
     }
     let flight = history.operations.iter().find(|it| it.version == *version && it.phase.is_open());
-    Ok((flight.map(waiting_for))
-        .or_else(|| view.unsaved(version))
-        .unwrap_or_else(|| Observation::ready(format!("delete {address}"))))
+    Ok(flight.map_or_else(ready, waiting_for))
 }
 
 fn gone<R: Resource>(view: &StepView<'_, R>, left_behind: Vec<String>) -> Observation {

@@ -8,10 +8,10 @@ use super::{
     Activatable, Fingerprint, Job, ObjectPlan, Precondition, Resource, Retention, Right, Task,
     Version, deletion,
     object_plan::{self, is_recent},
-    rollback,
+    prune, rollback,
 };
 use crate::model::{
-    Action, Address, Change, Choices, Fault, Freeing, History, Network, Phase, PlanFragment,
+    Action, Address, Change, Choices, Fault, Freeing, History, Kept, Network, Phase, PlanFragment,
     Removal, Step, StepId, Undo, VersionId, Want, text,
 };
 
@@ -61,6 +61,7 @@ async fn expand_one<R: Activatable>(
     let mut deactivated = Vec::from(Network::BOTH);
     deactivated.retain(|network| is_asked(Change::Deactivate(*network)));
     let mut content = None;
+    let mut deleted = BTreeSet::new();
     if is_asked(Change::Delete) {
         content = Some(delete(&mut plan).await?);
     } else {
@@ -75,7 +76,11 @@ async fn expand_one<R: Activatable>(
         }
         for (version, change) in asked {
             match (version, change) {
-                (Some(version), _) => delete_version(&mut plan, version),
+                (Some(version), _) if is_spared(&mut plan, version) => {}
+                (Some(version), _) => {
+                    delete_version(&mut plan, version);
+                    deleted.insert(version);
+                }
                 (None, Change::Deactivate(_)) => {}
                 (None, Change::Rollback(network)) => rollback::plan(&mut plan, *network).await?,
                 (None, change) if !R::supports(change) => plan.block("cannot be changed that way"),
@@ -85,12 +90,13 @@ async fn expand_one<R: Activatable>(
         }
     }
     resource.extend(&mut plan, wants).await?;
+    if choices.keep.is_some() {
+        prune::mention_room(&mut plan, deleted.len()).await;
+    }
 
-    let is_deleted =
-        |version: &Version| asked.iter().any(|(it, _)| it.as_ref() == Some(&version.id));
     let is_kept = |version: &&Version| match version.retention {
         Retention::Never => false,
-        Retention::OnRemoval => !deactivated.is_empty() || is_deleted(version),
+        Retention::OnRemoval => !deactivated.is_empty() || deleted.contains(&version.id),
         Retention::Always => true,
     };
     let kept = versions.iter().filter(is_kept).map(|version| version.id.clone());
@@ -169,6 +175,15 @@ async fn delete<R: Activatable>(plan: &mut ObjectPlan<'_, R>) -> Result<Fingerpr
     Ok(content)
 }
 
+/// Whether this is a prune that keeps the version. If so, the plan now says why.
+fn is_spared<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: &VersionId) -> bool {
+    let reason = plan.choices.keep.and_then(|count| prune::reason_to_keep(plan, version, count));
+    let Some(reason) = reason else { return false };
+    let address = R::version_addresses(&plan.snapshot.subject, version).into_iter().next();
+    plan.out.kept.extend(address.map(|address| Kept { address, reason }));
+    true
+}
+
 fn delete_version<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: &VersionId) {
     let spellings = R::version_addresses(&plan.snapshot.subject, version);
     let Some(address) = spellings.first().cloned() else {
@@ -185,9 +200,13 @@ fn delete_version<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: &VersionId
         }
     }
     let summary = format!("Delete version {version} of {}", plan.name());
-    let task = Task::DeleteVersion { version: version.clone() };
+    let is_pruned = plan.choices.keep.is_some();
+    let task = Task::DeleteVersion { version: version.clone(), is_pruned };
     let mut step = plan.step(Action::Delete, summary, Job { task, options: plan.options() });
     step.touches.extend(spellings);
+    let mut rolls_back = Vec::from(Network::BOTH);
+    rolls_back.retain(|network| plan.history().previous(*network) == Some(version));
+    step.spoils_rollback = !rolls_back.is_empty();
     plan.add(Step {
         id: StepId::new(Action::Delete, &address),
         targets: vec![address.clone()],
@@ -196,6 +215,14 @@ fn delete_version<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: &VersionId
         address,
         ..step
     });
+    if is_pruned {
+        return;
+    }
+    for network in rolls_back {
+        plan.notice(&format!(
+            "would roll back to version {version} on {network}; once that is deleted, it cannot"
+        ));
+    }
     plan.notice(&format!(
         "can never have a version named {version} again, and loses that version's history"
     ));

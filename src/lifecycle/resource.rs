@@ -1,13 +1,15 @@
 //! What a provider describes: how its API reads and writes one kind, and nothing of policy.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Digests, ObjectPlan, StepView};
+use super::{Digests, ObjectPlan, StepView, Survey};
 use crate::model::{
-    Address, BackupFile, Choices, Fault, History, StepContext, Subject, Timing, Undo, VersionId,
-    WriteResult,
+    Address, BackupFile, Choices, Fault, History, Operation, StepContext, Subject, Timing, Undo,
+    VersionId, WriteResult,
 };
 
 /// An object as one read found it.
@@ -160,6 +162,22 @@ pub trait Resource: Send + Sync + Sized {
     /// Whether a read of this very version finds it.
     async fn has_version(&self, _object: &Address, _version: &VersionId) -> Result<bool, Fault> {
         Ok(true)
+    }
+
+    /// A read that the steps of a prune share, for as long as a look-up lasts. Without one, each
+    /// step reads everything for itself.
+    async fn survey(&self, _object: &Address) -> Result<Option<Arc<Survey>>, Fault> {
+        Ok(None)
+    }
+
+    /// Every activation of one version, read afresh. Only a resource with a survey is asked.
+    async fn activations_of(&self, _: &Address, _: &VersionId) -> Result<Vec<Operation>, Fault> {
+        Err(Fault::Failed("the vendor does not list activations by version".into()))
+    }
+
+    /// The most versions that one object may have.
+    async fn version_limit(&self) -> Result<Option<u64>, Fault> {
+        Ok(None)
     }
 
     /// Deletes the object, or one version of it.

@@ -217,7 +217,7 @@ fn mention_the_lost<R: Activatable>(
         pasts.iter().filter(|past| matches!(past.step.action, Action::Delete | Action::Cancel))
     {
         let why = match Job::of::<R>(&past.step)?.task {
-            Task::DeleteVersion { version } if !plan.has_version(&version) => {
+            Task::DeleteVersion { version, .. } if !plan.has_version(&version) => {
                 "cannot come back, since a version's name is never reused; repack the copy in the backup"
             }
             Task::Cancel { .. } => "was only cancelled; `rollback --to` activates a version",

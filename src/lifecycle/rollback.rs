@@ -106,7 +106,7 @@ fn choose<R: Activatable>(plan: &ObjectPlan<'_, R>, network: Network) -> Result<
     let named = plan.choices.to_version.as_ref().map(VersionId::new);
     let Some(version) = named.or_else(|| history.previous(network).cloned()) else {
         let why = match history.live(network) {
-            Some(_) => "has had no other version live",
+            Some(_) => "shows no other version as having been live (a deleted one leaves no trace)",
             None => "is not live",
         };
         return Err(format!("{why} on {network}; choose a version (--to) from {known}"));

@@ -23,7 +23,9 @@ pub async fn observe<R: Activatable>(
         }
         Task::Cancel { activation } => network::cancel(view, &activation).await,
         Task::Delete { expects } => deletion::observe(view, &expects).await,
-        Task::DeleteVersion { version } => deletion::observe_version(view, &version).await,
+        Task::DeleteVersion { version, is_pruned } => {
+            deletion::observe_version(view, &version, is_pruned).await
+        }
         Task::Create { adopts } => recreation::create(view, adopts.as_ref()).await,
         Task::Upload { born } => recreation::upload(view, born).await,
     }
@@ -48,7 +50,7 @@ pub async fn act<R: Activatable>(
             }
             Task::Cancel { activation } => resource.cancel(view, &activation).await,
             Task::Delete { .. } => resource.delete(view, None).await,
-            Task::DeleteVersion { version } => resource.delete(view, Some(&version)).await,
+            Task::DeleteVersion { version, .. } => resource.delete(view, Some(&version)).await,
             Task::Create { .. } => resource.create(view).await,
             Task::Upload { .. } => resource.upload(view, intent).await,
         }

@@ -56,6 +56,9 @@ pub enum Task {
     },
     DeleteVersion {
         version: VersionId,
+        /// Nobody named it, so it stays if a rollback has come to need it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_pruned: bool,
     },
     /// From the backup, as is `Upload`.
     Create {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Address, Gap, Verb};
+use super::{Address, Gap, Traffic, Verb};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -34,6 +34,12 @@ pub struct Finding {
     pub evidence: Vec<String>,
     /// Only where removal is the cure.
     pub remedy: Option<Remedy>,
+    /// When it went live and who put it there, if it is an activation.
+    pub since: Option<jiff::Timestamp>,
+    pub by: Option<String>,
+    pub group: Option<String>,
+    /// `None` until it has been asked for.
+    pub traffic: Option<Traffic>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -50,4 +56,17 @@ pub struct Findings {
     pub gaps: Vec<Gap>,
     /// How many the profile marks as intended.
     pub hidden: usize,
+}
+
+impl Findings {
+    /// With each object's findings together, in the place of its most severe one.
+    pub fn by_object(&self) -> Vec<&Finding> {
+        let mut places = std::collections::HashMap::new();
+        for (place, finding) in self.findings.iter().enumerate() {
+            places.entry(finding.address.object()).or_insert(place);
+        }
+        let mut findings = Vec::from_iter(&self.findings);
+        findings.sort_by_cached_key(|finding| places.get(&finding.address.object()).copied());
+        findings
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, Dependents, Liveness, Network, Plan, Subject, Verb, text};
+use super::{Catalog, Caution, Dependents, Liveness, Network, Plan, Subject, Verb, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "affects", rename_all = "kebab-case")]
@@ -20,6 +20,8 @@ pub enum Impact {
     Uncertain,
     /// No API says what depends on this target.
     Unknowable { name: String },
+    /// It deletes the version that a network would roll back to.
+    Rollback,
     /// No live user was found on these networks, or with none named on any.
     Nobody { networks: BTreeSet<Network> },
 }
@@ -51,6 +53,8 @@ impl Impact {
             Self::Uncertain
         } else if let Some(target) = first(Dependents::Unknowable) {
             Self::Unknowable { name: target.name.clone() }
+        } else if plan.steps.iter().any(|step| step.spoils_rollback) {
+            Self::Rollback
         } else if holds().all(|hold| hold == Liveness::Dormant) {
             Self::Nobody { networks: BTreeSet::new() }
         } else if !networks.is_empty() && !networks.iter().any(is_used_on) {
@@ -64,6 +68,9 @@ impl Impact {
 impl Plan {
     /// Its impact in a sentence, where its references do not say it all.
     pub fn who_is_affected(&self) -> Option<String> {
+        if self.cautions.iter().any(Caution::is_traffic_seen) {
+            return Some("Something still calls it; see the caution.".into());
+        }
         Some(match &self.impact {
             Impact::Users => return None,
             Impact::Public => {
@@ -77,6 +84,7 @@ impl Plan {
             Impact::Nobody { networks } if !networks.is_empty() => {
                 format!("Nothing uses it on {}.", text::list(networks))
             }
+            Impact::Rollback => "Nothing runs it now, but a rollback would need it.".into(),
             Impact::Nobody { .. } if self.blockers.is_empty() => "Nothing live uses it.".into(),
             Impact::Nobody { .. } => "No live user was found.".into(),
         })

@@ -40,6 +40,8 @@ pub enum Capability {
     Detachable,
     /// Its provider gives the files of each version, so that two can be compared.
     Comparable,
+    /// A vendor's report counts its traffic.
+    Metered,
     /// The vendor works on its objects in the background, which can stall or fail.
     LongRunning,
 }
@@ -82,6 +84,11 @@ pub struct Parent {
 impl Kind {
     pub fn is(&self, wanted: Capability) -> bool {
         self.traits.contains(&wanted)
+    }
+
+    /// The column that says where the vendor files an object, which tells whose it is.
+    pub fn group_column(&self) -> Option<&Column> {
+        self.columns.iter().find(|column| ["Group", "Namespace", "Project"].contains(&column.title))
     }
 }
 

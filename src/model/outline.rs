@@ -28,8 +28,11 @@ impl Plan {
             if !needs.is_empty() {
                 notes.push(format!("after {}", text::list(needs)));
             }
-            if self.hold_before.is_some_and(|point| step.is_at(point)) {
-                notes.push("pauses before this".into());
+            if self.holds(step) {
+                notes.push(match self.soak() {
+                    Some(soak) => format!("waits {} first", text::age(soak)),
+                    None => "pauses before this".into(),
+                });
             }
             notes.extend(step.tidy_up.iter().map(|tidy_up| format!("on failure: {tidy_up}")));
             let undo = step.action.writes().then_some(step.undo);

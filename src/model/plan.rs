@@ -1,13 +1,13 @@
 //! The ordered steps that would carry out a request, and what stands in their way.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Accepted, Address, Error, Fault, Gap, HoldPoint, Impact, Owner, Question, QuestionId,
-    Reference, Restores, Rollback, Step, Subject, Undo, Verb, text,
+    Reference, Restores, Rollback, Step, Subject, Traffic, Undo, Verb, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,15 @@ pub struct Plan {
     pub questions: Vec<&'static Question>,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
+    /// How long the hold lasts, counted from the pause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub soak_seconds: Option<u64>,
+    /// What was looked at and is left.
+    #[serde(default)]
+    pub kept: Vec<Kept>,
+    /// What the vendors' reports said of the targets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub traffic: Vec<Traffic>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restores: Option<Restores>,
     /// The Terraform resources that own what it touches.
@@ -72,6 +81,33 @@ impl Plan {
         }
     }
 
+    /// Whether a run pauses before this step.
+    pub fn holds(&self, step: &Step) -> bool {
+        self.hold_before.is_some_and(|point| step.is_at(point))
+    }
+
+    pub fn soak(&self) -> Option<Duration> {
+        self.soak_seconds.map(Duration::from_secs)
+    }
+
+    /// Gives its hold a date, and if it has none, one before its deletes.
+    pub fn soak_for(&mut self, soak: Duration) -> Result<(), Error> {
+        let point = *self.hold_before.get_or_insert(HoldPoint::Delete);
+        if point == HoldPoint::Production {
+            return Err(Error::usage(
+                "a run pauses only once; choose a soak, or a hold before production",
+            ));
+        }
+        let is_empty = self.steps.is_empty() || !self.blockers.is_empty();
+        if !is_empty && !self.steps.iter().any(|step| self.holds(step)) {
+            return Err(Error::usage(
+                "a soak waits before deleting, and this plan deletes nothing; leave it out",
+            ));
+        }
+        self.soak_seconds = Some(soak.as_secs());
+        Ok(())
+    }
+
     pub fn changes_production(&self) -> bool {
         self.steps.iter().any(|step| step.production)
     }
@@ -107,6 +143,13 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// Something that a plan could have removed, and why it does not.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kept {
+    pub address: Address,
+    pub reason: String,
 }
 
 /// Refuses the plan, whatever is accepted.
@@ -205,6 +248,7 @@ pub struct PlanFragment {
     pub rollbacks: Vec<Rollback>,
     /// In a restore, what cannot come back, and why.
     pub lost: Vec<Blocker>,
+    pub kept: Vec<Kept>,
 }
 
 impl PlanFragment {
@@ -259,5 +303,6 @@ impl PlanFragment {
         self.questions.extend(other.questions);
         self.lost.extend(other.lost);
         self.rollbacks.extend(other.rollbacks);
+        self.kept.extend(other.kept);
     }
 }

@@ -47,8 +47,8 @@ pub struct StepProgress {
     pub ended: Option<Timestamp>,
     pub next_poll: Option<Timestamp>,
     pub deadline: Option<Timestamp>,
-    /// Whether the run has paused here for `--hold-before`.
-    pub was_held: bool,
+    /// When the run first paused here, for a hold or a soak.
+    pub held_at: Option<Timestamp>,
     /// What it has stopped for, until somebody accepts it.
     pub cautions: Vec<Caution>,
     context: StepContext,
@@ -134,7 +134,9 @@ impl StepProgress {
             EventKind::StepDone { outcome, .. } => self.end(StepState::Done(outcome.clone()), at),
             EventKind::StepStopped { cause, reason, cautions, .. } => {
                 self.cautions.clone_from(cautions);
-                self.was_held |= *cause == Stop::Held;
+                if *cause == Stop::Held {
+                    self.held_at.get_or_insert(at);
+                }
                 self.end(StepState::Stopped(*cause, reason.clone()), at);
             }
             EventKind::TidiedUp { .. } => {

@@ -12,9 +12,9 @@ use jiff::Timestamp;
 
 use super::{
     Address, Attempt, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Glance, Identity,
-    Intent, Interest, Kind, Moment, Network, Observation, OutgoingRefs, Past, PlanFragment,
-    Reference, Reuse, Row, Scope, ServedName, Step, StepContext, Subject, Timeline, Trace, Undoing,
-    Usage, Usages, VersionFile, Want, WriteResult,
+    Intent, Interest, Kind, Moment, Network, Observation, Origin, OutgoingRefs, Past, PlanFragment,
+    Reference, Reuse, Row, Scope, ServedName, Step, StepContext, Subject, Timeline, Trace, Traffic,
+    Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -231,6 +231,22 @@ pub trait Provider: Send + Sync {
         Ok(BTreeSet::new())
     }
 
+    /// What the vendor's report says of a metered object or a hostname: for each network, or only
+    /// the one given, where the report tells them apart. Empty if it is not this API's to say.
+    async fn traffic(&self, _of: &Origin, _only: Option<Network>, _window: Window) -> Vec<Traffic> {
+        Vec::new()
+    }
+
+    /// When, within the window, one of this API's objects stopped using another on production.
+    async fn departure(
+        &self,
+        _holder: &Address,
+        _of: &Address,
+        _: Window,
+    ) -> Option<jiff::Timestamp> {
+        None
+    }
+
     /// For a holder kind, after a scan of all of it.
     async fn outgoing_refs(&self, _kind: &Kind) -> OutgoingRefs {
         OutgoingRefs::default()
@@ -343,6 +359,31 @@ impl Providers {
                 detail.uses.extend(objects.iter().map(to));
             }
         }
+    }
+
+    /// The traffic of an object, or of an activation. There is always at least one answer.
+    pub async fn traffic(&self, address: &Address, window: Window) -> Vec<Traffic> {
+        let object = Origin::from(address.object());
+        let network = address.as_activation().map(|(_, network)| network);
+        let why = match self.of(address) {
+            Ok(provider) => match provider.traffic(&object, network, window).await {
+                found if found.is_empty() => "no report counts such objects".into(),
+                found => return found,
+            },
+            Err(error) => error.to_string(),
+        };
+        vec![Traffic::new(object, network, window, Err(Fault::Failed(why)))]
+    }
+
+    pub async fn hostname_traffic(&self, name: &str, window: Window) -> Traffic {
+        let hostname = Origin::Hostname(name.into());
+        for provider in &self.connected {
+            if let Some(found) = provider.traffic(&hostname, None, window).await.pop() {
+                return found;
+            }
+        }
+        let why = Fault::Failed("no vendor that is set up reports on hostnames".into());
+        Traffic::new(hostname, None, window, Err(why))
     }
 
     /// Says that there is no such object, and where to look.

@@ -17,6 +17,7 @@ pub enum Verb {
     Restore,
     Prepare,
     Replace,
+    Prune,
 }
 
 impl fmt::Display for Verb {
@@ -29,6 +30,7 @@ impl fmt::Display for Verb {
             Self::Restore => "restore",
             Self::Prepare => "prepare",
             Self::Replace => "replace",
+            Self::Prune => "prune",
         })
     }
 }
@@ -56,6 +58,10 @@ pub struct Choices {
     pub answers: Answers,
     pub reason: Option<String>,
     pub hold_before: Option<HoldPoint>,
+    /// How long the hold lasts. Unless another is chosen, the hold is then before the deletes.
+    pub soak: Option<Duration>,
+    /// In a prune, how many of the newest versions stay.
+    pub keep: Option<usize>,
 }
 
 /// New contents for a name, as the operator typed them. The provider checks them.
@@ -108,6 +114,9 @@ impl Detach {
 pub enum HoldPoint {
     Production,
     Delete,
+    /// Before any step that cannot simply be reversed.
+    #[value(skip)]
+    Irreversible,
 }
 
 impl fmt::Display for HoldPoint {
@@ -115,6 +124,7 @@ impl fmt::Display for HoldPoint {
         f.pad(match self {
             Self::Production => "production",
             Self::Delete => "delete",
+            Self::Irreversible => "anything irreversible",
         })
     }
 }
@@ -168,10 +178,16 @@ pub struct Terms {
     pub accepted: Accepted,
     /// The longest wait for one step.
     pub timeout: Duration,
+    /// Whether a soak ends now, before it is due.
+    pub ends_soak: bool,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        Self { accepted: Accepted::default(), timeout: Duration::from_secs(2 * 60 * 60) }
+        Self {
+            accepted: Accepted::default(),
+            timeout: Duration::from_secs(2 * 60 * 60),
+            ends_soak: false,
+        }
     }
 }

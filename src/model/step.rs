@@ -119,6 +119,9 @@ pub struct Step {
     /// In a rollback, the version that it puts live.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub activates: Option<String>,
+    /// Whether it deletes the version that a network would roll back to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spoils_rollback: bool,
     /// Only the provider reads this.
     pub operation: Value,
 }
@@ -160,6 +163,7 @@ impl Step {
             tidy_up: None,
             diff: Vec::new(),
             activates: None,
+            spoils_rollback: false,
             operation: Value::Null,
             object,
             address,
@@ -211,6 +215,7 @@ impl Step {
         match point {
             HoldPoint::Production => self.production,
             HoldPoint::Delete => self.action == Action::Delete,
+            HoldPoint::Irreversible => self.undo != Undo::Reversible,
         }
     }
 

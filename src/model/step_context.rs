@@ -53,6 +53,8 @@ pub enum Occasion {
     Preflight,
     #[default]
     Run,
+    /// In a run, for the last time before it writes.
+    BeforeWrite,
 }
 
 /// What the journal remembers for one step.

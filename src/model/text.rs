@@ -95,6 +95,23 @@ pub fn span(duration: Duration) -> String {
     }
 }
 
+/// A span in one unit: `45s`, `3m`, `30h`, `12d`.
+pub fn age(duration: Duration) -> String {
+    match duration.as_secs() {
+        s @ ..60 => format!("{s}s"),
+        s @ ..3_600 => format!("{}m", s / 60),
+        s @ ..172_800 => format!("{}h", s / 3_600),
+        s => format!("{}d", s / 86_400),
+    }
+}
+
+/// A span that a person has typed, of a second to ten years.
+pub fn parse_span(input: &str) -> Result<Duration, &'static str> {
+    let span = humantime::parse_duration(input.trim()).ok();
+    span.filter(|span| (1..=315_576_000).contains(&span.as_secs()))
+        .ok_or("write a time from a second to ten years, such as 90m or 14d")
+}
+
 /// As [`span`], rounded up so that it never shows zero.
 pub fn countdown(left: Duration) -> String {
     span(left.saturating_add(Duration::from_nanos(999_999_999)))

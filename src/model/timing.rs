@@ -92,6 +92,11 @@ impl Period {
         Self { began, ended: Moment::now() }
     }
 
+    /// As [`Self::is_recent`], however quick it was.
+    pub fn is_within_limit(self, timing: Timing) -> bool {
+        self.ended.age() < timing.sweep_lifetime(Duration::MAX)
+    }
+
     /// Whether what it read may stand in for a new sweep.
     pub fn is_recent(self, timing: Timing) -> bool {
         self.ended.age() < timing.sweep_lifetime(self.ended.monotonic - self.began.monotonic)

@@ -7,14 +7,28 @@ use jiff::Timestamp;
 use super::{Address, Catalog, ChangeEntry, Error, Gap, Network, Owner, Row, Subject};
 
 /// Where a trace begins.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(untagged)]
 pub enum Origin {
+    Address(Address),
     /// In lower case, without a final dot.
     Hostname(String),
-    Address(Address),
+}
+
+impl From<Address> for Origin {
+    fn from(address: Address) -> Self {
+        Self::Address(address)
+    }
 }
 
 impl Origin {
+    pub fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Address(address) => Some(address),
+            Self::Hostname(_) => None,
+        }
+    }
+
     /// An alert often has a whole URL, which stands for its host.
     pub fn parse(catalog: Catalog, typed: &str) -> Result<Self, Error> {
         let typed = typed.trim();

@@ -3,6 +3,7 @@
 
 mod holders;
 mod order;
+mod prune;
 mod restore;
 mod rollback;
 mod wants;
@@ -29,6 +30,9 @@ pub async fn plan(
     settings: &Settings,
     reuse: Reuse,
 ) -> Result<Plan, Error> {
+    if request.verb == Verb::Prune {
+        return prune::plan(request, providers, settings, reuse).await;
+    }
     let (wants, notices) = wants::of(request, providers).await?;
     let known = PlanFragment { notices, ..PlanFragment::default() };
     fulfil(request.verb, wants, known, &request.choices, providers, settings, reuse).await
@@ -105,6 +109,9 @@ fn assemble(
         questions: fragment.questions,
         reason: choices.reason.clone().filter(|reason| !reason.trim().is_empty()),
         hold_before: choices.hold_before,
+        soak_seconds: None,
+        kept: fragment.kept,
+        traffic: Vec::new(),
         restores: None,
         owners: Vec::new(),
         rollbacks: fragment.rollbacks,

@@ -71,7 +71,7 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
         return Err(Error::usage(format!("`{verb}` does not apply to {}; {offer}", kind.name)));
     }
     let on_network = match verb {
-        Verb::Delete => return Ok(vec![Change::Delete]),
+        Verb::Delete | Verb::Prune => return Ok(vec![Change::Delete]),
         Verb::Replace => {
             let missing = || Error::usage("say what replaces it with --type and --rdata");
             return Ok(vec![Change::Replace(

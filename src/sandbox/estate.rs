@@ -13,6 +13,7 @@ use super::akamai::gtm::{self, Gtm};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
 use super::gardener::{self, Garden};
+use super::traffic::{self, Traffic};
 
 use super::{Clock, Misreads, Propagation, Reply, Request, f5xc};
 
@@ -37,6 +38,7 @@ pub struct Estate {
     pub includes: BTreeMap<u64, Property>,
     pub property_manager: PropertyManager,
     pub f5xc: f5xc::Tenant,
+    pub traffic: Traffic,
 }
 
 impl Estate {
@@ -58,6 +60,8 @@ impl Estate {
         f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml"))
             .context("assets/f5xc.toml")?;
         super::incident::seed(&mut estate)?;
+        traffic::seed(&mut estate, include_str!("../../assets/traffic.toml"))
+            .context("assets/traffic.toml")?;
         Ok(estate)
     }
 
@@ -85,6 +89,9 @@ impl Estate {
             }
             ["cloudlets", "v3", path @ ..] => {
                 akamai::serve(self, request, path, Api::SharedCloudlets, cloudlets::shared::route)
+            }
+            ["reporting-api", path @ ..] => {
+                akamai::serve(self, request, path, Api::Reporting, akamai::report)
             }
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)

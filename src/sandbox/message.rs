@@ -59,7 +59,8 @@ impl Request {
     pub fn is_write(&self) -> bool {
         !self.method.is_safe()
             && !self.is("POST", "/papi/v1/bulk/rules-search-requests*")
-            && !self.is("POST", "/api/data/namespaces/*/audit_logs*")
+            && !self.is("POST", "/reporting-api/*")
+            && !self.is("POST", "/api/data/*")
             && !super::gardener::only_reads(self)
     }
 

@@ -17,6 +17,7 @@ mod misread;
 mod server;
 mod time;
 mod tls;
+pub mod traffic;
 
 use std::io::{self, Write};
 use std::path::Path;

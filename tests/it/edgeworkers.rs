@@ -4,6 +4,7 @@ mod browsing;
 mod contract;
 mod deleting;
 mod drift;
+mod pruning;
 mod restoring;
 mod reverting;
 mod rights;

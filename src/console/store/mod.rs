@@ -234,6 +234,11 @@ impl Store {
             }
             Update::Usages(usages) => usages.keys().map(Address::prefix).collect(),
             Update::Reread(address, _) => vec![address.prefix()],
+            Update::Traffic(_) => Vec::new(),
+            Update::Soaking(now) => {
+                let both = now.keys().chain(self.inventory.soaking().keys());
+                both.map(Address::prefix).collect()
+            }
         };
         for kind in self.startup.catalog.kinds().filter(|kind| prefixes.contains(&kind.prefix)) {
             self.changed.insert(kind.prefix.into(), self.revision);

@@ -214,7 +214,18 @@ impl Assessment {
         }
         let address = deletion.claim.object.clone();
         let name = context.subject(&address.object()).name;
-        self.hazards.push(Finding { rule, address, name, severity, evidence, remedy: None });
+        self.hazards.push(Finding {
+            rule,
+            address,
+            name,
+            severity,
+            evidence,
+            remedy: None,
+            since: None,
+            by: None,
+            group: None,
+            traffic: None,
+        });
     }
 }
 

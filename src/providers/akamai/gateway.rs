@@ -127,6 +127,7 @@ impl ApiConventions for Gateway {
 
     fn is_search(&self, path: &str) -> bool {
         path.trim_end_matches("-synch") == "/papi/v1/bulk/rules-search-requests"
+            || path == super::properties::REPORT_PATH
     }
 
     fn secrets(&self) -> Vec<&str> {
@@ -157,7 +158,7 @@ fn http_date(text: &str) -> Option<Timestamp> {
 /// The headers name an instant on the vendor's clock, so they are measured against its `Date`.
 fn stated_pause(reply: &Reply) -> Option<Duration> {
     let their_now = reply.header("date").and_then(http_date).unwrap_or_else(Timestamp::now);
-    let next = ["akamai-ratelimit-next", "x-ratelimit-next"]
+    let next = ["akamai-ratelimit-next", "akamai-sync-ratelimit-next", "x-ratelimit-next"]
         .iter()
         .find_map(|name| reply.header(name)?.parse().ok());
     next.map(|until| text::elapsed(their_now, until)).or_else(|| reply.retry_after())

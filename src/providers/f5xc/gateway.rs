@@ -56,7 +56,7 @@ impl ApiConventions for Gateway {
     }
 
     fn is_search(&self, path: &str) -> bool {
-        super::timeline::is_query(path)
+        super::timeline::is_query(path) || super::hits::is_query(path)
     }
 
     fn secrets(&self) -> Vec<&str> {

@@ -28,7 +28,7 @@ pub static POLICIES: Kind = Kind {
         Column::new("Creator", Shows::Cell(3), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[Capability::Held],
+    traits: &[Capability::Held, Capability::Metered],
     refresh: Refresh::Periodic,
     dependents: Dependents::Visible,
 };
@@ -58,7 +58,7 @@ pub static LOAD_BALANCERS: Kind = Kind {
         Column::new("Domains", Shows::Cell(4), 4),
     ],
     verbs: &[],
-    traits: &[Capability::Detachable, Capability::Holder],
+    traits: &[Capability::Detachable, Capability::Holder, Capability::Metered],
     refresh: Refresh::Periodic,
     dependents: Dependents::Visible,
 };

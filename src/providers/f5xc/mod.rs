@@ -8,6 +8,7 @@ mod detach;
 mod detail;
 mod form;
 mod gateway;
+mod hits;
 mod kinds;
 mod lists;
 mod object;
@@ -44,9 +45,9 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Check, Choices, Connection, Detail, Fault, Found, Glance, Identity,
-        Intent, Interest, Kind, Link, Observation, OutgoingRefs, PlanFragment, Probe, Provider,
-        Reuse, Scope, Sink, Step, StepContext, Subject, Timeline, Trace, Undoing, Usage, Usages,
-        Vendor, Want, WriteResult,
+        Intent, Interest, Kind, Link, Network, Observation, Origin, OutgoingRefs, PlanFragment,
+        Probe, Provider, Reuse, Scope, Sink, Step, StepContext, Subject, Timeline, Trace, Traffic,
+        Undoing, Usage, Usages, Vendor, Want, Window, WriteResult,
     },
     transport::{Api, Host, Pacer},
 };
@@ -173,6 +174,16 @@ impl Provider for F5xc {
             Interest::Estate(_) => timeline::of_estate(&self.scanned, since).await,
             Interest::Chain(links) => timeline::of_chain(&self.client, links, since).await,
         }
+    }
+
+    async fn traffic(&self, of: &Origin, _: Option<Network>, window: Window) -> Vec<Traffic> {
+        let Some(Ok(key)) = of.address().map(kinds::key) else { return Vec::new() };
+        vec![Traffic::new(
+            of.clone(),
+            None,
+            window,
+            hits::measure(&self.client, &key, window).await,
+        )]
     }
 
     async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {

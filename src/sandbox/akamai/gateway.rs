@@ -25,6 +25,7 @@ pub enum Api {
     LegacyCloudlets,
     SharedCloudlets,
     PropertyManager,
+    Reporting,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +78,12 @@ impl Client {
     }
 
     fn may(&self, api: Api, request: &Request) -> bool {
-        let needed = if request.is_write() { Grant::ReadWrite } else { Grant::ReadOnly };
+        // Reports are only read, yet Akamai asks for the full grant.
+        let needed = if request.is_write() || api == Api::Reporting {
+            Grant::ReadWrite
+        } else {
+            Grant::ReadOnly
+        };
         self.grants.get(&api).is_none_or(|grant| *grant >= needed)
     }
 }

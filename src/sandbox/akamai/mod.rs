@@ -39,3 +39,7 @@ pub(super) struct Call<'a> {
     user: String,
     now: Timestamp,
 }
+
+pub(super) fn report(estate: &mut super::Estate, call: &Call) -> super::message::Answer {
+    super::traffic::akamai::report(estate, call.request, call.path)
+}

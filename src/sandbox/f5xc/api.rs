@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{AuditEntry, BUILT_IN, Id, Object, POLICY, SET, Tenant, audit, writes};
-use crate::sandbox::{Estate, Reply, Request};
+use crate::sandbox::{Estate, Reply, Request, traffic};
 
 const KINDS: [&str; 6] =
     [POLICY, SET, "http_loadbalancer", "tcp_loadbalancer", "cdn_loadbalancer", "aws_tgw_site"];
@@ -66,7 +66,7 @@ fn serve(estate: &mut Estate, request: &Request, path: &[&str]) -> Outcome {
             }
             return audit::query(tenant, namespace, &request.json(), estate.clock.now());
         }
-        (_, ["config", "namespaces", namespace, rest @ ..]) => (*namespace, rest),
+        (_, ["config" | "data", "namespaces", namespace, rest @ ..]) => (*namespace, rest),
         _ => return Err(not_found("path")),
     };
     if tenant.denied.contains(namespace) {
@@ -75,6 +75,18 @@ fn serve(estate: &mut Estate, request: &Request, path: &[&str]) -> Outcome {
     let is_built_in = namespace == BUILT_IN && tenant.quirks.built_ins_have_own_namespace;
     if !tenant.namespaces.contains_key(namespace) && !is_built_in {
         return Err(not_found("namespace"));
+    }
+    if let ["data", ..] = path {
+        let (seen, body, now) = (&estate.traffic, request.json(), estate.clock.now());
+        return match (request.method.as_str(), rest) {
+            ("POST", ["service_policy", "hits"]) => {
+                Ok(traffic::f5xc::policy_hits(seen, namespace, &body, now))
+            }
+            ("POST", ["access_logs"]) => {
+                Ok(traffic::f5xc::access_logs(seen, namespace, &body, now))
+            }
+            _ => Err(not_found("path")),
+        };
     }
     match (request.method.as_str(), rest) {
         ("GET", ["active_service_policies"]) => {

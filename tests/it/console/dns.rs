@@ -58,7 +58,7 @@ async fn a_rollback_from_a_trace_is_offered_and_keeps_that_branch_s_network() {
     let rig = chain();
     let mut console = Driver::open(&rig, "www.example.com").await;
     console.sees("✗ broken").await.press("j j").shows("Ctrl-B roll back");
-    console.press("Ctrl-B").lacks("On which network?").sees("had no other version").await;
+    console.press("Ctrl-B").lacks("On which network?").sees("shows no other version").await;
     console.shows("Rollback site on production").lacks("No live user");
 }
 

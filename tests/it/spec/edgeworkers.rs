@@ -13,6 +13,7 @@ pub const SPEC: &str = "akamai/edgeworkers-v1.json";
 
 const BOM: &str = "/ids/{edgeWorkerId}/revisions/{revisionId}/bom";
 const PROPERTIES: &str = "/ids/{edgeWorkerId}/properties";
+const REPORT: &str = "/reports/{reportId}";
 
 pub const EXCEPTIONS: &[Exception] = &[
     ("Akamai's CLI sends autoPin, which is newer than the spec", |spec| {
@@ -45,6 +46,24 @@ pub const EXCEPTIONS: &[Exception] = &[
             "responses": {"200": {"content": {"application/json": {"schema": {"required": ["customers"]}}}}},
         });
     }),
+    (
+        "both of Akamai's clients leave a report's status out, and its CLI sends the network",
+        |spec| {
+            let parameters = spec.at("get", REPORT)["parameters"].as_array_mut().unwrap();
+            parameters.retain(|parameter| parameter["name"] != "status");
+            parameters.push(json!({"in": "query", "name": "network", "schema": {"enum": ["STAGING", "PRODUCTION"]}}));
+        },
+    ),
+    (
+        "the Go SDK's fixtures give report 3 a list of EdgeWorkers, and the CLI meets an empty object",
+        |spec| {
+            let reply = &mut spec.at("get", REPORT)["responses"]["200"];
+            let data = &mut reply["content"]["application/json"]["schema"]["properties"]["data"];
+            let one = data["oneOf"][0]["oneOf"][2].clone();
+            assert!(one.to_string().contains("\"status\""));
+            *data = json!({"oneOf": [{"type": "array", "items": one}, {"type": "object", "maxProperties": 0}]});
+        },
+    ),
     ("Akamai's CLI has another name for includePinnedRevisions", |spec| {
         spec.allow_flag(BOM, "includeCurrentlyPinnedRevisions")
     }),

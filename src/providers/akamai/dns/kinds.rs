@@ -5,8 +5,8 @@ use super::{
     wire::{Data, RecordSet, Zone},
 };
 use crate::model::{
-    Address, Cell, Column, Dependents, Fault, Kind, Parent, Refresh, Relation, Replacement, Row,
-    Shows, Sign, State, Subject, Tone, Verb,
+    Address, Capability, Cell, Column, Dependents, Fault, Kind, Parent, Refresh, Relation,
+    Replacement, Row, Shows, Sign, State, Subject, Tone, Verb,
 };
 
 pub static ZONES: Kind = Kind {
@@ -31,7 +31,7 @@ pub static ZONES: Kind = Kind {
         Column::new("By", Shows::Cell(3), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[],
+    traits: &[Capability::Metered],
     refresh: Refresh::Periodic,
     dependents: Dependents::Public,
 };

@@ -26,6 +26,7 @@ mod task;
 mod terraform;
 mod timeline;
 mod trace;
+mod traffic;
 mod users;
 mod wire;
 mod witness;
@@ -47,9 +48,9 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Attempt, Check, Choices, Detail, Fault, Found, Gap, Intent, Interest,
-        Observation, PlanFragment, Probe, Provider, Reuse, Row, Scope, ServedName, Sink, Step,
-        StepContext, Subject, Timeline, Timing, Trace, Undoing, Usage, Usages, Want, WriteResult,
-        text,
+        Network, Observation, Origin, PlanFragment, Probe, Provider, Reuse, Row, Scope, ServedName,
+        Sink, Step, StepContext, Subject, Timeline, Timing, Trace, Traffic, Undoing, Usage, Usages,
+        Want, Window, WriteResult, text,
     },
     transport::{Api, Host, Pacer},
 };
@@ -136,6 +137,17 @@ impl Provider for Dns {
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         detail::read(self, address).await
+    }
+
+    async fn traffic(&self, of: &Origin, _: Option<Network>, window: Window) -> Vec<Traffic> {
+        let measured = match of.address().map(kinds::select) {
+            Some(Ok((zone, None))) => traffic::measure(&self.client.0, &zone, window).await,
+            Some(Ok((_, Some((name, _))))) => Err(Fault::Failed(format!(
+                "no report counts one record; ask about the hostname {name}"
+            ))),
+            _ => return Vec::new(),
+        };
+        vec![Traffic::new(of.clone(), None, window, measured)]
     }
 
     async fn sweep(&self, objects: &[Subject], _: Reuse) -> Usages {

@@ -128,6 +128,15 @@ impl Client {
         self.list(get(id, &["activations"]).in_sweep(), "activations").await
     }
 
+    pub async fn activations_of(&self, id: u64, version: &str) -> Result<Vec<Operation>, Fault> {
+        self.list(get(id, &["activations"]).query("version", version), "activations").await
+    }
+
+    pub async fn limit(&self, name: &str) -> Result<Option<u64>, Fault> {
+        let limits: Vec<Value> = self.list(Request::get(BASE, &["limits"]), "limits").await?;
+        Ok(limits.iter().find(|it| it["limitId"] == name).and_then(|it| it["limitValue"].as_u64()))
+    }
+
     pub async fn active(&self, id: u64) -> Result<Vec<Operation>, Fault> {
         self.list(get(id, &["activations"]).query("activeOnNetwork", true), "activations").await
     }

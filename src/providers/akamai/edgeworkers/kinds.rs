@@ -29,11 +29,12 @@ pub static EDGEWORKERS: Kind = Kind {
         Column::new("Changed", Shows::Cell(1), 3),
         Column::new("Group", Shows::Cell(2), 4),
     ],
-    verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel],
+    verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel, Verb::Prune],
     traits: &[
         Capability::Networked,
         Capability::Held,
         Capability::Comparable,
+        Capability::Metered,
         Capability::LongRunning,
     ],
     refresh: Refresh::Periodic,
@@ -67,7 +68,7 @@ pub static VERSIONS: Kind = Kind {
         Column::new("By", Shows::Cell(2), 3),
     ],
     verbs: &[Verb::Delete],
-    traits: &[],
+    traits: &[Capability::Metered],
     refresh: Refresh::OnRequest,
     dependents: Dependents::Visible,
 };

@@ -16,6 +16,7 @@ mod standing;
 mod sweep;
 mod terraform;
 mod timeline;
+mod traffic;
 mod users;
 mod wire;
 
@@ -29,14 +30,14 @@ use self::{client::Client, imports::KnownPlain, sweep::Cache};
 pub use kinds::{EDGEWORKERS, VERSIONS};
 
 use crate::{
-    cache::Asker,
+    cache::{Asker, Recent},
     config::Settings,
-    lifecycle::{self, Resource},
+    lifecycle::{self, Resource, Survey},
     model::{
         Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Glance, Intent,
-        Interest, Network, Observation, PerNetwork, PlanFragment, Probe, Provider, Reuse, Row,
-        Scope, ServedName, Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usage,
-        Usages, VersionFile, Want, WriteResult, text,
+        Interest, Network, Observation, Origin, PerNetwork, PlanFragment, Probe, Provider, Reuse,
+        Row, Scope, ServedName, Sink, Step, StepContext, Subject, Timeline, Timing, Traffic,
+        Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -54,6 +55,8 @@ pub(super) struct Shared {
     uploads: RateLimit,
     known_plain: KnownPlain,
     cache: Cache,
+    /// For the steps of a prune.
+    surveys: Recent<u64, Option<Arc<Survey>>>,
     timing: Timing,
 }
 
@@ -66,6 +69,7 @@ impl Shared {
             activations: PerNetwork::from_fn(limit),
             uploads: RateLimit::per_minute(UPLOADS_A_MINUTE, UPLOADS_A_MINUTE, timing),
             known_plain: <_>::default(),
+            surveys: Recent::default(),
             cache: Cache::new(&settings.state_dir, endpoint),
             timing,
         }
@@ -173,6 +177,13 @@ impl Provider for EdgeWorkers {
         files::of(&bundle).map_err(|_| {
             Fault::Failed(format!("the bundle of version {version} cannot be unpacked"))
         })
+    }
+
+    async fn traffic(&self, of: &Origin, only: Option<Network>, window: Window) -> Vec<Traffic> {
+        match of.address() {
+            Some(object) => traffic::of(&self.client, object, only, window).await,
+            None => Vec::new(),
+        }
     }
 
     async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {

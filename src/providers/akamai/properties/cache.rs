@@ -20,7 +20,7 @@ use crate::{
     model::{Access, Fault},
 };
 
-const SHELF: &str = "rule-trees-2";
+const SHELF: &str = "rule-trees-3";
 
 type Entry = Arc<OnceCell<Arc<Contents>>>;
 

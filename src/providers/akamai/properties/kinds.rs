@@ -31,6 +31,7 @@ pub static PROPERTIES: Kind = Kind {
         Capability::Networked,
         Capability::Detachable,
         Capability::Comparable,
+        Capability::Metered,
         Capability::Holder,
         Capability::LongRunning,
     ],

@@ -20,6 +20,7 @@ mod search;
 mod standing;
 mod terraform;
 mod timeline;
+mod traffic;
 mod users;
 mod wire;
 
@@ -37,6 +38,7 @@ pub use kinds::{INCLUDES, Id, PROPERTIES};
 pub use origins::Origin;
 pub use product::PRODUCT;
 use tokio::sync::OnceCell;
+pub(super) use traffic::REPORT_PATH;
 pub use users::Candidate;
 
 use self::{cache::Cache, changes::Changes, listing::Directory, standing::Standing};
@@ -45,10 +47,10 @@ use crate::{
     config::{ComplianceRecord, Settings},
     lifecycle::{self, Resource},
     model::{
-        Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Glance, Intent,
-        Interest, Kind, Observation, OutgoingRefs, PlanFragment, Probe, Provider, Reuse, Row,
-        Scope, Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usage, Usages,
-        VersionFile, Want, WriteResult, text,
+        self, Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Glance,
+        Intent, Interest, Kind, Network, Observation, OutgoingRefs, PlanFragment, Probe, Provider,
+        Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timeline, Timing, Traffic, Undoing,
+        Usage, Usages, VersionFile, Want, Window, WriteResult, text,
     },
     transport::{Api, Host, Pacer, Rate},
 };
@@ -63,6 +65,8 @@ const SCAN_BURST: u32 = 550;
 /// What every level of access has in common.
 pub(super) struct Shared {
     pacer: Arc<Pacer>,
+    /// Reports are another API, which does not draw on Property Manager's budget.
+    report_pacer: Arc<Pacer>,
     account: OnceCell<Option<String>>,
     group_names: Mutex<HashMap<String, String>>,
     cache: Cache,
@@ -81,6 +85,7 @@ impl Shared {
         let scans = Rate::per_minute(SCAN_RATE, SCAN_BURST, settings.timing);
         Self {
             pacer: Arc::new(Pacer::with_budget(endpoint, all, scans)),
+            report_pacer: Arc::default(),
             account: OnceCell::new(),
             group_names: Mutex::default(),
             directory: Directory::default(),
@@ -107,6 +112,7 @@ pub struct Properties {
     api: Api,
     /// It does not draw on Property Manager's budget.
     event_viewer: Api,
+    reports: Api,
     asker: Asker,
     shared: Arc<Shared>,
 }
@@ -116,6 +122,7 @@ impl Properties {
         Self {
             api: Api::new(host.clone(), shared.pacer.clone(), access),
             event_viewer: Api::new(host.clone(), Arc::default(), access),
+            reports: Api::new(host.clone(), shared.report_pacer.clone(), access),
             asker: Asker::begin(access),
             shared: shared.clone(),
         }
@@ -181,6 +188,31 @@ impl Provider for Properties {
 
     async fn files(&self, address: &Address, version: &str) -> Result<Vec<VersionFile>, Fault> {
         self.version_files(address, version).await
+    }
+
+    async fn traffic(
+        &self,
+        of: &model::Origin,
+        _: Option<Network>,
+        window: Window,
+    ) -> Vec<Traffic> {
+        let measured = match of {
+            model::Origin::Hostname(name) => self.measure_hostname(name, window).await,
+            model::Origin::Address(it) if it.prefix() == PROPERTIES.prefix => {
+                self.measure_property(it, window).await
+            }
+            model::Origin::Address(_) => return Vec::new(),
+        };
+        vec![Traffic::new(of.clone(), None, window, measured)]
+    }
+
+    async fn departure(
+        &self,
+        holder: &Address,
+        of: &Address,
+        window: Window,
+    ) -> Option<jiff::Timestamp> {
+        self.last_departure(holder, of, window).await.ok().flatten()
     }
 
     async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {

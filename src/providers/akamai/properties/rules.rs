@@ -21,6 +21,8 @@ pub struct Contents {
     pub origins: BTreeSet<String>,
     /// It has `instantConfig`, and so serves any name that is aimed at its edge hostnames.
     pub serves_unlisted: bool,
+    /// What its requests are reported under.
+    pub cp_codes: BTreeSet<u64>,
 }
 
 /// One behavior's reference.
@@ -54,6 +56,9 @@ impl Contents {
             let options = behavior.get("options").unwrap_or(&Value::Null);
             self.serves_unlisted |=
                 name(behavior) == "instantConfig" && options["enabled"] != false;
+            if name(behavior) == "cpCode" {
+                self.cp_codes.extend(id_in(&options["value"]["id"], "cpc_"));
+            }
             let origin = options["hostname"].as_str().filter(|_| name(behavior) == "origin");
             self.origins.extend(origin.map(|host| host.trim_end_matches('.').to_lowercase()));
             self.mentions.extend(referents(name(behavior), options).map(|to| Mention {

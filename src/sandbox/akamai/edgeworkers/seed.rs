@@ -18,6 +18,9 @@ struct Entry {
     group: u64,
     #[serde(default)]
     limited_access: bool,
+    /// How many versions a pipeline uploaded before the history begins, and nobody activated.
+    #[serde(default)]
+    old_builds: u16,
     history: Vec<Event>,
 }
 
@@ -57,6 +60,12 @@ pub(in crate::sandbox) fn seed(estate: &mut Estate, text: &str) -> anyhow::Resul
                 worker.limited_access = entry.limited_access;
                 worker.created = created;
             });
+        let build = |number| format!("0.{number}.0");
+        let editor = (1..=entry.old_builds).fold(editor, |editor, number| {
+            editor
+                .at(created + SignedDuration::from_secs(number.into()))
+                .versions(&[&build(number)])
+        });
         entry.history.iter().fold(editor, |editor, event| event.replay(editor, clock, age(event)));
     }
     Ok(())

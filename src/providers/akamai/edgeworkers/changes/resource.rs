@@ -1,14 +1,16 @@
 //! Reading, backing up and deleting an EdgeWorker.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Object, Options, Plan, Snapshot, View, backup, format1, id, snapshot};
 use crate::{
-    lifecycle::{Digests, Download, MissingRight, Resource, Retention, Right, Version},
+    lifecycle::{Digests, Download, MissingRight, Resource, Retention, Right, Survey, Version},
     model::{
-        Address, BackupFile, Fault, Network, StepContext, Subject, Timing, Undo, VersionId,
-        WriteResult,
+        Address, BackupFile, Direction, Fault, Network, Operation, Reuse, StepContext, Subject,
+        Timing, Undo, VersionId, WriteResult,
     },
     providers::akamai::edgeworkers::{
         EdgeWorkers, SOURCE, bundle,
@@ -132,6 +134,31 @@ impl Resource for EdgeWorkers {
 
     async fn has_version(&self, object: &Address, version: &VersionId) -> Result<bool, Fault> {
         Ok(self.client.version(select(object)?.0, &version.0).await?.is_some())
+    }
+
+    async fn survey(&self, object: &Address) -> Result<Option<Arc<Survey>>, Fault> {
+        let id = select(object)?.0;
+        let read = async {
+            let Some(standing) = self.client.standing(id).await? else { return Ok(None) };
+            let listed = self.client.versions(id).await?;
+            let versions = listed.into_iter().map(|listed| VersionId(listed.version)).collect();
+            Ok(Some(Arc::new(Survey { history: standing.history(), versions })))
+        };
+        let reuse = Reuse::Within(self.shared.timing.look_up_lifetime());
+        self.shared.surveys.get(id, self.asker.access, reuse, read).await
+    }
+
+    async fn activations_of(
+        &self,
+        object: &Address,
+        version: &VersionId,
+    ) -> Result<Vec<Operation>, Fault> {
+        let listed = self.client.activations_of(select(object)?.0, &version.0).await?;
+        Ok(listed.iter().map(|listed| listed.described(Direction::Activating)).collect())
+    }
+
+    async fn version_limit(&self) -> Result<Option<u64>, Fault> {
+        self.client.limit("version-per-ew-id-limit").await
     }
 
     async fn delete(

@@ -16,13 +16,14 @@ use super::limits::Write;
 use super::{Action, Worker};
 use crate::sandbox::akamai::Call;
 use crate::sandbox::message::Answer;
-use crate::sandbox::{Estate, Network, Permission, Reply};
+use crate::sandbox::{Estate, Network, Permission, Reply, traffic};
 
 pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
     match (call.request.method.as_str(), call.path) {
         ("GET", ["groups"]) => account::groups(estate),
         ("GET", ["groups", id]) => account::group(estate, id),
         ("GET", ["limits"]) => account::limits(estate),
+        ("GET", ["reports", "3"]) => traffic::akamai::edgeworker_statuses(estate, call.request),
         ("POST", ["validations"]) => versions::validate(call),
         ("GET", ["ids"]) => ids::list(estate, call),
         ("POST", ["ids"]) => ids::create(estate, call),
