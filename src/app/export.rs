@@ -14,12 +14,11 @@ fn owners_of(owners: &Owners, address: &Address) -> Cell {
 impl App {
     /// Every column of the kind. The users are among them where they have been asked for.
     pub fn export_rows<'a>(
-        &self,
         kind: &Kind,
         rows: impl IntoIterator<Item = &'a Row>,
         inventory: &Inventory,
+        owners: &Owners,
     ) -> Export {
-        let owners = self.owners().unwrap_or_default();
         let rows = Vec::from_iter(rows);
         let knows_users = rows.iter().any(|row| inventory.usage(&row.address).is_some());
         let is_exported = |shows| shows != Shows::Address && (shows != Shows::Users || knows_users);
@@ -29,14 +28,16 @@ impl App {
         for row in rows {
             let mut cells = vec![Cell::text(&row.address)];
             cells.extend(columns.iter().map(|it| it.value(row, inventory.usage(&row.address))));
-            cells.push(owners_of(&owners, &row.address));
+            cells.push(owners_of(owners, &row.address));
             export.rows.push(cells);
         }
         export
     }
 
-    pub fn export_findings<'a>(&self, findings: impl IntoIterator<Item = &'a Finding>) -> Export {
-        let owners = self.owners().unwrap_or_default();
+    pub fn export_findings<'a>(
+        findings: impl IntoIterator<Item = &'a Finding>,
+        owners: &Owners,
+    ) -> Export {
         let mut export = Export::new([
             "address",
             "name",
@@ -69,7 +70,7 @@ impl App {
                 Cell::maybe(finding.group.as_ref()),
                 Cell::maybe(finding.by.as_ref()),
                 Cell::time(finding.since),
-                owners_of(&owners, &finding.address),
+                owners_of(owners, &finding.address),
                 Cell::maybe(finding.remedy.as_ref().map(|remedy| remedy.action)),
             ]);
             export.rows.push(cells);

@@ -5,10 +5,7 @@ use jiff::Timestamp;
 use super::{App, Depth, Inventory, TrafficQuery, Update};
 use crate::{
     findings::{self, Evidence, Rule},
-    model::{
-        Access, Address, Capability, Error, Fault, Findings, Gap, Kind, Owners, Scope,
-        distinct_gaps,
-    },
+    model::{Access, Error, Fault, Findings, Gap, Kind, Owners, Scope, distinct_gaps},
     providers::{self, MAPPING},
 };
 
@@ -42,11 +39,8 @@ impl App {
 
     /// What to ask about, so that traffic can speak against the findings that call something unused.
     pub fn traffic_for(found: &Findings, inventory: &Inventory) -> Vec<TrafficQuery> {
-        let is_metered = |address: &Address| {
-            Self::CATALOG.kind_of(&address.object()).is_ok_and(|kind| kind.is(Capability::Metered))
-        };
         let doubted = found.findings.iter().filter(|it| findings::needs_traffic(it));
-        let addresses = doubted.map(|finding| &finding.address).filter(|it| is_metered(it));
+        let addresses = doubted.map(|finding| &finding.address).filter(|it| Self::is_metered(it));
         addresses.map(|address| TrafficQuery::new(address, inventory)).collect()
     }
 

@@ -15,17 +15,30 @@ use crate::model::{
 const USERS_SHOWN: usize = 3;
 
 /// An object or an activation to ask about, with what is known to refer to it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TrafficQuery {
     pub address: Address,
-    /// `None` until that has been asked.
-    pub references: Option<Vec<Reference>>,
+    /// `None` where that is unknown, or has no bearing on the answer.
+    references: Option<Vec<Reference>>,
 }
 
 impl TrafficQuery {
     pub fn new(address: &Address, inventory: &Inventory) -> Self {
         let references = inventory.usage(address).map(|usage| usage.references.clone());
-        Self { address: address.clone(), references }
+        let query = Self { address: address.clone(), references };
+        let is_held =
+            App::CATALOG.kind_of(&address.object()).is_ok_and(|it| it.is(Capability::Held));
+        let may_be_orphan = is_held && query.users(Some(Network::Production)).is_empty();
+        if may_be_orphan || is_seen_through_users(address) {
+            query
+        } else {
+            Self { references: None, ..query }
+        }
+    }
+
+    /// What only its users can speak for has to wait until they are known.
+    pub fn can_be_asked(&self) -> bool {
+        self.references.is_some() || !is_seen_through_users(&self.address)
     }
 
     fn users(&self, network: Option<Network>) -> BTreeSet<&Address> {
@@ -164,6 +177,11 @@ impl App {
             }
         }
         ends.into_iter().max()
+    }
+
+    /// Whether a report counts the object, or the activation's object, itself.
+    pub fn is_metered(address: &Address) -> bool {
+        Self::CATALOG.kind_of(&address.object()).is_ok_and(|kind| kind.is(Capability::Metered))
     }
 
     /// Whether there is any traffic to show for an object or an activation.

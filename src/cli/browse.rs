@@ -73,7 +73,7 @@ pub async fn list(
             [headings.collect()].into_iter().chain(rows.iter().map(|row| line(row))).collect(),
         );
     }
-    let table = || app.export_rows(kind, rows.iter().map(AsRef::as_ref), &inventory);
+    let table = || App::export_rows(kind, rows.iter().map(AsRef::as_ref), &inventory, &owners);
     output.answer(table, json!({ "items": items }), &text, &gaps)?;
     Ok(Exit::of_answer(&gaps))
 }
@@ -136,10 +136,10 @@ pub async fn findings(
     fail_on: Option<Severity>,
     output: Tabular,
 ) -> Result<Exit, Error> {
-    owners(app)?;
+    let owners = owners(app)?;
     let found = app.findings(rules).await?;
     let json = json!({ "findings": found.findings, "hidden": found.hidden });
-    let table = || app.export_findings(found.by_object());
+    let table = || App::export_findings(found.by_object(), &owners);
     output.answer(table, json, &findings_text(app, &found, "finding"), &found.gaps)?;
     let fails =
         fail_on.is_some_and(|limit| found.findings.iter().any(|finding| finding.severity >= limit));

@@ -40,7 +40,7 @@ pub async fn run(
 fn lines(traffic: &Traffic) -> Vec<Vec<String>> {
     let said = match traffic.gap() {
         // Its gap follows, with the reason.
-        Some(_) => traffic.brief(),
+        Some(_) => traffic.status().into(),
         None => traffic.to_string(),
     };
     let first = vec![traffic.of.to_string(), Cell::maybe(traffic.network).to_string(), said];

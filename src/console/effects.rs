@@ -1,6 +1,6 @@
 //! The console's only contact with the outside: each effect as a call on the [`App`].
 
-use std::{sync::Arc, time::Duration};
+use std::{fs::File, io::Write, sync::Arc, time::Duration};
 
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
@@ -9,8 +9,7 @@ use super::{Fetch, Message, Ticket};
 use crate::{
     app::{App, Depth, Freshness, Prepared, Update},
     model::{
-        Accepted, Access, Address, Cost, Error, Event, Plan, Request, Reuse, RunId, Scope, Subject,
-        Terms,
+        Access, Address, Cost, Error, Event, Plan, Request, Reuse, RunId, Scope, Subject, Terms,
     },
 };
 
@@ -79,6 +78,9 @@ impl Worker {
                 let trace = self.app.trace_gradually(origin, BROWSING, &sketch).await;
                 self.tell(Message::Trace(origin.clone(), trace));
             }
+            Fetch::Traffic(query, access) => {
+                learn(self.app.gather_traffic(std::slice::from_ref(query), *access).await)
+            }
             Fetch::LookUp(address) => self.look_up(address, address).await?,
             Fetch::Find(typed) => match self.app.resolve(typed).await {
                 Ok(found) => self.look_up(typed, &found.address).await?,
@@ -114,6 +116,16 @@ impl Worker {
         Ok(())
     }
 
+    pub fn save(&self, name: &str, text: &str) {
+        let saved = File::create_new(name).and_then(|mut file| file.write_all(text.as_bytes()));
+        self.tell(match saved.and_then(|()| std::path::absolute(name)) {
+            Ok(path) => Message::Saved(path),
+            Err(why) => Message::Failed(Error::failed(format!(
+                "cannot write {name}: {why}; export to the clipboard instead"
+            ))),
+        });
+    }
+
     pub async fn compare(self, ticket: Ticket, object: Address, versions: Option<[String; 2]>) {
         self.tell(Message::Compared(
             ticket,
@@ -133,15 +145,8 @@ impl Worker {
         self.drive(ticket, self.app.start(&plan, Terms::default(), Freshness::Aged), &pause).await;
     }
 
-    pub async fn resume(
-        self,
-        ticket: Ticket,
-        run: RunId,
-        accepted: Accepted,
-        pause: CancellationToken,
-    ) {
-        self.drive(ticket, self.app.resume(&run.0, Terms { accepted, ..Terms::default() }), &pause)
-            .await;
+    pub async fn resume(self, ticket: Ticket, run: RunId, terms: Terms, pause: CancellationToken) {
+        self.drive(ticket, self.app.resume(&run.0, terms), &pause).await;
     }
 
     pub async fn abandon(self, ticket: Ticket, run: RunId) {

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use super::Exit;
 use crate::{
-    app::Update,
+    app::{TrafficQuery, Update},
     model::{
-        Accepted, Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin,
-        Plan, Progress, Request, RunId, Scope, Subject, Trace,
+        Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin, Plan,
+        Progress, Request, RunId, Scope, Subject, Terms, Trace,
     },
 };
 
@@ -29,12 +29,13 @@ pub enum Fetch {
     /// As `LookUp`, where a name may stand for the id.
     Find(Address),
     Trace(Origin),
+    Traffic(TrafficQuery, Access),
 }
 
 impl Fetch {
     /// Whether a screen may say that it is under way.
     pub fn shows(&self) -> bool {
-        !matches!(self, Self::Reread(_) | Self::AskUsers(_))
+        !matches!(self, Self::Reread(_) | Self::AskUsers(_) | Self::Traffic(..))
     }
 }
 
@@ -47,11 +48,13 @@ pub enum Effect {
     /// The last plan again with other choices, which needs no new sweep of the estate.
     Revise(Ticket, Request),
     Start(Ticket, Box<Plan>),
-    Resume(Ticket, RunId, Accepted),
+    Resume(Ticket, RunId, Terms),
     Abandon(Ticket, RunId),
     /// Pauses the run that the ticket started or resumed, or keeps it from beginning.
     Pause(Ticket),
     Copy(String),
+    /// A new file in the working directory: its name, and its text.
+    Save(String, String),
     Exit(Exit),
 }
 
@@ -68,6 +71,7 @@ pub enum Message {
     Cost(Scope, crate::model::Cost),
     Done(Fetch),
     Failed(Error),
+    Saved(PathBuf),
     Identities(Vec<(&'static str, Result<Identity, Fault>)>),
     Inventory(Update),
     Detail(Address, Result<Box<Detail>, Error>),

@@ -35,6 +35,11 @@ pub trait Screen {
         None
     }
 
+    /// The objects and activations whose traffic it shows just now.
+    fn traffic(&self, _store: &Store) -> Vec<crate::model::Address> {
+        Vec::new()
+    }
+
     /// What the operator is pointing at. Saying so brings every action that applies to it.
     fn focus(&self, _store: &Store) -> Option<Focus> {
         None

@@ -134,10 +134,11 @@ impl Session {
                 let pause = self.pause_of(ticket);
                 self.runs.spawn(worker.start(ticket, plan, pause));
             }
-            (Effect::Resume(ticket, run, accepted), Some(worker)) => {
+            (Effect::Resume(ticket, run, terms), Some(worker)) => {
                 let pause = self.pause_of(ticket);
-                self.runs.spawn(worker.resume(ticket, run, accepted, pause));
+                self.runs.spawn(worker.resume(ticket, run, terms, pause));
             }
+            (Effect::Save(name, text), Some(worker)) => worker.save(&name, &text),
             (Effect::Abandon(ticket, run), Some(worker)) => {
                 self.runs.spawn(worker.abandon(ticket, run));
             }

@@ -69,7 +69,14 @@ impl State {
 
     /// Whether no read, run or work in the background is under way.
     pub fn is_idle(&self) -> bool {
-        self.store.fetches.is_idle() && !self.store.runs.is_driving() && !self.is_behind()
+        self.store.fetches.is_idle()
+            && !self.awaits_traffic()
+            && !self.store.runs.is_driving()
+            && !self.is_behind()
+    }
+
+    fn awaits_traffic(&self) -> bool {
+        self.is_connected() && self.store.owes_traffic()
     }
 
     fn is_behind(&self) -> bool {

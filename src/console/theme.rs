@@ -6,7 +6,7 @@ use ratatui::{
     text::Span,
 };
 
-use crate::model::{RunState, Severity, Tone, Undo};
+use crate::model::{Progress, RunState, Severity, Tone, Undo};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
@@ -59,6 +59,15 @@ pub fn run_state(state: RunState) -> (&'static str, &'static str, Style) {
         RunState::NeedsPerson => ("✗", "needs a person", BAD),
         RunState::Done => ("✓", "done", GOOD),
         RunState::Abandoned => ("–", "abandoned", QUIET),
+    }
+}
+
+/// As [`run_state`], except that a run which only waits for its date says when that is.
+pub fn run_standing(run: &Progress, now: jiff::Timestamp) -> (&'static str, String, Style) {
+    let (symbol, state, style) = run_state(run.state);
+    match run.soak().filter(|_| run.state == RunState::Paused && run.only_soaks()) {
+        Some(soak) => (symbol, soak.describe(now), if soak.is_due(now) { WARN } else { ACCENT }),
+        None => (symbol, state.into(), style),
     }
 }
 

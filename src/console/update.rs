@@ -36,6 +36,8 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
         }
     }
     if state.is_connected() {
+        let shown = state.stack.get(state.base()).map(|screen| screen.traffic(&state.store));
+        state.store.ask_for_traffic(shown.unwrap_or_default());
         let due = state.store.due(state.stack.iter().filter_map(|screen| screen.needs()));
         state.is_dirty |=
             due.iter().any(|effect| matches!(effect, Effect::Do(fetch, _) if fetch.shows()));

@@ -189,8 +189,9 @@ fn delete_version<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: &VersionId
     let Some(address) = spellings.first().cloned() else {
         return plan.block("has no versions that can be deleted by themselves");
     };
-    block_if_unfamiliar(plan, Some(version));
     plan.require(Right::DeleteVersion);
+    let shared_blockers = plan.out.blockers.len();
+    block_if_unfamiliar(plan, Some(version));
     for network in Network::BOTH {
         if let Some(why) = deletion::use_of(version, plan.history(), network) {
             let command = format!("unmoor deactivate {}", plan.address.on(network));
@@ -198,6 +199,9 @@ fn delete_version<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: &VersionId
                 "keeps version {version}, since {why}; activate another, or run `{command}`"
             ));
         }
+    }
+    for blocker in plan.out.blockers.iter_mut().skip(shared_blockers) {
+        blocker.version = Some(address.clone());
     }
     let summary = format!("Delete version {version} of {}", plan.name());
     let is_pruned = plan.choices.keep.is_some();

@@ -20,6 +20,8 @@ pub enum Impact {
     Uncertain,
     /// No API says what depends on this target.
     Unknowable { name: String },
+    /// It deletes only versions that nothing runs or would roll back to.
+    OldVersions,
     /// It deletes the version that a network would roll back to.
     Rollback,
     /// No live user was found on these networks, or with none named on any.
@@ -36,7 +38,7 @@ impl Impact {
         };
         let removals: Vec<_> = plan.steps.iter().filter_map(|step| step.removes.as_ref()).collect();
         let only_changes = removals.is_empty()
-            && plan.verb != Verb::Delete
+            && !matches!(plan.verb, Verb::Delete | Verb::Prune)
             && (!plan.steps.is_empty() || matches!(plan.verb, Verb::Rollback | Verb::Cancel));
         // A removal from everywhere leaves this empty.
         let networks: Option<BTreeSet<_>> =
@@ -53,6 +55,8 @@ impl Impact {
             Self::Uncertain
         } else if let Some(target) = first(Dependents::Unknowable) {
             Self::Unknowable { name: target.name.clone() }
+        } else if plan.verb == Verb::Prune {
+            Self::OldVersions
         } else if plan.steps.iter().any(|step| step.spoils_rollback) {
             Self::Rollback
         } else if holds().all(|hold| hold == Liveness::Dormant) {
@@ -84,6 +88,7 @@ impl Plan {
             Impact::Nobody { networks } if !networks.is_empty() => {
                 format!("Nothing uses it on {}.", text::list(networks))
             }
+            Impact::OldVersions => "Nobody: whatever runs, or a rollback needs, stays.".into(),
             Impact::Rollback => "Nothing runs it now, but a rollback would need it.".into(),
             Impact::Nobody { .. } if self.blockers.is_empty() => "Nothing live uses it.".into(),
             Impact::Nobody { .. } => "No live user was found.".into(),

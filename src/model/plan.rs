@@ -108,6 +108,14 @@ impl Plan {
         Ok(())
     }
 
+    /// Whether this target, as it was asked for, is blocked or is still called by an unseen user.
+    pub fn is_held_up_by(&self, target: &Address) -> bool {
+        let object = target.object();
+        let blocks = |it: &Blocker| it.version.as_ref().unwrap_or(&it.address).object() == object;
+        self.blockers.iter().any(blocks)
+            || self.unaccepted().any(|it| it.is_traffic_seen_of(&object))
+    }
+
     pub fn changes_production(&self) -> bool {
         self.steps.iter().any(|step| step.production)
     }
@@ -157,6 +165,9 @@ pub struct Kept {
 pub struct Blocker {
     pub address: Address,
     pub reason: String,
+    /// The one version of it that is blocked, where the others are not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<Address>,
     /// What holds the target, where that is the trouble.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holder: Option<Holder>,
@@ -167,7 +178,13 @@ pub struct Blocker {
 
 impl Blocker {
     pub fn new(address: &Address, reason: impl Into<String>) -> Self {
-        Self { address: address.clone(), reason: reason.into(), holder: None, lacks: None }
+        Self {
+            address: address.clone(),
+            reason: reason.into(),
+            version: None,
+            holder: None,
+            lacks: None,
+        }
     }
 }
 

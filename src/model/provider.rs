@@ -18,7 +18,7 @@ use super::{
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Access {
     Background,
     /// A listing that somebody is waiting for.

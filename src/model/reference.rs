@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Address, Caution, Gap, Moment, Network, Subject};
 
 /// Where a reference matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Liveness {
     /// The holder has no networks, so it is simply live.
@@ -56,7 +56,7 @@ impl fmt::Display for Liveness {
 }
 
 /// Sorts with production first.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Reference {
     pub hold: Liveness,
     pub from: Subject,

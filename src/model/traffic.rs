@@ -173,37 +173,32 @@ impl Traffic {
         self.is_recent() && self.departure.is_none() && self.user_of.is_none()
     }
 
-    /// For a table: `1.2M, 5m ago`, `none in 7d` or `unknown`.
+    /// For one line of a trace: `1.2M hits, 30 errors, within 5m`.
     pub fn brief(&self) -> String {
-        match &self.reading {
-            Reading::Seen(hits) => {
-                let errors = hits.errors.filter(|errors| *errors > 0);
-                let errors = errors.map(|errors| format!(", {} errors", magnitude(errors)));
-                let last = self.last_hit(hits);
-                format!("{}{}, {last}", magnitude(hits.count), errors.unwrap_or_default())
-            }
-            Reading::NoneReported => format!("none in {}", text::age(self.window.span())),
-            Reading::Unknown(_) => "unknown".into(),
-        }
+        let (Some(hits), Some(last)) = (self.hits(), self.last_hit()) else {
+            return match self.reading {
+                Reading::NoneReported => {
+                    format!("none reported in {}", text::age(self.window.span()))
+                }
+                _ => "traffic unknown".into(),
+            };
+        };
+        let errors = match self.error_jump() {
+            Some(share) => Some(format!(", ▲ {share}% failing")),
+            None => hits.errors.filter(|n| *n > 0).map(|n| format!(", {}", quantity(n, "error"))),
+        };
+        format!("{}{}, {last}", quantity(hits.count, "hit"), errors.unwrap_or_default())
     }
 
-    /// No more exact than the report's buckets.
-    fn last_hit(&self, hits: &Hits) -> String {
+    /// No more exact than the report's buckets: `within 5m`, or `3d ago`.
+    pub fn last_hit(&self) -> Option<String> {
+        let hits = self.hits()?;
         let age = text::elapsed(hits.last_seen, self.window.until);
         let resolution = Duration::from_secs(hits.resolution);
-        if age <= resolution {
-            format!("within {}", text::age(resolution))
-        } else {
-            format!("{} ago", text::age(age))
-        }
-    }
-
-    /// Whose it is and where, as far as that is not plain: `production`, or a user's address.
-    pub fn label(&self) -> Option<String> {
-        match self.user_of {
-            Some(_) => Some(format!("its user {}", self.of)),
-            None => self.network.map(|network| network.to_string()),
-        }
+        Some(match age <= resolution {
+            true => format!("within {}", text::age(resolution)),
+            false => format!("{} ago", text::age(age)),
+        })
     }
 
     /// What it says, after whose it is: `edgeworker/42 on production: none reported in 7d`.
@@ -259,7 +254,7 @@ impl fmt::Display for Traffic {
                 if let Some(errors) = hits.errors {
                     write!(f, ", {}", quantity(errors, "error"))?;
                 }
-                write!(f, ", the last hit {}", self.last_hit(hits))
+                write!(f, ", the last hit {}", self.last_hit().unwrap_or_default())
             }
             Reading::NoneReported => write!(f, "none reported in {span}"),
             Reading::Unknown(gap) => write!(f, "unknown. {}", gap.reason),
@@ -272,6 +267,10 @@ impl Caution {
 
     pub fn is_traffic_seen(&self) -> bool {
         self.id.starts_with(Self::SEEN)
+    }
+
+    pub(super) fn is_traffic_seen_of(&self, object: &Address) -> bool {
+        self.id.strip_prefix(Self::SEEN) == Some(object.as_str())
     }
 
     /// Traffic that the plan cannot account for.
@@ -288,7 +287,7 @@ fn quantity(count: u64, unit: &str) -> String {
 }
 
 /// `950`, `12k`, `1.2M`.
-fn magnitude(count: u64) -> String {
+pub fn magnitude(count: u64) -> String {
     let scales = [(1e9, 'G'), (1e6, 'M'), (1e3, 'k')];
     match scales.into_iter().find(|(scale, _)| count as f64 >= *scale) {
         Some((scale, mark)) if (count as f64) < 10.0 * scale => {

@@ -194,5 +194,6 @@ fn blocker(
         reason: format!("{target} is used by {holder}: {places}; {ways_out}"),
         holder: Some(Holder { subject: holder.clone(), can_detach, can_be_target }),
         lacks: None,
+        version: None,
     }
 }

@@ -9,7 +9,7 @@ use super::{assemble, expand, holders, objects, wants};
 use crate::{
     config::Settings,
     model::{
-        Address, Change, Error, Kept, Plan, Providers, Reference, Relation, Request, Reuse,
+        Address, Change, Error, Impact, Kept, Plan, Providers, Reference, Relation, Request, Reuse,
         Subject, Want,
     },
 };
@@ -48,7 +48,8 @@ pub async fn plan(
     fragment.kept.sort_by_key(|kept| age.get(&kept.address).copied());
     let protection = &settings.protection;
     holders::settle(&mut fragment, &usages, &targets, request.verb, providers.catalog, protection);
-    Ok(assemble(request.verb, targets, fragment, &request.choices, settings))
+    let plan = assemble(request.verb, targets, fragment, &request.choices, settings);
+    Ok(Plan { impact: Impact::of(&plan, providers.catalog), ..plan })
 }
 
 /// Oldest first.

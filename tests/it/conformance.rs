@@ -3,6 +3,7 @@
 mod kinds;
 mod reading;
 mod restoring;
+mod soaking;
 mod users;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -46,10 +46,17 @@ impl Selection {
         {
             return Some(Goal { to_version: Some(version), ..self.goal(verb, [parent]) });
         }
+        let parents = addresses().map(|it| Some(as_version(it, catalog)?.0));
+        if verb == Verb::Prune
+            && let Some(parents) = parents.collect::<Option<std::collections::BTreeSet<_>>>()
+            && !parents.is_empty()
+        {
+            return Some(Goal { marked: 0, hidden: 0, ..self.goal(verb, parents) });
+        }
         let takes_it =
             |it: &Address| kind_of(it, catalog).is_some_and(|kind| kind.verbs.contains(&verb));
         let aim = |it: &Address| match self.network {
-            _ if verb == Verb::Delete => it.object(),
+            _ if matches!(verb, Verb::Delete | Verb::Prune) => it.object(),
             Some(network)
                 if kind_of(it, catalog).is_some_and(|kind| kind.is(Capability::Networked)) =>
             {
@@ -79,12 +86,13 @@ pub fn children(address: &Address, catalog: Catalog) -> Vec<Scope> {
     kinds.map(|kind| Scope { kind, parent: Some(address.object()) }).collect()
 }
 
-const VERBS: [(Command, Verb); 5] = [
+const VERBS: [(Command, Verb); 6] = [
     (Command::Delete, Verb::Delete),
     (Command::Deactivate, Verb::Deactivate),
     (Command::Rollback, Verb::Rollback),
     (Command::Cancel, Verb::Cancel),
     (Command::Replace, Verb::Replace),
+    (Command::Prune, Verb::Prune),
 ];
 
 pub fn offers(store: &Store, focus: &Focus) -> Vec<Offer> {
@@ -145,6 +153,8 @@ fn changes(store: &Store, selection: &Selection) -> Vec<Offer> {
             }
             Verb::Rollback if selection.network.is_some() => command.offer().ranked(2),
             Verb::Replace => command.offer(),
+            Verb::Prune if as_version(first, catalog).is_some() => command.offer().ranked(3),
+            Verb::Prune => command.offer().hinted_if(first.as_activation().is_none()),
             Verb::Cancel => command.offer().hinted_if(any(|it| it.flight.is_some())),
             _ => {
                 command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb))
@@ -222,6 +232,15 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
             None => {}
         };
     }
+    if command == Command::Copy && selection.marked.len() > 1 {
+        let mut addresses: Vec<_> =
+            selection.marked.iter().map(|it| it.subject.address.as_str()).collect();
+        addresses.dedup();
+        return cx.copy(&format!("{} addresses", addresses.len()), addresses.join("\n"));
+    }
+    if let (Command::Copy, [Target { subject, .. }]) = (command, selection.targets()) {
+        return cx.copy(subject.address.as_str(), subject.address.to_string());
+    }
     let Some(Target { subject, .. }) = &selection.current else { return };
     let address = &subject.address;
     match command {
@@ -230,7 +249,6 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
         Command::Compare => Compare::open(Subject::new(address.object(), &subject.name), cx),
         Command::Trace => cx.open(Chain::new(Origin::Address(address.clone()))),
         Command::Raw => cx.open(Raw::new(address.object())),
-        Command::Copy => cx.copy(address.as_str(), address.to_string()),
         Command::Children => {
             if let Some(scope) = children(address, catalog).into_iter().next() {
                 cx.open(Table::new(Objects(scope)));

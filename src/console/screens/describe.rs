@@ -78,6 +78,9 @@ pub fn summary<T>(page: &mut Page<T>, store: &Store, address: &Address) {
             theme::tone(State::of([it]).tone),
         );
     }
+    if let Some(soak) = store.inventory.soaking().get(&address.object()) {
+        page.field("Soaking", soak.describe(store.now), theme::ACCENT);
+    }
     let owners = store.startup.owners.iter().flat_map(|owners| owners.of(address));
     owners.for_each(|owner| page.field("Terraform", owner, theme::PLAIN));
 }

@@ -2,7 +2,7 @@
 
 use ratatui::text::Span;
 
-use super::describe;
+use super::{describe, traffic_text};
 use crate::{
     console::{
         Fetch,
@@ -62,6 +62,7 @@ impl Details {
             page.blank();
             describe::finding(page, finding, usize::MAX);
         }
+        traffic_text::section(page, store, &address, true);
         if let Some(row) = store.row(&address.object()) {
             if let Some(block) =
                 (store.startup.import_block)(&Subject::new(address.clone(), &*row.name))
@@ -98,6 +99,10 @@ impl Screen for Details {
 
     fn needs(&self) -> Option<Fetch> {
         Some(self.need.clone())
+    }
+
+    fn traffic(&self, store: &Store) -> Vec<Address> {
+        Vec::from_iter(store.detail(&self.asked.object()).map(|_| self.address(store)))
     }
 
     fn focus(&self, store: &Store) -> Option<Focus> {

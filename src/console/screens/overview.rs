@@ -37,7 +37,7 @@ fn runs(page: &mut Page<Entry>, store: &Store) {
     }
     page.heading(text::count(runs.len(), "unfinished run"));
     let rows = runs.iter().take(RUNS_SHOWN).map(|run| {
-        let (_, state, style) = theme::run_state(run.progress.state);
+        let (_, state, style) = theme::run_standing(&run.progress, store.now);
         let started = run.progress.started.map(|at| words::ago(at, store.now)).unwrap_or_default();
         let cells = [run.progress.plan.title(), run.position(), started].map(Span::from);
         let cells = [Span::styled(state, style)].into_iter().chain(cells).collect();

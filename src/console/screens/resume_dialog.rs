@@ -14,12 +14,14 @@ use crate::{
         theme,
         widgets::{Canvas, Field, Page, Pane, Phrase, Scroll, ScrollView, words},
     },
-    model::{Accepted, Error, Progress, RunId, text},
+    model::{Accepted, Error, Progress, RunId, Soak, Terms, text},
 };
 
 pub struct ResumeDialog {
     id: RunId,
     is_abandoning: bool,
+    /// The soak that resuming would cut short.
+    unfinished_soak: Option<Soak>,
     /// The cautions that have come up since the plan was confirmed, and whether each is accepted.
     cautions: Vec<(String, bool)>,
     is_choosing: bool,
@@ -42,7 +44,13 @@ impl ResumeDialog {
             return Self::new(id, "resume");
         };
         let cautions = new_cautions(run);
-        Self { is_choosing: !cautions.is_empty(), cautions, ..Self::new(id, &run.plan.phrase()) }
+        let unfinished_soak = run.soak().filter(|soak| run.only_soaks() && !soak.is_due(store.now));
+        Self {
+            is_choosing: !cautions.is_empty(),
+            cautions,
+            unfinished_soak,
+            ..Self::new(id, &run.plan.phrase())
+        }
     }
 
     pub fn abandon(id: RunId) -> Self {
@@ -53,6 +61,7 @@ impl ResumeDialog {
         Self {
             id,
             is_abandoning: false,
+            unfinished_soak: None,
             cautions: Vec::new(),
             is_choosing: false,
             phrase: Phrase::new(phrase.into()),
@@ -69,7 +78,15 @@ impl ResumeDialog {
             self.cautions.iter().filter(|(_, is_accepted)| *is_accepted).map(|(id, _)| id.clone());
         cx.emit(match self.is_abandoning {
             true => Effect::Abandon(ticket, id),
-            false => Effect::Resume(ticket, id, Accepted(accepted.collect())),
+            false => Effect::Resume(
+                ticket,
+                id,
+                Terms {
+                    accepted: Accepted(accepted.collect()),
+                    ends_soak: self.unfinished_soak.is_some(),
+                    ..Terms::default()
+                },
+            ),
         });
         (self.sent, self.refusal, cx.store.alert) = (Some(ticket), None, None);
     }
@@ -80,6 +97,13 @@ impl ResumeDialog {
         }
         if self.sent.is_some() {
             page.text("Checking the account and the run…", theme::ACCENT);
+        }
+        if let Some(soak) = &self.unfinished_soak {
+            let due = text::moment(soak.due);
+            page.text(
+                format!("It is not due until {due}. This ends the soak and deletes now."),
+                theme::WARN,
+            );
         }
         page.field("What", run.plan.title(), theme::STRONG);
         page.field("Account", text::list(&run.plan.identities), theme::PLAIN);

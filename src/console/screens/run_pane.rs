@@ -196,7 +196,7 @@ impl Screen for RunPane {
             canvas.pane(pane, vec!["This run's folder is gone".into()], Vec::new());
             return;
         };
-        let (symbol, state, style) = theme::run_state(run.progress.state);
+        let (symbol, state, style) = theme::run_standing(&run.progress, store.now);
         let elapsed = run_text::elapsed(run.progress.started, run.progress.ended, store.now);
         let notes = vec![
             Span::styled(format!("{symbol} {state}"), style.patch(theme::STRONG)),

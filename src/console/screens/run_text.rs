@@ -60,7 +60,7 @@ pub fn elapsed(started: Option<Timestamp>, ended: Option<Timestamp>, now: Timest
 
 pub fn facts(page: &mut Page, store: &Store, run: &Run) {
     let progress = &run.progress;
-    let (_, state, style) = theme::run_state(progress.state);
+    let (_, state, style) = theme::run_standing(progress, store.now);
     page.field("Run", &progress.id, theme::PLAIN);
     page.field("State", format!("{state}, {}", run.position()), style);
     if let Some(at) = progress.started {
@@ -137,6 +137,16 @@ pub fn summary(page: &mut Page, store: &Store, run: &Run) {
         Next::Nothing => "Nothing. What it did stays done; plan again to go further.".into(),
         _ if store.startup.is_read_only => {
             "Resume or abandon it from a console that is not read-only.".into()
+        }
+        Next::Resume if let Some(soak) = progress.soak().filter(|_| progress.only_soaks()) => {
+            let when = match soak.is_due(store.now) {
+                true => format!("The soak is over: {resume} looks again and deletes."),
+                false => format!("At {}, {resume} deletes.", text::moment(soak.due)),
+            };
+            match progress.is_restorable() {
+                true => format!("{when} {} brings it back instead.", keys::name(Command::Restore)),
+                false => format!("{when} {abandon} keeps it instead."),
+            }
         }
         Next::Resume => format!("{resume} resumes it, and {abandon} gives it up."),
         Next::PlanAgain => {

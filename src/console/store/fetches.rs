@@ -147,6 +147,7 @@ impl Store {
             }
             Fetch::Scan(scope) => (scope.kind.refresh != Refresh::Watched).then_some(SCAN_EVERY),
             Fetch::Reread(_) => Some(self.startup.timing.of(FLIGHT_EVERY)),
+            Fetch::Traffic(..) => None,
             Fetch::AskUsers(_) | Fetch::LookUp(_) | Fetch::Find(_) | Fetch::Trace(_) => None,
         }
     }
@@ -160,6 +161,7 @@ impl Store {
 
     /// Reads again what a screen needs, or with `None` the estate, unless that is under way.
     pub fn refresh(&mut self, need: Option<Fetch>) {
+        self.refresh_traffic();
         let all = || self.startup.estate().map(Fetch::Scan).chain([Fetch::ListRuns]).collect();
         let fetches: Vec<_> = need.map_or_else(all, |fetch| vec![fetch]);
         for fetch in fetches.into_iter().flat_map(|fetch| self.behind(fetch)).collect::<Vec<_>>() {

@@ -5,6 +5,7 @@ mod findings_worker;
 mod runs;
 mod startup;
 mod tally;
+mod traffic;
 
 use std::{collections::HashMap, time::Duration};
 
@@ -22,7 +23,7 @@ use crate::{
     model::{
         ACTIVATION, Action, Address, Budget, Capability, Detail, Error, Event, EventKind, Fault,
         Findings, Gap, Identity, Network, Origin, Presence, Progress, Row, RunState, Scope,
-        Subject, Trace, distinct_gaps, text,
+        Subject, Trace, distinct_gaps, soaking, text,
     },
 };
 
@@ -47,6 +48,7 @@ pub struct Store {
     /// The traces that are under way, as far as they have come.
     pub sketches: HashMap<Origin, Trace>,
     pub runs: RunBook,
+    traffic: traffic::TrafficBook,
     pub fetches: Chores,
     /// Shown until the next key, or for a few seconds.
     pub notice: Option<(Timestamp, String)>,
@@ -80,6 +82,7 @@ impl Store {
             traces: HashMap::new(),
             sketches: HashMap::new(),
             runs: RunBook::default(),
+            traffic: <_>::default(),
             fetches: Chores::default(),
             notice: None,
             alert: None,
@@ -127,6 +130,7 @@ impl Store {
                 return fetch.shows();
             }
             Message::Failed(error) => self.alert = Some(words::sentence(error)),
+            Message::Saved(path) => self.notify(format!("Saved {}", path.display())),
             Message::Identities(identities) => self.identities = identities,
             Message::Inventory(update) => {
                 let before = self.revision;
@@ -142,8 +146,15 @@ impl Store {
                 self.sketches.remove(&origin);
                 self.traces.insert(origin, trace);
             }
-            Message::Runs(runs, gaps) => self.runs.list(runs, gaps),
+            Message::Runs(runs, gaps) => {
+                self.runs.list(runs, gaps);
+                self.note_soaks();
+            }
             Message::RunBegan(ticket, progress, backup) => {
+                // A restore has ended any soak of the run that it undoes.
+                if progress.plan.restores.is_some() {
+                    self.fetches.ask(Fetch::ListRuns);
+                }
                 self.runs.begin(ticket, *progress, backup)
             }
             Message::RunEvent(event) => self.follow(&event),
@@ -154,9 +165,17 @@ impl Store {
                     // It never began, and the popup that asked for it says why.
                     (false, Err(_)) => {}
                 }
+                self.note_soaks();
             }
         }
         true
+    }
+
+    fn note_soaks(&mut self) {
+        let now = soaking(self.runs.iter().map(|run| &run.progress));
+        if now != *self.inventory.soaking() {
+            self.apply(Update::Soaking(now));
+        }
     }
 
     fn tick(&mut self, now: Timestamp, cool_downs: Vec<(&'static str, Duration)>) -> bool {
@@ -313,8 +332,11 @@ impl Store {
         if run.plan.restores.is_some() {
             self.read_restored(run);
         }
-        let news =
-            format!("{}: {}", words::sentence(run.plan.title()), theme::run_state(run.state).1);
+        let news = format!(
+            "{}: {}",
+            words::sentence(run.plan.title()),
+            theme::run_standing(run, self.now).1
+        );
         match run.state {
             RunState::NeedsPerson => self.alert = Some(format!("{news}; Runs says why")),
             _ => self.notify(news),

@@ -27,7 +27,11 @@ struct Undisturbed {
 impl Undisturbed {
     fn run(workflow: &Workflow) -> Self {
         let baseline = Baseline::of(workflow);
-        let mishaps = [at_events(&baseline.journal), at_writes(&baseline.running)].concat();
+        let mut mishaps = [at_events(&baseline.journal), at_writes(&baseline.running)].concat();
+        // A rival that comes late would begin a soak of its own, and neither would finish.
+        if workflow.command.contains("--soak") {
+            mishaps.retain(|mishap| !matches!(mishap, Mishap::Rivalled));
+        }
         Self { baseline, mishaps }
     }
 

@@ -261,7 +261,8 @@ fn at_once(trial: &Trial, line: &str) {
     let ran = [(); 2].map(|()| trial.rig.spawn(line)).map(Ran::of);
     let mut codes = ran.each_ref().map(|it| it.code);
     codes.sort();
-    assert!(matches!(codes, [Some(0), Some(0 | 3)]), "{}\n{}", ran[0], ran[1]);
+    let has_soaked = codes == [Some(3), Some(4)] && trial.run().unwrap().only_soaks();
+    assert!(has_soaked || matches!(codes, [Some(0), Some(0 | 3)]), "{}\n{}", ran[0], ran[1]);
 }
 
 /// A limit on the size of a file stands in for the disk. A long user name fills most of the

@@ -232,6 +232,13 @@ impl Trial {
         let run = async {
             let app = self.rig.app(Flags::default());
             let run = open(&app).await.unwrap();
+            let name = app.name_of(&run);
+            let ended = kill.run_until_cancelled(run.drive(&interrupt, &listener)).await?.unwrap();
+            if !ended.only_soaks() {
+                return Some(ended);
+            }
+            // A soak is seen through, so that mishaps strike on both sides of it.
+            let run = app.resume(&name, terms()).await.unwrap();
             kill.run_until_cancelled(run.drive(&interrupt, &listener)).await.map(Result::unwrap)
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
@@ -326,7 +333,7 @@ pub fn log(run: &Progress) -> String {
 }
 
 fn terms() -> Terms {
-    Terms { timeout: PATIENCE, ..Terms::default() }
+    Terms { timeout: PATIENCE, ends_soak: true, ..Terms::default() }
 }
 
 #[track_caller]

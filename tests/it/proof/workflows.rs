@@ -115,6 +115,15 @@ fn edgeworkers(list: &mut List) {
         "deactivate edgeworker/7 edgeworker/42 --network staging",
     );
     list.undoable("edgeworker rollback", released, "rollback edgeworker/42 --network staging");
+    list.undoable("edgeworker soak", orphan, "delete edgeworker/42 --soak 14d");
+    list.permanent(
+        "edgeworker prune",
+        |estate| {
+            let worker = estate.add_edgeworker(42, "geo-redirect").versions(&["1", "2", "3"]);
+            worker.live(Staging, "3").live(Staging, "4");
+        },
+        "prune edgeworker/42 --keep 1",
+    );
     list.permanent("edgeworker cancel", in_flight, "cancel edgeworker/42 --network staging");
     list.permanent("edgeworker delete in flight", in_flight, "delete edgeworker/42");
     list.permanent("edgeworker version delete", released, "delete edgeworker-version/42/1");

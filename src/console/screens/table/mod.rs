@@ -6,6 +6,7 @@ mod objects;
 mod rows;
 mod runs;
 
+use super::ExportDialog;
 pub use findings::Findings;
 pub use objects::Objects;
 use ratatui::{
@@ -27,7 +28,7 @@ use crate::{
         view::View,
         widgets::{Canvas, Columns, Field, Heading, Page, Pane, Scroll, ScrollView, words},
     },
-    model::Cell,
+    model::{Address, Cell, Export},
 };
 
 /// For the cursor, a mark and the sign of a stale row.
@@ -89,6 +90,23 @@ pub trait Listing: 'static {
 
     fn is_stale(&self, _item: &Self::Item, _store: &Store) -> bool {
         false
+    }
+
+    /// Where the hint for the export key stands among the others.
+    const EXPORT_RANK: u8 = 15;
+
+    /// The object or activation whose traffic a row shows.
+    fn traffic(_item: &Self::Item) -> Option<Address> {
+        None
+    }
+
+    fn export(&self, items: &[&Self::Item], store: &Store) -> Export {
+        let headings = self.headings(store);
+        let mut export = Export::new(headings.iter().map(|heading| heading.title));
+        for item in items {
+            export.rows.push((0..headings.len()).map(|at| self.cell(item, at, store)).collect());
+        }
+        export
     }
 
     /// For the right end of the title.
@@ -205,6 +223,11 @@ impl<L: Listing> Screen for Table<L> {
         self.listing.needs()
     }
 
+    fn traffic(&self, _: &Store) -> Vec<Address> {
+        let visible = (self.rows.offset..).take(self.rows.area.height.into());
+        visible.filter_map(|at| L::traffic(self.rows.get(at)?)).collect()
+    }
+
     fn focus(&self, _: &Store) -> Option<Focus> {
         if self.rows.marks.is_empty() {
             return self.rows.current().and_then(L::focus);
@@ -231,6 +254,9 @@ impl<L: Listing> Screen for Table<L> {
                 Command::Mark.offer(),
                 Command::MarkAll.called("mark all").ranked(3).hinted_if(is_next),
             ]);
+        }
+        if self.rows.len() > 0 || !self.rows.marks.is_empty() {
+            offers.push(Command::Export.offer().ranked(L::EXPORT_RANK));
         }
         if self.is_filtered() {
             offers.push(Command::Back.called("clear filter"));
@@ -259,6 +285,10 @@ impl<L: Listing> Screen for Table<L> {
                 self.sort = Sort { column, is_reversed: false };
             }
             Command::Reverse => self.sort.is_reversed ^= true,
+            Command::Export => {
+                let table = self.listing.export(&self.rows.chosen(), cx.store);
+                cx.open(ExportDialog::new(self.listing.title(), table, cx.store));
+            }
             Command::Mark => self.rows.toggle_mark(),
             Command::MarkAll => self.rows.toggle_shown_marks(),
             _ => {}

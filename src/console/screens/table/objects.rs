@@ -6,18 +6,18 @@ use ratatui::{style::Style, text::Span};
 
 use super::{Listing, index::Detached};
 use crate::{
-    app::Inventory,
+    app::{App, Inventory},
     console::{
         Fetch,
         background::VAST,
         focus::Target,
-        screens::describe,
+        screens::{describe, traffic_text},
         store::{Health, Store},
         theme,
         view::View,
         widgets::{Heading, Page},
     },
-    model::{ACTIVATIONS, Address, Cell, Kind, Owners, Refresh, Row, Scope, Shows, State},
+    model::{ACTIVATIONS, Address, Cell, Export, Kind, Owners, Refresh, Row, Scope, Shows, State},
 };
 
 pub struct Objects(pub Scope);
@@ -114,6 +114,16 @@ impl Listing for Objects {
         Some(row.subject().into())
     }
 
+    fn export(&self, rows: &[&Arc<Row>], store: &Store) -> Export {
+        let owners = store.startup.owners.clone().unwrap_or_default();
+        App::export_rows(
+            self.0.kind,
+            rows.iter().map(|row| row.as_ref()),
+            &store.inventory,
+            &owners,
+        )
+    }
+
     fn is_loading(&self, store: &Store) -> bool {
         matches!(store.health(&self.0), Health::Unread | Health::Loading)
     }
@@ -172,6 +182,7 @@ impl Listing for Objects {
             page.blank();
             describe::finding(page, finding, 1);
         }
+        traffic_text::section(page, store, &row.address, false);
         describe::users(page, store, &row.address);
         describe::uses(page, store, store.inventory.uses(&row.address.object()));
     }

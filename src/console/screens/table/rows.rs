@@ -101,6 +101,15 @@ impl<L: Listing> Rows<L> {
         self.shown.iter().filter_map(|at| self.items.get(*at))
     }
 
+    /// The marked rows, hidden or not, or else those shown.
+    pub fn chosen(&self) -> Vec<&L::Item> {
+        if self.marks.is_empty() {
+            return self.iter().collect();
+        }
+        let all = self.sorted.iter().filter_map(|at| self.items.get(*at));
+        all.filter(|item| self.marks.contains_key(&L::key(item))).collect()
+    }
+
     /// Whether an index is still to come.
     pub fn is_behind(&self) -> bool {
         self.indexer.is_busy() || self.is_outdated

@@ -63,7 +63,7 @@ impl Listing for Runs {
         let Some(run) = store.runs.get(id).map(|run| &run.progress) else { return Cell::Empty };
         match column {
             0 => Cell::text(run.plan.title()),
-            1 => Cell::text(theme::run_state(run.state).1),
+            1 => Cell::text(theme::run_standing(run, store.now).1),
             2 => Cell::text(format_args!("{}/{}", run.steps_done(), run.plan.steps.len())),
             3 => Cell::time(run.started),
             4 => Cell::text(&run.by),
@@ -73,7 +73,7 @@ impl Listing for Runs {
 
     fn style(&self, id: &RunId, column: usize, store: &Store) -> Style {
         let run = store.runs.get(id).filter(|_| column == 1);
-        run.map_or(theme::PLAIN, |run| theme::run_state(run.progress.state).2)
+        run.map_or(theme::PLAIN, |run| theme::run_standing(&run.progress, store.now).2)
     }
 
     fn target(_: &RunId) -> Option<Target> {

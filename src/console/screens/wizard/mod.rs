@@ -50,6 +50,9 @@ enum Choice {
     Reason,
     Addresses(&'static Question),
     Pause,
+    Soak,
+    Keep,
+    LeaveOut,
 }
 
 impl Wizard {
@@ -101,6 +104,22 @@ impl Wizard {
                     }
                     Err(advice) => cx.store.notify(words::sentence(advice)),
                 }
+            }
+            (Stage::Editing(choice @ (Choice::Soak | Choice::Keep), field), _) => {
+                let (typed, choices) = (field.value().trim(), &mut self.proposal.choices);
+                let set = match choice {
+                    Choice::Keep => (typed.parse().map(|count| choices.keep = Some(count)))
+                        .map_err(|_| "write a whole number"),
+                    _ => {
+                        (Some(typed).filter(|it| !it.is_empty()).map(text::parse_span).transpose())
+                            .map(|soak| choices.soak = soak)
+                    }
+                };
+                if let Err(advice) = set {
+                    return cx.store.notify(words::sentence(advice));
+                }
+                self.stage = Stage::Choices;
+                self.proposal.revise(cx);
             }
             (Stage::Editing(choice, field), _) => {
                 let value = Some(field.value().trim().to_owned()).filter(|value| !value.is_empty());
@@ -172,6 +191,17 @@ impl Wizard {
             }
             Choice::Alternative(question, value) => {
                 choices.answers.set(question, vec![(*value).into()]);
+                self.proposal.revise(cx);
+            }
+            Choice::Soak => {
+                self.stage =
+                    edit(&choices.soak.map(|it| humantime::format_duration(it).to_string()))
+            }
+            Choice::Keep => self.stage = edit(&None),
+            Choice::LeaveOut => {
+                let is_taken = !self.proposal.left_out.is_empty();
+                self.proposal.left_out =
+                    if is_taken { Vec::new() } else { self.proposal.holding_up() };
                 self.proposal.revise(cx);
             }
             Choice::Pause => {
@@ -278,8 +308,12 @@ impl Screen for Wizard {
         let (next, back) = (Command::Open.called("go on"), Command::Back.offer());
         let is_clear = self.proposal.clear_plan().is_ok();
         let is_rollback = self.proposal.goal.verb == Verb::Rollback;
-        let options =
-            Command::Options.called(if is_rollback { "another version" } else { "reason, pause" });
+        let options = Command::Options.called(match self.proposal.goal.verb {
+            Verb::Rollback => "another version",
+            Verb::Delete => "soak, reason, pause",
+            Verb::Prune => "how many to keep",
+            _ => "reason, pause",
+        });
         let is_stuck = !is_clear && !matches!(self.proposal.planning, Planning::Asked(_));
         let again = Command::Refresh.called("plan again").hinted_if(is_stuck);
         let more = Command::Move(keys::Motion::Down)
@@ -309,7 +343,9 @@ impl Screen for Wizard {
             Stage::Choices => {
                 let verb = match self.body.picked() {
                     Some(Choice::Caution(_)) => "accept",
-                    Some(Choice::WayOut(_) | Choice::Alternative(..)) => "choose",
+                    Some(Choice::WayOut(_) | Choice::LeaveOut | Choice::Alternative(..)) => {
+                        "choose"
+                    }
                     _ => "change",
                 };
                 let next = match self.proposal.to_be_typed() {
@@ -398,6 +434,8 @@ impl Screen for Wizard {
                 let prompt = match choice {
                     Choice::Version => "Version",
                     Choice::Addresses(question) => question.label,
+                    Choice::Soak => "Soak for, such as 14d",
+                    Choice::Keep => "Versions to keep",
                     _ => "Reason",
                 };
                 field.draw(canvas, foot.inner(Margin::new(2, 0)), &format!("{prompt}: "));

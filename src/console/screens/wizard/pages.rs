@@ -12,13 +12,13 @@ use crate::{
     console::{
         screens::{
             describe::{self, Link},
-            table,
+            table, traffic_text,
         },
         store::Store,
         theme,
         widgets::{Page, words},
     },
-    model::{Alternative, Impact, Network, Plan, StepOutline, Takes, Verb, text},
+    model::{Alternative, Caution, Impact, Network, Plan, StepOutline, Takes, Verb, text},
 };
 
 pub fn network(page: &mut Page<Choice>, store: &Store, proposal: &Proposal) {
@@ -85,7 +85,10 @@ pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan:
             Impact::Uncertain | Impact::Unknowable { .. } => {
                 page.item(Span::styled("! ", theme::WARN), verdict, theme::WARN)
             }
-            Impact::Public => page.text(verdict, theme::WARN),
+            _ if plan.cautions.iter().any(Caution::is_traffic_seen) => {
+                page.item(Span::styled("! ", theme::WARN), verdict, theme::WARN)
+            }
+            Impact::Public | Impact::Rollback => page.text(verdict, theme::WARN),
             Impact::Nobody { .. } if plan.blockers.is_empty() => {
                 page.text(format!("✓ {verdict}"), theme::GOOD)
             }
@@ -112,16 +115,37 @@ pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan:
             let style = if network == Network::Production { theme::BAD } else { theme::PLAIN };
             page.field(&format!("  {network}"), describe::presence(store, presence), style);
         }
+        for traffic in &plan.traffic {
+            if traffic.user_of.as_ref().or(traffic.of.address()) == Some(&target.address) {
+                traffic_text::line(page, "  traffic", traffic);
+            }
+        }
     }
     if !plan.notices.is_empty() {
         page.heading("Worth knowing");
         plan.notices.iter().for_each(|notice| page.item("· ", notice, theme::PLAIN));
     }
+    if plan.verb == Verb::Prune {
+        page.heading("Kept");
+        for kept in plan.kept.iter().rev() {
+            page.field(
+                &kept.address.segments().pop().unwrap_or_default(),
+                &kept.reason,
+                theme::PLAIN,
+            );
+        }
+    }
 }
 
 pub fn choices(page: &mut Page<Choice>, proposal: &Proposal) {
-    if !proposal.ways_out.is_empty() {
+    let is_left_out = !proposal.left_out.is_empty();
+    let held_up = if is_left_out { proposal.left_out.clone() } else { proposal.holding_up() };
+    if !proposal.ways_out.is_empty() || !held_up.is_empty() {
         page.heading("Ways out");
+    }
+    if !held_up.is_empty() {
+        let offer = format!("Leave out what is blocked or still called: {}", text::list(held_up));
+        page.pick(Choice::LeaveOut, |page| page.checkbox(is_left_out, offer));
     }
     for (at, (way, is_taken)) in proposal.ways_out.iter().enumerate() {
         let text = match way {
@@ -155,6 +179,14 @@ pub fn choices(page: &mut Page<Choice>, proposal: &Proposal) {
         let style = if value.is_some() { theme::STRONG } else { theme::QUIET };
         page.pick(choice, |page| page.field(label, value.unwrap_or(otherwise.into()), style));
     };
+    if let Some(count) = choices.keep {
+        option(
+            Choice::Keep,
+            "Keep",
+            Some(format!("the newest {count}, and all that is needed")),
+            "",
+        );
+    }
     if proposal.goal.verb == Verb::Rollback {
         option(
             Choice::Version,
@@ -177,6 +209,15 @@ pub fn choices(page: &mut Page<Choice>, proposal: &Proposal) {
     );
     let hold = choices.hold_before.map(|point| format!("before {point}, so that you can test"));
     option(Choice::Pause, "Pause", hold, "never; the run goes straight through");
+    if proposal.goal.verb == Verb::Delete {
+        let soak = choices.soak.map(|it| format!("off now, and deleted after {}", text::age(it)));
+        option(
+            Choice::Soak,
+            "Soak",
+            soak,
+            "none; set a time to take it off now and delete it later",
+        );
+    }
     proposal.plan().into_iter().for_each(|plan| blockers(page, plan));
 }
 
@@ -240,9 +281,10 @@ pub fn confirmation(page: &mut Page<Choice>, store: &Store, proposal: &Proposal,
     if !plan.cautions.is_empty() {
         page.field("Accepted", text::count(plan.cautions.len(), "caution"), theme::WARN);
     }
-    plan.hold_before
-        .iter()
-        .for_each(|point| page.field("Pauses", format!("before {point}"), theme::PLAIN));
+    if let Some(point) = plan.hold_before {
+        let soak = plan.soak().map(|soak| format!(", for {}", text::age(soak)));
+        page.field("Pauses", format!("before {point}{}", soak.unwrap_or_default()), theme::PLAIN);
+    }
     plan.reason.iter().for_each(|reason| page.field("Reason", reason, theme::PLAIN));
     targets_heading(page, proposal, plan);
     plan.targets.iter().for_each(|target| page.item("· ", target, theme::PLAIN));

@@ -10,6 +10,9 @@ use crate::{
     },
 };
 
+/// How many of the newest versions a prune keeps, until the operator says otherwise.
+const KEPT_VERSIONS: usize = 10;
+
 /// What a wizard opens on. The addresses are frozen: no later refresh changes them.
 #[derive(Clone, Debug)]
 pub struct Goal {
@@ -48,6 +51,8 @@ pub struct Proposal {
     pub ways_out: Vec<(WayOut, bool)>,
     /// Each one that a plan has asked.
     pub questions: Vec<&'static Question>,
+    /// The targets of the goal that the operator has dropped, because they held the rest up.
+    pub left_out: Vec<Address>,
     /// By id and reason, so that a caution whose wording changes has to be read again.
     accepted: BTreeSet<(String, String)>,
 }
@@ -59,6 +64,7 @@ impl Proposal {
             to_version: goal.to_version.clone(),
             run,
             replacement: goal.replacement.clone(),
+            keep: (goal.verb == Verb::Prune).then_some(KEPT_VERSIONS),
             ..Choices::default()
         };
         Self {
@@ -68,6 +74,7 @@ impl Proposal {
             planning: Planning::NotAsked,
             ways_out: Vec::new(),
             questions: Vec::new(),
+            left_out: Vec::new(),
             accepted: BTreeSet::new(),
         }
     }
@@ -80,7 +87,7 @@ impl Proposal {
         let open =
             self.goal.targets.iter().filter(|it| it.as_activation().is_none()).filter(has_networks);
         let open: Vec<_> = open.collect();
-        if matches!(self.goal.verb, Verb::Delete | Verb::Restore) || open.is_empty() {
+        if matches!(self.goal.verb, Verb::Delete | Verb::Prune | Verb::Restore) || open.is_empty() {
             return Some(Vec::new());
         }
         if open.iter().any(|target| describe::staleness(store, target).is_some()) {
@@ -124,6 +131,7 @@ impl Proposal {
     /// Forgets the plan and asks for another; a reply to an earlier request no longer counts.
     fn ask(&mut self, effect: fn(Ticket, Request) -> Effect, cx: &mut Context) {
         let (mut targets, mut detached) = (self.goal.targets.clone(), BTreeSet::new());
+        targets.retain(|target| !self.left_out.contains(target));
         for (way, _) in self.ways_out.iter().filter(|(_, is_taken)| *is_taken) {
             match way {
                 WayOut::Detach(holder) => drop(detached.insert(holder.address.clone())),
@@ -201,6 +209,14 @@ impl Proposal {
         }
     }
 
+    /// The targets that hold the plan up, unless there would be none left without them.
+    pub fn holding_up(&self) -> Vec<Address> {
+        let Some(plan) = self.plan().filter(|_| self.goal.marked > 0) else { return Vec::new() };
+        let mut targets = self.goal.targets.clone();
+        targets.retain(|target| self.left_out.contains(target) || plan.is_held_up_by(target));
+        if targets.len() < self.goal.targets.len() { targets } else { Vec::new() }
+    }
+
     /// An open question whose answer has to be typed.
     pub fn to_be_typed(&self) -> Option<&'static Question> {
         self.plan()?.questions.iter().copied().find(|it| it.takes == Takes::EmailAddresses)
@@ -210,6 +226,9 @@ impl Proposal {
     pub fn has_choices(&self) -> bool {
         let is_stuck = |plan: &Plan| self.goal.verb == Verb::Rollback && !plan.blockers.is_empty();
         !self.ways_out.is_empty()
+            || self.choices.keep.is_some()
+            || !self.left_out.is_empty()
+            || !self.holding_up().is_empty()
             || !self.questions.is_empty()
             || self.plan().is_some_and(|plan| !plan.cautions.is_empty() || is_stuck(plan))
     }
