@@ -8,6 +8,7 @@ mod doctor;
 mod export;
 mod findings;
 mod report;
+mod report_markdown;
 mod restore;
 mod soak;
 mod terraform;

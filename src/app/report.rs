@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::{App, change::check_journal};
 use crate::model::{
-    Accepted, Action, Address, Caution, Error, FORMAT, IdMap, Identity, Progress, RunId, RunState,
-    Step, StepId, StepProgress, StepState, Subject, Summary, Undo, Verb, text,
+    Accepted, Action, Address, Caution, Error, FORMAT, IdMap, Identity, Progress, Rollback, RunId,
+    RunState, Step, StepId, StepProgress, StepState, Subject, Summary, Undo, Verb, text,
 };
 
 #[derive(Serialize)]
@@ -34,6 +34,9 @@ pub struct Report {
     pub restore: Option<String>,
     pub restored_by: Vec<RunId>,
     pub hand_over: Vec<String>,
+    pub rollbacks: Vec<Rollback>,
+    /// The commands that show which version the edge serves.
+    pub checks: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +62,7 @@ impl App {
         let (progress, name) = (folder.progress()?, self.store.name_of(&folder));
         check_journal(&folder, &progress)?;
         let plan = &progress.plan;
-        let Summary { gone, left_behind, new_ids, .. } = progress.summary();
+        let Summary { gone, left_behind, new_ids, checks, .. } = progress.summary();
         Ok(Report {
             format: FORMAT,
             run: progress.id.clone(),
@@ -88,6 +91,8 @@ impl App {
                 .map(|restore: Progress| restore.id)
                 .collect(),
             hand_over: Self::hand_over(&progress),
+            rollbacks: plan.rollbacks.clone(),
+            checks,
         })
     }
 }

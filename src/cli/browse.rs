@@ -119,7 +119,10 @@ pub async fn show(app: &App, address: &str, format: Format) -> Result<Exit, Erro
     );
     text.section(
         "Uses",
-        detail.uses.iter().map(|used| format!("{}, {}, {}", used.to, used.via, used.hold)),
+        detail
+            .uses
+            .iter()
+            .map(|used| format!("{}, {}{}, {}", used.to, used.whose(), used.via, used.hold)),
     );
     for section in detail.sections.iter().filter(|section| !section.rows.is_empty()) {
         let headings = section.headings.iter().map(|heading| heading.to_uppercase()).collect();

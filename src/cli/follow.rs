@@ -157,6 +157,7 @@ fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
     out.section("Stopped", progress.stop_reason.clone().into_iter().chain(stopped));
     out.section("Not started", summary.not_started.iter().map(|step| &step.summary));
     out.section("Backup", backup.exists().then(|| backup.display()));
+    out.section("To see which version the edge serves", &summary.checks);
     out.section("For Terraform", App::hand_over(progress));
     let [resume, abandon] = ["resume", "abandon"].map(|verb| app.flags().command(verb, name));
     let next = match summary.next {

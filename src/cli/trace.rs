@@ -53,15 +53,22 @@ fn text(origin: &Origin, trace: &Trace) -> Text {
     if !trace.changes.is_empty() {
         text.line("");
     }
+    let mut owners = BTreeSet::new();
     for Branch { node, lead, below, .. } in trace.folded().branches() {
         let address = node.object.as_ref().map(|object| object.address.to_string());
         let parts = [node.title()].into_iter().chain(address.filter(|it| *it != node.name));
+        owners.extend(
+            node.object
+                .iter()
+                .flat_map(|it| ownership(node).map(|owner| vec![it.address.to_string(), owner])),
+        );
         let parts: Vec<_> = parts.chain([node.facts.join("; ")]).collect();
         text.line(format_args!("{lead}{}", parts.join("  ")));
-        for line in node.trouble().into_iter().chain(ownership(node)) {
-            text.line(format_args!("{below}{line}"));
+        if let Some(trouble) = node.trouble() {
+            text.line(format_args!("{below}{trouble}"));
         }
     }
+    text.table("Owners", Vec::from_iter(owners));
     text.section("Notices", notices(trace));
     text
 }

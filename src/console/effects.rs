@@ -9,7 +9,8 @@ use super::{Fetch, Message, Ticket};
 use crate::{
     app::{App, Depth, Freshness, Prepared, Update},
     model::{
-        Access, Address, Cost, Error, Event, Plan, Request, Reuse, RunId, Scope, Subject, Terms,
+        A_DAY, Access, Address, Cost, Error, Event, Moment, Plan, Request, Reuse, RunId, Scope,
+        Subject, Terms,
     },
 };
 
@@ -17,6 +18,7 @@ use crate::{
 const BROWSING: Reuse = Reuse::Within(Duration::from_secs(120));
 /// A run's own change needs no new sweep either.
 const AFTER_A_CHANGE: Reuse = Reuse::Within(Duration::MAX);
+const AS_SCANNED: Reuse = Reuse::Within(Duration::MAX);
 
 #[derive(Clone)]
 pub struct Worker {
@@ -71,7 +73,9 @@ impl Worker {
                 self.tell(Message::Cost(scope.clone(), cost));
                 scanned?;
             }
-            Fetch::Reread(address) => self.app.refresh(address).await.into_iter().for_each(learn),
+            Fetch::Reread(address) | Fetch::Date(address) => {
+                self.app.refresh(address).await.into_iter().for_each(learn)
+            }
             Fetch::AskUsers(subject) => self.ask_users(subject, AFTER_A_CHANGE).await?,
             Fetch::Trace(origin) => {
                 let sketch = |trace| self.tell(Message::Sketch(origin.clone(), trace));
@@ -80,6 +84,15 @@ impl Worker {
             }
             Fetch::Traffic(query, access) => {
                 learn(self.app.gather_traffic(std::slice::from_ref(query), *access).await)
+            }
+            Fetch::Changes { origin, days } => {
+                let reuse = if origin.is_some() { BROWSING } else { Reuse::Since(Moment::now()) };
+                let timeline = self.app.changes(origin.as_ref(), A_DAY * *days, reuse).await;
+                self.tell(Message::Timeline(fetch.clone(), timeline));
+            }
+            Fetch::RecentChanges => {
+                let timeline = self.app.changes(None, A_DAY, AS_SCANNED).await;
+                self.tell(Message::Timeline(fetch.clone(), timeline));
             }
             Fetch::LookUp(address) => self.look_up(address, address).await?,
             Fetch::Find(typed) => match self.app.resolve(typed).await {
@@ -134,11 +147,21 @@ impl Worker {
     }
 
     pub async fn plan(self, ticket: Ticket, request: Request) {
-        self.tell(Message::Planned(ticket, self.app.plan(&request).await.map(Box::new)));
+        self.propose(ticket, self.app.plan(&request).await).await;
     }
 
     pub async fn revise(self, ticket: Ticket, request: Request) {
-        self.tell(Message::Planned(ticket, self.app.revise(&request).await.map(Box::new)));
+        self.propose(ticket, self.app.revise(&request).await).await;
+    }
+
+    async fn propose(&self, ticket: Ticket, plan: Result<Plan, Error>) {
+        let whole = async { Ok(Box::new(self.app.with_hostnames(plan?).await)) };
+        self.tell(Message::Planned(ticket, whole.await));
+    }
+
+    pub async fn report(self, run: RunId) {
+        let report = self.app.report(&run.0).map(|report| report.markdown().join("\n"));
+        self.tell(Message::Report(run, report));
     }
 
     pub async fn start(self, ticket: Ticket, plan: Box<Plan>, pause: CancellationToken) {

@@ -1,11 +1,12 @@
 //! What the operator is pointing at.
 
-use crate::model::{Finding, Network, Remedy, RunId, Subject};
+use crate::model::{ChangeEntry, Finding, Network, Remedy, RunId, Subject};
 
 #[derive(Clone, Debug)]
 pub enum Focus {
     Objects(Selection),
     Run(RunId),
+    Change(Box<ChangeEntry>),
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use crate::{
     app::{TrafficQuery, Update},
     model::{
         Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin, Plan,
-        Progress, Request, RunId, Scope, Subject, Terms, Trace,
+        Progress, Request, RunId, Scope, Subject, Terms, Timeline, Trace,
     },
 };
 
@@ -24,18 +24,27 @@ pub enum Fetch {
     ListRuns,
     Scan(Scope),
     Reread(Address),
+    /// As `Reread`, once, for a row whose scan does not say since when it is live.
+    Date(Address),
     AskUsers(Subject),
     LookUp(Address),
     /// As `LookUp`, where a name may stand for the id.
     Find(Address),
     Trace(Origin),
     Traffic(TrafficQuery, Access),
+    /// Of one chain or of the estate, from fresh reads.
+    Changes {
+        origin: Option<Origin>,
+        days: u32,
+    },
+    /// The estate's last day, from the histories that the scans have read.
+    RecentChanges,
 }
 
 impl Fetch {
     /// Whether a screen may say that it is under way.
     pub fn shows(&self) -> bool {
-        !matches!(self, Self::Reread(_) | Self::AskUsers(_) | Self::Traffic(..))
+        !matches!(self, Self::Reread(_) | Self::Date(_) | Self::AskUsers(_) | Self::Traffic(..))
     }
 }
 
@@ -52,6 +61,8 @@ pub enum Effect {
     Abandon(Ticket, RunId),
     /// Pauses the run that the ticket started or resumed, or keeps it from beginning.
     Pause(Ticket),
+    /// Writes a run's report as Markdown.
+    Report(RunId),
     Copy(String),
     /// A new file in the working directory: its name, and its text.
     Save(String, String),
@@ -80,6 +91,8 @@ pub enum Message {
     Trace(Origin, Result<Trace, Error>),
     /// Each run with its backup folder, and a gap for each that cannot be read.
     Runs(Vec<(Progress, PathBuf)>, Vec<Gap>),
+    Timeline(Fetch, Result<Timeline, Error>),
+    Report(RunId, Result<String, Error>),
     Compared(Ticket, Result<Box<Comparison>, Error>),
     Planned(Ticket, Result<Box<Plan>, Error>),
     RunBegan(Ticket, Box<Progress>, PathBuf),

@@ -40,6 +40,11 @@ pub trait Screen {
         Vec::new()
     }
 
+    /// What only the rows in sight need, since it costs requests for each.
+    fn needs_for_rows(&self) -> Vec<Fetch> {
+        Vec::new()
+    }
+
     /// What the operator is pointing at. Saying so brings every action that applies to it.
     fn focus(&self, _store: &Store) -> Option<Focus> {
         None

@@ -124,6 +124,9 @@ impl Session {
             (Effect::Compare(ticket, object, versions), Some(worker)) => {
                 self.reads.spawn(worker.compare(ticket, object, versions));
             }
+            (Effect::Report(run), Some(worker)) => {
+                self.reads.spawn(worker.report(run));
+            }
             (Effect::Plan(ticket, request), Some(worker)) => {
                 self.reads.spawn(worker.plan(ticket, request));
             }

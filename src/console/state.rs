@@ -188,6 +188,9 @@ impl State {
         if self.is_connected() && !screen.is_popup() && !screen.is_typing() {
             let moves = [Command::GoTo, Command::View, Command::NextView, Command::PreviousView];
             offers.extend(moves.map(Offer::from));
+            offers.push(
+                Command::Changes.offer().ranked(6).hinted_if(screen.view() == Some(View::Overview)),
+            );
             offers.push(Command::Refresh.offer());
             offers.push(
                 Command::Gaps.offer().hinted_if(!self.store.gaps_behind(screen.needs()).is_empty()),

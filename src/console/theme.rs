@@ -1,12 +1,13 @@
 //! Styles. Only the terminal's own colours and background are used, so light and dark both suit.
 
+use jiff::Timestamp;
 use ratatui::{
     buffer::Buffer,
     style::{Color, Modifier, Style},
     text::Span,
 };
 
-use crate::model::{Progress, RunState, Severity, Tone, Undo};
+use crate::model::{A_DAY, Progress, RunState, Severity, Tone, Undo, text};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
@@ -17,12 +18,18 @@ pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const WARN: Style = Style::new().fg(Color::Yellow);
 pub const BAD: Style = Style::new().fg(Color::Red);
 pub const MARKED: Style = Style::new().fg(Color::Magenta).add_modifier(Modifier::BOLD);
+pub const RECENT: Style = WARN.add_modifier(Modifier::BOLD);
 pub const PRODUCTION: Style = BAD.add_modifier(Modifier::BOLD);
 pub const SELECTED: Style =
     Style::new().fg(Color::Reset).add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
 
 pub fn badge(text: &str, style: Style) -> Span<'static> {
     Span::styled(format!(" {text} "), style.add_modifier(Modifier::REVERSED | Modifier::BOLD))
+}
+
+/// What is under a day old stands out.
+pub fn age(at: Option<Timestamp>, now: Timestamp) -> Style {
+    if at.is_some_and(|at| text::elapsed(at, now) < A_DAY) { RECENT } else { QUIET }
 }
 
 pub fn tone(tone: Tone) -> Style {

@@ -6,7 +6,7 @@ use crossterm::event::{
 use ratatui::layout::{Position, Size};
 
 use super::{
-    Effect, Exit, Message, State, chrome,
+    Effect, Exit, Fetch, Message, State, chrome,
     keys::{Command, Key, Motion},
     screen::{Context, Screen},
     screens::actions,
@@ -38,7 +38,14 @@ pub fn update(state: &mut State, message: Message) -> Vec<Effect> {
     if state.is_connected() {
         let shown = state.stack.get(state.base()).map(|screen| screen.traffic(&state.store));
         state.store.ask_for_traffic(shown.unwrap_or_default());
-        let due = state.store.due(state.stack.iter().filter_map(|screen| screen.needs()));
+        // The overview is always at the bottom of the stack, and its changes cost requests.
+        let is_overview =
+            state.stack.get(state.base()).and_then(|it| it.view()) == Some(View::Overview);
+        let rows = state.stack.get(state.base()).into_iter().flat_map(|it| it.needs_for_rows());
+        let recent = (is_overview && state.store.has_scanned()).then_some(Fetch::RecentChanges);
+        let due = state
+            .store
+            .due(state.stack.iter().filter_map(|screen| screen.needs()).chain(recent).chain(rows));
         state.is_dirty |=
             due.iter().any(|effect| matches!(effect, Effect::Do(fetch, _) if fetch.shows()));
         effects.extend(due);
@@ -116,6 +123,7 @@ fn common(
         Command::PreviousView => show((here + views.len() - 1) % views.len()),
         Command::Back if !screen.is_popup() && cx.store.alert.is_some() => cx.store.alert = None,
         Command::Back => cx.close(),
+        Command::Changes => cx.show(View::Changes),
         Command::GoTo => cx.open(GoTo::default()),
         Command::Refresh => cx.store.refresh(screen.needs()),
         Command::Gaps => cx.open(screens::gaps(screen.needs())),

@@ -8,17 +8,19 @@ pub enum View {
     Overview,
     Findings,
     Runs,
+    Changes,
     Kind(&'static Kind),
 }
 
 impl View {
-    pub const FIXED: [Self; 3] = [Self::Overview, Self::Findings, Self::Runs];
+    pub const FIXED: [Self; 4] = [Self::Overview, Self::Findings, Self::Runs, Self::Changes];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Overview => "overview",
             Self::Findings => "findings",
             Self::Runs => "runs",
+            Self::Changes => "changes",
             Self::Kind(kind) => kind.name,
         }
     }
@@ -28,6 +30,7 @@ impl View {
             Self::Overview => "Overview",
             Self::Findings => "Findings",
             Self::Runs => "Runs",
+            Self::Changes => "Changes",
             Self::Kind(kind) => kind.title,
         }
     }

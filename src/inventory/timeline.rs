@@ -19,7 +19,9 @@ pub async fn gather(providers: &Providers, since: Timestamp, interest: Interest<
 pub async fn beside_trace(providers: &Providers, trace: &Trace, since: Timestamp) -> Timeline {
     let nodes = nodes(trace);
     let changed = nodes.iter().copied().filter(|node| {
-        node.unanswered.is_some() || node.changed_at.or(node.maybe_changed_at) >= Some(since)
+        node.unanswered.is_some()
+            || node.unserved.is_some()
+            || node.changed_at.or(node.maybe_changed_at) >= Some(since)
     });
     let links = ChainLinks { is_brief: true, ..links(providers, changed) };
     [activations(&nodes), gather(providers, since, Interest::Chain(&links)).await]
@@ -73,14 +75,18 @@ fn is_networked(providers: &Providers, node: &Node) -> bool {
 }
 
 fn links<'a>(providers: &Providers, nodes: impl Iterator<Item = &'a Node>) -> ChainLinks {
-    let (mut objects, mut hostnames) = (BTreeSet::new(), BTreeSet::new());
+    let mut objects = BTreeSet::new();
+    let mut hostnames = BTreeSet::new();
+    let mut unserved = BTreeSet::new();
     for node in nodes.filter(|node| !is_networked(providers, node)) {
         objects.extend(node.object.clone());
         hostnames.extend(node.unanswered.clone());
+        unserved.extend(node.unserved.clone());
     }
     ChainLinks {
         objects: Vec::from_iter(objects),
         hostnames: Vec::from_iter(hostnames),
+        unserved: Vec::from_iter(unserved),
         is_brief: false,
     }
 }

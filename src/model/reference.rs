@@ -66,6 +66,15 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// `in www's `, to go before a place that would otherwise read as the target's own version.
+    pub fn whose(&self) -> String {
+        if self.hold == Liveness::Always {
+            String::new()
+        } else {
+            format!("in {}'s ", self.from.name)
+        }
+    }
+
     /// `www (property/prp_1), version 12, on production`.
     pub fn holder(&self) -> String {
         format!("{}, {}, {}", self.from, self.via, self.hold)

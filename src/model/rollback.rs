@@ -37,6 +37,14 @@ pub struct ServedName {
     pub edge: Option<String>,
 }
 
+impl ServedName {
+    /// Whether it is that name, or the wildcard over it.
+    pub fn covers(&self, name: &str) -> bool {
+        let parent = name.split_once('.').map(|(_, parent)| parent);
+        self.name == name || self.name.strip_prefix("*.").is_some_and(|own| Some(own) == parent)
+    }
+}
+
 /// A version, and the last time that it was live on a network.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stint {
@@ -45,6 +53,8 @@ pub struct Stint {
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
     pub by: Option<String>,
+    /// Who last edited the version, and need not have activated it.
+    pub edited_by: Option<String>,
     pub note: Option<String>,
 }
 
@@ -62,6 +72,7 @@ impl History {
                     since: operation.at,
                     until,
                     by: operation.by.clone(),
+                    edited_by: None,
                     note: operation.note.clone().filter(|note| !note.is_empty()),
                 });
             }
@@ -74,10 +85,11 @@ impl History {
 impl Rollback {
     /// `version 3 on production, activated by ann at 2025-01-02 03:04 UTC (Faster queue)`.
     pub fn taken_back(&self) -> Option<String> {
-        let Stint { version, since, by, note, .. } = self.live.as_ref()?;
+        let Stint { version, since, by, edited_by, note, .. } = self.live.as_ref()?;
         let by = by.as_deref().unwrap_or("somebody whom the vendor does not name");
         let mut said = format!("version {version} on {}, activated by {by}", self.network);
         said.extend(since.map(|at| format!(" at {}", text::moment(at))));
+        said.extend(edited_by.iter().map(|editor| format!(", edited by {editor}")));
         said.extend(note.iter().map(|note| format!(" ({note})")));
         Some(said)
     }

@@ -1,6 +1,6 @@
 //! What a run has come to, as the console, the command line and the report all tell it.
 
-use super::{Address, IdMap, Progress, RunState, Step, StepState, Stop};
+use super::{Address, IdMap, Progress, Rollback, RunState, Step, StepState, Stop};
 
 pub struct Summary<'a> {
     pub gone: Vec<Address>,
@@ -10,6 +10,8 @@ pub struct Summary<'a> {
     pub stopped: Vec<StoppedStep<'a>>,
     pub not_started: Vec<&'a Step>,
     pub has_backup: bool,
+    /// After a rollback, the commands that show which version the edge serves.
+    pub checks: Vec<String>,
     pub next: Next,
 }
 
@@ -62,6 +64,10 @@ impl Progress {
             stopped,
             not_started,
             has_backup: self.steps().any(|(_, step)| step.saved().next().is_some()),
+            checks: match self.state {
+                RunState::Done => self.plan.rollbacks.iter().filter_map(Rollback::curl).collect(),
+                _ => Vec::new(),
+            },
             next,
         }
     }

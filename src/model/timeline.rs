@@ -110,7 +110,9 @@ impl ChangeEntry {
     /// `2.2.0 → 2.3.0`, `3 → off` or `deleted`.
     pub fn what(&self) -> String {
         let (from, to) = (self.from.as_deref(), self.to.as_deref());
+        let is_done = self.state == ChangeState::Done;
         match (self.action, from, to) {
+            (Some(action), None, None) if !is_done => action.to_string(),
             (_, Some(from), Some(to)) => format!("{from} → {to}"),
             (Some(ChangeKind::Deactivate), Some(from), None) => format!("{from} → off"),
             (Some(ChangeKind::Delete), Some(from), None) => format!("deleted {from}"),
@@ -261,6 +263,8 @@ pub struct ChainLinks {
     pub objects: Vec<Subject>,
     /// Names that have no record now, and may have had one.
     pub hostnames: Vec<String>,
+    /// Names that no property serves now, and one may have.
+    pub unserved: Vec<String>,
     /// It is for a trace, which has few requests to spare.
     pub is_brief: bool,
 }

@@ -108,6 +108,8 @@ pub struct Node {
     pub remark: Option<&'static str>,
     /// The name that it stands for, if that has no record.
     pub unanswered: Option<String>,
+    /// The hostname that leads here, if no property serves it.
+    pub unserved: Option<String>,
     /// Whether DNS ends here, so that another vendor may take the requests.
     pub is_open_end: bool,
     pub soundness: Soundness,

@@ -23,12 +23,15 @@ pub(super) fn seed(estate: &mut Estate) -> anyhow::Result<()> {
         .by("dana")
         .note("Shorter queue on the payment page");
 
-    let policy = Family::Shared;
-    estate
-        .policy(policy, 204_811, "shortlink_redirects")
-        .by("campaign-team")
-        .at(ago(310))
-        .live(Network::Staging, 3);
+    let mut policy = estate.policy(Family::Shared, 204_811, "shortlink_redirects");
+    policy.by("campaign-team").at(ago(310)).live(Network::Production, 3);
+
+    // The chain goes on from here to F5.
+    estate.property(613_587, "checkout.example.com").editing(|version| {
+        if let Some(origin) = version.rules.pointer_mut("/behaviors/0/options/hostname") {
+            *origin = "origin.example.com".into();
+        }
+    });
 
     let property = estate.property(619_800, "api.example.com");
     let activation = property.activations.last_mut().context("the API is live nowhere")?;

@@ -1,5 +1,6 @@
 //! The timeline, the trace that begins with it, and rollbacks that say what they break.
 
+mod console;
 mod rolling_back;
 mod tracing;
 
@@ -116,6 +117,18 @@ fn the_deletion_that_broke_a_chain_is_among_its_changes() {
 }
 
 #[test]
+fn the_deactivation_that_left_a_hostname_unserved_is_among_its_changes() {
+    let rig = site(|estate| {
+        _ = estate.property(8, "other").hostname("a.example.com", EDGE).live_on_both()
+    });
+    rig.sandbox.edit(|estate| {
+        estate.property(7, "www").off(Production);
+        estate.property(8, "other").off(Production);
+    });
+    assert_eq!(members(&changes(&rig, WWW), &["name", "action"]), json!([["www", "deactivate"]]));
+}
+
+#[test]
 fn a_source_that_cannot_be_read_is_a_gap_and_event_viewer_never_is() {
     let paths = [
         "*/ids/1/deactivations",
@@ -155,6 +168,9 @@ fn a_version_s_editor_is_never_given_as_its_activator() {
     rig.sandbox.edit(|estate| estate.events.push(event("bob")));
     assert_eq!(authors(), json!([["bob", "ann"]]));
     rig.run(&format!("trace {WWW}")).exits(0).says("version 2 on production by bob");
+    let plan = rig
+        .run("rollback property/www --network production --notify a@example.com --dry-run --json");
+    assert_eq!(plan.exits(0).json()["rollbacks"][0]["live"]["by"], "bob");
     rig.sandbox.edit(|estate| estate.events.push(event("eve")));
     assert_eq!(authors(), json!([[null, "ann"]]));
 }

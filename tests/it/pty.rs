@@ -259,3 +259,35 @@ fn a_printed_plan_fits_80_columns_and_only_its_phrase_confirms_it() {
     assert_eq!(terminal.types("yes\r").ends_restored(), 3);
     rig.assert_untouched();
 }
+
+#[test]
+fn six_keys_lead_from_an_alert_s_hostname_to_a_finished_rollback() {
+    let mut estate = Estate::demo().unwrap();
+    estate.propagation.time = Duration::ZERO;
+    let mut rig = Rig::on(unmoor::sandbox::Sandbox::start(estate).unwrap());
+    // The demo shows an unfamiliar status.
+    rig.replies_beyond_spec = true;
+    // Each key, the text typed after it, and what the screen then shows.
+    let keys = [
+        (":", "checkout.example.com", "trace it"),
+        ("\r", "", "Newest changes"),
+        ("\x02", "", "Enter go on"),
+        ("\r", "", "[Plan]"),
+        ("\r", "waiting-room", "✓ waiting-room"),
+        ("\r", "", "akamai-x-ew-debug"),
+    ];
+    assert!(keys.len() <= 8);
+    let mut terminal = Terminal::open(&rig);
+    terminal.sees("Overview");
+    for (key, text, then) in keys {
+        terminal.types(key).types(text).sees(then);
+        if then == "Newest changes" {
+            let screen = terminal.sees("Ctrl-B take it back").parser.screen().contents();
+            let cursor = screen.lines().find(|line| line.starts_with('›')).unwrap();
+            let culprit = ["waiting-room", "production", "2.2.0 → 2.3.0", "dana"];
+            assert!(culprit.iter().all(|words| cursor.contains(words)), "{screen}");
+        }
+    }
+    assert_eq!(rig.sandbox.edit(|estate| estate.live_version(69553, Production)).unwrap(), "2.2.0");
+    assert_eq!(terminal.types("q").ends_restored(), 0);
+}

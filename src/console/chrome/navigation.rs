@@ -8,6 +8,7 @@ use ratatui::{
 use crate::{
     console::{
         State,
+        keys::{self, Command},
         store::Store,
         theme,
         view::View,
@@ -45,6 +46,7 @@ pub fn links(state: &State) -> Vec<(Rect, View)> {
 
 fn label(store: &Store, view: View) -> String {
     match store.startup.views().iter().position(|it| *it == view) {
+        _ if view == View::Changes => format!("{} {}", keys::name(Command::Changes), view.title()),
         Some(at @ ..9) => format!("{} {}", at + 1, view.title()),
         _ => format!("  {}", view.title()),
     }
@@ -52,7 +54,7 @@ fn label(store: &Store, view: View) -> String {
 
 fn count(store: &Store, view: View) -> Option<usize> {
     match view {
-        View::Overview => None,
+        View::Overview | View::Changes => None,
         View::Findings => Some(store.findings.findings.len()),
         View::Runs => Some(store.runs.iter().filter(|run| !run.progress.state.is_over()).count()),
         View::Kind(kind) => store.tallies.get(&Scope::all(kind)).map(|tally| tally.rows),

@@ -99,6 +99,7 @@ pub fn offers(store: &Store, focus: &Focus) -> Vec<Offer> {
     let mut offers = match focus {
         Focus::Objects(selection) => [looks(store, selection), changes(store, selection)].concat(),
         Focus::Run(id) => run_commands(store, id),
+        Focus::Change(change) => super::change::offers(store, change),
     };
     offers.push(Command::Actions.offer());
     offers
@@ -183,6 +184,7 @@ fn run_commands(store: &Store, id: &RunId) -> Vec<Offer> {
 pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
     match (command, focus) {
         (Command::Actions, _) => cx.open(Menu::new(focus.clone())),
+        (_, Focus::Change(change)) => super::change::perform(command, change, cx),
         (_, Focus::Objects(selection)) => on_objects(command, selection, cx),
         (Command::Open, Focus::Run(id)) => cx.open(RunPane::new(id.clone())),
         (Command::Copy, Focus::Run(id)) => cx.copy(&id.0, id.0.clone()),

@@ -36,9 +36,13 @@ enum Picking {
 
 impl Compare {
     pub fn open(object: Subject, cx: &mut Context) {
+        Self::open_at(object, None, cx);
+    }
+
+    pub fn open_at(object: Subject, chosen: Option<[String; 2]>, cx: &mut Context) {
         let mut screen = Self {
             object,
-            chosen: None,
+            chosen,
             ticket: Ticket::default(),
             compared: None,
             versions: Vec::new(),
@@ -84,6 +88,10 @@ fn label(Edition { version, live_on }: &Edition) -> String {
 fn write(page: &mut Page<String>, comparison: &Comparison) {
     page.item(Span::styled("- ", theme::BAD), label(&comparison.old), theme::BAD);
     page.item(Span::styled("+ ", theme::GOOD), label(&comparison.new), theme::GOOD);
+    write_files(page, comparison);
+}
+
+pub fn write_files<T>(page: &mut Page<T>, comparison: &Comparison) {
     if comparison.changes.is_empty() {
         page.blank();
         page.text("They do not differ.", theme::PLAIN);
@@ -101,7 +109,7 @@ fn write(page: &mut Page<String>, comparison: &Comparison) {
     }
 }
 
-fn write_line(page: &mut Page<String>, line: &ChangedLine, digits: usize) {
+fn write_line<T>(page: &mut Page<T>, line: &ChangedLine, digits: usize) {
     let (sign, style) = match (line.old, line.new) {
         (None, _) => ("+ ", theme::GOOD),
         (_, None) => ("- ", theme::BAD),

@@ -12,7 +12,7 @@ use crate::{
     },
     model::{
         Address, Capability, Cell, Finding, Gap, Live, Liveness, Presence, Reference, Scope, State,
-        Subject, text,
+        Subject, Timeline, text,
     },
 };
 
@@ -132,6 +132,14 @@ pub fn no_findings<T>(page: &mut Page<T>, store: &Store) {
     }
 }
 
+pub fn no_changes<T>(page: &mut Page<T>, timeline: &Timeline) {
+    if timeline.gaps.is_empty() {
+        page.text("Nothing changed.", theme::QUIET);
+    } else {
+        page.text("None in what could be read; a gap may be hiding some.", theme::WARN);
+    }
+}
+
 pub fn gaps<T>(page: &mut Page<T>, gaps: &[Gap]) {
     for gap in gaps {
         page.blank();
@@ -171,6 +179,17 @@ impl Link {
         });
         let mut links: Vec<_> = links.collect();
         links.sort_by_key(|link| link.hold);
+        links
+    }
+
+    /// One for each object that a holder uses. The versions in its places are the holder's.
+    pub fn of_used<'a>(references: impl IntoIterator<Item = &'a Reference>) -> Vec<Self> {
+        let references: Vec<_> = references.into_iter().collect();
+        let mut links = Self::group(references.iter().copied(), |it| &it.to);
+        for link in &mut links {
+            let holder = references.iter().find(|it| it.to == link.subject);
+            link.places.insert_str(0, &holder.map(|it| it.whose()).unwrap_or_default());
+        }
         links
     }
 
@@ -234,7 +253,7 @@ pub fn uses<'a, T>(
     store: &Store,
     references: impl IntoIterator<Item = &'a Reference>,
 ) {
-    let links = Link::group(references, |it| &it.to);
+    let links = Link::of_used(references);
     if !links.is_empty() {
         page.heading("Uses");
         links.into_iter().for_each(|link| link.named(store).write(page, ""));

@@ -53,6 +53,7 @@ impl Menu {
 impl Screen for Menu {
     fn crumb(&self) -> String {
         match &self.focus {
+            Focus::Change(change) => change.name.clone(),
             Focus::Run(id) => format!("Run {id}"),
             Focus::Objects(it) if !it.marked.is_empty() => table::marks(it.marked.len(), it.hidden),
             Focus::Objects(it) => {

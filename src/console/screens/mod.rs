@@ -1,6 +1,8 @@
 //! One file for each screen or popup.
 
 pub mod actions;
+mod change;
+mod changes;
 mod compare;
 mod describe;
 mod details;
@@ -25,6 +27,7 @@ mod traffic_text;
 mod tree;
 mod wizard;
 
+pub use changes::Changes;
 pub use compare::Compare;
 pub use details::Details;
 pub use export::ExportDialog;

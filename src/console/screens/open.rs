@@ -1,6 +1,6 @@
 //! The screen for each place that the operator can go to.
 
-use super::{Chain, Details, Findings, Objects, Overview, Runs, Table};
+use super::{Chain, Changes, Details, Findings, Objects, Overview, Runs, Table};
 use crate::{
     console::{
         screen::{Context, Screen},
@@ -15,6 +15,7 @@ impl View {
             Self::Overview => Box::new(Overview::default()),
             Self::Findings => Box::new(Table::new(Findings)),
             Self::Runs => Box::new(Table::new(Runs)),
+            Self::Changes => Box::new(Changes::of(None)),
             Self::Kind(kind) => Box::new(Table::new(Objects(Scope::all(kind)))),
         }
     }

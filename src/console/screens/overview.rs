@@ -1,22 +1,28 @@
-//! The first screen: what is wrong, what is unfinished, what there is, and what could be read.
+//! The first screen: what is wrong, what changed in the last day, and what is under way.
 
 use ratatui::text::Span;
 
-use super::describe;
+use super::{change, describe};
 use crate::{
     console::{
+        Fetch,
         focus::{Focus, Target},
         keys::{self, Command, Offer},
         screen::{Context, Screen},
-        store::{Health, Store, Tally},
+        store::{Health, Run, Store},
         theme,
         view::View,
         widgets::{Canvas, Heading, Page, Pane, Scroll, ScrollView, words},
     },
-    model::{Capability, RunId, Scope, Severity, text},
+    model::{
+        ACTIVATIONS, Capability, ChangeEntry, ChangeState, RunId, RunState, Severity, Sign,
+        Subject, Tone, text,
+    },
 };
 
 const RUNS_SHOWN: usize = 3;
+/// The rows that each list gets, however small the screen.
+const FEWEST_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct Overview {
@@ -26,23 +32,43 @@ pub struct Overview {
 #[derive(PartialEq)]
 enum Entry {
     Finding(&'static str, Target),
+    Change(Box<ChangeEntry>),
+    Busy(Subject),
     Run(RunId),
     View(View),
 }
 
-fn runs(page: &mut Page<Entry>, store: &Store) {
-    let runs: Vec<_> = store.runs.iter().filter(|run| !run.progress.state.is_over()).collect();
+type Rows = Vec<(Option<Entry>, Vec<Span<'static>>)>;
+
+/// How many of a list to show in so many rows, the last of which may have to count the rest.
+fn fitting(all: usize, rows: usize) -> usize {
+    if all > rows { rows.saturating_sub(1) } else { all }
+}
+
+fn more(page: &mut Page<Entry>, count: usize, view: View) {
+    if count > 0 {
+        let line = Span::styled(format!("and {count} more…"), theme::QUIET);
+        page.pick(Entry::View(view), |page| page.line(line));
+    }
+}
+
+fn run_row(store: &Store, run: &Run) -> (Option<Entry>, Vec<Span<'static>>) {
+    let (_, state, style) = theme::run_standing(&run.progress, store.now);
+    let started = run.progress.started.map(|at| words::ago(at, store.now)).unwrap_or_default();
+    let cells = [run.progress.plan.title(), run.position(), started].map(Span::from);
+    let cells = [Span::styled(state, style)].into_iter().chain(cells).collect();
+    (Some(Entry::Run(run.progress.id.clone())), cells)
+}
+
+/// They wait for a person, so they come before everything else.
+fn stopped_runs(page: &mut Page<Entry>, store: &Store) {
+    let is_stopped = |state: RunState| !state.is_over() && state != RunState::Running;
+    let runs: Vec<_> = store.runs.iter().filter(|run| is_stopped(run.progress.state)).collect();
     if runs.is_empty() {
         return;
     }
     page.heading(text::count(runs.len(), "unfinished run"));
-    let rows = runs.iter().take(RUNS_SHOWN).map(|run| {
-        let (_, state, style) = theme::run_standing(&run.progress, store.now);
-        let started = run.progress.started.map(|at| words::ago(at, store.now)).unwrap_or_default();
-        let cells = [run.progress.plan.title(), run.position(), started].map(Span::from);
-        let cells = [Span::styled(state, style)].into_iter().chain(cells).collect();
-        (Some(Entry::Run(run.progress.id.clone())), cells)
-    });
+    let rows = runs.iter().take(RUNS_SHOWN).map(|run| run_row(store, run));
     page.table(&[0, 0, 0, 1].map(|rank| Heading::prose("", rank)), rows.collect());
 }
 
@@ -56,12 +82,15 @@ fn findings(page: &mut Page<Entry>, store: &Store, most: usize) {
         let style = if count == 0 { theme::QUIET } else { theme::severity(severity) };
         title.push(Span::styled(format!("  {count} {severity}"), style));
     }
+    if !findings.is_empty() && (!store.has_scanned() || store.is_judging()) {
+        title.push(Span::styled("  so far; still looking…", theme::ACCENT));
+    }
     page.blank();
     page.line(title);
     if findings.is_empty() {
         return describe::no_findings(page, store);
     }
-    let shown = if findings.len() > most { most.saturating_sub(1) } else { most };
+    let shown = fitting(findings.len(), most);
     let rows = findings.iter().take(shown).map(|finding| {
         let cells = vec![
             Span::styled(finding.severity.to_string(), theme::severity(finding.severity)),
@@ -73,75 +102,117 @@ fn findings(page: &mut Page<Entry>, store: &Store, most: usize) {
         (Some(Entry::Finding(finding.rule, finding.into())), cells)
     });
     page.table(&[0, 0, 0, 0, 1].map(|rank| Heading::prose("", rank)), rows.collect());
-    if findings.len() > shown {
-        let more = Span::styled(format!("and {} more…", findings.len() - shown), theme::QUIET);
-        page.pick(Entry::View(View::Findings), |page| page.line(more));
+    more(page, findings.len() - shown, View::Findings);
+}
+
+/// What is in flight is under way, and has not changed anything yet.
+fn changes(page: &mut Page<Entry>, store: &Store, most: usize) {
+    let mut title = vec![Span::styled("Changed in the last day", theme::TITLE)];
+    let read = store.fetches.ended(&Fetch::RecentChanges);
+    title.extend(
+        read.map(|at| Span::styled(format!("  read {}", words::ago(at, store.now)), theme::QUIET)),
+    );
+    let gaps = store.gaps_behind(Some(Fetch::RecentChanges)).len();
+    if gaps > 0 {
+        let (gaps, key) = (text::count(gaps, "gap"), keys::name(Command::Changes));
+        title.push(Span::styled(format!("  {gaps}; {key} says where"), theme::WARN));
+    }
+    page.blank();
+    page.line(title);
+    match store.timelines.get(&Fetch::RecentChanges) {
+        None => page.text("Looking…", theme::ACCENT),
+        Some(Err(error)) => page.text(words::sentence(error), theme::WARN),
+        Some(Ok(timeline)) => {
+            let over = || timeline.changes.iter().filter(|it| it.state != ChangeState::InFlight);
+            let all = over().count();
+            if all == 0 {
+                describe::no_changes(page, timeline);
+            }
+            change::table(page, store, over().take(fitting(all, most)), Entry::Change);
+            more(page, all - fitting(all, most), View::Changes);
+        }
     }
 }
 
-fn estate(page: &mut Page<Entry>, store: &Store) {
-    let rows = store.startup.views().into_iter().filter_map(|view| {
-        let View::Kind(kind) = view else { return None };
-        let scope = Scope::all(kind);
-        let is_known = !matches!(store.health(&scope), Health::Failed | Health::Denied);
-        let count = |applies: bool, count: fn(&Tally) -> usize| {
-            let tally = store
-                .tallies
-                .get(&scope)
-                .filter(|it| applies && is_known && (it.read_at.is_some() || it.rows > 0));
-            Span::from(tally.map_or("-".into(), |tally| count(tally).to_string()))
-        };
-        let (health, tone) = store.health(&scope).describe();
-        let cached = store.cached(&scope).map(|cached| format!(" · {cached}")).unwrap_or_default();
+fn busy_rows(store: &Store) -> Rows {
+    let running = store.runs.iter().filter(|run| run.progress.state == RunState::Running);
+    let mut rows: Rows = running.map(|run| run_row(store, run)).collect();
+    let mut add = |subject: Subject, what: String, place: &str, since: Option<_>| {
+        let since = since.map(|at| words::ago(at, store.now)).unwrap_or_default();
         let cells = vec![
-            kind.title.into(),
-            count(true, |tally| tally.rows),
-            count(kind.is(Capability::Networked), |tally| tally.live),
-            count(kind.is(Capability::Networked), |tally| tally.in_flight.len()),
-            Span::styled(format!("{health}{cached}"), theme::tone(tone)),
+            Span::styled(what, theme::ACCENT),
+            Span::styled(subject.name.clone(), theme::STRONG),
+            place.to_owned().into(),
+            since.into(),
         ];
-        Some((Some(Entry::View(view)), cells))
-    });
-    page.heading("Estate");
-    page.table(
-        &["Kind", "Total", "Live", "In flight", "Data"].map(|it| Heading::name(it, 0)),
-        rows.collect(),
-    );
-}
-
-fn sources(page: &mut Page<Entry>, store: &Store) {
-    page.heading("Sources");
-    let gaps = store.gaps_behind(None);
-    for vendor in &store.startup.vendors {
-        if vendor.sources.is_empty() {
-            page.field(vendor.name, "off: no credentials", theme::QUIET);
-        } else if !store.startup.vendors_in_use().any(|used| used.name == vendor.name) {
-            page.field(
-                vendor.name,
-                "on standby: not contacted until you open its table",
-                theme::QUIET,
-            );
+        rows.push((Some(Entry::Busy(subject)), cells));
+    };
+    for scope in store.startup.estate().filter(|scope| {
+        scope.kind.is(Capability::LongRunning) || scope.kind.is(Capability::Networked)
+    }) {
+        if *scope.kind == ACTIVATIONS {
             continue;
         }
-        for source in &vendor.sources {
-            let (health, tone) = store.estate_health(|kind| kind.source == *source).describe();
-            match gaps.iter().filter(|gap| gap.source == *source).count() {
-                0 => page.field(source, health, theme::tone(tone)),
-                count => {
-                    let (gaps, key) = (text::count(count, "gap"), keys::name(Command::Gaps));
-                    page.field(
-                        source,
-                        format!("{health}, with {gaps}; {key} says what is unknown"),
-                        theme::WARN,
-                    );
+        for row in store.inventory.tables(&scope).flat_map(|table| table.shown()) {
+            for (network, presence) in row.presences() {
+                if let Some(flight) = &presence.flight {
+                    let subject = Subject::new(row.address.on(network), &*row.name);
+                    add(subject, presence.to_string(), network.name(), flight.since);
                 }
+            }
+            let is_leaving = row.signs().contains(&Sign::Leaving);
+            if row.networks.is_none() && (row.state.tone == Tone::Busy || is_leaving) {
+                add(row.subject(), row.state.label.to_string(), scope.kind.noun, None);
             }
         }
     }
-    for (vendor, fault) in
-        store.identities.iter().filter_map(|(name, it)| Some((name, it.as_ref().err()?)))
-    {
-        page.field(vendor, fault, theme::BAD);
+    rows
+}
+
+fn under_way(page: &mut Page<Entry>, store: &Store, most: usize) {
+    let mut rows = busy_rows(store);
+    let (all, shown) = (rows.len(), fitting(rows.len(), most));
+    page.heading("Under way");
+    match all {
+        0 if store.is_first_scan() => page.text("Looking…", theme::ACCENT),
+        0 if store.gaps_behind(None).is_empty() => page.text("Nothing.", theme::QUIET),
+        0 => page.text("Nothing in what could be read.", theme::QUIET),
+        _ => {}
+    }
+    rows.truncate(shown);
+    page.table(&[0, 0, 0, 1].map(|rank| Heading::prose("", rank)), rows);
+    more(page, all - shown, View::Changes);
+}
+
+/// Only those that are not simply working.
+fn sources(page: &mut Page<Entry>, store: &Store) {
+    let mut troubles = Vec::new();
+    for vendor in store.startup.vendors.iter().filter(|vendor| !vendor.sources.is_empty()) {
+        if !store.startup.vendors_in_use().any(|used| used.name == vendor.name) {
+            let standby = "on standby: not contacted until you open its table";
+            troubles.push((vendor.name, standby.to_owned(), theme::QUIET));
+            continue;
+        }
+        for source in &vendor.sources {
+            let health = store.estate_health(|kind| kind.source == *source);
+            let (word, tone) = health.describe();
+            if health > Health::Loading {
+                let mut scopes = store.startup.estate().filter(|it| it.kind.source == *source);
+                let cached = scopes.find_map(|scope| store.cached(&scope));
+                let words = [word.to_owned()].into_iter().chain(cached).collect::<Vec<_>>();
+                troubles.push((source, words.join(" · "), theme::tone(tone)));
+            }
+        }
+    }
+    for (vendor, identity) in &store.identities {
+        troubles
+            .extend(identity.as_ref().err().map(|fault| (*vendor, fault.to_string(), theme::BAD)));
+    }
+    if !troubles.is_empty() {
+        page.heading("Sources");
+    }
+    for (source, trouble, style) in troubles {
+        page.field(source, trouble, style);
     }
 }
 
@@ -157,6 +228,8 @@ impl Screen for Overview {
     fn focus(&self, _: &Store) -> Option<Focus> {
         match self.body.picked()? {
             Entry::Finding(_, target) => Some(Focus::on(target.clone())),
+            Entry::Change(change) => Some(Focus::Change(change.clone())),
+            Entry::Busy(subject) => Some(Focus::on(subject.clone())),
             Entry::Run(id) => Some(Focus::Run(id.clone())),
             Entry::View(_) => None,
         }
@@ -180,21 +253,21 @@ impl Screen for Overview {
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         let area = pane.inside();
-        let write = |most_findings| {
+        let write = |most_findings, most| {
             let mut page = Page::new(area);
-            runs(&mut page, store);
+            stopped_runs(&mut page, store);
             findings(&mut page, store, most_findings);
-            estate(&mut page, store);
+            changes(&mut page, store, most);
+            under_way(&mut page, store, (most * 2 / 3).max(FEWEST_ROWS));
             sources(&mut page, store);
             page
         };
         // The findings get whatever room the rest leaves.
-        let page = write((usize::from(area.height) + 1).saturating_sub(write(1).height()).max(4));
-        if self.body.is_touched {
-            self.body.set(area, page);
-        } else {
-            self.body = ScrollView::of(area, page);
-        }
+        let height = usize::from(area.height);
+        let most = (height / 4).max(FEWEST_ROWS);
+        let page =
+            write((height + 1).saturating_sub(write(1, most).height()).max(FEWEST_ROWS), most);
+        self.body.set_from_the_top(area, page);
     }
 
     fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {

@@ -3,13 +3,14 @@
 use ratatui::text::Span;
 
 use crate::console::{
-    Fetch,
+    Effect, Fetch, Message,
     keys::{Command, Offer},
-    screen::Screen,
+    screen::{Context, Screen},
     store::Store,
     theme,
-    widgets::{Canvas, Page, Pane, Scroll, ScrollView},
+    widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
 };
+use crate::model::RunId;
 
 type Write = Box<dyn Fn(&mut Page, &Store)>;
 
@@ -17,6 +18,8 @@ pub struct Reader {
     title: &'static str,
     need: Option<Fetch>,
     write: Write,
+    /// The run whose report it is.
+    run: Option<RunId>,
     body: ScrollView,
 }
 
@@ -27,7 +30,11 @@ impl Reader {
         need: Option<Fetch>,
         write: impl Fn(&mut Page, &Store) + 'static,
     ) -> Self {
-        Self { title, need, write: Box::new(write), body: ScrollView::default() }
+        Self { title, need, write: Box::new(write), run: None, body: ScrollView::default() }
+    }
+
+    pub fn reporting(self, run: RunId) -> Self {
+        Self { run: Some(run), ..self }
     }
 }
 
@@ -41,7 +48,23 @@ impl Screen for Reader {
     }
 
     fn offers(&self, _: &Store) -> Vec<Offer> {
-        vec![Command::Gaps.offer().hinted_if(false)]
+        let copy = self.run.iter().map(|_| Command::Copy.called("copy as Markdown").ranked(2));
+        copy.chain([Command::Gaps.offer().hinted_if(false)]).collect()
+    }
+
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        if let (Command::Copy, Some(run)) = (command, &self.run) {
+            cx.emit(Effect::Report(run.clone()));
+        }
+    }
+
+    fn hear(&mut self, message: &Message, cx: &mut Context) {
+        match message {
+            Message::Report(run, _) if Some(run) != self.run.as_ref() => {}
+            Message::Report(_, Ok(markdown)) => cx.copy("the report", markdown.clone()),
+            Message::Report(_, Err(error)) => cx.store.notify(words::sentence(error)),
+            _ => {}
+        }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {

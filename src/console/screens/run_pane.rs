@@ -97,6 +97,12 @@ impl RunPane {
 fn write_all(page: &mut Page, store: &Store, run: &Run) {
     run_text::facts(page, store, run);
     run_text::summary(page, store, run);
+    for rollback in run.progress.plan.rollbacks.iter().filter(|it| it.to.is_some()) {
+        if let Some(change) = rollback.taken_back() {
+            page.field("Takes back", change, theme::PLAIN);
+        }
+        page.field("Hostnames", rollback.affected(), theme::PLAIN);
+    }
     page.heading("Targets");
     run.progress.plan.targets.iter().for_each(|target| page.text(target, theme::PLAIN));
 }
@@ -132,22 +138,25 @@ impl Screen for RunPane {
             return cx.copy("the lines for Terraform", lines);
         }
         let id = self.id.clone();
-        cx.open(Reader::new("Report", self.needs(), move |page, store| {
-            let Some(run) = store.runs.get(&id) else { return };
-            let unreachable = run_text::unreachable(&run.progress);
-            write_all(page, store, run);
-            page.heading("Steps");
-            for ((step, progress), number) in run.progress.steps().zip(1..) {
-                let status = run_text::look(progress, unreachable.contains(&step.id)).status;
-                page.item(
-                    format!("{number:>2}  "),
-                    format!("{}: {status}", step.summary),
-                    theme::PLAIN,
-                );
-            }
-            page.heading("Log, in UTC");
-            run_text::log(page, &run.progress, usize::MAX);
-        }));
+        cx.open(
+            Reader::new("Report", self.needs(), move |page, store| {
+                let Some(run) = store.runs.get(&id) else { return };
+                let unreachable = run_text::unreachable(&run.progress);
+                write_all(page, store, run);
+                page.heading("Steps");
+                for ((step, progress), number) in run.progress.steps().zip(1..) {
+                    let status = run_text::look(progress, unreachable.contains(&step.id)).status;
+                    page.item(
+                        format!("{number:>2}  "),
+                        format!("{}: {status}", step.summary),
+                        theme::PLAIN,
+                    );
+                }
+                page.heading("Log, in UTC");
+                run_text::log(page, &run.progress, usize::MAX);
+            })
+            .reporting(self.id.clone()),
+        );
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {

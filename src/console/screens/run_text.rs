@@ -160,6 +160,9 @@ pub fn summary(page: &mut Page, store: &Store, run: &Run) {
     if summary.has_backup {
         page.field("Backup", run.backup.display(), theme::PLAIN);
     }
+    for check in &summary.checks {
+        page.field("At the edge", check, theme::PLAIN);
+    }
     let hand_over = crate::app::App::hand_over(progress);
     if !hand_over.is_empty() {
         page.heading("For Terraform");

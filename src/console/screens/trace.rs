@@ -1,45 +1,113 @@
-//! The chain behind a hostname or an object. Each object in it can be opened and acted on.
+//! The chain behind a hostname or an object: its newest changes, and then a line for each node.
 
 use ratatui::text::Span;
 
-use super::describe;
+use super::{Changes, change, describe};
 use crate::{
     console::{
         Fetch,
-        focus::Focus,
-        screen::Screen,
+        focus::{Focus, Selection},
+        keys::{Command, Offer},
+        screen::{Context, Screen},
         store::{Health, Store},
         theme,
-        widgets::{Canvas, Page, Pane, Scroll, ScrollView},
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
-    model::{Branch, Network, Origin, Soundness, Subject},
+    model::{self, Branch, ChangeEntry, Network, Node, Origin, Soundness, Subject, Trace},
 };
+
+/// The room that a line keeps for a version, an age and an author.
+const FACTS_WIDTH: usize = 30;
+const VALUE_WIDTH: usize = 7;
 
 pub struct Chain {
     origin: Origin,
+    body: ScrollView<Pick>,
+    /// What is on a network is marked by its activation's address.
+    marked: Vec<Subject>,
+}
+
+#[derive(PartialEq)]
+enum Pick {
+    Change(Box<ChangeEntry>),
     /// One object can be in several places, so its place is part of the pick.
-    body: ScrollView<(String, Subject, Option<Network>)>,
+    Node {
+        place: String,
+        object: Subject,
+        network: Option<Network>,
+    },
 }
 
 impl Chain {
     pub fn new(origin: Origin) -> Self {
-        Self { origin, body: ScrollView::default() }
+        Self { origin, body: ScrollView::default(), marked: Vec::new() }
+    }
+
+    fn write(&self, page: &mut Page<Pick>, store: &Store, trace: &Trace) {
+        if !trace.changes.is_empty() {
+            page.heading("Newest changes");
+            change::table(page, store, &trace.changes, Pick::Change);
+            page.heading("Chain");
+        }
+        let folded = trace.folded();
+        let branches = folded.branches();
+        let widths =
+            branches.iter().map(|it| words::width(&it.lead) + words::width(&title(it.node)));
+        let column = widths.max().unwrap_or_default().min(page.width.saturating_sub(FACTS_WIDTH));
+        for branch in &branches {
+            let Branch { node, lead, .. } = branch;
+            let Some(object) = node.object.clone() else {
+                write_node(page, store, branch, column, false);
+                continue;
+            };
+            let is_marked = self.marked.contains(&on_network(&object, node.network));
+            let pick = Pick::Node { place: lead.clone(), object, network: node.network };
+            page.pick(pick, |page| write_node(page, store, branch, column, is_marked));
+        }
     }
 }
 
-fn write<T>(page: &mut Page<T>, Branch { node, lead, below, .. }: &Branch, is_wide: bool) {
-    let quiet = |lead: &String| Span::styled(lead.clone(), theme::QUIET);
+fn on_network(object: &Subject, network: Option<Network>) -> Subject {
+    let address = network.map_or(object.address.clone(), |network| object.address.on(network));
+    Subject::new(address, &object.name)
+}
+
+fn title(node: &Node) -> String {
+    let staging = if node.network == Some(Network::Staging) { " on staging" } else { "" };
+    format!("{}{staging}", node.title())
+}
+
+fn write_node(
+    page: &mut Page<Pick>,
+    store: &Store,
+    branch: &Branch,
+    column: usize,
+    is_marked: bool,
+) {
+    let Branch { node, lead, below, .. } = branch;
+    let age_style = theme::age(node.changed_at, store.now);
     let style = match node.soundness {
-        Soundness::Whole => theme::STRONG,
+        _ if is_marked => theme::MARKED,
+        Soundness::Whole if age_style == theme::RECENT => theme::STRONG,
+        Soundness::Whole => theme::PLAIN,
         Soundness::Unknown(_) => theme::WARN,
         Soundness::Broken(_) => theme::BAD,
     };
-    // Owners take two or three rows each, which would leave a small screen room for three objects.
-    let facts = &node.facts;
-    let owned = if node.owners.is_empty() || is_wide { "" } else { " (Terraform)" };
-    page.item(quiet(lead), format!("{}{owned}", node.title()), style);
-    node.trouble().into_iter().for_each(|trouble| page.item(quiet(below), trouble, style));
-    facts.into_iter().for_each(|fact| page.item(quiet(below), fact, theme::QUIET));
+    let title = format!("{}{}", if is_marked { "* " } else { "" }, title(node));
+    let room = column.saturating_sub(words::width(lead)).max(words::width(&title));
+    let value = node.value.as_deref().unwrap_or_default();
+    let age = node.changed_at.map(|at| model::age(at, store.now)).unwrap_or_default();
+    page.line(vec![
+        Span::styled(lead.clone(), theme::QUIET),
+        Span::styled(words::pad(&title, room + 1), style),
+        words::pad(value, VALUE_WIDTH.max(words::width(value))).into(),
+        Span::styled(format!(" {age:>4} "), age_style),
+        Span::styled(node.who.clone().unwrap_or_default(), age_style),
+        Span::styled(if node.owners.is_empty() { "" } else { " (Terraform)" }, theme::QUIET),
+    ]);
+    if let Some(trouble) = node.trouble() {
+        page.item(Span::styled(below.clone(), theme::QUIET), trouble, style);
+    }
 }
 
 impl Screen for Chain {
@@ -52,8 +120,44 @@ impl Screen for Chain {
     }
 
     fn focus(&self, _: &Store) -> Option<Focus> {
-        let (_, object, network) = self.body.picked()?;
-        Some(Focus::on_network(object.clone(), *network))
+        let (current, network) = match self.body.picked()? {
+            Pick::Change(change) if self.marked.is_empty() => {
+                return Some(Focus::Change(change.clone()));
+            }
+            Pick::Change(change) => (change.subject(), None),
+            Pick::Node { object, network, .. } => (Some(object.clone()), *network),
+        };
+        Some(Focus::Objects(Selection {
+            current: current.map(Into::into),
+            marked: self.marked.iter().cloned().map(Into::into).collect(),
+            hidden: 0,
+            network: network.filter(|_| self.marked.is_empty()),
+        }))
+    }
+
+    fn offers(&self, _: &Store) -> Vec<Offer> {
+        let mut offers = vec![Command::Changes.called("all changes").ranked(6)];
+        offers.extend(
+            matches!(self.body.picked(), Some(Pick::Node { .. })).then(|| Command::Mark.offer()),
+        );
+        offers.extend((!self.marked.is_empty()).then(|| Command::Back.called("unmark")));
+        offers
+    }
+
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        match (command, self.body.picked()) {
+            (Command::Changes, _) => cx.open(Changes::of(Some(self.origin.clone()))),
+            (Command::Back, _) => self.marked.clear(),
+            (Command::Mark, Some(Pick::Node { object, network, .. })) => {
+                let subject = on_network(object, *network);
+                match self.marked.iter().position(|it| *it == subject) {
+                    Some(position) => drop(self.marked.remove(position)),
+                    None => self.marked.push(subject),
+                }
+                self.body.is_touched = true;
+            }
+            _ => {}
+        }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
@@ -63,29 +167,25 @@ impl Screen for Chain {
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         let mut page = Page::new(pane.inside());
         let whole = store.traces.get(&self.origin);
-        let trace = whole.map_or(store.sketches.get(&self.origin), |whole| whole.as_ref().ok());
-        for branch in trace.iter().flat_map(|trace| trace.branches()) {
-            match branch.node.object.clone() {
-                Some(object) => {
-                    let pick = (branch.lead.clone(), object, branch.node.network);
-                    page.pick(pick, |page| write(page, &branch, pane.is_wide));
-                }
-                None => write(&mut page, &branch, pane.is_wide),
-            }
+        if let Some(trace) = whole.map_or(store.sketches.get(&self.origin), |it| it.as_ref().ok()) {
+            self.write(&mut page, store, trace);
         }
         match whole {
             None => page.text("Following it…", theme::ACCENT),
             Some(Err(error)) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
-            Some(Ok(trace)) => describe::gaps(&mut page, &trace.gaps),
+            Some(Ok(_)) => describe::gaps(&mut page, &store.gaps_behind(self.needs())),
         }
-        self.body.set(pane.inside(), page);
+        self.body.set_from_the_top(pane.inside(), page);
     }
 
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
-        let title = Span::styled(format!("Trace of {}", self.origin), theme::TITLE);
+        let mut title = vec![Span::styled(format!("Trace of {}", self.origin), theme::TITLE)];
+        if !self.marked.is_empty() {
+            title.push(Span::styled(format!(" · {} marked", self.marked.len()), theme::MARKED));
+        }
         canvas.pane(
             pane,
-            vec![title],
+            title,
             describe::notes(Health::Current, store.gaps_behind(self.needs()).len()),
         );
         self.body.draw(canvas);

@@ -54,7 +54,7 @@ impl Node {
                     Some(detail) => detail.uses.iter().collect(),
                     None => store.inventory.uses(address).collect(),
                 };
-                Link::group(known, |it| &it.to).into_iter().map(|link| link.named(store)).collect()
+                Link::of_used(known).into_iter().map(|link| link.named(store)).collect()
             }
         }
     }

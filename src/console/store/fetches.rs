@@ -15,6 +15,7 @@ const SCAN_EVERY: Duration = Duration::from_secs(120);
 /// requests a minute, and under 5 where they draw on a shared budget.
 const REST: Duration = Duration::from_millis(3_500);
 const BUDGETED_REST: Duration = Duration::from_secs(14);
+const CHANGES_EVERY: Duration = Duration::from_secs(15 * 60);
 const FLIGHT_EVERY: Duration = Duration::from_secs(15);
 /// For a run that another process drives, whose journal is the only way to follow it.
 const JOURNAL_EVERY: Duration = Duration::from_secs(2);
@@ -40,6 +41,19 @@ impl Chores {
         if let Some(job) = self.0.get_mut(fetch) {
             (job.is_running, job.ended) = (false, Some(now));
         }
+    }
+
+    /// Makes it due as soon as a screen needs it.
+    pub fn expire(&mut self, fetch: &Fetch) {
+        if self.is_running(fetch) {
+            self.ask(fetch.clone());
+        } else {
+            self.0.remove(fetch);
+        }
+    }
+
+    pub fn ended(&self, fetch: &Fetch) -> Option<Timestamp> {
+        self.0.get(fetch)?.ended
     }
 
     pub fn note_cost(&mut self, fetch: &Fetch, cost: Cost) {
@@ -70,6 +84,15 @@ impl Chores {
 }
 
 impl Store {
+    /// Whether every scan of the estate has ended, and none is about to begin.
+    pub fn has_scanned(&self) -> bool {
+        let mut scans = self.startup.estate().flat_map(|scope| self.behind(Fetch::Scan(scope)));
+        scans.all(|scan| {
+            let job = self.fetches.0.get(&scan);
+            job.is_some_and(|job| job.ended.is_some() && !job.is_running && !job.is_asked)
+        })
+    }
+
     /// Starts whatever is due for the estate and for what the open screens need.
     pub fn due(&mut self, needs: impl Iterator<Item = Fetch>) -> Vec<Effect> {
         let mut wanted = vec![Fetch::Identify, Fetch::ListRuns];
@@ -87,10 +110,11 @@ impl Store {
         };
         self.details.retain(|address, _| is_open(address));
         self.traces.retain(|origin, _| wanted.contains(&Fetch::Trace(origin.clone())));
+        self.timelines.retain(|fetch, _| *fetch == Fetch::RecentChanges || wanted.contains(fetch));
         self.fetches.0.retain(|fetch, job| {
             job.is_running
                 || job.is_asked
-                || matches!(fetch, Fetch::Scan(_))
+                || matches!(fetch, Fetch::Scan(_) | Fetch::RecentChanges)
                 || wanted.contains(fetch)
         });
         for fetch in &wanted {
@@ -148,6 +172,8 @@ impl Store {
             Fetch::Scan(scope) => (scope.kind.refresh != Refresh::Watched).then_some(SCAN_EVERY),
             Fetch::Reread(_) => Some(self.startup.timing.of(FLIGHT_EVERY)),
             Fetch::Traffic(..) => None,
+            Fetch::RecentChanges => Some(CHANGES_EVERY),
+            Fetch::Changes { .. } | Fetch::Date(_) => None,
             Fetch::AskUsers(_) | Fetch::LookUp(_) | Fetch::Find(_) | Fetch::Trace(_) => None,
         }
     }
@@ -162,6 +188,9 @@ impl Store {
     /// Reads again what a screen needs, or with `None` the estate, unless that is under way.
     pub fn refresh(&mut self, need: Option<Fetch>) {
         self.refresh_traffic();
+        if need.is_none() {
+            self.fetches.expire(&Fetch::RecentChanges);
+        }
         let all = || self.startup.estate().map(Fetch::Scan).chain([Fetch::ListRuns]).collect();
         let fetches: Vec<_> = need.map_or_else(all, |fetch| vec![fetch]);
         for fetch in fetches.into_iter().flat_map(|fetch| self.behind(fetch)).collect::<Vec<_>>() {

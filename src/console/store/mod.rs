@@ -23,7 +23,7 @@ use crate::{
     model::{
         ACTIVATION, Action, Address, Budget, Capability, Detail, Error, Event, EventKind, Fault,
         Findings, Gap, Identity, Network, Origin, Presence, Progress, Row, RunState, Scope,
-        Subject, Trace, distinct_gaps, soaking, text,
+        Subject, Timeline, Trace, distinct_gaps, soaking, text,
     },
 };
 
@@ -47,6 +47,7 @@ pub struct Store {
     pub traces: HashMap<Origin, Result<Trace, Error>>,
     /// The traces that are under way, as far as they have come.
     pub sketches: HashMap<Origin, Trace>,
+    pub timelines: HashMap<Fetch, Result<Timeline, Error>>,
     pub runs: RunBook,
     traffic: traffic::TrafficBook,
     pub fetches: Chores,
@@ -81,6 +82,7 @@ impl Store {
             details: HashMap::new(),
             traces: HashMap::new(),
             sketches: HashMap::new(),
+            timelines: HashMap::new(),
             runs: RunBook::default(),
             traffic: <_>::default(),
             fetches: Chores::default(),
@@ -120,7 +122,11 @@ impl Store {
                 return std::mem::replace(&mut self.budgets, budgets) != self.budgets;
             }
             Message::Pacing(vendors) => return self.pace(&vendors),
-            Message::Input(_) | Message::Compared(..) | Message::Planned(..) => {}
+            Message::Input(_)
+            | Message::Compared(..)
+            | Message::Planned(..)
+            | Message::Report(..) => {}
+            Message::Timeline(fetch, timeline) => drop(self.timelines.insert(fetch, timeline)),
             Message::Cost(scope, cost) => {
                 self.fetches.note_cost(&Fetch::Scan(scope), cost);
                 return false;
@@ -307,6 +313,9 @@ impl Store {
                 self.traces
                     .keys()
                     .for_each(|origin| self.fetches.ask(Fetch::Trace(origin.clone())));
+                for fetch in self.timelines.keys() {
+                    self.fetches.expire(fetch);
+                }
                 if outcome.gone.contains(&step.object) {
                     return;
                 }
@@ -393,7 +402,11 @@ impl Store {
         let gaps: Vec<_> = match need {
             Some(Fetch::Scan(scope)) => of_scope(scope).collect(),
             Some(Fetch::Trace(origin)) => {
-                self.traces.get(&origin).into_iter().flatten().flat_map(|it| &it.gaps).collect()
+                let trace = self.traces.get(&origin).into_iter().flatten();
+                trace.flat_map(|it| it.gaps.iter().chain(&it.side_gaps)).collect()
+            }
+            Some(fetch @ (Fetch::Changes { .. } | Fetch::RecentChanges)) => {
+                self.timelines.get(&fetch).into_iter().flatten().flat_map(|it| &it.gaps).collect()
             }
             Some(Fetch::ListRuns) => self.runs.gaps.iter().collect(),
             Some(Fetch::LookUp(address) | Fetch::Find(address)) => {

@@ -110,6 +110,9 @@ impl StartupInfo {
             .kinds
             .iter()
             .filter(|kind| kind.parent.is_none() || kind.refresh != Refresh::OnRequest);
-        View::FIXED.into_iter().chain(kinds.map(|kind| View::Kind(kind))).collect()
+        // Changes has a key of its own, so it takes no kind's number.
+        let [overview, findings, runs, changes] = View::FIXED;
+        let kinds = kinds.map(|kind| View::Kind(kind));
+        [overview, findings, runs].into_iter().chain(kinds).chain([changes]).collect()
     }
 }

@@ -44,6 +44,15 @@ impl<T: PartialEq> ScrollView<T> {
         self.offset = self.offset.min(self.last_offset());
     }
 
+    /// As [`Self::set`], but the cursor stays on the first pick until the operator moves it.
+    pub fn set_from_the_top(&mut self, area: Rect, page: Page<T>) {
+        if self.is_touched {
+            self.set(area, page);
+        } else {
+            *self = Self::of(area, page);
+        }
+    }
+
     fn position(&self, wanted: &T) -> Option<usize> {
         self.page.picks.iter().position(|(_, value)| value == wanted)
     }

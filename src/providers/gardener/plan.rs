@@ -84,6 +84,7 @@ impl Draft<'_> {
         }
         let refusal =
             self.rehearse(client::dry_run_deletion(address, &shoot.metadata.uid)?).await?;
+        self.notice(&shoot.portrait());
         let needs_second = refusal == Some(Refusal::NeedsSecondPerson);
         self.add(Work::Backup);
         if !shoot.is_confirmed() {

@@ -62,6 +62,21 @@ pub struct Spec {
     purpose: Option<String>,
     pub kubernetes: Option<Kubernetes>,
     pub hibernation: Option<Hibernation>,
+    #[serde(default, deserialize_with = "or_default")]
+    provider: Infrastructure,
+}
+
+#[derive(Default, Deserialize)]
+struct Infrastructure {
+    #[serde(default, deserialize_with = "or_default")]
+    workers: Vec<WorkerPool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WorkerPool {
+    minimum: u32,
+    maximum: u32,
 }
 
 #[derive(Deserialize)]
@@ -146,6 +161,26 @@ fn is_true(value: Option<&str>) -> bool {
 }
 
 impl Shoot {
+    /// Its purpose, age, creator and size, going on from its name.
+    pub fn portrait(&self) -> String {
+        let mut said = format!("has the purpose {}", self.purpose());
+        let age = self.metadata.creation_timestamp.map(|at| text::elapsed(at, Timestamp::now()));
+        said.extend(age.map(|age| format!(", is {} old", text::span(age))));
+        said.extend(
+            self.metadata.annotations.created_by.iter().map(|by| format!(", was created by {by}")),
+        );
+        let pools = &self.spec.provider.workers;
+        let nodes =
+            |count: fn(&WorkerPool) -> u32| pools.iter().map(count).map(u64::from).sum::<u64>();
+        match pools.len() {
+            0 => format!("{said}, and has no workers"),
+            count => {
+                let (least, most) = (nodes(|pool| pool.minimum), nodes(|pool| pool.maximum));
+                format!("{said}, and has {least} to {most} nodes in {}", text::count(count, "pool"))
+            }
+        }
+    }
+
     pub fn is_confirmed(&self) -> bool {
         is_true(self.metadata.annotations.confirmation.as_deref())
     }

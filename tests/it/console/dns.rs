@@ -33,6 +33,9 @@ async fn a_hostname_opens_its_chain_and_each_node_its_detail() {
     let mut console = Driver::open(&rig, "overview").await;
     console.press(": www.example.com").shows("trace it").press("Enter").sees("✗ broken").await;
     console
+        .settle()
+        .await
+        .press("j j j")
         .shows("Ctrl-E replace")
         .press("Ctrl-E")
         .sees("- www.example.com 300 CNAME hop.example.com.")
@@ -57,7 +60,7 @@ async fn a_vast_table_sorts_and_filters_and_its_cursor_stays_on_its_row() {
 async fn a_rollback_from_a_trace_is_offered_and_keeps_that_branch_s_network() {
     let rig = chain();
     let mut console = Driver::open(&rig, "www.example.com").await;
-    console.sees("✗ broken").await.press("j j").shows("Ctrl-B roll back");
+    console.sees("✗ broken").await.press("j j j j j").shows("Ctrl-B roll back");
     console.press("Ctrl-B").lacks("On which network?").sees("shows no other version").await;
     console.shows("Rollback site on production").lacks("No live user");
 }

@@ -16,7 +16,7 @@ use ratatui::{Terminal, backend::TestBackend, layout::Size};
 use unmoor::console::{self, Message, State, keys::KEYS};
 
 const SMALL: Size = Size::new(80, 24);
-const LARGE: Size = Size::new(160, 45);
+pub const LARGE: Size = Size::new(160, 45);
 
 /// Words separated by spaces: a key's name as the hints give it, or else letters to type.
 fn keys(line: &str) -> Vec<Message> {

@@ -68,9 +68,10 @@ fn the_overview_counts_nothing_that_is_unknown() {
         Gap::new("compute", "workers", "Workers are not listed", &Fault::Failed("503".into()));
     let failure = Message::Inventory(Update::Gap(Scope::all(&WORKERS), gap));
     let screen = render(&mut Script::begin().send(failure).end_scan().state, SMALL);
-    let row =
-        screen.lines().find(|line| line.contains("Workers") && line.contains("failed")).unwrap();
-    assert!(!row.contains('0'), "{screen}");
+    assert!(
+        screen.contains("compute       failed") && !screen.contains("Nothing is wrong"),
+        "{screen}"
+    );
 }
 
 #[test]

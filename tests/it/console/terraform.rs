@@ -43,10 +43,9 @@ async fn only_the_detail_of_an_unmanaged_object_has_an_import_block() {
 }
 
 #[tokio::test]
-async fn a_trace_names_owners_only_where_there_is_room() {
+async fn a_trace_leaves_the_owners_addresses_to_the_detail() {
     let (rig, flags) = half_managed();
     let mut console = Driver::with(&rig, flags, "edgeworker/42").await;
-    console.press("t").sees("geo (Terraform)").await.lacks("storefront_and_checkout");
-    console.size = LARGE;
-    console.shows("storefront_and_checkout");
+    console.press("t").sees("(Terraform)").await.size = LARGE;
+    console.lacks("storefront_and_checkout").press("Enter").sees("storefront_and_checkout").await;
 }

@@ -127,7 +127,7 @@ impl Listing for Findings {
     }
 
     fn is_loading(&self, store: &Store) -> bool {
-        store.is_first_scan()
+        store.is_first_scan() || store.is_judging()
     }
 
     fn is_stale(&self, _: &Finding, store: &Store) -> bool {

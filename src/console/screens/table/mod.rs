@@ -52,6 +52,11 @@ pub trait Listing: 'static {
 
     fn needs(&self) -> Option<Fetch>;
 
+    /// What would complete an item that is in sight.
+    fn lacks(&self, _item: &Self::Item) -> Option<Fetch> {
+        None
+    }
+
     fn headings(&self, store: &Store) -> Vec<Heading>;
 
     /// Changes whenever the items may have.
@@ -224,8 +229,11 @@ impl<L: Listing> Screen for Table<L> {
     }
 
     fn traffic(&self, _: &Store) -> Vec<Address> {
-        let visible = (self.rows.offset..).take(self.rows.area.height.into());
-        visible.filter_map(|at| L::traffic(self.rows.get(at)?)).collect()
+        self.rows.in_sight().filter_map(L::traffic).collect()
+    }
+
+    fn needs_for_rows(&self) -> Vec<Fetch> {
+        self.rows.in_sight().filter_map(|item| self.listing.lacks(item)).collect()
     }
 
     fn focus(&self, _: &Store) -> Option<Focus> {

@@ -56,6 +56,11 @@ impl Listing for Objects {
         Some(Fetch::Scan(self.0.clone()))
     }
 
+    fn lacks(&self, row: &Arc<Row>) -> Option<Fetch> {
+        let (object, network) = row.address.as_activation()?;
+        row.presence(network)?.release()?.since.is_none().then_some(Fetch::Date(object))
+    }
+
     fn headings(&self, store: &Store) -> Vec<Heading> {
         let owner = store
             .startup

@@ -199,6 +199,11 @@ impl<L: Listing> Rows<L> {
         }
     }
 
+    pub fn in_sight(&self) -> impl Iterator<Item = &L::Item> {
+        let visible = self.shown.iter().skip(self.offset).take(self.area.height.into());
+        visible.filter_map(|at| self.items.get(*at))
+    }
+
     /// Makes room for the rows in sight, which the sample may have missed.
     pub fn measure_visible(&mut self, listing: &L, store: &Store) {
         let visible = self.shown.iter().skip(self.offset).take(self.area.height.into());

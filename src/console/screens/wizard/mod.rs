@@ -2,10 +2,12 @@
 
 mod pages;
 mod proposal;
+mod rollback;
 
 pub use proposal::Goal;
 use proposal::{Planning, Proposal};
 use ratatui::{layout::Margin, text::Span};
+use rollback::Diff;
 
 use super::{RunPane, describe};
 use crate::{
@@ -27,6 +29,7 @@ pub struct Wizard {
     asks_network: bool,
     /// Why the last attempt to start came to nothing.
     refusal: Option<Error>,
+    diff: Option<Diff>,
     body: ScrollView<Choice>,
 }
 
@@ -46,7 +49,7 @@ enum Choice {
     WayOut(usize),
     Alternative(&'static Question, &'static str),
     Caution(String),
-    Version,
+    Version(String),
     Reason,
     Addresses(&'static Question),
     Pause,
@@ -76,6 +79,7 @@ impl Wizard {
             stage,
             asks_network,
             refusal: None,
+            diff: None,
             body: ScrollView::default(),
         });
     }
@@ -121,14 +125,9 @@ impl Wizard {
                 self.stage = Stage::Choices;
                 self.proposal.revise(cx);
             }
-            (Stage::Editing(choice, field), _) => {
-                let value = Some(field.value().trim().to_owned()).filter(|value| !value.is_empty());
-                let choices = &mut self.proposal.choices;
-                *(if *choice == Choice::Version {
-                    &mut choices.to_version
-                } else {
-                    &mut choices.reason
-                }) = value;
+            (Stage::Editing(_, field), _) => {
+                let reason = Some(field.value().trim().to_owned()).filter(|it| !it.is_empty());
+                self.proposal.choices.reason = reason;
                 self.stage = Stage::Choices;
                 self.proposal.revise(cx);
             }
@@ -176,7 +175,10 @@ impl Wizard {
         match &choice {
             Choice::Networks(_) => {}
             Choice::Caution(id) => self.proposal.toggle_caution(id),
-            Choice::Version => self.stage = edit(&choices.to_version),
+            Choice::Version(version) => {
+                choices.to_version = Some(version.clone());
+                self.proposal.revise(cx);
+            }
             Choice::Reason => self.stage = edit(&choices.reason),
             Choice::Addresses(question) => {
                 self.stage = edit(&Some(text::list(choices.answers.to(question))))
@@ -224,10 +226,16 @@ impl Wizard {
             page.blank();
         }
         match (&self.stage, self.proposal.plan()) {
-            (Stage::Network, _) => return pages::network(page, store, &self.proposal),
-            (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, &self.proposal),
-            (Stage::Impact, Some(plan)) => pages::impact(page, store, &self.proposal, plan),
-            (Stage::Plan, Some(plan)) => pages::steps(page, plan),
+            (Stage::Network, _) => return pages::network(page, &self.proposal),
+            (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, store, &self.proposal),
+            (Stage::Impact, Some(plan)) => {
+                pages::impact(page, store, &self.proposal, plan);
+                self.write_diff(page);
+            }
+            (Stage::Plan, Some(plan)) => {
+                pages::steps(page, plan);
+                self.write_diff(page);
+            }
             (Stage::Confirm(_), Some(plan)) => {
                 pages::confirmation(page, store, &self.proposal, plan)
             }
@@ -241,6 +249,13 @@ impl Wizard {
             Planning::Asked(_) => page.text("Planning from fresh reads…", theme::ACCENT),
             Planning::Failed(error) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
             Planning::NotAsked | Planning::Made(_) => {}
+        }
+    }
+
+    fn write_diff(&self, page: &mut Page<Choice>) {
+        if let Some(diff) = &self.diff {
+            page.blank();
+            diff.write(page);
         }
     }
 
@@ -343,9 +358,12 @@ impl Screen for Wizard {
             Stage::Choices => {
                 let verb = match self.body.picked() {
                     Some(Choice::Caution(_)) => "accept",
-                    Some(Choice::WayOut(_) | Choice::LeaveOut | Choice::Alternative(..)) => {
-                        "choose"
-                    }
+                    Some(
+                        Choice::WayOut(_)
+                        | Choice::LeaveOut
+                        | Choice::Alternative(..)
+                        | Choice::Version(_),
+                    ) => "choose",
                     _ => "change",
                 };
                 let next = match self.proposal.to_be_typed() {
@@ -396,7 +414,17 @@ impl Screen for Wizard {
 
     fn hear(&mut self, message: &Message, cx: &mut Context) {
         match (message, &self.stage) {
-            (Message::Planned(ticket, reply), _) => self.proposal.receive(*ticket, reply),
+            (Message::Planned(ticket, reply), _) => {
+                self.proposal.receive(*ticket, reply);
+                if let Some(plan) = self.proposal.plan() {
+                    self.diff = Diff::of(plan, self.diff.take(), cx);
+                }
+            }
+            (Message::Compared(ticket, read), _) => {
+                if let Some(diff) = self.diff.as_mut().filter(|diff| diff.ticket == *ticket) {
+                    diff.read = Some(read.clone());
+                }
+            }
             (Message::RunBegan(ticket, run, _), Stage::Starting(awaited)) if ticket == awaited => {
                 cx.close();
                 cx.open(RunPane::new(run.id.clone()));
@@ -432,7 +460,6 @@ impl Screen for Wizard {
             Stage::Confirm(phrase) => phrase.draw(canvas, foot),
             Stage::Editing(choice, field) => {
                 let prompt = match choice {
-                    Choice::Version => "Version",
                     Choice::Addresses(question) => question.label,
                     Choice::Soak => "Soak for, such as 14d",
                     Choice::Keep => "Versions to keep",

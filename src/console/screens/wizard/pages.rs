@@ -7,40 +7,28 @@ use ratatui::text::Span;
 use super::{
     Choice,
     proposal::{Proposal, WayOut},
+    rollback,
 };
 use crate::{
     console::{
-        screens::{
-            describe::{self, Link},
-            table, traffic_text,
-        },
+        screens::{describe::Link, table, traffic_text},
         store::Store,
         theme,
         widgets::{Page, words},
     },
-    model::{Alternative, Caution, Impact, Network, Plan, StepOutline, Takes, Verb, text},
+    model::{Alternative, Caution, Impact, Network, Plan, StepOutline, Takes, Undo, Verb, text},
 };
 
-pub fn network(page: &mut Page<Choice>, store: &Store, proposal: &Proposal) {
+/// There is no plan yet, so nothing is said of what is live.
+pub fn network(page: &mut Page<Choice>, proposal: &Proposal) {
     page.heading("On which network?");
     for network in Network::BOTH {
-        let presence = match proposal.goal.targets.as_slice() {
-            [only] => store
-                .presences(&only.on(network))
-                .first()
-                .map(|(_, it)| describe::presence(store, it)),
-            _ => None,
-        };
-        let lead = Span::styled(words::pad(&words::sentence(network), 14), theme::STRONG);
         page.pick(Choice::Networks(vec![network]), |page| {
-            page.item(lead, presence.unwrap_or_default(), theme::PLAIN)
+            page.text(words::sentence(network), theme::STRONG)
         });
     }
     if proposal.goal.verb == Verb::Deactivate {
         page.pick(Choice::Networks(Network::BOTH.into()), |page| page.text("Both", theme::STRONG));
-    }
-    if let [only] = proposal.goal.targets.as_slice() {
-        describe::warn_if_stale(page, store, only);
     }
 }
 
@@ -62,11 +50,28 @@ fn targets_heading(page: &mut Page<Choice>, proposal: &Proposal, plan: &Plan) {
     }
 }
 
+/// It shows only what the plan has read, since the last scan may be older than the trouble.
 pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan: &Plan) {
     blockers(page, plan);
     if plan.steps.is_empty() && plan.blockers.is_empty() {
         page.text("There is nothing to do.", theme::GOOD);
     }
+    for rollback in &plan.rollbacks {
+        rollback::summary(page, store, rollback);
+    }
+    if plan.rollbacks.is_empty() {
+        users(page, plan);
+        targets(page, proposal, plan);
+    }
+    if !plan.notices.is_empty() {
+        page.heading("Worth knowing");
+        for notice in &plan.notices {
+            page.item("· ", notice, theme::PLAIN);
+        }
+    }
+}
+
+fn users(page: &mut Page<Choice>, plan: &Plan) {
     page.heading("Who is affected");
     let mut by_target = BTreeMap::<_, Vec<_>>::new();
     plan.references.iter().for_each(|it| by_target.entry(&it.to).or_default().push(it));
@@ -77,9 +82,6 @@ pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan:
         page.text(format!("{} is used by", target.name), theme::PLAIN);
         links.iter().for_each(|link| link.write(page, ""));
     }
-    let networks = proposal.all_networks();
-    let bears_on =
-        |network: Option<_>| networks.is_empty() || network.is_none_or(|it| networks.contains(&it));
     if let Some(verdict) = plan.who_is_affected() {
         match plan.impact {
             Impact::Uncertain | Impact::Unknowable { .. } => {
@@ -95,35 +97,25 @@ pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan:
             _ => page.text(verdict, theme::PLAIN),
         }
     }
-    if plan.impact == Impact::AllUsers {
-        // Such a plan does not ask who the users are, so the last scan has to speak.
-        let known = plan.targets.iter().filter_map(|it| store.inventory.usage(&it.address));
-        for link in Link::group(known.flat_map(|it| it.live(None)), |it| &it.from) {
-            link.write(page, "");
-        }
-    }
+}
 
+/// Each with the steps that change what it serves, which name the versions that the plan found.
+fn targets(page: &mut Page<Choice>, proposal: &Proposal, plan: &Plan) {
     targets_heading(page, proposal, plan);
+    let mut by_object = BTreeMap::<_, Vec<_>>::new();
+    for step in plan.steps.iter().rev().filter(|step| step.address.as_activation().is_some()) {
+        by_object.entry(&step.object).or_default().push(step);
+    }
     for target in &plan.targets {
         page.text(target, theme::STRONG);
-        describe::warn_if_stale(page, store, &target.address);
-        let mut presences = store.presences(&target.address);
-        presences.retain(|(network, _)| bears_on(Some(*network)));
-        for (network, presence) in
-            presences.into_iter().rev().filter(|(_, it)| it.is_live_or_in_flight())
-        {
-            let style = if network == Network::Production { theme::BAD } else { theme::PLAIN };
-            page.field(&format!("  {network}"), describe::presence(store, presence), style);
+        for step in by_object.get(&target.address).into_iter().flatten() {
+            page.item("  ", &step.summary, if step.production { theme::BAD } else { theme::PLAIN });
         }
         for traffic in &plan.traffic {
             if traffic.user_of.as_ref().or(traffic.of.address()) == Some(&target.address) {
                 traffic_text::line(page, "  traffic", traffic);
             }
         }
-    }
-    if !plan.notices.is_empty() {
-        page.heading("Worth knowing");
-        plan.notices.iter().for_each(|notice| page.item("· ", notice, theme::PLAIN));
     }
     if plan.verb == Verb::Prune {
         page.heading("Kept");
@@ -137,7 +129,7 @@ pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan:
     }
 }
 
-pub fn choices(page: &mut Page<Choice>, proposal: &Proposal) {
+pub fn choices(page: &mut Page<Choice>, store: &Store, proposal: &Proposal) {
     let is_left_out = !proposal.left_out.is_empty();
     let held_up = if is_left_out { proposal.left_out.clone() } else { proposal.holding_up() };
     if !proposal.ways_out.is_empty() || !held_up.is_empty() {
@@ -173,6 +165,7 @@ pub fn choices(page: &mut Page<Choice>, proposal: &Proposal) {
             page.item("    ", &caution.id, theme::QUIET);
         }
     }
+    rollback::versions(page, store, proposal);
     page.heading("Options");
     let choices = &proposal.choices;
     let mut option = |choice, label, value: Option<String>, otherwise: &str| {
@@ -185,14 +178,6 @@ pub fn choices(page: &mut Page<Choice>, proposal: &Proposal) {
             "Keep",
             Some(format!("the newest {count}, and all that is needed")),
             "",
-        );
-    }
-    if proposal.goal.verb == Verb::Rollback {
-        option(
-            Choice::Version,
-            "Version",
-            choices.to_version.clone(),
-            "the one that was live before",
         );
     }
     for &question in proposal.questions.iter().filter(|it| it.takes == Takes::EmailAddresses) {
@@ -270,13 +255,16 @@ pub fn confirmation(page: &mut Page<Choice>, store: &Store, proposal: &Proposal,
             page.field("Changes", format!("{steps}, {count} on PRODUCTION"), theme::PRODUCTION)
         }
     }
-    match plan.first_irreversible() {
-        None => page.field("Undo", "every step is reversible", theme::GOOD),
-        Some(step) => page.field(
-            "No undo from",
-            format!("{} ({})", step.summary, step.undo),
-            theme::undo(step.undo),
-        ),
+    let first = |undo| plan.steps.iter().find(|step| step.undo == undo);
+    if plan.first_irreversible().is_none() {
+        page.field("Undo", "every step is reversible", theme::GOOD);
+    }
+    if let Some(step) = first(Undo::Recreatable) {
+        let undo = "what it deletes comes back only under a new id";
+        page.field("Undo", undo, theme::undo(step.undo));
+    }
+    if let Some(step) = first(Undo::Permanent) {
+        page.field("No undo from", &step.summary, theme::undo(step.undo));
     }
     if !plan.cautions.is_empty() {
         page.field("Accepted", text::count(plan.cautions.len(), "caution"), theme::WARN);
@@ -287,5 +275,32 @@ pub fn confirmation(page: &mut Page<Choice>, store: &Store, proposal: &Proposal,
     }
     plan.reason.iter().for_each(|reason| page.field("Reason", reason, theme::PLAIN));
     targets_heading(page, proposal, plan);
-    plan.targets.iter().for_each(|target| page.item("· ", target, theme::PLAIN));
+    for target in &plan.targets {
+        page.item("· ", target, theme::PLAIN);
+    }
+    also_changed(page, store, plan);
+}
+
+/// The objects that it writes to without their being targets, such as a holder in a detach.
+fn also_changed(page: &mut Page<Choice>, store: &Store, plan: &Plan) {
+    let mut others = BTreeMap::<_, bool>::new();
+    for step in plan.steps.iter().filter(|step| step.action.writes()) {
+        *others.entry(&step.object).or_default() |= step.production;
+    }
+    for target in &plan.targets {
+        others.remove(&target.address);
+    }
+    if !others.is_empty() {
+        page.heading("Also changes");
+    }
+    for (address, is_production) in others {
+        let mut holders = plan.references.iter().map(|reference| &reference.from);
+        let known = holders.find(|holder| holder.address == *address).cloned();
+        let known = known.or_else(|| store.row(address).map(|row| row.subject()));
+        let name = known.map_or_else(|| address.to_string(), |it| it.to_string());
+        match is_production {
+            true => page.item("· ", format!("{name}, on PRODUCTION"), theme::PRODUCTION),
+            false => page.item("· ", name, theme::PLAIN),
+        }
+    }
 }

@@ -6,7 +6,7 @@ use crate::{
     console::{Effect, Ticket, screen::Context, screens::describe, store::Store},
     model::{
         Address, Blocker, Capability, Choices, Detach, Error, Live, Network, Plan, Presence,
-        Question, Replacement, Request, RunId, Subject, Takes, Verb,
+        Question, Replacement, Request, RunId, Stint, Subject, Takes, Verb,
     },
 };
 
@@ -25,6 +25,20 @@ pub struct Goal {
     /// How many rows were marked, and how many of those a filter hid.
     pub marked: usize,
     pub hidden: usize,
+}
+
+impl Goal {
+    pub fn new(verb: Verb, target: Address) -> Self {
+        Self {
+            verb,
+            targets: vec![target],
+            to_version: None,
+            run: None,
+            replacement: None,
+            marked: 0,
+            hidden: 0,
+        }
+    }
 }
 
 /// A way to get a holder out of the way.
@@ -53,6 +67,8 @@ pub struct Proposal {
     pub questions: Vec<&'static Question>,
     /// The targets of the goal that the operator has dropped, because they held the rest up.
     pub left_out: Vec<Address>,
+    /// The versions that the last plan of one rollback found.
+    pub versions: Vec<Stint>,
     /// By id and reason, so that a caution whose wording changes has to be read again.
     accepted: BTreeSet<(String, String)>,
 }
@@ -75,6 +91,7 @@ impl Proposal {
             ways_out: Vec::new(),
             questions: Vec::new(),
             left_out: Vec::new(),
+            versions: Vec::new(),
             accepted: BTreeSet::new(),
         }
     }
@@ -172,6 +189,9 @@ impl Proposal {
                     if !self.questions.contains(&question) {
                         self.questions.push(question);
                     }
+                }
+                if let [only] = &plan.rollbacks[..] {
+                    self.versions.clone_from(&only.others);
                 }
                 Planning::Made(plan)
             }

@@ -81,7 +81,7 @@ async fn with_properties(
     }
     let servers = served.as_deref().ok();
     if reached.is_some() {
-        enter(&mut trace.nodes, servers);
+        enter(&mut trace.nodes, hostname, servers);
     } else {
         let is_open = |node: &Node| matches!(node.soundness, Soundness::Unknown(_));
         let soundness = match trace.branches().iter().any(|branch| is_open(branch.node)) {
@@ -102,14 +102,15 @@ async fn with_properties(
 }
 
 /// Puts the properties under every edge hostname, since the edge picks by the name that was asked.
-fn enter(nodes: &mut [Node], servers: Servers) {
+fn enter(nodes: &mut [Node], hostname: &str, servers: Servers) {
     for node in nodes {
         if node.noun == EDGE {
             let remark = node.remark;
             *node =
                 Node { remark, ..edge(&node.name, servers.unwrap_or_default(), entrance(servers)) };
+            node.unserved = matches!(node.soundness, Soundness::Broken(_)).then(|| hostname.into());
         } else {
-            enter(&mut node.children, servers);
+            enter(&mut node.children, hostname, servers);
         }
     }
 }

@@ -10,10 +10,12 @@ use crate::model::{
 impl Properties {
     pub(super) async fn scan_kind(&self, kind: &'static Kind, sink: Sink<'_, Found>) {
         let show = |entries: Vec<Entry>| {
-            let listed = entries.into_iter().map(Standing::as_listed);
-            sink(Found::Rows(
-                listed.map(|standing| standing.row(&self.group_name(&standing.entry))).collect(),
-            ));
+            let row = |listed: Standing| {
+                let networks =
+                    PerNetwork::from_fn(|on| self.shared.live_dates.presence(&listed, on));
+                standing::row(&listed.entry, &self.group_name(&listed.entry), networks)
+            };
+            sink(Found::Rows(entries.into_iter().map(Standing::as_listed).map(row).collect()));
         };
         let listing = self.stream_listing(&[kind], self.asker.own(), &show).await;
         listing.gaps.iter().cloned().map(Found::Gap).for_each(sink);

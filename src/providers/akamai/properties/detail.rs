@@ -13,7 +13,6 @@ use crate::model::{
     Address, Cell, Detail, Fault, Field, Gap, Glance, Liveness, Network, Reference, Section,
     Subject, text,
 };
-use crate::providers::akamai::event_viewer;
 
 impl Properties {
     /// With the row and the gaps. Where the history cannot be read, the standing is as listed.
@@ -41,22 +40,10 @@ impl Properties {
         since: Timestamp,
     ) -> Result<Option<Glance>, Fault> {
         let Some((standing, mut detail)) = self.read_bare(address).await? else { return Ok(None) };
-        let mut changes = standing.history().changes(&standing.entry.subject());
-        let is_recent = changes.iter().any(|change| change.is_since(since));
-        let events = async {
-            match standing.entry.id {
-                Id::Property(_) if is_recent => {
-                    event_viewer::events(&self.event_viewer, since).await
-                }
-                _ => Vec::new(),
-            }
-        };
-        let (_, _, events) = futures::join!(
+        let ((), changes) = futures::join!(
             self.add_references(&standing, &mut detail),
-            self.name_editors(&standing, &mut changes),
-            events
+            self.named_changes(&standing, since)
         );
-        event_viewer::name_activators(&mut changes, &events);
         Ok(Some(Glance { changes, ..detail.into() }))
     }
 

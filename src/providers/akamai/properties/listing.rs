@@ -9,12 +9,14 @@ use futures::future::join_all;
 use http::Method;
 
 use super::{
-    Properties, SOURCE,
+    Properties, SOURCE, Standing,
     client::request,
     kinds::Id,
     wire::{Entry, Group, Place},
 };
-use crate::model::{Fault, Gap, Kind, Reuse, Sink, Subject, distinct_gaps};
+use crate::model::{
+    Fault, Gap, Kind, Live, Network, Presence, Release, Reuse, Sink, Subject, distinct_gaps,
+};
 
 #[derive(Default)]
 pub struct Listing {
@@ -41,6 +43,34 @@ impl Directory {
 
     pub fn get(&self, id: Id) -> Option<Entry> {
         self.entries().get(&id).cloned()
+    }
+}
+
+/// When each version went live, as far as this process has read histories. A listing does not say.
+#[derive(Default)]
+pub struct LiveDates(Mutex<BTreeMap<(Id, Network), Release>>);
+
+impl LiveDates {
+    pub fn note(&self, standing: &Standing) {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for network in Network::BOTH {
+            match standing.presence(network).live {
+                Live::Active(release) => known.insert((standing.entry.id, network), release),
+                _ => known.remove(&(standing.entry.id, network)),
+            };
+        }
+    }
+
+    /// What is listed, with its date where that very version's is known.
+    pub fn presence(&self, listed: &Standing, network: Network) -> Presence {
+        let mut presence = listed.presence(network);
+        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Live::Active(release) = &mut presence.live {
+            let same =
+                known.get(&(listed.entry.id, network)).filter(|it| it.version == release.version);
+            release.since = same.and_then(|it| it.since);
+        }
+        presence
     }
 }
 

@@ -41,7 +41,12 @@ use tokio::sync::OnceCell;
 pub(super) use traffic::REPORT_PATH;
 pub use users::Candidate;
 
-use self::{cache::Cache, changes::Changes, listing::Directory, standing::Standing};
+use self::{
+    cache::Cache,
+    changes::Changes,
+    listing::{Directory, LiveDates},
+    standing::Standing,
+};
 use crate::{
     cache::Asker,
     config::{ComplianceRecord, Settings},
@@ -71,6 +76,7 @@ pub(super) struct Shared {
     group_names: Mutex<HashMap<String, String>>,
     cache: Cache,
     directory: Directory,
+    live_dates: LiveDates,
     /// The synchronous form of bulk search has timed out.
     search_is_slow: AtomicBool,
     timing: Timing,
@@ -89,6 +95,7 @@ impl Shared {
             account: OnceCell::new(),
             group_names: Mutex::default(),
             directory: Directory::default(),
+            live_dates: LiveDates::default(),
             search_is_slow: AtomicBool::new(false),
             timing: settings.timing,
             notify: settings.profile.notify.clone(),
@@ -178,7 +185,7 @@ impl Provider for Properties {
     async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
         match interest {
             Interest::Estate(_) => self.changes_of_estate(since).await,
-            Interest::Chain(_) => Timeline::default(),
+            Interest::Chain(links) => self.changes_that_dropped(&links.unserved, since).await,
         }
     }
 

@@ -33,7 +33,9 @@ impl Properties {
         history.sort_by_key(|row| {
             (row.submit_date.or(row.update_date), row.update_date, number(&row.id, "atv_"))
         });
-        Ok(Standing { entry, history })
+        let standing = Standing { entry, history };
+        self.shared.live_dates.note(&standing);
+        Ok(standing)
     }
 }
 

@@ -40,6 +40,59 @@ impl Properties {
         timeline
     }
 
+    /// A property that has stopped serving a hostname is no longer in its chain, and that may be the
+    /// very change that is looked for.
+    pub(super) async fn changes_that_dropped(
+        &self,
+        hostnames: &[String],
+        since: Timestamp,
+    ) -> Timeline {
+        if hostnames.is_empty() {
+            return Timeline::default();
+        }
+        let mut timeline = self.changes_of_estate(since).await.since(since);
+        for change in std::mem::take(&mut timeline.changes) {
+            let id = change.address.as_ref().and_then(Id::of);
+            let before = change.from.as_ref().and_then(|version| version.parse().ok());
+            let (Some(id @ Id::Property(_)), Some(before), Some(network @ Network::Production)) =
+                (id, before, change.network)
+            else {
+                continue;
+            };
+            match self.names_served(vec![(id, before)], network).await {
+                Ok(served)
+                    if served.iter().any(|it| hostnames.iter().any(|name| it.covers(name))) =>
+                {
+                    timeline.changes.push(change);
+                }
+                Ok(_) => {}
+                Err(fault) => timeline.gaps.push(browse::changes_gap(id, &fault)),
+            }
+        }
+        timeline
+    }
+
+    /// One property's changes, with every name that a source gives for those since then.
+    pub(super) async fn named_changes(
+        &self,
+        standing: &Standing,
+        since: Timestamp,
+    ) -> Vec<ChangeEntry> {
+        let mut changes = standing.history().changes(&standing.entry.subject());
+        let is_recent = changes.iter().any(|change| change.is_since(since));
+        let events = async {
+            match standing.entry.id {
+                Id::Property(_) if is_recent => {
+                    event_viewer::events(&self.event_viewer, since).await
+                }
+                _ => Vec::new(),
+            }
+        };
+        let ((), events) = futures::join!(self.name_editors(standing, &mut changes), events);
+        event_viewer::name_activators(&mut changes, &events);
+        changes
+    }
+
     /// What counts as modified is not documented, so it is asked both with and without networks.
     async fn modified(&self, kind: &Kind, since: Timestamp) -> (Vec<Entry>, Vec<Gap>) {
         let minutes = text::elapsed(since, Timestamp::now()).as_secs() / 60 + 1;
@@ -112,7 +165,7 @@ impl Properties {
     }
 
     /// An activation names nobody, and its version's editor need not be who activated it.
-    pub(super) async fn name_editors(&self, standing: &Standing, changes: &mut [ChangeEntry]) {
+    async fn name_editors(&self, standing: &Standing, changes: &mut [ChangeEntry]) {
         let Id::Property(_) = standing.entry.id else { return };
         let versions = self.versions(standing.entry.at()).await.unwrap_or_default();
         for change in changes {

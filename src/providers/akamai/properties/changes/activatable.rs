@@ -13,8 +13,8 @@ use super::{
 use crate::{
     lifecycle::{Activatable, Likeness, Order, Remark, Reversal, Saved, Upload, Uploading},
     model::{
-        Address, Archive, Change, Direction, Fault, Intent, Network, Observation, Operation,
-        OperationId, Rollback, VersionId, Want, WriteResult, text,
+        A_DAY, Address, Archive, Change, ChangeEntry, Direction, Fault, Intent, Network,
+        Observation, Operation, OperationId, Rollback, VersionId, Want, WriteResult, ago, text,
     },
     providers::akamai::properties::{
         PROPERTIES,
@@ -101,6 +101,18 @@ impl<'p> Activatable for Changes<'p> {
             plan.notice(&format!("version {version} brings back {}", text::list(&regained)));
         }
         rollback.regains = regained;
+        if let Some(live) = &mut rollback.live {
+            let changes = self.0.named_changes(standing, ago(A_DAY)).await;
+            let is_it = |it: &ChangeEntry| {
+                it.network == Some(network)
+                    && it.at == live.since
+                    && it.to.as_ref() == Some(&live.version)
+            };
+            if let Some(change) = changes.into_iter().find(is_it) {
+                live.by = change.by;
+                live.edited_by = change.edited_by;
+            }
+        }
         hostnames::compare(self.0, plan, version, rollback).await;
         Ok(())
     }

@@ -60,12 +60,9 @@ pub async fn compare(
     };
     let now = served.into_iter().filter(|it| it.network == rollback.network);
     let now: BTreeSet<_> = now.map(|served| served.hostname).collect();
-    // A bucket's hostnames belong to no version, and a wildcard goes on serving the names under it.
-    let is_kept = |served: &Hostname| {
-        let wildcard = served.name.split_once('.').map(|(_, parent)| format!("*.{parent}"));
-        let covers = |it: &Hostname| it.name == served.name || Some(&it.name) == wildcard.as_ref();
-        entry.is_bucket() || kept.iter().any(covers)
-    };
+    // A bucket's hostnames belong to no version.
+    let is_kept =
+        |served: &Hostname| entry.is_bucket() || kept.iter().any(|it| it.covers(&served.name));
     rollback.drops = now.iter().filter(|served| !is_kept(served)).cloned().collect();
     if kept.is_empty() && !rollback.drops.is_empty() {
         let names = text::list(rollback.drops.iter().map(|dropped| &dropped.name));
