@@ -61,7 +61,7 @@ pub fn row(change: &ChangeEntry) -> Vec<String> {
     let mut what = text::shorten(&change.what(), WIDEST);
     what.extend(change.mark().map(|mark| format!(" {mark}")));
     vec![
-        change.age(Timestamp::now()),
+        or_dash(change.at.map(|at| text::age(text::elapsed(at, Timestamp::now())))),
         change.name.clone(),
         or_dash(change.network.map(|network| network.to_string())),
         what,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{
     Address, Direction, Gap, History, Network, Phase, Replacement, Reuse, RunId, Subject,
-    distinct_gaps, text,
+    distinct_gaps,
 };
 
 /// What counts as recent, and how far back a timeline looks unless told.
@@ -142,21 +142,6 @@ impl ChangeEntry {
             ChangeState::Cancelled => Some("– cancelled"),
             ChangeState::Unknown => Some("? unknown"),
         }
-    }
-
-    /// In one unit, as `20m`; `-` if the vendor gives no time.
-    pub fn age(&self, now: Timestamp) -> String {
-        self.at.map_or("-".into(), |at| age(at, now))
-    }
-}
-
-/// `now`, `20m`, `5h` or `412d`.
-pub fn age(at: Timestamp, now: Timestamp) -> String {
-    match text::elapsed(at, now).as_secs() {
-        ..60 => "now".into(),
-        s @ ..3_600 => format!("{}m", s / 60),
-        s @ ..86_400 => format!("{}h", s / 3_600),
-        s => format!("{}d", s / 86_400),
     }
 }
 

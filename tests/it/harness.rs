@@ -25,6 +25,7 @@ static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
         "akamai/cloudlets-v2.json",
         "akamai/cloudlets-v3.json",
         "akamai/event-viewer-v1.json",
+        "akamai/gtm-v1.json",
         "akamai/papi-v1.json",
     ]
     .map(Spec::load)

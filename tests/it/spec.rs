@@ -4,6 +4,7 @@ pub mod cloudlets;
 mod dns;
 mod edgeworkers;
 pub mod f5xc;
+mod gtm;
 mod properties;
 
 use std::collections::{HashMap, HashSet};
@@ -45,6 +46,7 @@ impl Spec {
             edgeworkers::SPEC => edgeworkers::EXCEPTIONS,
             cloudlets::LEGACY => cloudlets::LEGACY_EXCEPTIONS,
             cloudlets::SHARED => cloudlets::SHARED_EXCEPTIONS,
+            gtm::SPEC => gtm::EXCEPTIONS,
             properties::SPEC => properties::EXCEPTIONS,
             _ if name.starts_with("f5-xc/") => f5xc::EXCEPTIONS,
             _ => &[],

@@ -10,7 +10,7 @@ use crate::{
         screen::Context,
         store::Store,
         theme,
-        widgets::{Heading, Page},
+        widgets::{Heading, Page, words},
     },
     model::{Capability, ChangeEntry, ChangeState, Kind, Network, Verb, WayBack, text},
 };
@@ -37,7 +37,10 @@ pub fn table<'a, T>(
         let place = change.network.map(Network::name);
         let place = place.or(change.address.as_ref().map(|it| it.prefix())).unwrap_or_default();
         let cells = vec![
-            Span::styled(change.age(store.now), theme::age(change.at, store.now)),
+            Span::styled(
+                change.at.map_or("-".into(), |at| words::age(at, store.now)),
+                theme::age(change.at, store.now),
+            ),
             Span::styled(change.name.clone(), theme::STRONG),
             Span::styled(place.to_owned(), if is_production { theme::PLAIN } else { theme::QUIET }),
             Span::styled(what, style),

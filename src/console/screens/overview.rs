@@ -160,7 +160,7 @@ fn busy_rows(store: &Store) -> Rows {
                     add(subject, presence.to_string(), network.name(), flight.since);
                 }
             }
-            let is_leaving = row.signs().contains(&Sign::Leaving);
+            let is_leaving = row.signs().contains(&Sign::Leaving) && row.state.tone != Tone::Bad;
             if row.networks.is_none() && (row.state.tone == Tone::Busy || is_leaving) {
                 add(row.subject(), row.state.label.to_string(), scope.kind.noun, None);
             }

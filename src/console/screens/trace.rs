@@ -13,7 +13,7 @@ use crate::{
         theme,
         widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
-    model::{self, Branch, ChangeEntry, Network, Node, Origin, Soundness, Subject, Trace},
+    model::{Branch, ChangeEntry, Network, Node, Origin, Soundness, Subject, Trace},
 };
 
 /// The room that a line keeps for a version, an age and an author.
@@ -96,7 +96,7 @@ fn write_node(
     let title = format!("{}{}", if is_marked { "* " } else { "" }, title(node));
     let room = column.saturating_sub(words::width(lead)).max(words::width(&title));
     let value = node.value.as_deref().unwrap_or_default();
-    let age = node.changed_at.map(|at| model::age(at, store.now)).unwrap_or_default();
+    let age = node.changed_at.map(|at| words::age(at, store.now)).unwrap_or_default();
     page.line(vec![
         Span::styled(lead.clone(), theme::QUIET),
         Span::styled(words::pad(&title, room + 1), style),
