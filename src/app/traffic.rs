@@ -98,6 +98,9 @@ impl App {
     /// Adds the targets' traffic to a plan that removes them, with a caution for each that ran on
     /// production though nothing is known to use it there.
     pub(super) async fn add_traffic(&self, plan: &mut Plan) -> Result<(), Error> {
+        if plan.verb == Verb::Retire {
+            return self.add_hostname_traffic(plan).await;
+        }
         if !matches!(plan.verb, Verb::Delete | Verb::Deactivate) {
             return Ok(());
         }
@@ -119,6 +122,22 @@ impl App {
                 }
             }
             plan.traffic.extend(readings);
+        }
+        plan.accept(&self.settings.profile.accepted());
+        Ok(())
+    }
+
+    /// Visitors are evidence against a retirement, whatever is known to send them.
+    async fn add_hostname_traffic(&self, plan: &mut Plan) -> Result<(), Error> {
+        let names = plan.targets.iter().filter_map(|target| target.address.as_hostname());
+        let origins: Vec<_> =
+            names.filter(|_| !plan.steps.is_empty()).map(Origin::Hostname).collect();
+        for traffic in self.traffic(&origins, Window::last(DAY)).await? {
+            if traffic.hits().is_some() {
+                let why = format!("{} had requests in the last 24 hours", traffic.of);
+                plan.cautions.push(Caution::traffic_seen(&traffic, &why));
+            }
+            plan.traffic.push(traffic);
         }
         plan.accept(&self.settings.profile.accepted());
         Ok(())

@@ -169,6 +169,17 @@ pub enum Operation {
         #[command(flatten)]
         planning: Planning,
     },
+    /// Remove a hostname, and all that only it used
+    #[command(after_help = example("unmoor retire go.example.com --notify ops@example.com --dry-run\n  unmoor retire go.example.com --except edgeworker/42 --soak 14d"))]
+    Retire {
+        #[arg(value_name = "HOSTNAME", required = true)]
+        hostnames: Vec<String>,
+        /// Leave this object alone; repeatable
+        #[arg(long, value_name = "ADDRESS")]
+        except: Vec<String>,
+        #[command(flatten)]
+        planning: Planning,
+    },
     /// Take objects off a network, and keep them
     #[command(after_help = example("unmoor deactivate edgeworker/42 --network staging --yes"))]
     Deactivate {

@@ -141,7 +141,8 @@ pub async fn findings(
 ) -> Result<Exit, Error> {
     let owners = owners(app)?;
     let found = app.findings(rules).await?;
-    let json = json!({ "findings": found.findings, "hidden": found.hidden });
+    let json =
+        json!({ "findings": found.findings, "hidden": found.hidden, "notices": notices(&found) });
     let table = || App::export_findings(found.by_object(), &owners);
     output.answer(table, json, &findings_text(app, &found, "finding"), &found.gaps)?;
     let fails =
@@ -156,13 +157,17 @@ pub async fn check(app: &App, plan: &Path, format: Format) -> Result<Exit, Error
     if let Some(line) = checked.unchecked_line() {
         text.line(line);
     }
-    let json = json!({ "findings": found.findings, "hidden": found.hidden, "unchecked": checked.unchecked });
+    let json = json!({ "findings": found.findings, "hidden": found.hidden, "unchecked": checked.unchecked, "notices": notices(found) });
     format.answer(json, &text, &found.gaps)?;
     if checked.can_prepare && format == Format::Text {
         let command = app.flags().command("prepare", &plan.to_string_lossy());
         Text::of(format_args!("To plan what clears the way: {command}")).warn();
     }
     Ok(if found.findings.is_empty() { Exit::of_answer(&found.gaps) } else { Exit::Found })
+}
+
+fn notices(found: &Findings) -> Vec<&str> {
+    found.optional_gaps.iter().map(|gap| gap.reason.as_str()).collect()
 }
 
 fn findings_text(app: &App, found: &Findings, noun: &str) -> Text {
@@ -178,6 +183,9 @@ fn findings_text(app: &App, found: &Findings, noun: &str) -> Text {
         summary += &format!("; {} may be withholding more", text::count(found.gaps.len(), "gap"));
     }
     text.line(format_args!("{summary}."));
+    for gap in &found.optional_gaps {
+        text.line(format_args!("Not checked: {}", gap.reason));
+    }
     text
 }
 

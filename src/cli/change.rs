@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     app::{self, App, Freshness, Prepared},
-    model::{Address, Choices, Error, Network, Plan, Request, Verb, text},
+    model::{Address, Choices, Error, Network, Origin, Plan, Request, Subject, Verb, text},
 };
 
 pub fn request(
@@ -51,6 +51,25 @@ pub async fn restore(
         format,
     )
     .await
+}
+
+pub async fn retire(
+    app: &App,
+    hostnames: &[String],
+    except: &[String],
+    planning: &Planning,
+    format: Format,
+) -> Result<Exit, Error> {
+    let target = |typed: &String| {
+        Ok(match Origin::parse(App::CATALOG, typed)? {
+            Origin::Hostname(name) => Subject::hostname(&name).address,
+            Origin::Address(address) => address,
+        })
+    };
+    let targets = hostnames.iter().map(target).collect::<Result<_, Error>>()?;
+    let choices = Choices { except: parse(except)?.into_iter().collect(), ..planning.choices() };
+    let request = Request { verb: Verb::Retire, targets, networks: Vec::new(), choices };
+    plan(app, request, planning, format).await
 }
 
 fn parse(addresses: &[String]) -> Result<Vec<Address>, Error> {

@@ -42,6 +42,8 @@ pub async fn run(
             Examined::Off(_) | Examined::Standby(_) => {}
             Examined::Broken(_) => is_broken = true,
             Examined::On { checks, .. } => {
+                let mut checks = checks.clone();
+                checks.retain(|check| !App::CATALOG.is_optional(check.source));
                 let answers =
                     checks.iter().any(|check| !matches!(check.result, Err(Fault::Failed(_))));
                 works |= answers;

@@ -148,7 +148,12 @@ fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
     ));
     let summary = progress.summary();
     out.section("Verified gone", &summary.gone);
-    out.section("Left behind", &summary.left_behind);
+    let removal = progress.orphans.split_first().map(|(first, others)| {
+        let command = app.flags().command("delete", first.subject.address.as_str());
+        let others = others.iter().map(|it| format!(" {}", it.subject.address.quoted()));
+        format!("To plan their removal: {command}{}", others.collect::<String>())
+    });
+    out.section("Left behind", summary.left_behind.iter().chain(&removal));
     out.section("New ids", summary.new_ids.lines());
     let stopped = summary
         .stopped

@@ -196,6 +196,9 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Delete { addresses, planning } => {
                 plan(Verb::Delete, addresses, Vec::new(), None, planning).await
             }
+            Operation::Retire { hostnames, except, planning } => {
+                change::retire(app, &hostnames, &except, &planning, format).await
+            }
             Operation::Deactivate { addresses, network, planning } => {
                 let networks = network.map(args::Networks::each).unwrap_or_default();
                 plan(Verb::Deactivate, addresses, networks, None, planning).await

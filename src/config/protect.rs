@@ -84,18 +84,22 @@ impl Protection {
         let mut blockers: Vec<Blocker> = Vec::new();
         for step in steps.into_iter().filter(|step| step.action.writes()) {
             let mut touched = [&step.object, &step.address].into_iter().chain(&step.touches);
-            let hit = touched
-                .find_map(|address| Some((address, self.0.iter().find(|r| r.matches(address))?)));
-            let Some((address, rule)) = hit else { continue };
-            let blocked = if step.targets.contains(address) { address } else { &step.object };
-            if !blockers.iter().any(|blocker| blocker.address == *blocked) {
-                let reason = format!(
-                    "{address} is protected by the rule `{}`; only a change to config.toml lifts that",
-                    rule.text
-                );
-                blockers.push(Blocker::new(blocked, reason));
+            let Some(mut hit) = touched.find_map(|it| self.blocker_for(it)) else { continue };
+            if !step.targets.contains(&hit.address) {
+                hit.address = step.object.clone();
+            }
+            if !blockers.iter().any(|blocker| blocker.address == hit.address) {
+                blockers.push(hit);
             }
         }
         blockers
+    }
+
+    pub fn blocker_for(&self, address: &Address) -> Option<Blocker> {
+        let rule = &self.0.iter().find(|rule| rule.matches(address))?.text;
+        let reason = format!(
+            "{address} is protected by the rule `{rule}`; only a change to config.toml lifts that"
+        );
+        Some(Blocker::new(address, reason))
     }
 }

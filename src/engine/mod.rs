@@ -5,6 +5,7 @@ mod files;
 mod folder;
 mod journal;
 mod locks;
+mod orphans;
 mod plan_file;
 mod referrers;
 mod run;

@@ -5,7 +5,9 @@ use std::fs::File;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use super::{Folder, RunStore, backup::Backup, journal::Journal, schedule, session::Session};
+use super::{
+    Folder, RunStore, backup::Backup, journal::Journal, orphans, schedule, session::Session,
+};
 use crate::model::{
     Accepted, Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing,
 };
@@ -88,6 +90,11 @@ impl Run {
             Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
         session.source = source;
         schedule::run(&session).instrument(span(&session)).await;
+        let progress = session.progress().clone();
+        let look = orphans::of(&progress, &operator.providers).instrument(span(&session));
+        if let Some(orphans) = session.stop.run_until_cancelled(look).await {
+            session.progress().orphans = orphans;
+        }
         Ok(session.end(None))
     }
 

@@ -150,6 +150,7 @@ impl<'a> Session<'a> {
             reason,
             gone: progress.gone(),
             left_behind: progress.left_behind(),
+            orphans: progress.orphans.clone(),
             renewed: progress.renewed(),
         });
         self.progress.into_inner().unwrap_or_else(PoisonError::into_inner)

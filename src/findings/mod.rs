@@ -12,8 +12,8 @@ use std::cmp::Reverse;
 use crate::{
     inventory::{Depth, Inventory},
     model::{
-        Address, Error, Finding, Findings, Gap, Kind, Owners, Remedy, Scope, Severity, Verb,
-        distinct_gaps, text,
+        Address, Capability, Error, Finding, Findings, Gap, Kind, Owners, Remedy, Scope, Severity,
+        Verb, distinct_gaps, text,
     },
     terraform::Mapping,
 };
@@ -134,7 +134,14 @@ pub fn evaluate(
     });
     let (hidden, mut findings): (Vec<_>, Vec<_>) = all.partition(is_intended);
     sort(&mut findings);
-    Findings { findings, gaps: gaps(rules, evidence), hidden: hidden.len() }
+    let is_optional = |kind: &Kind| kind.is(Capability::Optional);
+    let mut optional_gaps = gaps_in(rules, evidence, is_optional);
+    let mut gaps = gaps_in(rules, evidence, |kind| !is_optional(kind));
+    if rules.iter().any(|rule| matches!(rule.reads, Reads::States)) {
+        gaps.extend(evidence.owners.unidentified.values().flatten().cloned());
+    }
+    optional_gaps.retain(|gap| !gaps.iter().any(|other| other.id == gap.id));
+    Findings { findings, gaps: distinct_gaps(gaps), optional_gaps, hidden: hidden.len() }
 }
 
 fn sort(findings: &mut [Finding]) {
@@ -143,11 +150,13 @@ fn sort(findings: &mut [Finding]) {
     });
 }
 
-fn gaps(rules: &[&Rule], Evidence { inventory, owners, .. }: &Evidence<'_>) -> Vec<Gap> {
+fn gaps_in(
+    rules: &[&Rule],
+    Evidence { inventory, owners, .. }: &Evidence<'_>,
+    passes: impl Fn(&Kind) -> bool,
+) -> Vec<Gap> {
     let read = inventory.catalog().0.iter().filter(|kind| depth(rules, kind, owners).is_some());
-    let of_estate = read.flat_map(|kind| inventory.gaps(&Scope::all(kind)));
-    let reads_states = rules.iter().any(|rule| matches!(rule.reads, Reads::States));
     distinct_gaps(
-        of_estate.chain(owners.unidentified.values().flatten().filter(|_| reads_states).cloned()),
+        read.filter(|kind| passes(kind)).flat_map(|kind| inventory.gaps(&Scope::all(kind))),
     )
 }

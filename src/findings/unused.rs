@@ -92,7 +92,12 @@ fn unused(Evidence { inventory, .. }: &Evidence<'_>) -> Vec<Hit> {
         let evidence = [summary.to_owned()]
             .into_iter()
             .chain(usage.checked.iter().chain(&usage.caveats).cloned());
-        Hit { remedy: Some(Verb::Delete), ..Hit::new(&row.address, &row.name, evidence.collect()) }
+        // Whoever comes by DNS that is hosted elsewhere cannot be seen.
+        let is_endpoint = inventory.catalog().has(&row.address, Capability::Endpoint);
+        Hit {
+            remedy: (!is_endpoint).then_some(Verb::Delete),
+            ..Hit::new(&row.address, &row.name, evidence.collect())
+        }
     };
     fully_known(inventory)
         .filter(|(row, usage)| is_off(row) && usage.references.is_empty())

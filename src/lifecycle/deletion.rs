@@ -84,7 +84,7 @@ pub async fn observe_version<R: Resource>(
     Ok(flight.map_or_else(ready, waiting_for))
 }
 
-fn gone<R: Resource>(view: &StepView<'_, R>, left_behind: Vec<String>) -> Observation {
+pub(super) fn gone<R: Resource>(view: &StepView<'_, R>, left_behind: Vec<String>) -> Observation {
     Observation::Done(Outcome {
         gone: vec![view.step.address.clone()],
         left_behind,

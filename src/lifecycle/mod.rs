@@ -2,7 +2,8 @@
 //! what is backed up, what has drifted, whose a write is, and when something is gone or off.
 //!
 //! [`absence`], [`creation`] and [`digest`] are rules for any provider. One that implements
-//! [`Resource`] and [`Activatable`] also gets its plans, steps and restores from here.
+//! [`Resource`] also gets its plans and steps from [`plain`], and with [`Activatable`] its networks
+//! and restores from here.
 
 pub mod absence;
 mod activatable;
@@ -12,6 +13,7 @@ mod deletion;
 mod fingerprint;
 mod network;
 mod object_plan;
+pub mod plain;
 mod plan;
 mod precondition;
 mod prune;

@@ -249,11 +249,16 @@ fn cancel<R: Resource>(plan: &mut ObjectPlan<'_, R>, network: Network) {
 }
 
 /// Puts the backup in front of whatever was planned.
-fn back_up<R: Resource>(plan: &mut ObjectPlan<'_, R>, keeps: Fingerprint) {
+pub(super) fn back_up<R: Resource>(plan: &mut ObjectPlan<'_, R>, keeps: Fingerprint) {
     if plan.out.steps.is_empty() {
         return;
     }
-    let mut summary = format!("Back up the history of {}", plan.name());
+    let what = if plan.versions.is_empty() && plan.history().operations.is_empty() {
+        ""
+    } else {
+        "the history of "
+    };
+    let mut summary = format!("Back up {what}{}", plan.name());
     if !keeps.0.is_empty() {
         let versions = text::count(keeps.0.len(), "version");
         summary = format!("Back up {versions} and the history of {}", plan.name());

@@ -20,6 +20,9 @@ pub struct Precondition {
     pub settled: Vec<Network>,
     /// Only where the plan deletes every version.
     pub content: Option<Fingerprint>,
+    /// The whole of an object that has no versions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
 }
 
 /// A version that somebody else has put on a network, or is putting there.
@@ -56,6 +59,7 @@ impl Precondition {
             serving: PerNetwork::from_fn(serving),
             settled: Network::BOTH.into_iter().filter(is_settled).collect(),
             content: None,
+            digest: None,
             networks,
         }
     }

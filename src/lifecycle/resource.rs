@@ -60,7 +60,23 @@ pub struct MissingRight {
     pub right: String,
 }
 
-/// Something that can be backed up and deleted.
+/// A delete that the vendor carries out in the background.
+pub struct DeleteRequest {
+    /// `change request 7`.
+    pub name: String,
+    pub phase: DeletePhase,
+    /// The vendor's own words for the phase.
+    pub status: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeletePhase {
+    Pending,
+    Succeeded,
+    Failed,
+}
+
+/// Something that can be backed up and deleted. The defaults are those of a kind without versions.
 #[async_trait]
 pub trait Resource: Send + Sync + Sized {
     /// What the provider keeps of a read, beyond the history.
@@ -99,8 +115,15 @@ pub trait Resource: Send + Sync + Sized {
     /// Asks another endpoint than [`Self::get`] does.
     async fn is_listed(&self, address: &Address, options: &Self::Options) -> Result<bool, Fault>;
 
+    /// Of an object without versions: it differs after any edit, and for any namesake.
+    fn digest(_object: &Self::Object) -> Option<String> {
+        None
+    }
+
     /// Oldest first.
-    async fn versions(&self, snapshot: &Snapshot<Self::Object>) -> Result<Vec<Version>, Fault>;
+    async fn versions(&self, _snapshot: &Snapshot<Self::Object>) -> Result<Vec<Version>, Fault> {
+        Ok(Vec::new())
+    }
 
     /// All that is worth a request to know of a version's content.
     async fn digests(
@@ -144,7 +167,9 @@ pub trait Resource: Send + Sync + Sized {
     ) -> Result<Vec<BackupFile>, Fault>;
 
     /// The name of a file that every saved version has.
-    fn version_file(version: &VersionId) -> String;
+    fn version_file(version: &VersionId) -> String {
+        format!("version {version}")
+    }
 
     /// Why no request could download that version. It goes on from the object's name.
     fn why_unreadable(_version: &VersionId) -> Option<String> {
@@ -154,10 +179,12 @@ pub trait Resource: Send + Sync + Sized {
     /// `None` if the vendor says that there is no such version.
     async fn download(
         &self,
-        snapshot: &Snapshot<Self::Object>,
-        version: &VersionId,
-        context: &StepContext,
-    ) -> Result<Option<Download>, Fault>;
+        _snapshot: &Snapshot<Self::Object>,
+        _version: &VersionId,
+        _context: &StepContext,
+    ) -> Result<Option<Download>, Fault> {
+        Ok(None)
+    }
 
     /// Whether a read of this very version finds it.
     async fn has_version(&self, _object: &Address, _version: &VersionId) -> Result<bool, Fault> {
@@ -186,6 +213,16 @@ pub trait Resource: Send + Sync + Sized {
         step: &StepView<'_, Self>,
         version: Option<&VersionId>,
     ) -> Result<WriteResult, Fault>;
+
+    /// The request whose id [`Self::delete`] gave, where the vendor deletes in the background.
+    async fn delete_request(&self, _id: &str) -> Result<Option<DeleteRequest>, Fault> {
+        Ok(None)
+    }
+
+    /// Anybody's unfinished request to delete or change the object.
+    async fn pending_request(&self, _address: &Address) -> Result<Option<DeleteRequest>, Fault> {
+        Ok(None)
+    }
 
     /// What outlives a deleted object.
     fn left_behind(_options: &Self::Options) -> Vec<String> {

@@ -34,9 +34,10 @@ impl Reversal<'_> {
         let old = &self.past.step;
         // The planner reverses the order of steps, unless they undo the same one. Staging must go
         // first here too, so production also answers for the staging steps that it followed.
-        let is_staging = |other: &&Step| {
-            other.action == old.action
-                && (old.action == Action::Activate || other.object == old.object)
+        let is_staging = |other: &&Step| match (other.action, old.action) {
+            (Action::Activate, Action::Activate) => true,
+            (Action::Activate | Action::Deactivate, _) => other.object == old.object,
+            _ => false,
         };
         let steps = self.undoing.steps.iter().map(|past| &past.step);
         let followed =
@@ -110,7 +111,8 @@ pub async fn due<'a, R: Activatable>(
         } else {
             (Wanted::Existing(before.clone()), plan.has_version(&before).then(|| before.clone()))
         };
-        let detached = past.step.frees.iter().filter_map(|freeing| freeing.held.clone()).collect();
+        let held = past.step.frees.iter().filter_map(|freeing| freeing.held.clone());
+        let detached = held.filter(|it| past.step.targets.contains(it)).collect();
         let leave_out = BTreeSet::new();
         let mut reversal = Reversal { past, undoing, network, before, detached, leave_out, wanted };
         let mut options = plan.options();

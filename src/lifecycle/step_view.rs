@@ -23,7 +23,7 @@ impl<R: Resource> StepView<'_, R> {
         absence::find(address, get, || resource.is_listed(address, options)).await
     }
 
-    pub(super) fn awaits_creation(&self) -> bool {
+    pub fn awaits_creation(&self) -> bool {
         self.follows(Action::Create, &self.step.object)
             && !self.context.renewed.has(&self.step.object)
     }

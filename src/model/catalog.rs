@@ -39,6 +39,21 @@ impl Catalog {
         })
     }
 
+    pub fn has(self, address: &Address, capability: Capability) -> bool {
+        self.kind_of(address).is_ok_and(|kind| kind.is(capability))
+    }
+
+    /// Whether the holder can be edited to let go of what it holds.
+    pub fn can_detach(self, holder: &Address, held: &Address) -> bool {
+        self.has(holder, Capability::Detachable) && !self.has(held, Capability::Endpoint)
+    }
+
+    /// Whether a source serves only kinds that are [`Capability::Optional`].
+    pub fn is_optional(self, source: &str) -> bool {
+        let mut kinds = self.kinds().filter(|kind| kind.source == source).peekable();
+        kinds.peek().is_some() && kinds.all(|kind| kind.is(Capability::Optional))
+    }
+
     pub fn is_opaque(self, address: &Address) -> bool {
         self.kind_of(address).is_ok_and(|kind| kind.dependents == Dependents::Unknowable)
     }

@@ -5,7 +5,9 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Accepted, Address, Caution, IdMap, Intent, Outcome, StepId, Wait, WriteResult};
+use super::{
+    Accepted, Address, Caution, IdMap, Intent, Orphan, Outcome, StepId, Wait, WriteResult,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RunId(pub String);
@@ -109,6 +111,8 @@ pub enum EventKind {
         reason: Option<String>,
         gone: Vec<Address>,
         left_behind: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        orphans: Vec<Orphan>,
         #[serde(default, skip_serializing_if = "IdMap::is_empty")]
         renewed: IdMap,
     },

@@ -54,6 +54,9 @@ pub struct Findings {
     pub findings: Vec<Finding>,
     /// What may be withholding further findings.
     pub gaps: Vec<Gap>,
+    /// The gaps in kinds that need a grant of their own. They change no exit code.
+    #[serde(skip)]
+    pub optional_gaps: Vec<Gap>,
     /// How many the profile marks as intended.
     pub hidden: usize,
 }

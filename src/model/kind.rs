@@ -44,6 +44,12 @@ pub enum Capability {
     Metered,
     /// The vendor works on its objects in the background, which can stall or fail.
     LongRunning,
+    /// Visitors arrive at it by DNS that may be hosted anywhere. So no holder is edited to let go of
+    /// it, and having no user is no reason to remove it.
+    Endpoint,
+    /// Reading it takes grants that nothing else needs, so a gap in it changes the exit code only
+    /// of a command that names it.
+    Optional,
 }
 
 /// How a kind's table is kept current.

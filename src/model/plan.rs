@@ -56,9 +56,18 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The targets that the operator named. A retirement has its hostnames first, and adds the rest.
+    fn named(&self) -> &[Subject] {
+        let hostnames = self.targets.iter().take_while(|it| it.address.as_hostname().is_some());
+        match hostnames.count() {
+            0 => &self.targets,
+            count => &self.targets[..count],
+        }
+    }
+
     /// `delete geo-redirect`, or `delete 3 targets`.
     pub fn title(&self) -> String {
-        match self.targets.as_slice() {
+        match self.named() {
             // A bare number, such as a version's, does not say whose it is.
             [only] if !only.name.contains(char::is_alphabetic) => {
                 format!("{} {}", self.verb, only.address)
@@ -74,7 +83,7 @@ impl Plan {
         let is_typable = |name: &str| {
             name.len() > 1 && name.trim() == name && name.chars().all(|c| matches!(c, ' '..='~'))
         };
-        match self.targets.as_slice() {
+        match self.named() {
             [only] if is_typable(&only.name) => only.name.clone(),
             [only] => only.address.to_string(),
             _ => self.title(),

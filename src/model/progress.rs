@@ -8,8 +8,8 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    Accepted, Address, Attempt, Caution, Event, EventKind, IdMap, Outcome, Past, Plan, RunId,
-    RunState, Step, StepContext, StepId, Stop, Undo, Wait, WriteResult, text,
+    Accepted, Address, Attempt, Caution, Event, EventKind, IdMap, Orphan, Outcome, Past, Plan,
+    RunId, RunState, Step, StepContext, StepId, Stop, Undo, Wait, WriteResult, text,
 };
 
 const LOG_LINES: usize = 500;
@@ -26,6 +26,8 @@ pub struct Progress {
     pub ended: Option<Timestamp>,
     /// Why it stopped, where no step says so.
     pub stop_reason: Option<String>,
+    /// What it had left without a user when it last stopped.
+    pub orphans: Vec<Orphan>,
     /// The latest lines, oldest first.
     pub log: VecDeque<LogLine>,
     steps: Vec<StepProgress>,
@@ -168,6 +170,7 @@ impl Progress {
             started: None,
             ended: None,
             stop_reason: None,
+            orphans: Vec::new(),
             log: VecDeque::new(),
             steps: vec![StepProgress::default(); plan.steps.len()],
             positions: plan.steps.iter().map(|step| step.id.clone()).zip(0..).collect(),
@@ -186,7 +189,8 @@ impl Progress {
                 self.accepted.extend(accepted.0.iter().cloned());
                 (self.state, self.ended, self.stop_reason) = (RunState::Running, None, None);
             }
-            EventKind::RunEnded { state, reason, .. } => {
+            EventKind::RunEnded { state, reason, orphans, .. } => {
+                self.orphans.clone_from(orphans);
                 (self.state, self.ended, self.stop_reason) =
                     (*state, Some(event.at), reason.clone());
             }
@@ -244,7 +248,8 @@ impl Progress {
     }
 
     pub fn left_behind(&self) -> Vec<String> {
-        self.outcomes().flat_map(|outcome| outcome.left_behind.clone()).collect()
+        let noted = self.outcomes().flat_map(|outcome| outcome.left_behind.clone());
+        noted.chain(self.orphans.iter().map(Orphan::to_string)).collect()
     }
 
     /// What has come back under a new id, in this restore or an earlier one of the same run.

@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use super::{
     Address, Attempt, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Glance, Identity,
     Intent, Interest, Kind, Moment, Network, Observation, Origin, OutgoingRefs, Past, PlanFragment,
-    Reference, Reuse, Row, Scope, ServedName, Step, StepContext, Subject, Timeline, Trace, Traffic,
-    Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult,
+    Reference, Retirement, Reuse, Row, Scope, ServedName, Step, StepContext, Subject, Timeline,
+    Trace, Traffic, Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult,
 };
 
 /// Who is asking. Later ones go first, and only a run's transport can write.
@@ -252,6 +252,11 @@ pub trait Provider: Send + Sync {
         OutgoingRefs::default()
     }
 
+    /// Its part in retiring these hostnames, from fresh reads.
+    async fn retirement(&self, _hostnames: &BTreeSet<String>) -> Result<Retirement, Fault> {
+        Ok(Retirement::default())
+    }
+
     /// Turns all of a plan's wants for this provider's objects into steps, from fresh reads.
     async fn expand(&self, wants: &[Want], choices: &Choices) -> Result<PlanFragment, Fault>;
 
@@ -406,7 +411,11 @@ impl Providers {
     /// The slow sweep goes first, so that the direct look-ups are as fresh as can be.
     pub async fn usages_reusing(&self, objects: &[Subject], reuse: Reuse) -> Usages {
         let swept = self.sweep(objects, reuse).await;
-        merge([swept, self.gather(objects, |provider| provider.referrers(objects)).await])
+        merge([swept, self.referrers(objects).await])
+    }
+
+    pub async fn referrers(&self, objects: &[Subject]) -> Usages {
+        self.gather(objects, |provider| provider.referrers(objects)).await
     }
 
     pub async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {

@@ -18,6 +18,7 @@ pub enum Verb {
     Prepare,
     Replace,
     Prune,
+    Retire,
 }
 
 impl fmt::Display for Verb {
@@ -31,6 +32,7 @@ impl fmt::Display for Verb {
             Self::Prepare => "prepare",
             Self::Replace => "replace",
             Self::Prune => "prune",
+            Self::Retire => "retire",
         })
     }
 }
@@ -54,6 +56,8 @@ pub struct Choices {
     /// What `replace` puts in the place of its targets.
     pub replacement: Option<Replacement>,
     pub detach: Detach,
+    /// What `retire` leaves alone.
+    pub except: BTreeSet<Address>,
     pub if_exists: bool,
     pub answers: Answers,
     pub reason: Option<String>,

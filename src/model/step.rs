@@ -107,6 +107,9 @@ pub struct Step {
     /// The references that no longer hold once it is done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frees: Vec<Freeing>,
+    /// What its object stops using, which may then be left without a user.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub releases: Vec<Address>,
     /// In a restore, the steps of the earlier run whose effect it reverses.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub undoes: Vec<StepId>,
@@ -159,6 +162,7 @@ impl Step {
             removes: None,
             strands: Vec::new(),
             frees: Vec::new(),
+            releases: Vec::new(),
             undoes: Vec::new(),
             tidy_up: None,
             diff: Vec::new(),
@@ -209,6 +213,12 @@ impl Step {
                 && freeing.held.as_ref().is_none_or(|held| *held == reference.to.address)
                 && freeing.network.is_none_or(|network| reference.hold.network() == Some(network))
         })
+    }
+
+    /// Whether it lets go of the reference, or deletes the holder with all its versions.
+    pub fn ends(&self, reference: &Reference) -> bool {
+        let is_holder = |it: &Removal| it.object == reference.from.address && it.network.is_none();
+        self.lets_go_of(reference) || self.removes.as_ref().is_some_and(is_holder)
     }
 
     pub fn is_at(&self, point: HoldPoint) -> bool {

@@ -38,17 +38,15 @@ pub fn detachments(
         .into_iter()
         .filter(|reference| {
             let holder = &reference.from.address;
-            detach.covers(holder) && can_detach(holder, catalog) && !is_going(reference)
+            detach.covers(holder)
+                && catalog.can_detach(holder, &reference.to.address)
+                && !is_going(reference)
         })
         .map(|reference| Want {
             object: reference.from.clone(),
             change: Change::Detach(reference.clone()),
         })
         .collect()
-}
-
-fn can_detach(holder: &Address, catalog: Catalog) -> bool {
-    catalog.kind_of(holder).is_ok_and(|kind| kind.is(Capability::Detachable))
 }
 
 /// Makes each step wait for those that free what it removes, and reports what nothing frees.
@@ -170,7 +168,7 @@ fn blocker(
         .rules()
         .iter()
         .find(|rule| spellings.iter().any(|spelling| rule.matches(spelling)));
-    let can_detach = rule.is_none() && can_detach(&holder.address, catalog);
+    let can_detach = rule.is_none() && catalog.can_detach(&holder.address, &target.address);
     let can_be_target = rule.is_none()
         && catalog.kind_of(&holder.address).is_ok_and(|kind| kind.verbs.contains(&verb));
     let ways_out = match (can_detach, can_be_target) {
@@ -178,6 +176,9 @@ fn blocker(
             "point it elsewhere first (`unmoor replace`), or name it as a target too"
         }
         (_, false) if can_replace => "point it elsewhere (`unmoor replace`) or delete it first",
+        (false, _) if catalog.has(&holder.address, Capability::Detachable) => {
+            "retire the hostnames that use it (`unmoor retire`)"
+        }
         (true, true) => "detach it (--detach), or name the holder as a target too",
         (true, false) => "detach it (--detach)",
         (false, true) => "take it out of the holder first, or name the holder as a target too",

@@ -5,6 +5,7 @@ mod holders;
 mod order;
 mod prune;
 mod restore;
+mod retire;
 mod rollback;
 mod wants;
 
@@ -32,6 +33,9 @@ pub async fn plan(
 ) -> Result<Plan, Error> {
     if request.verb == Verb::Prune {
         return prune::plan(request, providers, settings, reuse).await;
+    }
+    if request.verb == Verb::Retire {
+        return retire::plan(request, providers, settings, reuse).await;
     }
     let (wants, notices) = wants::of(request, providers).await?;
     let known = PlanFragment { notices, ..PlanFragment::default() };
@@ -74,6 +78,9 @@ pub async fn fulfil(
         &settings.protection,
     );
     holders::delete_holders_last(&mut fragment.steps, &usages, providers.catalog);
+    if verb == Verb::Retire {
+        retire::order(&mut fragment.steps, providers.catalog);
+    }
 
     let mut references: Vec<_> = usages.into_values().flat_map(|usage| usage.references).collect();
     references.sort();

@@ -6,8 +6,8 @@ use super::{assemble, unreadable};
 use crate::{
     config::Settings,
     model::{
-        Action, Address, Archive, Blocker, Choices, Error, Impact, Past, Plan, PlanFragment,
-        Progress, Providers, Restores, Step, StepId, Subject, Undoing, Verb, text,
+        Action, Address, Archive, Blocker, Capability, Choices, Error, Impact, Past, Plan,
+        PlanFragment, Progress, Providers, Restores, Step, StepId, Subject, Undoing, Verb, text,
     },
 };
 
@@ -34,10 +34,12 @@ pub async fn restore(
     let deletes = pasts.iter().filter(|past| past.step.action == Action::Delete);
     let deleted: Vec<_> = deletes.flat_map(|past| past.step.targets.clone()).collect();
 
+    // Nothing may be sent to an endpoint that is gone, whether or not it was chosen.
+    let is_endpoint = |it: &Address| providers.catalog.has(it, Capability::Endpoint);
     let mut by_source = BTreeMap::<_, Vec<Past>>::new();
     for past in pasts
         .into_iter()
-        .filter(|past| past.step.targets.iter().any(|target| chosen.contains(target)))
+        .filter(|past| past.step.targets.iter().any(|it| chosen.contains(it) || is_endpoint(it)))
     {
         by_source.entry(past.step.source.clone()).or_default().push(past);
     }
@@ -60,6 +62,8 @@ pub async fn restore(
         );
     }
     leave_out_holders_of_the_lost(&mut fragment, &run.plan);
+    reverse_order(&mut fragment.steps, &run.plan);
+    leave_out_users_of_lost_endpoints(&mut fragment, &run.plan, is_endpoint);
     // A restore that can bring nothing back must not look like a success.
     let lost = std::mem::take(&mut fragment.lost);
     if fragment.steps.is_empty() {
@@ -67,7 +71,6 @@ pub async fn restore(
     } else {
         fragment.notices.extend(lost.into_iter().map(|lost| lost.reason));
     }
-    reverse_order(&mut fragment.steps, &run.plan);
     fragment.steps = fragment.steps.into_iter().map(|step| step.under(&restores.renewed)).collect();
     let plan = assemble(Verb::Restore, targets, fragment, choices, settings);
     Ok(Plan { restores: Some(restores), impact: Impact::of(&plan, providers.catalog), ..plan })
@@ -89,6 +92,30 @@ fn leave_out_holders_of_the_lost(fragment: &mut PlanFragment, earlier: &Plan) {
             left_out.extend(returns.map(|step| (step.id.clone(), why.clone())));
         }
     }
+    leave_out(fragment, left_out);
+}
+
+/// A record or a hostname that led to an endpoint would dangle without it.
+fn leave_out_users_of_lost_endpoints(
+    fragment: &mut PlanFragment,
+    earlier: &Plan,
+    is_endpoint: impl Fn(&Address) -> bool,
+) {
+    let mut left_out = Vec::new();
+    for endpoint in fragment.lost.iter().map(|lost| &lost.address).filter(|it| is_endpoint(it)) {
+        let references = || earlier.references.iter().filter(|it| it.to.address == *endpoint);
+        let led_there = |id: &StepId| {
+            let mut undone = earlier.steps.iter().filter(|step| step.id == *id);
+            undone.any(|step| references().any(|it| step.lets_go_of(it)))
+        };
+        let returning = fragment.steps.iter().filter(|step| step.undoes.iter().any(led_there));
+        left_out.extend(returning.map(|step| (step.id.clone(), format!("{endpoint} is gone"))));
+    }
+    leave_out(fragment, left_out);
+}
+
+/// Drops these steps, each for its reason, and all that need them.
+fn leave_out(fragment: &mut PlanFragment, mut left_out: Vec<(StepId, String)>) {
     while let Some((id, why)) = left_out.pop() {
         for step in fragment.steps.extract_if(.., |step| step.id == id) {
             fragment.lost.push(Blocker::new(

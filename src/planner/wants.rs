@@ -81,6 +81,7 @@ fn changes(request: &Request, target: &Address, catalog: Catalog) -> Result<Vec<
         Verb::Deactivate => Change::Deactivate,
         Verb::Rollback => Change::Rollback,
         Verb::Cancel => Change::Cancel,
+        Verb::Retire => return Err(Error::usage("`retire` takes hostnames")),
         Verb::Prepare => return Err(Error::usage("`prepare` takes a Terraform plan")),
         Verb::Restore => {
             return Err(Error::usage("`restore` takes a run; `unmoor runs` lists them"));

@@ -20,6 +20,7 @@ const PRODUCTS: &[&Product] = &[
     &akamai::cloudlets::PRODUCT,
     &akamai::properties::PRODUCT,
     &akamai::dns::PRODUCT,
+    &akamai::edge_hostnames::PRODUCT,
     &f5xc::PRODUCT,
     &gardener::PRODUCT,
 ];

@@ -7,6 +7,7 @@ use anyhow::Context;
 
 use super::akamai::cloudlets::{self, Cloudlets};
 use super::akamai::dns::{self, Dns};
+use super::akamai::edge_hostnames::{self, EdgeHostnames};
 use super::akamai::edgeworkers::{self, EdgeWorkers};
 use super::akamai::event_viewer::{self, Event};
 use super::akamai::gtm::{self, Gtm};
@@ -32,6 +33,7 @@ pub struct Estate {
     pub gtm: Gtm,
     /// What Event Viewer shows, oldest first.
     pub events: Vec<Event>,
+    pub edge_hostnames: EdgeHostnames,
     pub edgeworkers: EdgeWorkers,
     pub cloudlets: Cloudlets,
     pub properties: BTreeMap<u64, Property>,
@@ -57,6 +59,9 @@ impl Estate {
             .context("assets/cloudlets.toml")?;
         properties::seed(&mut estate, include_str!("../../assets/properties.toml"))
             .context("assets/properties.toml")?;
+        estate.add_edge_hostnames();
+        // Its site is long gone.
+        estate.edge_hostname("outlet.example.com.edgesuite.net");
         f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml"))
             .context("assets/f5xc.toml")?;
         super::incident::seed(&mut estate)?;
@@ -93,6 +98,9 @@ impl Estate {
             ["reporting-api", path @ ..] => {
                 akamai::serve(self, request, path, Api::Reporting, akamai::report)
             }
+            ["hapi", "v1", path @ ..] => {
+                akamai::serve(self, request, path, Api::EdgeHostnames, edge_hostnames::route)
+            }
             ["papi", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::PropertyManager, properties::route)
             }
@@ -109,6 +117,7 @@ impl Estate {
         self.edgeworkers.settle(self.clock.now(), self.propagation);
         self.cloudlets.settle();
         self.settle_properties();
+        self.settle_edge_hostnames();
         self.garden.settle(self.clock.now());
         self.f5xc.settle(self.propagation);
         for other in self.other_accounts.values_mut() {
@@ -134,5 +143,6 @@ impl Estate {
         self.edgeworkers.follow(self.propagation);
         self.cloudlets.follow(self.propagation);
         self.pace_properties();
+        self.edge_hostnames.follow(self.propagation);
     }
 }

@@ -61,6 +61,7 @@ impl Request {
             && !self.is("POST", "/papi/v1/bulk/rules-search-requests*")
             && !self.is("POST", "/reporting-api/*")
             && !self.is("POST", "/api/data/*")
+            && !self.is("POST", "/papi/v1/search/*")
             && !super::gardener::only_reads(self)
     }
 

@@ -11,9 +11,10 @@ use super::{Estate, Reply, Request, gardener};
 /// The members in which the imitated APIs return their lists.
 #[rustfmt::skip]
 const LISTS: &[&str] = &[
-    "activations", "aliases", "content", "customers", "deactivations", "edgeWorkerIds", "groups",
-    "items", "properties", "recordSetDiffs", "recordsets", "referring_objects", "results",
-    "revisions", "service_policies", "types", "versions", "zones",
+    "activations", "aliases", "changeRequests", "content", "customers", "deactivations",
+    "edgeHostnames", "edgeWorkerIds", "groups", "items", "properties", "recordSetDiffs",
+    "recordsets", "referring_objects", "results", "revisions",
+    "service_policies", "types", "versions", "zones",
 ];
 const COUNTS: &[&str] = &["currentItemCount", "totalElements", "totalItems", "totalPages"];
 

@@ -35,7 +35,15 @@ fn on_every_kind(promise: impl Fn(&Kind) + Sync) {
 
 impl Kind {
     fn workflow(&self) -> Workflow {
-        self.doing(format!("delete {self}"))
+        self.doing(self.removal())
+    }
+
+    /// A hostname keeps its edge hostname, without which it could not be restored.
+    fn removal(&self) -> String {
+        match self.address.strip_prefix("hostname/") {
+            Some(name) => format!("retire {name} --except edge-hostname/{name}.edgekey.net"),
+            None => format!("delete {self}"),
+        }
     }
 
     fn doing(&self, command: String) -> Workflow {

@@ -45,6 +45,7 @@ fn it_asks_exactly_what_the_manual_calls_unverified_and_only_reads() {
         ("cloudlets", include_str!("../../docs/cloudlets.md")),
         ("properties", include_str!("../../docs/properties.md")),
         ("edge-dns", include_str!("../../docs/dns.md")),
+        ("edge-hostnames", include_str!("../../docs/retiring.md")),
         ("f5xc", include_str!("../../docs/f5-xc.md")),
         ("gardener", include_str!("../../docs/gardener.md")),
     ] {

@@ -23,6 +23,7 @@ mod pty;
 mod report;
 mod request_log;
 mod requests;
+mod retiring;
 mod runs;
 mod sandbox;
 mod soaking;

@@ -86,8 +86,9 @@ pub fn children(address: &Address, catalog: Catalog) -> Vec<Scope> {
     kinds.map(|kind| Scope { kind, parent: Some(address.object()) }).collect()
 }
 
-const VERBS: [(Command, Verb); 6] = [
+const VERBS: [(Command, Verb); 7] = [
     (Command::Delete, Verb::Delete),
+    (Command::Delete, Verb::Retire),
     (Command::Deactivate, Verb::Deactivate),
     (Command::Rollback, Verb::Rollback),
     (Command::Cancel, Verb::Cancel),
@@ -156,6 +157,7 @@ fn changes(store: &Store, selection: &Selection) -> Vec<Offer> {
             Verb::Replace => command.offer(),
             Verb::Prune if as_version(first, catalog).is_some() => command.offer().ranked(3),
             Verb::Prune => command.offer().hinted_if(first.as_activation().is_none()),
+            Verb::Retire => command.called("retire"),
             Verb::Cancel => command.offer().hinted_if(any(|it| it.flight.is_some())),
             _ => {
                 command.offer().hinted_if(any(|it| it.release().is_some()) && remedy != Some(verb))
@@ -177,6 +179,9 @@ fn run_commands(store: &Store, id: &RunId) -> Vec<Offer> {
     }
     if store.runs.get(id).is_some_and(|run| run.progress.is_restorable()) {
         offers.push(Command::Restore.offer());
+    }
+    if store.runs.get(id).is_some_and(|run| !run.progress.orphans.is_empty()) {
+        offers.push(Command::Remedy.called("remove what is left"));
     }
     offers
 }
@@ -207,6 +212,12 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
                 cx,
             );
         }
+        (Command::Remedy, Focus::Run(id)) => {
+            let orphans = cx.store.runs.get(id).into_iter().flat_map(|run| &run.progress.orphans);
+            let targets: Vec<_> = orphans.map(|orphan| orphan.subject.address.clone()).collect();
+            let nothing = Selection { current: None, marked: Vec::new(), hidden: 0, network: None };
+            Wizard::open(nothing.goal(Verb::Delete, targets), cx);
+        }
         (Command::Pause, Focus::Run(id)) => {
             if let Some(ticket) = cx.store.runs.get(id).and_then(|run| run.driver) {
                 cx.store.notify("Pausing; what the vendor has already taken goes on there");
@@ -227,11 +238,11 @@ fn on_objects(command: Command, selection: &Selection, cx: &mut Context) {
             }
         };
     }
-    if let Some((_, verb)) = VERBS.into_iter().find(|(it, _)| *it == command) {
-        return match selection.goal_of(verb, catalog) {
-            Some(goal) if verb == Verb::Replace => cx.open(Form::new(goal)),
-            Some(goal) => Wizard::open(goal, cx),
-            None => {}
+    let mut verbs = VERBS.into_iter().filter(|(it, _)| *it == command);
+    if let Some(goal) = verbs.find_map(|(_, verb)| selection.goal_of(verb, catalog)) {
+        return match goal.verb {
+            Verb::Replace => cx.open(Form::new(goal)),
+            _ => Wizard::open(goal, cx),
         };
     }
     if command == Command::Copy && selection.marked.len() > 1 {

@@ -64,6 +64,11 @@ impl Chain {
             let pick = Pick::Node { place: lead.clone(), object, network: node.network };
             page.pick(pick, |page| write_node(page, store, branch, column, is_marked));
         }
+        if let Origin::Hostname(name) = &self.origin {
+            let object = Subject::hostname(name);
+            let pick = Pick::Node { place: String::new(), object, network: None };
+            page.pick(pick, |page| page.text(format!("hostname {name} as a whole"), theme::QUIET));
+        }
     }
 }
 

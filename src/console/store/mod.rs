@@ -2,6 +2,7 @@
 
 mod fetches;
 mod findings_worker;
+mod marks;
 mod runs;
 mod startup;
 mod tally;
@@ -12,6 +13,7 @@ use std::{collections::HashMap, time::Duration};
 use fetches::Chores;
 use findings_worker::FindingsWorker;
 use jiff::Timestamp;
+use marks::Marks;
 pub use runs::Run;
 use runs::RunBook;
 pub use startup::{StartupInfo, VendorInfo};
@@ -50,6 +52,7 @@ pub struct Store {
     pub timelines: HashMap<Fetch, Result<Timeline, Error>>,
     pub runs: RunBook,
     traffic: traffic::TrafficBook,
+    pub marks: Marks,
     pub fetches: Chores,
     /// Shown until the next key, or for a few seconds.
     pub notice: Option<(Timestamp, String)>,
@@ -72,6 +75,7 @@ impl Store {
             startup,
             now,
             cool_downs: Vec::new(),
+            marks: Marks::default(),
             budgets: Vec::new(),
             ban: None,
             backlog: None,
@@ -161,6 +165,8 @@ impl Store {
                 if progress.plan.restores.is_some() {
                     self.fetches.ask(Fetch::ListRuns);
                 }
+                // A mark that has been acted on must not slip into the next plan.
+                self.marks.clear();
                 self.runs.begin(ticket, *progress, backup)
             }
             Message::RunEvent(event) => self.follow(&event),

@@ -2,7 +2,7 @@
 
 use super::{Context, Cure, Danger};
 use crate::{
-    model::{Capability, Change, Reference, Severity, Verb, Want},
+    model::{Change, Reference, Severity, Verb, Want},
     terraform::{Deletion, Effect, Fate, PlannedChange, Share},
 };
 
@@ -142,7 +142,7 @@ pub fn still_referenced(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<D
 
 fn detach(reference: &Reference, context: &Context<'_>) -> Cure {
     let kind = context.kind(&reference.from.address);
-    if kind.is_some_and(|kind| kind.is(Capability::Detachable)) {
+    if context.catalog.can_detach(&reference.from.address, &reference.to.address) {
         let change = Change::Detach(reference.clone());
         return Cure::by(vec![Want { object: reference.from.clone(), change }]);
     }

@@ -73,6 +73,8 @@ impl Cure {
 pub struct Assessment {
     hazards: Vec<Finding>,
     pub gaps: Vec<Gap>,
+    /// Those in kinds that need a grant of their own. They hold nothing up.
+    pub optional_gaps: Vec<Gap>,
     /// What `prepare` does about them.
     pub wants: Vec<Want>,
     /// What it cannot do.
@@ -141,9 +143,16 @@ pub fn assess(deletions: &[Deletion<'_>], context: &Context<'_>, own: &[Hazard])
         }
         out.add(deletion, dangers, context);
     }
-    let of_users = context.looks.usages.values().flat_map(|usage| &usage.gaps);
-    let of_estate = context.looks.gaps.iter().chain(of_users).cloned();
-    out.gaps = distinct_gaps(out.gaps.into_iter().chain(context.planned.gaps()).chain(of_estate));
+    let Looks { usages, gaps, .. } = context.looks;
+    let of_users =
+        usages.iter().flat_map(|(object, it)| it.gaps.iter().map(move |gap| (Some(object), gap)));
+    for (object, gap) in gaps.iter().map(|gap| (gap.about.as_ref(), gap)).chain(of_users) {
+        let is_optional = object.is_some_and(|it| context.catalog.has(it, Capability::Optional));
+        if is_optional { &mut out.optional_gaps } else { &mut out.gaps }.push(gap.clone());
+    }
+    out.gaps = distinct_gaps(out.gaps.into_iter().chain(context.planned.gaps()));
+    out.optional_gaps = distinct_gaps(out.optional_gaps);
+    out.notices.extend(out.optional_gaps.iter().map(|gap| gap.reason.clone()));
     let mut seen = HashSet::new();
     out.afterwards.retain(|command| seen.insert(command.clone()));
     out
@@ -153,7 +162,8 @@ impl Assessment {
     pub fn findings(&self) -> Findings {
         let mut findings = self.hazards.clone();
         super::sort(&mut findings);
-        Findings { findings, gaps: self.gaps.clone(), hidden: 0 }
+        let optional_gaps = self.optional_gaps.clone();
+        Findings { findings, gaps: self.gaps.clone(), optional_gaps, hidden: 0 }
     }
 
     fn add(&mut self, deletion: &Deletion<'_>, dangers: Vec<Danger>, context: &Context<'_>) {

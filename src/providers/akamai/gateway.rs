@@ -128,6 +128,7 @@ impl ApiConventions for Gateway {
     fn is_search(&self, path: &str) -> bool {
         path.trim_end_matches("-synch") == "/papi/v1/bulk/rules-search-requests"
             || path == super::properties::REPORT_PATH
+            || path == "/papi/v1/search/find-by-value"
     }
 
     fn secrets(&self) -> Vec<&str> {

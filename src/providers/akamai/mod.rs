@@ -3,6 +3,7 @@
 pub mod cloudlets;
 mod credentials;
 pub mod dns;
+pub mod edge_hostnames;
 mod edgerc;
 pub mod edgeworkers;
 mod event_viewer;

@@ -28,7 +28,7 @@ mod traffic;
 mod users;
 mod when_empty;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 pub use credentials::VARIABLES;
@@ -46,8 +46,8 @@ use crate::{
     model::{
         Access, Address, Check, Choices, Connection, Detail, Fault, Found, Glance, Identity,
         Intent, Interest, Kind, Link, Network, Observation, Origin, OutgoingRefs, PlanFragment,
-        Probe, Provider, Reuse, Scope, Sink, Step, StepContext, Subject, Timeline, Trace, Traffic,
-        Undoing, Usage, Usages, Vendor, Want, Window, WriteResult,
+        Probe, Provider, Retirement, Reuse, Scope, Sink, Step, StepContext, Subject, Timeline,
+        Trace, Traffic, Undoing, Usage, Usages, Vendor, Want, Window, WriteResult,
     },
     transport::{Api, Host, Pacer},
 };
@@ -163,6 +163,10 @@ impl Provider for F5xc {
 
     async fn glance(&self, address: &Address, _: Timestamp) -> Result<Option<Glance>, Fault> {
         trace::glance(&self.scanned, &kinds::key(address)?).await
+    }
+
+    async fn retirement(&self, hostnames: &BTreeSet<String>) -> Result<Retirement, Fault> {
+        Ok(trace::retirement(&Lists::new(&self.client), hostnames).await)
     }
 
     async fn receiving(&self, hostname: &str, is_origin: bool) -> Trace {

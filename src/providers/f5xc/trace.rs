@@ -9,7 +9,7 @@ use super::{
     lists::Lists,
     object::{Class, Key, Object, Protocol, SHARED},
 };
-use crate::model::{Fault, Gap, Glance, Node, Trace};
+use crate::model::{Blocker, Fault, Gap, Glance, Kept, Node, Retirement, Subject, Trace};
 
 /// The other sorts of load balancer are listed only if no HTTP one has the very name, and never
 /// for an origin, since every trace has origins.
@@ -23,6 +23,25 @@ pub async fn serving(lists: &Lists, hostname: &str, is_origin: bool) -> Trace {
     let serving = found.iter().filter(|(fit, _)| Some(*fit) == best);
     let nodes = serving.map(|(_, key)| Node::unread(key.subject(), None)).collect();
     Trace { nodes, side_gaps, ..Trace::default() }
+}
+
+/// A load balancer's domains are never edited here.
+pub async fn retirement(lists: &Lists, hostnames: &BTreeSet<String>) -> Retirement {
+    let mut out = Retirement::default();
+    for name in hostnames {
+        let nodes = serving(lists, name, false).await.nodes;
+        for balancer in nodes.into_iter().filter_map(|node| node.object) {
+            let reason = format!(
+                "{name} is served by {balancer}, and `retire` does not edit a load balancer. Take \
+                 the domain off it in F5's console; `unmoor trace {name}` shows its records and \
+                 policies, which `unmoor delete` removes"
+            );
+            out.rivals.push(Blocker::new(&Subject::hostname(name).address, reason));
+            let reason = format!("it takes requests for {name} too, and is never edited here");
+            out.kept.push(Kept { address: balancer.address, reason });
+        }
+    }
+    out
 }
 
 /// Those that list the name or a wildcard over it, each with how well it fits.

@@ -19,6 +19,7 @@ const HASHED_BODY: usize = 131_072;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Api {
     EdgeDns,
+    EdgeHostnames,
     EdgeWorkers,
     EventViewer,
     Gtm,

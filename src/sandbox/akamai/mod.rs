@@ -3,6 +3,7 @@
 mod account;
 pub mod cloudlets;
 pub mod dns;
+pub mod edge_hostnames;
 pub mod edgeworkers;
 pub mod event_viewer;
 mod gateway;

@@ -15,6 +15,8 @@ use unmoor::sandbox::{
     gardener::shoot,
 };
 
+use crate::retiring::{bucket_site, shared_site};
+
 pub type Change = fn(&mut Estate);
 
 /// A second group, which the operator may use like the first.
@@ -71,13 +73,16 @@ impl Kind {
     }
 }
 
-pub const KINDS: [Kind; 8] = [
+pub const KINDS: [Kind; 11] = [
     EDGEWORKER,
     cloudlet::<true>(),
     cloudlet::<false>(),
     PROPERTY,
     ZONE,
     RECORD,
+    EDGE_HOSTNAME,
+    HOSTNAME,
+    HOSTNAME_IN_A_BUCKET,
     SERVICE_POLICY,
     SHOOT,
 ];
@@ -215,6 +220,38 @@ const RECORD: Kind = Kind {
         estate.zone("other.example").set("other.example", "MX", 60, &["10 post.example.com."]);
     }),
     ..ZONE
+};
+
+const EDGE: &str = "go.example.com.edgekey.net";
+
+const EDGE_HOSTNAME: Kind = Kind {
+    is_restorable: false,
+    gain_user: Some(|estate| {
+        _ = estate.gtm_property("go", "example.akadns.net").hands_out(EDGE, true)
+    }),
+    ..Kind::new(
+        "edge-hostname/go.example.com.edgekey.net",
+        "*/edge-hostnames/go.example.com",
+        |estate| _ = estate.edge_hostname(EDGE),
+        |estate| estate.edge_hostname(EDGE).ttl = 60,
+    )
+};
+
+const HOSTNAME: Kind = Kind {
+    relocate: Some(|estate| _ = www(estate).in_group(OTHER_GROUP)),
+    ..Kind::new("hostname/go.example.com", "*/properties/prp_1", shared_site, |estate| {
+        next_version(estate).live(Production);
+    })
+};
+
+const HOSTNAME_IN_A_BUCKET: Kind = Kind {
+    arrange: bucket_site,
+    edit: |estate| {
+        for hostnames in www(estate).buckets.values_mut() {
+            hostnames[0].edge = "www.example.com.edgekey.net".into();
+        }
+    },
+    ..HOSTNAME
 };
 
 const SERVICE_POLICY: Kind = Kind {

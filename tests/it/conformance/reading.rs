@@ -31,7 +31,7 @@ fn a_stray_404_at_planning_is_not_already_gone() {
         let mut trial = Trial::on(kind.arrange);
         trial.rig.replies_beyond_spec = true;
         trial.rig.sandbox.inject(Fault::on("GET", kind.path).missing());
-        if trial.plan(&format!("delete {kind} --if-exists")).code == Some(0) {
+        if trial.plan(&format!("{} --if-exists", kind.removal())).code == Some(0) {
             let ended = trial.start(|_| Cue::GoOn).unwrap();
             assert!(ended.state != RunState::Done || !kind.exists_in(&trial), "{}", log(&ended));
         }

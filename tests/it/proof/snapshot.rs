@@ -7,7 +7,7 @@ use unmoor::sandbox::{
         cloudlets::{Family, Policy},
         dns::Zone,
         edgeworkers::{Action, Worker},
-        properties::{Property, PropertyVersion, Referent},
+        properties::{Property, Referent},
     },
     f5xc::Tenant,
 };
@@ -32,13 +32,20 @@ impl Snapshot {
     pub fn of(estate: &Estate) -> Self {
         let workers = estate.edgeworkers.workers.values().map(worker);
         let properties = estate.properties.values().chain(estate.includes.values());
-        let mut things: Vec<_> = workers
-            .chain(properties.map(|it| property(estate, it)))
-            .chain(policies(estate).map(policy))
-            .chain(estate.dns.zones.values().flat_map(zone))
-            .chain(tenant(&estate.f5xc))
-            .chain(estate.garden.shoots().map(shoot))
-            .collect();
+        let mut things: Vec<_> =
+            workers
+                .chain(properties.map(|it| property(estate, it)))
+                .chain(policies(estate).map(policy))
+                .chain(estate.dns.zones.values().flat_map(zone))
+                .chain(
+                    estate.edge_hostnames.all.values().map(|it| {
+                        named(format!("edge-hostname/{}", it.name), json!([it.id, it.ttl]))
+                    }),
+                )
+                .chain(hostnames(estate))
+                .chain(tenant(&estate.f5xc))
+                .chain(estate.garden.shoots().map(shoot))
+                .collect();
         things.sort_by(|a, b| a.label.cmp(&b.label));
         Self(things)
     }
@@ -145,9 +152,11 @@ fn policy(policy: &Policy) -> Thing {
 }
 
 fn property(estate: &Estate, property: &Property) -> Thing {
-    let content = |version: &PropertyVersion| {
-        let hostnames: Vec<_> = version.hostnames.iter().map(|it| [&it.name, &it.edge]).collect();
-        json!([by_name(estate, &version.rules), hostnames])
+    let content = |network| {
+        let mut hostnames: Vec<_> =
+            property.hostnames_on(network).iter().map(|it| [&it.name, &it.edge]).collect();
+        hostnames.sort();
+        Some(json!([by_name(estate, &property.serving(network)?.rules), hostnames]))
     };
     let history = |network| {
         let activations = property.activations.iter().filter(|it| it.network == network);
@@ -163,7 +172,7 @@ fn property(estate: &Estate, property: &Property) -> Thing {
         label: format!("{kind}/{}", property.name),
         essence: json!({
             "group": property.group,
-            "live": Network::BOTH.map(|network| property.serving(network).map(content)),
+            "live": Network::BOTH.map(content),
         }),
         traces: json!([versions.collect::<Vec<_>>(), Network::BOTH.map(history)]),
     }
@@ -194,6 +203,15 @@ fn by_name(estate: &Estate, rule: &Value) -> Value {
     }
     rule.sort_all_objects();
     rule
+}
+
+/// Each hostname that production serves, with its property.
+fn hostnames(estate: &Estate) -> impl Iterator<Item = Thing> {
+    estate.properties.values().flat_map(|property| {
+        let on_production = property.hostnames_on(Network::Production).iter();
+        on_production
+            .map(|it| named(format!("hostname/{}", it.name), json!([property.name, it.edge])))
+    })
 }
 
 fn named(address: String, essence: Value) -> Thing {

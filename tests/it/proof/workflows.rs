@@ -18,6 +18,7 @@ use unmoor::sandbox::{
 use super::exposure::PLANTED;
 use crate::{
     edgeworkers::orphan,
+    retiring::{bucket_site, lone_site, shared_site},
     terraform::{self, create, destroy, record},
 };
 
@@ -87,7 +88,9 @@ impl List {
 
 pub fn all() -> Vec<Workflow> {
     let mut list = List::default();
-    for add in [edgeworkers, cloudlets, properties, dns, service_policies, shoots, preparations] {
+    for add in
+        [edgeworkers, cloudlets, properties, dns, hostnames, service_policies, shoots, preparations]
+    {
         add(&mut list);
     }
     list.0
@@ -239,6 +242,22 @@ fn dns(list: &mut List) {
     list.undoable("secondary zone delete", secondary, "delete zone/example.com");
     let both = "delete property/prp_1 record/example.com/www.example.com/CNAME";
     list.undoable("property with its record", serving, both);
+}
+
+fn hostnames(list: &mut List) {
+    let unused = |estate: &mut Estate| _ = estate.edge_hostname("go.example.com.edgekey.net");
+    list.permanent(
+        "edge hostname delete",
+        unused,
+        "delete edge-hostname/go.example.com.edgekey.net",
+    );
+    list.permanent("retire a site", lone_site, "retire go.example.com");
+    let one = "retire go.example.com --except edge-hostname/go.example.com.edgekey.net";
+    list.undoable("retire a site but its edge hostname", lone_site, one);
+    list.undoable("retire one hostname", shared_site, one);
+    list.undoable("retire from a bucket", bucket_site, one);
+    let all = "delete property/prp_1 record/example.com/go.example.com/CNAME record/example.com/www.example.com/CNAME";
+    list.undoable("bucket property delete", bucket_site, all);
 }
 
 fn service_policies(list: &mut List) {

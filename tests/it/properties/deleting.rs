@@ -35,6 +35,7 @@ fn the_summary_separates_gone_from_left_behind_however_the_deleted_answers() {
     for deleted_is_forbidden in [false, true] {
         let rig = Rig::with(|estate| {
             www(estate).hostname("www.example.com", "www.edgekey.net").live(Staging);
+            estate.add_edge_hostnames();
             estate.property_manager.quirks.deleted_is_forbidden = deleted_is_forbidden;
         });
         let ran = go(&rig, &format!("{DELETE} --accept 'traffic:*'"));

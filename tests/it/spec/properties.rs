@@ -37,6 +37,13 @@ pub const EXCEPTIONS: &[Exception] = &[
             }
         }
     }),
+    ("the changes to a bucket are described in the second file too", |spec| {
+        const LIST: &str = "/properties/{propertyId}/hostname-activations";
+        let more = super::read("akamai/papi-v1-more.json");
+        for path in [LIST.to_owned(), format!("{LIST}/{{hostnameActivationId}}")] {
+            spec.document["paths"][&path] = more["paths"][&path].clone();
+        }
+    }),
     SWITCH_KEY,
     ("Akamai's SDK and provider send a complianceRecord", |spec| {
         spec.allow_member("notifyEmails", "complianceRecord", json!({"type": "object"}));

@@ -7,6 +7,8 @@ mod rows;
 mod runs;
 
 use super::ExportDialog;
+use std::collections::HashSet;
+
 pub use findings::Findings;
 pub use objects::Objects;
 use ratatui::{
@@ -131,13 +133,47 @@ pub struct Table<L: Listing> {
     filter: Field,
     is_filtering: bool,
     columns: Columns,
+    /// The revision of the store's marks, and the number of rows, when they were last taken over.
+    marks_from: Option<(u64, usize)>,
 }
 
 impl<L: Listing> Table<L> {
     pub fn new(listing: L) -> Self {
         let sort = Sort { column: L::SORT, is_reversed: false };
         let (filter, columns) = (Field::default(), Columns::default());
-        Self { listing, rows: Rows::new(), sort, filter, is_filtering: false, columns }
+        Self {
+            listing,
+            rows: Rows::new(),
+            sort,
+            filter,
+            is_filtering: false,
+            columns,
+            marks_from: None,
+        }
+    }
+
+    /// What the store files its marks under.
+    fn name(&self) -> String {
+        format!("{} {:?}", self.listing.title(), self.listing.needs())
+    }
+
+    /// Its own marks and those of other tables, and how many of them all are out of sight.
+    fn marked(&self, store: &Store) -> (Vec<Target>, usize) {
+        let mut marked: Vec<_> = self.rows.marks.values().cloned().collect();
+        if self.listing.view() != Some(View::Runs) {
+            let mut seen: HashSet<_> =
+                self.rows.marks.values().map(|it| &it.subject.address).collect();
+            let name = self.name();
+            let others = store.marks.outside(&name).filter(|it| seen.insert(&it.subject.address));
+            marked.extend(others.cloned());
+        }
+        let hidden = self.rows.hidden_marks + marked.len() - self.rows.marks.len();
+        (marked, hidden)
+    }
+
+    fn share_marks(&mut self, store: &mut Store) {
+        store.marks.set(self.name(), self.rows.marks.values().cloned().collect());
+        self.marks_from = Some((store.marks.revision, self.rows.total()));
     }
 
     fn is_filtered(&self) -> bool {
@@ -153,8 +189,9 @@ impl<L: Listing> Table<L> {
             true => format!(" [{} of {}]", self.rows.len(), self.rows.total()).into(),
             false => format!(" [{}]", self.rows.total()).into(),
         });
-        if !self.rows.marks.is_empty() {
-            let marks = marks(self.rows.marks.len(), self.rows.hidden_marks);
+        let (marked, hidden) = self.marked(store);
+        if !marked.is_empty() {
+            let marks = marks(marked.len(), hidden);
             title.push(Span::styled(format!(" {marks}"), theme::MARKED));
         }
         if self.is_filtered() && !self.is_filtering {
@@ -236,20 +273,16 @@ impl<L: Listing> Screen for Table<L> {
         self.rows.in_sight().filter_map(|item| self.listing.lacks(item)).collect()
     }
 
-    fn focus(&self, _: &Store) -> Option<Focus> {
-        if self.rows.marks.is_empty() {
+    fn focus(&self, store: &Store) -> Option<Focus> {
+        let (marked, hidden) = self.marked(store);
+        if marked.is_empty() {
             return self.rows.current().and_then(L::focus);
         }
-        let (current, hidden) = (self.rows.current().and_then(L::target), self.rows.hidden_marks);
-        Some(Focus::Objects(Selection {
-            current,
-            marked: self.rows.marks.values().cloned().collect(),
-            hidden,
-            network: None,
-        }))
+        let current = self.rows.current().and_then(L::target);
+        Some(Focus::Objects(Selection { current, marked, hidden, network: None }))
     }
 
-    fn offers(&self, _: &Store) -> Vec<Offer> {
+    fn offers(&self, store: &Store) -> Vec<Offer> {
         if self.is_filtering {
             return vec![Command::Open.called("keep the filter"), Command::Back.called("clear it")];
         }
@@ -268,7 +301,9 @@ impl<L: Listing> Screen for Table<L> {
         }
         if self.is_filtered() {
             offers.push(Command::Back.called("clear filter"));
-        } else if !self.rows.marks.is_empty() {
+        } else if !self.rows.marks.is_empty()
+            || self.view().is_some() && !self.marked(store).0.is_empty()
+        {
             offers.push(Command::Back.called("unmark"));
         }
         offers
@@ -282,7 +317,7 @@ impl<L: Listing> Screen for Table<L> {
                 self.is_filtering = false;
                 self.filter.clear();
             }
-            Command::Back => self.rows.marks.clear(),
+            Command::Back => cx.store.marks.clear(),
             Command::Sort => {
                 let next = self.sort.column.map_or(0, |column| column + 1);
                 let column = if next < self.listing.headings(cx.store).len() {
@@ -300,6 +335,9 @@ impl<L: Listing> Screen for Table<L> {
             Command::Mark => self.rows.toggle_mark(),
             Command::MarkAll => self.rows.toggle_shown_marks(),
             _ => {}
+        }
+        if matches!(command, Command::Mark | Command::MarkAll) {
+            self.share_marks(cx.store);
         }
     }
 
@@ -335,6 +373,10 @@ impl<L: Listing> Screen for Table<L> {
         self.rows.area =
             Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
         self.rows.arrange(&self.listing, store, self.sort, self.filter.value());
+        let marks_from = Some((store.marks.revision, self.rows.total()));
+        if std::mem::replace(&mut self.marks_from, marks_from) != marks_from {
+            self.rows.set_marks(store.marks.of(&self.name()));
+        }
         self.rows.measure_visible(&self.listing, store);
         let columns = self.listing.headings(store).into_iter().zip(&self.rows.widths).enumerate();
         let wishes = columns.map(|(column, (heading, width))| {

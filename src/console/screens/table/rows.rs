@@ -1,6 +1,9 @@
 //! A table's rows in the order shown. The cursor and the marks follow keys, never positions.
 
-use std::{collections::BTreeMap, mem::replace};
+use std::{
+    collections::{BTreeMap, HashSet},
+    mem::replace,
+};
 
 use ratatui::layout::{Position, Rect};
 
@@ -255,6 +258,18 @@ impl<L: Listing> Rows<L> {
 
     fn mark_of(item: &L::Item) -> Option<(L::Key, Target)> {
         Some((L::key(item), L::target(item)?))
+    }
+
+    pub fn set_marks(&mut self, marked: &[Target]) {
+        let marked: HashSet<_> =
+            marked.iter().map(|it| (&it.subject.address, it.remedy.is_some())).collect();
+        let items = self.items.iter().filter(|_| !marked.is_empty()).filter_map(Self::mark_of);
+        self.marks = items
+            .filter(|(_, it)| marked.contains(&(&it.subject.address, it.remedy.is_some())))
+            .collect();
+        let visible =
+            self.iter().filter(|it| !self.marks.is_empty() && self.marks.contains_key(&L::key(it)));
+        self.hidden_marks = self.marks.len().saturating_sub(visible.count());
     }
 
     pub fn toggle_mark(&mut self) {

@@ -1,5 +1,6 @@
 //! From a goal to a run: Impact, Choices if there are any, Plan, Confirm.
 
+mod checklist;
 mod pages;
 mod proposal;
 mod rollback;
@@ -19,7 +20,7 @@ use crate::{
         theme,
         widgets::{Canvas, Field, Page, Pane, Phrase, Scroll, ScrollView, words},
     },
-    model::{Error, HoldPoint, Network, Question, Verb, text},
+    model::{Address, Error, HoldPoint, Network, Question, Verb, text},
 };
 
 pub struct Wizard {
@@ -47,6 +48,8 @@ enum Stage {
 enum Choice {
     Networks(Vec<Network>),
     WayOut(usize),
+    /// Whether a retirement takes this object.
+    Goes(Address),
     Alternative(&'static Question, &'static str),
     Caution(String),
     Version(String),
@@ -183,6 +186,12 @@ impl Wizard {
             Choice::Addresses(question) => {
                 self.stage = edit(&Some(text::list(choices.answers.to(question))))
             }
+            Choice::Goes(address) => {
+                match self.proposal.checklist.toggle(address, &mut choices.except) {
+                    Ok(()) => self.proposal.revise(cx),
+                    Err(why) => cx.store.notify(why),
+                }
+            }
             Choice::WayOut(at) => {
                 self.proposal
                     .ways_out
@@ -227,7 +236,10 @@ impl Wizard {
         }
         match (&self.stage, self.proposal.plan()) {
             (Stage::Network, _) => return pages::network(page, &self.proposal),
-            (Stage::Choices | Stage::Editing(..), _) => pages::choices(page, store, &self.proposal),
+            (Stage::Choices | Stage::Editing(..), _) => {
+                self.proposal.checklist.write(page, store, &self.proposal.choices.except);
+                pages::choices(page, store, &self.proposal);
+            }
             (Stage::Impact, Some(plan)) => {
                 pages::impact(page, store, &self.proposal, plan);
                 self.write_diff(page);
@@ -325,7 +337,7 @@ impl Screen for Wizard {
         let is_rollback = self.proposal.goal.verb == Verb::Rollback;
         let options = Command::Options.called(match self.proposal.goal.verb {
             Verb::Rollback => "another version",
-            Verb::Delete => "soak, reason, pause",
+            Verb::Delete | Verb::Retire => "soak, reason, pause",
             Verb::Prune => "how many to keep",
             _ => "reason, pause",
         });
@@ -364,6 +376,7 @@ impl Screen for Wizard {
                         | Choice::Alternative(..)
                         | Choice::Version(_),
                     ) => "choose",
+                    Some(Choice::Goes(_)) => "tick",
                     _ => "change",
                 };
                 let next = match self.proposal.to_be_typed() {

@@ -194,7 +194,7 @@ pub fn choices(page: &mut Page<Choice>, store: &Store, proposal: &Proposal) {
     );
     let hold = choices.hold_before.map(|point| format!("before {point}, so that you can test"));
     option(Choice::Pause, "Pause", hold, "never; the run goes straight through");
-    if proposal.goal.verb == Verb::Delete {
+    if matches!(proposal.goal.verb, Verb::Delete | Verb::Retire) {
         let soak = choices.soak.map(|it| format!("off now, and deleted after {}", text::age(it)));
         option(
             Choice::Soak,

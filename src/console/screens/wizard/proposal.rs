@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::checklist::Checklist;
 use crate::{
     console::{Effect, Ticket, screen::Context, screens::describe, store::Store},
     model::{
@@ -63,6 +64,7 @@ pub struct Proposal {
     pub planning: Planning,
     /// Each one that a plan has offered, and whether it is taken.
     pub ways_out: Vec<(WayOut, bool)>,
+    pub checklist: Checklist,
     /// Each one that a plan has asked.
     pub questions: Vec<&'static Question>,
     /// The targets of the goal that the operator has dropped, because they held the rest up.
@@ -89,6 +91,7 @@ impl Proposal {
             choices,
             planning: Planning::NotAsked,
             ways_out: Vec::new(),
+            checklist: Checklist::default(),
             questions: Vec::new(),
             left_out: Vec::new(),
             versions: Vec::new(),
@@ -193,6 +196,7 @@ impl Proposal {
                 if let [only] = &plan.rollbacks[..] {
                     self.versions.clone_from(&only.others);
                 }
+                self.checklist.update(&plan);
                 Planning::Made(plan)
             }
         };
@@ -249,6 +253,7 @@ impl Proposal {
             || self.choices.keep.is_some()
             || !self.left_out.is_empty()
             || !self.holding_up().is_empty()
+            || !self.checklist.is_empty()
             || !self.questions.is_empty()
             || self.plan().is_some_and(|plan| !plan.cautions.is_empty() || is_stuck(plan))
     }

@@ -21,6 +21,7 @@ mod removal;
 mod restore;
 mod route;
 mod served;
+mod site;
 mod slot;
 mod task;
 mod terraform;
@@ -31,7 +32,7 @@ mod users;
 mod wire;
 mod witness;
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -48,9 +49,9 @@ use crate::{
     config::Settings,
     model::{
         Access, Address, Attempt, Check, Choices, Detail, Fault, Found, Gap, Intent, Interest,
-        Network, Observation, Origin, PlanFragment, Probe, Provider, Reuse, Row, Scope, ServedName,
-        Sink, Step, StepContext, Subject, Timeline, Timing, Trace, Traffic, Undoing, Usage, Usages,
-        Want, Window, WriteResult, text,
+        Network, Observation, Origin, PlanFragment, Probe, Provider, Retirement, Reuse, Row, Scope,
+        ServedName, Sink, Step, StepContext, Subject, Timeline, Timing, Trace, Traffic, Undoing,
+        Usage, Usages, Want, Window, WriteResult, text,
     },
     transport::{Api, Host, Pacer},
 };
@@ -151,7 +152,13 @@ impl Provider for Dns {
     }
 
     async fn sweep(&self, objects: &[Subject], _: Reuse) -> Usages {
-        dependents::of(self, objects).await
+        let mut usages = dependents::of(self, objects).await;
+        usages.extend(site::of_edge_hostnames(self, objects).await);
+        usages
+    }
+
+    async fn retirement(&self, hostnames: &BTreeSet<String>) -> Result<Retirement, Fault> {
+        site::retire(self, hostnames).await
     }
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {

@@ -136,6 +136,7 @@ async fn delete_zone(
         touches: sets.keys().cloned().collect(),
         removes: Some(Removal { object: address.clone(), network: None }),
         strands: vec![address.clone()],
+        releases: super::site::edge_hostnames(sets.values()),
         frees: pointers.chain([&address]).cloned().map(frees_everything).collect(),
         ..step(Action::Delete, zone, &address, summary, task, targets)
     };

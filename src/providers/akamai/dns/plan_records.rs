@@ -293,6 +293,7 @@ pub async fn change_list(
         needs: vec![backup.id.clone()],
         production: true,
         touches: sets.iter().flat_map(|set| spellings(set, name, &aliases)).collect(),
+        releases: super::site::edge_hostnames(&going),
         tidy_up: Some("discard our change list".into()),
         ..step(action, zone, address, summary, Task::Edit(edit), targets)
     };

@@ -10,13 +10,14 @@ use crate::{
     model::Check,
     providers::{
         Connect, Product,
-        akamai::{Account, Opened, Service},
+        akamai::{Account, Opened, Service, properties::HOSTNAMES},
     },
 };
 
 pub const PRODUCT: Product = Product {
     connect: Connect::Akamai(open),
-    kinds: &[&ZONES, &RECORDS],
+    // Property Manager serves hostnames. They are listed here to be shown beside their records.
+    kinds: &[&ZONES, &RECORDS, &HOSTNAMES],
     rules: &[findings::DANGLING_RECORD, terraform::TRUNCATED_TXT],
     terraform: &terraform::RESOURCES,
     hazards: &[terraform::cname_race],

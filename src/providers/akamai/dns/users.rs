@@ -10,7 +10,7 @@ use super::{
     browse::records_gap,
     client::Client,
     directory::Directory,
-    kinds::{ZONES, plain, zone_address},
+    kinds::{ZONES, plain, select, zone_address},
     route::{End, Hop, Resolver, Route},
     served,
     wire::{RecordSet, is_akamai_name_server, is_edge_hostname, may_reach_the_edge},
@@ -29,6 +29,7 @@ pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
 async fn of_one(dns: &Dns, resolver: &Resolver<'_>, object: &Subject) -> Option<(Address, Usage)> {
     let usage = match Id::of(&object.address) {
         Some(id @ Id::Property(_)) => of_property(dns, resolver, id, object).await,
+        _ if object.address.as_hostname().is_some() => of_retired(resolver, object).await,
         _ if object.address.prefix() == ZONES.prefix => {
             let mut usage = of_aliases(&dns.client, object).await;
             match delegation(dns, resolver, object).await {
@@ -40,6 +41,19 @@ async fn of_one(dns: &Dns, resolver: &Resolver<'_>, object: &Subject) -> Option<
         _ => return None,
     };
     Some((object.address.clone(), usage))
+}
+
+/// Its own records hold a hostname. A wildcard's, or another zone's, only loses it.
+async fn of_retired(resolver: &Resolver<'_>, object: &Subject) -> Usage {
+    let name = object.address.segments().concat();
+    let mut usage =
+        of_hostname(resolver, &Hostname { name: name.clone(), edge: None }, object).await;
+    let is_own = |it: &&Reference| {
+        select(&it.from.address)
+            .is_ok_and(|(_, record)| record.is_some_and(|(owner, _)| owner == name))
+    };
+    usage.breakable = usage.references.iter().filter(|it| !is_own(it)).cloned().collect();
+    usage
 }
 
 async fn of_property(dns: &Dns, resolver: &Resolver<'_>, id: Id, property: &Subject) -> Usage {

@@ -121,7 +121,7 @@ impl EdgeWorkers {
             == Ok(true)
     }
 
-    async fn imports(&self, id: u64, reuse: Reuse) -> Result<Vec<Import>, Fault> {
+    pub(super) async fn imports(&self, id: u64, reuse: Reuse) -> Result<Vec<Import>, Fault> {
         let serving =
             self.shared.cache.serving.get(id, self.asker.access, reuse, self.may_serve(id));
         if let Ok(serving) = serving.await {

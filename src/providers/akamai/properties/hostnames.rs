@@ -53,7 +53,7 @@ fn wildcard_over(name: &str) -> Option<String> {
     name.split_once('.').map(|(_, parent)| format!("*.{parent}"))
 }
 
-fn served(row: &HostnameRow, property: &Subject) -> Vec<Served> {
+pub(super) fn served(row: &HostnameRow, property: &Subject) -> Vec<Served> {
     let on = |network| {
         let hostname = Hostname::new(&row.cname_from, row.on(network)?);
         Some(Served { hostname, network, property: property.clone() })
@@ -103,8 +103,7 @@ impl Properties {
     pub(super) async fn hostnames_of(&self, standing: &Standing) -> Result<Vec<Served>, Fault> {
         let (entry, property) = (&standing.entry, standing.entry.subject());
         if entry.is_bucket() {
-            let rows = self.pages(entry.at().get(&["hostnames"])).await?.0;
-            let all = rows.iter().flat_map(|row| served(row, &property));
+            let all = self.bucket(entry).await?.into_iter();
             return Ok(all.filter(|served| standing.live(served.network).is_some()).collect());
         }
         let mut all = Vec::new();
@@ -123,6 +122,31 @@ impl Properties {
                 }
             }
         }
+        Ok(all)
+    }
+
+    /// As [`Self::hostnames_of`], with those of the versions on their way to a network.
+    pub(super) async fn live_or_coming_hostnames(
+        &self,
+        standing: &Standing,
+    ) -> Result<Vec<Served>, Fault> {
+        let entry = &standing.entry;
+        if entry.is_bucket() {
+            let mut all = self.bucket(entry).await?;
+            all.retain(|served| standing.live_or_coming(served.network).next().is_some());
+            return Ok(all);
+        }
+        let mut all = self.hostnames_of(standing).await?;
+        for network in Network::BOTH {
+            let mut coming: Vec<_> = standing.live_or_coming(network).collect();
+            coming.retain(|version| standing.live(network) != Some(*version));
+            for version in coming {
+                let served = |hostname| Served { hostname, network, property: entry.subject() };
+                all.extend(self.version_hostnames(entry, version).await?.into_iter().map(served));
+            }
+        }
+        all.sort();
+        all.dedup();
         Ok(all)
     }
 

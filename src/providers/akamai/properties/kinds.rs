@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::SOURCE;
 use crate::model::{
-    Address, Capability, Column, Dependents, Fault, Kind, Network, Refresh, Shows, Verb, as_id,
+    Address, Capability, Column, Dependents, Fault, HOSTNAME, Kind, Network, Refresh, Shows, Verb,
+    as_id,
 };
 
 pub static PROPERTIES: Kind = Kind {
@@ -50,6 +51,31 @@ pub static INCLUDES: Kind = Kind {
     verbs: &[],
     traits: &[Capability::Networked, Capability::Holder, Capability::LongRunning],
     parent: None,
+    ..PROPERTIES
+};
+
+pub static HOSTNAMES: Kind = Kind {
+    name: "hostnames",
+    prefix: HOSTNAME,
+    title: "Hostnames",
+    noun: "hostname",
+    grammar: "hostname/NAME",
+    canonical: |segments| {
+        let [name] = segments else { return None };
+        Some(vec![name.trim_end_matches('.').to_lowercase()])
+            .filter(|_| name.trim_matches('.').contains('.'))
+    },
+    columns: &[
+        Column::new("Name", Shows::Name, 0),
+        Column::new("Property", Shows::Cell(0), 0),
+        Column::new("Live on", Shows::Cell(2), 1),
+        Column::new("Edge hostname", Shows::Cell(1), 2),
+    ],
+    verbs: &[Verb::Retire],
+    traits: &[],
+    parent: None,
+    refresh: Refresh::OnRequest,
+    dependents: Dependents::Public,
     ..PROPERTIES
 };
 

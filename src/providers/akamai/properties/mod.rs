@@ -1,6 +1,7 @@
 //! Property Manager: properties and includes, and what other providers need to know of them.
 
 mod browse;
+mod bucket;
 mod cache;
 mod changes;
 mod client;
@@ -17,6 +18,7 @@ mod probes;
 mod product;
 mod rules;
 mod search;
+mod site;
 mod standing;
 mod terraform;
 mod timeline;
@@ -25,7 +27,7 @@ mod users;
 mod wire;
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::{Arc, Mutex, atomic::AtomicBool},
 };
 
@@ -34,7 +36,7 @@ pub use changes::{NOTIFY, saved_name};
 pub use client::At;
 pub use hostnames::{Hostname, Served};
 use jiff::Timestamp;
-pub use kinds::{INCLUDES, Id, PROPERTIES};
+pub use kinds::{HOSTNAMES, INCLUDES, Id, PROPERTIES};
 pub use origins::Origin;
 pub use product::PRODUCT;
 use tokio::sync::OnceCell;
@@ -54,8 +56,8 @@ use crate::{
     model::{
         self, Access, Address, Attempt, Budget, Check, Choices, Detail, Fault, Found, Glance,
         Intent, Interest, Kind, Network, Observation, OutgoingRefs, PlanFragment, Probe, Provider,
-        Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timeline, Timing, Traffic, Undoing,
-        Usage, Usages, VersionFile, Want, Window, WriteResult, text,
+        Retirement, Reuse, Row, Scope, Sink, Step, StepContext, Subject, Timeline, Timing, Traffic,
+        Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult, text,
     },
     transport::{Api, Host, Pacer, Rate},
 };
@@ -163,23 +165,46 @@ impl Provider for Properties {
     }
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
+        if *scope.kind == HOSTNAMES {
+            return self.scan_hostnames(sink).await;
+        }
         self.scan_kind(scope.kind, sink).await;
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
+        if address.as_hostname().is_some() {
+            return Ok(self.row(address).await?.iter().map(Row::subject).collect());
+        }
         self.find(address).await
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
-        self.one_row(address).await
+        match address.as_hostname() {
+            Some(name) => Ok(self.hostname_detail(&name).await?.map(|detail| detail.row)),
+            None => self.one_row(address).await,
+        }
     }
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
-        self.read_detail(address).await
+        match address.as_hostname() {
+            Some(name) => self.hostname_detail(&name).await,
+            None => self.read_detail(address).await,
+        }
+    }
+
+    fn hostname(&self, address: &Address) -> Option<String> {
+        address.as_hostname()
+    }
+
+    async fn retirement(&self, hostnames: &BTreeSet<String>) -> Result<Retirement, Fault> {
+        self.retire(hostnames).await
     }
 
     async fn glance(&self, address: &Address, since: Timestamp) -> Result<Option<Glance>, Fault> {
-        self.read_glance(address, since).await
+        match address.as_hostname() {
+            Some(name) => Ok(self.hostname_detail(&name).await?.map(Glance::from)),
+            None => self.read_glance(address, since).await,
+        }
     }
 
     async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
@@ -223,7 +248,13 @@ impl Provider for Properties {
     }
 
     async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {
-        self.users(objects, reuse).await
+        let mut usages = self.users(objects, reuse).await;
+        usages.extend(self.sweep_edges(objects, reuse).await);
+        usages
+    }
+
+    async fn referrers(&self, objects: &[Subject]) -> Usages {
+        self.look_up_edges(objects).await
     }
 
     async fn recheck(&self, object: &Subject, holders: &[Subject]) -> Usage {

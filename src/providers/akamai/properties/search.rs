@@ -81,6 +81,12 @@ impl Properties {
         self.search_by(query(path)).await
     }
 
+    /// The active and latest versions that have a `hostname` or an `edgeHostname`.
+    pub(super) async fn versions_with(&self, member: &str, name: &str) -> Result<Vec<Hit>, Fault> {
+        let search = request(Method::POST, &["search", "find-by-value"]);
+        self.list(search.json(&json!({member: name})), "versions").await
+    }
+
     /// The versions of every include, which a plain search may leave out.
     pub(super) async fn search_includes(&self) -> Result<Vec<Hit>, Fault> {
         let mut body = query(EVERYTHING);

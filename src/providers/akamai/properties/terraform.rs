@@ -7,6 +7,7 @@ use crate::{
     findings::hazards::{Context, Cure, Danger},
     model::{Address, Expects, PerNetwork, Severity, Subject},
     providers::akamai::{
+        edge_hostnames,
         terraform::{TYPE_PREFIXES, activation, activation_type, network, number},
         wire_name,
     },
@@ -84,9 +85,11 @@ fn describe(it: Attributes<'_>) -> Description {
     let tree: Value =
         it.text("rules").and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
     let mentions = tree["rules"].as_object().map(Contents::of).unwrap_or_default().mentions;
+    let edges = it.list("hostnames").filter_map(|hostname| hostname.text("cname_to"));
+    let edges = edges.map(|name| edge_hostnames::subject(&name.to_lowercase()).address);
     Description {
         hostnames: listed.chain(in_bucket).map(|hostname| hostname.to_lowercase()).collect(),
-        refers_to: mentions.into_iter().map(|mention| mention.to).collect(),
+        refers_to: mentions.into_iter().map(|mention| mention.to).chain(edges).collect(),
         ..it.named()
     }
 }

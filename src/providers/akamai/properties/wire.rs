@@ -290,6 +290,17 @@ pub struct Hit {
 }
 
 impl Hit {
+    pub fn subject(&self) -> Subject {
+        Subject::new(self.id.address(), &self.property_name)
+    }
+
+    /// Where that version serves, or soon may.
+    pub fn live_or_coming_on(&self) -> Vec<Network> {
+        let mut networks = Vec::from(Network::BOTH);
+        networks.retain(|it| self.status(*it) == "ACTIVE" || Phase::of(self.status(*it)).is_open());
+        networks
+    }
+
     pub fn version(&self) -> Option<u64> {
         self.include_version.or(self.property_version)
     }
@@ -329,11 +340,27 @@ pub struct HostnameRow {
     pub property_name: String,
     staging_cname_to: Option<String>,
     staging_edge_hostname_id: Option<Value>,
+    staging_cert_type: Option<String>,
+    production_cert_type: Option<String>,
     production_cname_to: Option<String>,
     production_edge_hostname_id: Option<Value>,
 }
 
 impl HostnameRow {
+    /// What adds it to a bucket on that network, if the row says enough.
+    pub fn addition(&self, network: Network) -> Option<Value> {
+        let (id, certificate) = match network {
+            Network::Staging => (&self.staging_edge_hostname_id, &self.staging_cert_type),
+            Network::Production => (&self.production_edge_hostname_id, &self.production_cert_type),
+        };
+        Some(serde_json::json!({
+            "cnameFrom": self.cname_from,
+            "cnameType": "EDGE_HOSTNAME",
+            "certProvisioningType": certificate.as_ref()?,
+            "edgeHostnameId": id.as_ref()?,
+        }))
+    }
+
     /// `None` if it is not active there; otherwise its edge hostname, where the row names it.
     pub fn on(&self, network: Network) -> Option<Option<&str>> {
         let (edge, id) = match network {

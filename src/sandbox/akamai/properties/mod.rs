@@ -2,6 +2,7 @@
 
 mod activation;
 mod api;
+mod bucket;
 mod property;
 mod quirks;
 mod seed;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 
 pub use activation::{Activation, Status};
 pub(in crate::sandbox) use api::route;
+pub use bucket::BucketChange;
 pub use property::{Hostname, Property, PropertyVersion};
 pub use quirks::{BulkSearch, Quirks};
 pub(in crate::sandbox) use seed::seed;
@@ -74,7 +76,7 @@ impl Estate {
         let now = self.clock.now();
         let mut arrivals = Vec::new();
         for property in self.properties.values_mut().chain(self.includes.values_mut()) {
-            for network in property.settle(now) {
+            for network in [property.settle(now), property.settle_bucket()].concat() {
                 arrivals.push((property.id, network, property.hostnames_on(network).to_vec()));
             }
         }
@@ -94,6 +96,9 @@ impl Estate {
         let all = self.properties.values_mut().chain(self.includes.values_mut());
         for activation in all.flat_map(|property| &mut property.activations) {
             activation.pace.follow(self.propagation);
+        }
+        for change in self.properties.values_mut().flat_map(|it| &mut it.bucket_changes) {
+            change.pace.follow(self.propagation);
         }
     }
 }

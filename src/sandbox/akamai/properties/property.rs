@@ -1,9 +1,11 @@
 //! A property or an include, and the calls that build one for a test.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Activation, Referent, tree};
+use super::{Activation, BucketChange, Referent, tree};
 use crate::sandbox::{Clock, Network, Propagation};
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,9 @@ pub struct Property {
     pub hidden: bool,
     /// A hostname bucket: its hostnames belong to no version.
     pub is_bucket: bool,
+    /// A network without an entry has the hostnames of its live version.
+    pub buckets: BTreeMap<Network, Vec<Hostname>>,
+    pub bucket_changes: Vec<BucketChange>,
     pub versions: Vec<PropertyVersion>,
     /// Oldest first.
     pub activations: Vec<Activation>,
@@ -52,7 +57,7 @@ impl PropertyVersion {
     pub(super) fn etag(&self) -> String {
         use std::hash::{DefaultHasher, Hash, Hasher};
         let mut hasher = DefaultHasher::new();
-        (self.number, self.rules.to_string()).hash(&mut hasher);
+        (self.number, self.rules.to_string(), format!("{:?}", self.hostnames)).hash(&mut hasher);
         format!("{:016x}", hasher.finish())
     }
 }
@@ -142,7 +147,8 @@ impl Property {
     }
 
     pub fn hostnames_on(&self, network: Network) -> &[Hostname] {
-        self.serving(network).map_or(&[], |version| &version.hostnames)
+        let Some(version) = self.serving(network) else { return &[] };
+        self.buckets.get(&network).unwrap_or(&version.hostnames)
     }
 
     pub fn refers_on(&self, network: Network, referent: Referent) -> bool {

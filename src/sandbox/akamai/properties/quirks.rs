@@ -31,6 +31,8 @@ pub struct Quirks {
     pub demands_compliance_record: bool,
     /// The list of a version without hostnames answers 500.
     pub empty_hostnames_fail: bool,
+    /// One change to a bucket reads as in the spec's example, and not as Akamai's SDK has it.
+    pub bucket_follows_the_example: bool,
     /// The most hostnames on a page, whatever is asked for.
     pub hostname_page: Option<usize>,
     /// The `offset` of a list of hostnames counts pages instead of items.

@@ -49,6 +49,7 @@ impl From<Seen> for Precondition {
             }))
         };
         Self {
+            digest: None,
             activations: seen.current.iter().map(Mark::id).collect(),
             deactivations: None,
             serving: PerNetwork::from_fn(tried_on),

@@ -36,6 +36,7 @@ impl Activatable for EdgeWorkers {
 
     async fn extend(&self, plan: &mut Plan<'_>, wants: &[Want]) -> Result<(), Fault> {
         children::mention_deleted(self, plan, wants).await;
+        children::note_releases(self, plan).await;
         Ok(())
     }
 

@@ -32,6 +32,21 @@ pub async fn mention_deleted(provider: &EdgeWorkers, plan: &mut Plan<'_>, wants:
     }
 }
 
+/// Says on each deactivation which children the EdgeWorker stops running by it.
+pub async fn note_releases(provider: &EdgeWorkers, plan: &mut Plan<'_>) {
+    if !plan.out.steps.iter().any(|step| step.action == Action::Deactivate) {
+        return;
+    }
+    // The plan's sweep has read these, and any failure is its gap.
+    let imports = provider.imports(plan.object().worker.id, provider.asker.own()).await;
+    for import in imports.unwrap_or_default() {
+        let deactivation = StepId::new(Action::Deactivate, &plan.address.on(import.by.network));
+        if let Some(step) = plan.out.steps.iter_mut().find(|step| step.id == deactivation) {
+            step.releases.push(worker_address(import.child));
+        }
+    }
+}
+
 /// A child of a saved version that the run deleted.
 pub fn deleted_by(undoing: &Undoing, parent: &Address, version: &VersionId) -> Option<Address> {
     let tgz = undoing.archive.find(parent, &backup::bundle_name(version))?;

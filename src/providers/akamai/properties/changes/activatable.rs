@@ -6,8 +6,11 @@ use http::Method;
 use super::{
     Changes, Options, Plan, Snapshot, View,
     backup::{self, Backup},
+    bucket,
     content::Object,
-    detach, hostnames, locate, number, reattach, submit, upload,
+    detach, hostnames, locate, number, reattach, submit,
+    unlist::{self, Split},
+    upload,
     write::{self, Write},
 };
 use crate::{
@@ -55,7 +58,13 @@ impl<'p> Activatable for Changes<'p> {
             _ => None,
         });
         let references: Vec<_> = references.collect();
-        detach::plan(self.0, plan, &references).await
+        unlist::note_releases(self.0, plan).await;
+        let is_bucket = plan.object().entry().is_bucket();
+        let (in_bucket, in_versions): (Vec<_>, Vec<_>) = references
+            .into_iter()
+            .partition(|it| is_bucket && it.to.address.as_hostname().is_some());
+        bucket::plan(self.0, plan, &in_bucket).await?;
+        detach::plan(self.0, plan, &in_versions).await
     }
 
     fn supports(change: &Change) -> bool {
@@ -220,8 +229,8 @@ impl<'p> Activatable for Changes<'p> {
                 ));
             }
         }
-        options.claims =
-            hostnames::claim(self.0, plan, &backup.hostnames(before)?, *network).await?;
+        let returning = Split::of(backup.hostnames(before)?, &unlist::names(&reversal.leave_out));
+        options.claims = hostnames::claim(self.0, plan, &returning.staying, *network).await?;
         Ok(true)
     }
 }

@@ -1,6 +1,6 @@
 //! A property's files in a backup, as the vendor gave them.
 
-use std::fmt::Display;
+use std::{collections::BTreeSet, fmt::Display};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -11,10 +11,11 @@ use super::{
 };
 use crate::{
     lifecycle::{Download, Saved},
-    model::{Accepted, Address, Archive, BackupFile, Fault, PerNetwork, VersionId},
+    model::{Accepted, Address, Archive, BackupFile, Fault, Network, PerNetwork, VersionId},
     providers::akamai::properties::{
-        Hostname, Properties,
+        Hostname, Properties, Served,
         client::Validation,
+        hostnames::served,
         standing::Standing,
         wire::{Entry, HostnameRow, Hostnames, Items, Tree},
     },
@@ -30,6 +31,10 @@ pub fn rules_name(version: impl Display) -> String {
 
 fn hostnames_name(version: u64) -> String {
     format!("version {version} hostnames.json")
+}
+
+fn page_name(number: usize) -> String {
+    format!("hostnames page {number}.json")
 }
 
 /// What a restore needs and no single reply holds.
@@ -65,7 +70,7 @@ pub async fn records(
     }
     if entry.is_bucket() {
         let pages = api.pages(entry.at().get(&["hostnames"])).await?.1;
-        let page = |(page, n)| file(entry, &format!("hostnames page {n}.json"), page);
+        let page = |(page, n)| file(entry, &page_name(n), page);
         files.extend(pages.into_iter().zip(1..).map(page));
     }
     let context = Context {
@@ -157,6 +162,42 @@ impl<'a> Backup<'a> {
             .archive
             .json::<Hostnames<HostnameRow>>(self.object, &hostnames_name(version))?
             .sorted())
+    }
+
+    fn bucket_rows(&self) -> Result<Vec<HostnameRow>, Fault> {
+        let is_saved = |name: &String| self.archive.find(self.object, name).is_some();
+        let mut rows = Vec::new();
+        for name in (1..).map(page_name).take_while(is_saved) {
+            let page: Hostnames<HostnameRow> = self.archive.json(self.object, &name)?;
+            rows.extend(page.hostnames.items);
+        }
+        Ok(rows)
+    }
+
+    pub fn bucket(&self) -> Result<Vec<Served>, Fault> {
+        let property = self.entry.subject();
+        Ok(self.bucket_rows()?.iter().flat_map(|row| served(row, &property)).collect())
+    }
+
+    /// What puts these hostnames back in the bucket, as they were on that network.
+    pub fn bucket_additions(
+        &self,
+        network: Network,
+        names: &BTreeSet<String>,
+    ) -> Result<Vec<Value>, Fault> {
+        let mut rows = self.bucket_rows()?;
+        rows.retain(|row| {
+            row.on(network).is_some() && names.contains(&row.cname_from.to_lowercase())
+        });
+        let addition = |row: &HostnameRow| {
+            row.addition(network).ok_or_else(|| {
+                let name = &row.cname_from;
+                Fault::Damaged(format!(
+                    "the backup lacks the edge hostname or certificate type of {name}"
+                ))
+            })
+        };
+        rows.iter().map(addition).collect()
     }
 
     /// Without what the vendor only reports.

@@ -2,16 +2,16 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use serde_json::json;
 use tokio::sync::Mutex;
 
-use super::Snapshot;
+use super::{Snapshot, unlist};
 use crate::{
-    lifecycle::{self, Digests},
-    model::{Fault, Gap},
+    lifecycle::Digests,
+    model::{Address, Fault, Gap},
     providers::akamai::properties::{
         Hostname, Properties, SOURCE,
         client::Validation,
+        rules::Contents,
         standing::Standing,
         wire::{Entry, Tree},
     },
@@ -29,6 +29,12 @@ pub struct Content {
     pub tree: Tree,
     /// The list of a version that never had any can answer 500.
     pub hostnames: Result<Vec<Hostname>, Fault>,
+}
+
+impl Content {
+    pub fn mentions(&self) -> impl Iterator<Item = Address> + use<> {
+        Contents::of(&self.tree.rules).mentions.into_iter().map(|mention| mention.to)
+    }
 }
 
 pub fn snapshot(standing: Standing) -> Snapshot {
@@ -59,10 +65,7 @@ impl Object {
 }
 
 pub fn digests(tree: &Tree, hostnames: Option<&[Hostname]>) -> Digests {
-    let digest = |all: &[Hostname]| {
-        lifecycle::digest(all.iter().map(|it| json!([it.name, it.edge])).collect())
-    };
-    Digests::default().with(RULES, tree.digest()).with("hostnames", hostnames.map(digest))
+    Digests::default().with(RULES, tree.digest()).with("hostnames", hostnames.map(unlist::digest))
 }
 
 pub fn unknown_hostnames(entry: &Entry, version: u64, fault: &Fault) -> Gap {

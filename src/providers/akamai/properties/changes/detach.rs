@@ -2,7 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Options, Plan, edit::Edit, submit};
+use super::{
+    Options, Plan,
+    edit::Edit,
+    submit,
+    unlist::{self, Split},
+};
 use crate::{
     lifecycle::{Precondition, Wanted},
     model::{Action, Address, Fault, Freeing, Network, Reference, Step, StepId, Subject, text},
@@ -92,7 +97,8 @@ async fn base_on(
     if flight.activates() {
         let version = super::number(&flight.version)?;
         let coming = api.contents(standing, version).await?;
-        if remove.iter().all(|object| coming.holds(object)) {
+        let split = Split::of_version(api, plan, version, remove).await?;
+        if remove.iter().all(|object| coming.holds(object) || split.has(object)) {
             return Ok(Some(version));
         }
     }
@@ -111,12 +117,15 @@ async fn detach_by(
     let Recipe { base, remove, networks } = recipe;
     let tree = api.tree(plan.object().entry().at(), *base, Validation::Full).await?;
     let contents = Contents::of(&tree.rules);
-    if let Some(unseen) = targets.iter().find(|target| !contents.holds(&target.address)) {
+    let split = Split::of_version(api, plan, *base, remove).await?;
+    let is_held = |object: &Address| contents.holds(object) || split.has(object);
+    if let Some(unseen) = targets.iter().find(|target| !is_held(&target.address)) {
         plan.block(&format!(
             "is reported to use {unseen}, but version {base} has no behavior to remove; plan again"
         ));
         return Ok(());
     }
+    split.guard_unlisted(plan, contents.serves_unlisted);
     let going: Vec<_> = contents.mentions.iter().filter(|it| remove.contains(&it.to)).collect();
     for Mention { to, behavior, path, is_locked, is_disabled, .. } in &going {
         if *is_locked {
@@ -138,14 +147,15 @@ async fn detach_by(
     awaited.retain(|network| plan.history().flight(*network).is_some());
     let summary = format!("Copy {} version {base} without {names}", plan.name());
     let edit = Step {
-        diff: going.iter().map(|mention| diff_line('-', mention)).collect(),
+        diff: going.iter().map(|it| diff_line('-', it)).chain(split.diff('-')).collect(),
         targets: Vec::from_iter(remove.clone()),
         ..recipe.step(plan, awaited, summary)
     };
     let edit = plan.add(edit);
     let warnings = submit::show_warnings(plan, &tree);
     for &network in networks {
-        let options = Options { warnings: warnings.clone(), ..plan.options() };
+        let hostnames = (!split.going.is_empty()).then(|| unlist::digest(&split.staying));
+        let options = Options { warnings: warnings.clone(), hostnames, ..plan.options() };
         let summary = format!("Activate that copy of {} version {base} on {network}", plan.name());
         let step = plan.activation(network, Wanted::MadeBy(edit.clone()), summary, options);
         let free = |held: &Address| Freeing {
@@ -154,12 +164,10 @@ async fn detach_by(
             network: Some(network),
         };
         let frees = remove.iter().map(free).collect();
-        plan.add(Step {
-            needs: vec![edit.clone()],
-            targets: Vec::from_iter(remove.clone()),
-            frees,
-            ..step
-        });
+        let targets = Vec::from_iter(remove.clone());
+        let mut step = Step { needs: vec![edit.clone()], targets, frees, ..step };
+        split.mark(&mut step, network);
+        plan.add(step);
     }
     Ok(())
 }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Changes, Options, View, format1,
+    Changes, Options, Snapshot, View, format1,
+    unlist::{self, Split},
     write::{self, Refusal, Write},
 };
 use crate::{
@@ -24,11 +25,12 @@ use crate::{
         client::Validation,
         patch::{digest, patch},
         standing::Standing,
-        wire::Tree,
+        wire::{HostnameRow, Hostnames, Tree},
     },
 };
 
-/// Makes a new version from `base`, without some behaviors. In a restore it also follows new ids.
+/// Makes a new version from `base`, without some behaviors or hostnames. In a restore it also
+/// follows new ids.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "task", rename = "edit")]
 pub struct Edit {
@@ -90,6 +92,11 @@ pub async fn observe(
     };
     let copy = api.tree(standing.entry.at(), version, Validation::Full).await?;
     let wanted = digest(&patch(&base.rules, &task.remove, &context.renewed).rules);
+    if copy.digest() == wanted
+        && let Some(unfinished) = hostnames_due(&view, &snapshot, &task, version).await?
+    {
+        return Ok(unfinished);
+    }
     Ok(if copy.digest() == wanted {
         invalid(context, version, &copy).unwrap_or_else(|| {
             let outputs = json!(Made { version: VersionId::new(version), digest: wanted });
@@ -106,6 +113,36 @@ pub async fn observe(
     })
 }
 
+/// `None` once the copy lacks the hostnames that go, and has all the others.
+async fn hostnames_due(
+    view: &View<'_, '_>,
+    snapshot: &Snapshot,
+    task: &Edit,
+    version: u64,
+) -> Result<Option<Observation>, Fault> {
+    let (api, entry) = (view.resource.0, snapshot.object.entry());
+    let names = unlist::names(&task.remove);
+    if names.is_empty() {
+        return Ok(None);
+    }
+    let base = api.version_hostnames(entry, task.base).await?;
+    let request = entry.at().get(&["versions", &version.to_string(), "hostnames"]);
+    let copy: Hostnames<HostnameRow> = api.api.get(request).await?;
+    let listed = copy.sorted();
+    if listed.is_empty() || base.is_empty() {
+        return Err(Fault::Disputed(format!("{} is listed without hostnames", entry.subject())));
+    }
+    Ok(if listed == Split::of(base.clone(), &names).staying {
+        None
+    } else if listed == base {
+        let write = Write::RemoveHostnames { version, etag: copy.etag.unwrap_or_default() };
+        let summary = format!("take {} off version {version}", text::list(&names));
+        Some(Observation::Ready(write.intent(summary)))
+    } else {
+        Some(view.saved_by(snapshot, &VersionId::new(version), None).await)
+    })
+}
+
 /// The version that this step has made, or else those that could each be it.
 async fn own_copy(
     view: &View<'_, '_>,
@@ -114,7 +151,7 @@ async fn own_copy(
 ) -> Result<Result<Option<u64>, Vec<u64>>, Fault> {
     let context = view.context;
     let named = context.writes().rev().find_map(|attempt| match Write::of(&attempt.intent)? {
-        Write::Patch { version, .. } => Some(version),
+        Write::Patch { version, .. } | Write::RemoveHostnames { version, .. } => Some(version),
         _ => attempt.operation()?.parse().ok(),
     });
     let first = context.writes().find(|attempt| attempt.may_have_acted());
@@ -170,6 +207,10 @@ pub async fn act(
             let operations = json!(patch(&copy.rules, &task.remove, &context.renewed).operations);
             write::to_version(&view, Method::PATCH, version, "rules", &etag)?
                 .body("application/json-patch+json", operations.to_string())
+        }
+        Write::RemoveHostnames { version, etag } => {
+            write::to_version(&view, Method::PATCH, version, "hostnames", &etag)?
+                .json(&json!({"remove": unlist::names(&task.remove)}))
         }
         _ => return Err(step.damaged(&"it has no such write")),
     };

@@ -27,6 +27,7 @@ pub fn upgrade(mut operation: Value) -> serde_json::Result<Value> {
         Fingerprint::of_names(serving.chain([VersionId::new(latest)]))
     });
     operation["expects"] = json!(Precondition {
+        digest: None,
         networks,
         deactivations: Some(activations.clone()),
         activations,

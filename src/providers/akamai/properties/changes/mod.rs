@@ -3,6 +3,7 @@
 
 mod activatable;
 mod backup;
+mod bucket;
 mod content;
 mod detach;
 mod edit;
@@ -12,6 +13,7 @@ mod locate;
 mod reattach;
 mod resource;
 mod submit;
+mod unlist;
 mod upload;
 mod write;
 
@@ -54,7 +56,10 @@ pub struct Options {
     /// The hostnames that no other property may have by the time of an activation.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     claims: BTreeSet<String>,
-    /// What a delete leaves behind.
+    /// The digest of the hostnames that a new version must still have when it is activated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hostnames: Option<String>,
+    /// What a delete leaves behind, in the plans of earlier releases.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     edge_hostnames: BTreeSet<String>,
 }
@@ -78,12 +83,15 @@ impl Changes<'_> {
     }
 
     pub async fn restore(&self, undoing: &Undoing, choices: &Choices) -> PlanFragment {
-        self.require_notify(lifecycle::restore(self, undoing, choices).await, choices)
+        let mut fragment = lifecycle::restore(self, undoing, choices).await;
+        bucket::restore(self, undoing, choices, &mut fragment).await;
+        self.require_notify(fragment, choices)
     }
 
     pub async fn observe(&self, step: &Step, context: &StepContext) -> Result<Observation, Fault> {
         match step.action {
             Action::Edit => edit::observe(self, step, context).await,
+            Action::Detach | Action::Attach => bucket::observe(self, step, context).await,
             _ => lifecycle::observe(self, step, context).await,
         }
     }
@@ -91,6 +99,9 @@ impl Changes<'_> {
     pub async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult {
         match step.action {
             Action::Edit => edit::act(self, step, intent, context).await.unwrap_or_else(Into::into),
+            Action::Detach | Action::Attach => {
+                bucket::act(self, step, intent, context).await.unwrap_or_else(Into::into)
+            }
             _ => lifecycle::act(self, step, intent, context).await,
         }
     }

@@ -7,6 +7,7 @@ use super::{
     backup::Backup,
     detach::{Recipe, diff_line},
     number,
+    unlist::{self, Split},
 };
 use crate::{
     lifecycle::{Likeness, Reversal, Wanted},
@@ -30,12 +31,14 @@ pub async fn likeness(
     let now = plan.object().content(api, version).await?;
     let contents = Contents::of(&now.tree.rules);
     let mut lacks = reversal.detached.clone();
-    lacks.retain(|object| !contents.holds(undoing.renewed.current(object)));
+    let listed = Split::of(now.hostnames.clone().unwrap_or_default(), &unlist::names(&lacks));
+    lacks.retain(|it| !contents.holds(undoing.renewed.current(it)) && !listed.has(it));
     let is_itself =
         reversal.wanted == Wanted::Existing(reversal.before.clone()) && version == before;
     let wanted = patch(&backup.tree(before)?.rules, &lacks, &undoing.renewed).rules;
     let is_copy = now.tree.digest() == digest(&wanted)
-        && now.hostnames.clone()? == backup.hostnames(before)?;
+        && now.hostnames.clone()?
+            == Split::of(backup.hostnames(before)?, &unlist::names(&lacks)).staying;
     Ok(if is_itself || is_copy { Likeness::Lacks(lacks) } else { Likeness::Other })
 }
 

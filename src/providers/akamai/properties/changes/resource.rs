@@ -83,11 +83,7 @@ impl<'p> Resource for Changes<'p> {
         Options { place, notify: self.notify(choices).into(), ..Options::default() }
     }
 
-    async fn vet_delete(
-        &self,
-        plan: &mut Plan<'_, 'p>,
-        options: &mut Options,
-    ) -> Result<Undo, Fault> {
+    async fn vet_delete(&self, plan: &mut Plan<'_, 'p>, _: &mut Options) -> Result<Undo, Fault> {
         let object = plan.object();
         let mut undo = Undo::Recreatable;
         let mut hostnames = BTreeSet::new();
@@ -110,12 +106,9 @@ impl<'p> Resource for Changes<'p> {
             }
         }
         let names: BTreeSet<_> = hostnames.iter().map(|hostname| hostname.name.clone()).collect();
-        options.edge_hostnames =
-            hostnames.into_iter().filter_map(|hostname| hostname.edge).collect();
         if !names.is_empty() {
             let names = text::shorten(&text::list(names), 200);
-            let edges = text::count(options.edge_hostnames.len(), "edge hostname");
-            plan.notice(&format!("has the hostnames {names}, and leaves {edges} behind"));
+            plan.notice(&format!("has the hostnames {names}"));
         }
         Ok(undo)
     }
@@ -150,9 +143,7 @@ impl<'p> Resource for Changes<'p> {
     }
 
     fn left_behind(options: &Options) -> Vec<String> {
-        let describe = |name| {
-            format!("the edge hostname {name}, which only the Edge Hostnames API can delete")
-        };
+        let describe = |name| format!("the edge hostname {name}");
         options.edge_hostnames.iter().map(describe).collect()
     }
 }

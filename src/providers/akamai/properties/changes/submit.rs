@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Plan, View, hostnames, locate, number,
+    Plan, View, hostnames, locate, number, unlist,
     write::{self, Refusal, Write},
 };
 use crate::{
@@ -76,6 +76,13 @@ pub async fn prepare(
         let active = view.resource.0.active_hostnames().await?;
         if let Some(why) = hostnames::taken(&active, &options.claims, network, view.address()) {
             return Ok(Observation::Changed(format!("{} {why}", view.address())));
+        }
+    }
+    if let Some(expected) = &options.hostnames {
+        let version = number(&order.submission.version)?;
+        let listed = view.resource.0.version_hostnames(&standing.entry, version).await?;
+        if unlist::digest(&listed) != *expected {
+            return Ok(view.changed(&format!("had the hostnames of version {version} edited")));
         }
     }
     let mut raised = BTreeMap::new();

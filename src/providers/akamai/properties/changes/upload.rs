@@ -80,11 +80,16 @@ pub async fn vet_creation(
         backup.context.versions.iter().zip(1..).map(|(old, new)| format!("{old} as {new}"));
     plan.notice(&format!("comes back with version {}, and without any other", text::list(numbers)));
     if backup.entry.is_bucket() {
-        let why = format!(
-            "The hostnames of {} are a bucket, and must be added again from the backup",
-            plan.name()
-        );
-        plan.out.lost.push(Blocker::new(plan.address, why));
+        let mut idle = backup.bucket()?;
+        idle.retain(|it| backup.context.live[it.network].is_none());
+        if let Some(first) = idle.first() {
+            let why = format!(
+                "The bucket of {} stays empty on {}, where it was not live; the backup has its hostnames",
+                plan.name(),
+                first.network
+            );
+            plan.out.lost.push(Blocker::new(plan.address, why));
+        }
     }
     Ok(())
 }
@@ -190,7 +195,10 @@ pub async fn send(view: &View<'_, '_>, write: Write) -> Result<WriteResult, Faul
             write::to_version(view, Method::PUT, version, "hostnames", &etag)?
                 .json(&backup.hostnames_to_put(saved)?)
         }
-        Write::Submit(_) | Write::Patch { .. } => {
+        Write::Submit(_)
+        | Write::Patch { .. }
+        | Write::RemoveHostnames { .. }
+        | Write::Bucket { .. } => {
             return Err(view.step.damaged(&"it has no such write"));
         }
     };

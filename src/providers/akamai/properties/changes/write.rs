@@ -1,5 +1,7 @@
 //! What intents hold, and what the replies to writes mean. Both are part of the journal's format.
 
+use std::collections::BTreeSet;
+
 use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -27,6 +29,14 @@ pub enum Write {
         version: u64,
         etag: String,
     },
+    RemoveHostnames {
+        version: u64,
+        etag: String,
+    },
+    /// Adds them to a bucket or takes them out, as its step says.
+    Bucket {
+        names: BTreeSet<String>,
+    },
     PutRules {
         version: u64,
         saved: u64,
@@ -52,8 +62,13 @@ impl Write {
     pub fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Submit(one), Self::Submit(other)) => one.is_same_as(other),
+            (Self::Bucket { names: one }, Self::Bucket { names: other }) => one == other,
             (Self::Copy { base: one, .. }, Self::Copy { base: other, .. })
             | (Self::Patch { version: one, .. }, Self::Patch { version: other, .. })
+            | (
+                Self::RemoveHostnames { version: one, .. },
+                Self::RemoveHostnames { version: other, .. },
+            )
             | (Self::PutRules { version: one, .. }, Self::PutRules { version: other, .. })
             | (
                 Self::PutHostnames { version: one, .. },

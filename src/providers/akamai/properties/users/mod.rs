@@ -5,6 +5,7 @@
 //! the holders that it knows.
 
 mod confirm;
+mod edges;
 mod recheck;
 
 use std::{
@@ -112,9 +113,10 @@ impl Properties {
     /// Where bulk search works, it shows what has changed, so an earlier listing will do: that
     /// only tells which holders the search leaves out, and which groups cannot be read.
     async fn holders(&self, paths: BTreeSet<&str>, reuse: Reuse) -> (Listing, Option<Leads>) {
-        let (earlier, fresh) = match self.asker.access {
-            Access::Run => (Reuse::Within(Duration::MAX), Reuse::Since(Moment::now())),
-            _ => (self.asker.allowing(reuse), self.asker.own()),
+        let earlier = self.earlier(reuse);
+        let fresh = match self.asker.access {
+            Access::Run => Reuse::Since(Moment::now()),
+            _ => self.asker.own(),
         };
         let list = async |kinds: &[&Kind], reuse| self.stream_listing(kinds, reuse, &|_| ()).await;
         let mut listing = list(&[&PROPERTIES], earlier).await;
@@ -141,6 +143,14 @@ impl Properties {
         let named = leads.hits.iter().map(|(id, _)| *id).chain(found.iter().map(|hit| hit.id));
         self.update(&mut listing, named.collect()).await;
         (listing, Some(leads))
+    }
+
+    /// The listings that will do where another read shows what has changed since.
+    fn earlier(&self, reuse: Reuse) -> Reuse {
+        match self.asker.access {
+            Access::Run => Reuse::Within(Duration::MAX),
+            _ => self.asker.allowing(reuse),
+        }
     }
 
     /// Brings a listing up to date with what has been read since, and adds those that it lacks.

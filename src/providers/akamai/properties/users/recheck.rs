@@ -6,6 +6,7 @@ use futures::future::join_all;
 use super::unread;
 use crate::{
     model::{Fault, Liveness, Network, Subject, Usage},
+    providers::akamai::edge_hostnames::name_of,
     providers::akamai::properties::{Id, Properties, rules, wire::Entry},
 };
 
@@ -16,7 +17,7 @@ impl Properties {
         holders: &[Subject],
     ) -> Usage {
         let mut usage = Usage::default();
-        if rules::search_for(&object.address).is_none() {
+        if rules::search_for(&object.address).is_none() && name_of(&object.address).is_none() {
             return usage;
         }
         let ours: Vec<_> =
@@ -35,6 +36,9 @@ impl Properties {
     }
 
     async fn held_by(&self, id: Id, object: &Subject) -> Result<Usage, Fault> {
+        if name_of(&object.address).is_some() {
+            return self.edge_held_by(id, object).await;
+        }
         let mut usage = Usage::default();
         let Some(standing) = self.current(id).await? else { return Ok(usage) };
         let holder = standing.entry.subject();

@@ -4,13 +4,14 @@ use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
 use super::{NETWORKS, Property, Scope, invalid, ok, versions};
-use crate::sandbox::{akamai::properties::Hostname, message::Answer};
+use crate::sandbox::{
+    Network,
+    akamai::{edge_hostnames::usual_id, properties::Hostname},
+    message::Answer,
+};
 
 fn edge_id(scope: &Scope, hostname: &Hostname) -> String {
-    scope.id(
-        "ehn",
-        hostname.edge.bytes().fold(7, |sum: u32, byte| (sum * 31 + u32::from(byte)) % 9_999_991),
-    )
+    scope.id("ehn", usual_id(&hostname.edge))
 }
 
 pub fn of_version(scope: &Scope, property: &Property, version: &str) -> Answer {
@@ -51,19 +52,34 @@ pub fn put(scope: &Scope, property: &mut Property, version: &str) -> Answer {
     of_version(scope, property, version)
 }
 
+/// It is plain JSON, unlike the patch of a rule tree.
+pub fn patch(scope: &Scope, property: &mut Property, version: &str) -> Answer {
+    let request = scope.call.request;
+    if request.header("content-type") != Some("application/json") {
+        return Err(super::problem(415, "http/unsupported-media-type", "Send application/json."));
+    }
+    let body = request.json();
+    let remove = body["remove"].as_array().filter(|_| body.get("add").is_none());
+    let remove = remove.ok_or_else(|| invalid("The sandbox imitates only `remove`."))?;
+    let hostnames = &mut versions::editable(scope, property, version)?.hostnames;
+    hostnames.retain(|hostname| !remove.iter().any(|name| *name == hostname.name));
+    of_version(scope, property, version)
+}
+
 /// One row for each hostname and network that the query asks for.
-fn rows(scope: &Scope, property: &Property) -> Vec<Value> {
+fn rows<'a>(scope: &Scope, on: impl Fn(Network) -> &'a [Hostname]) -> Vec<Value> {
     let fits = |parameter, text: &str| {
         let pattern = scope.call.request.parameter(parameter);
         pattern.is_none_or(|pattern| WildMatch::new_case_insensitive(&pattern).matches(text))
     };
     let mut rows = Vec::new();
     for (network, prefix) in NETWORKS.into_iter().filter(|(_, name)| fits("network", name)) {
-        let served = property.hostnames_on(network).iter();
+        let served = on(network).iter();
         for hostname in served.filter(|h| fits("hostname", &h.name) && fits("cnameTo", &h.edge)) {
             let mut row = json!({"cnameFrom": hostname.name});
             row[format!("{prefix}CnameTo")] = hostname.edge.clone().into();
             row[format!("{prefix}EdgeHostnameId")] = edge_id(scope, hostname).into();
+            row[format!("{prefix}CertType")] = "CPS_MANAGED".into();
             rows.push(row);
         }
     }
@@ -71,13 +87,13 @@ fn rows(scope: &Scope, property: &Property) -> Vec<Value> {
 }
 
 pub fn of_property(scope: &Scope, property: &Property) -> Answer {
-    page(scope, rows(scope, property))
+    page(scope, rows(scope, |network| property.listed_on(network)))
 }
 
 pub fn active<'a>(scope: &Scope, properties: impl Iterator<Item = &'a Property>) -> Answer {
     let mut all = Vec::new();
     for property in properties {
-        for mut row in rows(scope, property) {
+        for mut row in rows(scope, |network| property.hostnames_on(network)) {
             row["propertyId"] = scope.id("prp", property.id).into();
             row["propertyName"] = property.name.clone().into();
             row["contractId"] = scope.id("ctr", &scope.contract).into();

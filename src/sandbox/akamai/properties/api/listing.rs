@@ -55,6 +55,19 @@ pub fn of_group(scope: &Scope, estate: &Estate, includes: bool) -> Answer {
     envelope(scope, includes, visible(estate, includes).filter(is_modified))
 }
 
+pub fn edge_hostnames(scope: &Scope, estate: &Estate) -> Answer {
+    group(scope, estate)?;
+    let items = estate.edge_hostnames.all.values().map(|edge| {
+        let (prefix, suffix) = edge.parts();
+        json!({
+            "edgeHostnameId": scope.id("ehn", edge.id), "edgeHostnameDomain": edge.name,
+            "domainPrefix": prefix, "domainSuffix": suffix, "secure": edge.is_enhanced(),
+            "ipVersionBehavior": "IPV6_COMPLIANCE", "productId": scope.id("prd", "Fresca"),
+        })
+    });
+    ok(&json!({"edgeHostnames": {"items": Value::from_iter(items)}}))
+}
+
 pub fn one(scope: &Scope, property: &Property) -> Answer {
     envelope(scope, property.is_include, [property].into_iter())
 }

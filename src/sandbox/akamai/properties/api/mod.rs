@@ -1,6 +1,7 @@
 //! Routes, rights, and what the replies have in common.
 
 mod activations;
+mod bucket;
 mod hostnames;
 mod listing;
 mod search;
@@ -35,6 +36,9 @@ pub(in crate::sandbox) fn route(estate: &mut Estate, call: &Call) -> Answer {
         ("POST", ["bulk", "rules-search-requests-synch"]) => search::at_once(scope, estate),
         ("POST", ["bulk", "rules-search-requests"]) => search::submit(scope, estate),
         ("GET", ["bulk", "rules-search-requests", id]) => search::poll(estate, id),
+        ("POST", ["search", "find-by-value"]) => search::by_value(scope, estate),
+        ("GET", ["edgehostnames"]) => listing::edge_hostnames(scope, estate),
+        ("PATCH", ["properties", id, "hostnames"]) => bucket::patch(scope, estate, id),
         ("DELETE", ["properties", id]) => listing::delete(scope, estate, id),
         (method, ["properties", id, rest @ ..]) => {
             under(scope, find(estate, id, false)?, method, rest)
@@ -64,6 +68,9 @@ fn under(scope: &Scope, property: &mut Property, method: &str, path: &[&str]) ->
         ("PATCH", ["versions", number, "rules"]) => versions::patch(scope, property, number),
         ("PUT", ["versions", number, "rules"]) => versions::put(scope, property, number),
         ("PUT", ["versions", number, "hostnames"]) => hostnames::put(scope, property, number),
+        ("PATCH", ["versions", number, "hostnames"]) => hostnames::patch(scope, property, number),
+        ("GET", ["hostname-activations"]) => bucket::list(scope, property),
+        ("GET", ["hostname-activations", id]) => bucket::one(scope, property, id),
         ("GET", ["activations"]) => activations::list(scope, property),
         ("POST", ["activations"]) => activations::create(scope, property),
         ("GET", ["activations", id]) => activations::one(scope, property, id),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::sandbox::{
     Estate, Network, Reply,
-    akamai::properties::{BulkSearch, tree},
+    akamai::properties::{BulkSearch, Hostname, tree},
     message::Answer,
     time::{Pace, stamp},
 };
@@ -78,6 +78,38 @@ fn search(scope: &Scope, estate: &Estate, id: usize) -> Result<Value, Reply> {
         "searchTargetStatus": if mode == BulkSearch::Fails { "ERROR" } else { "COMPLETE" },
         "results": results,
     }))
+}
+
+/// The active and latest versions with a hostname, or with an edge hostname.
+pub fn by_value(scope: &Scope, estate: &Estate) -> Answer {
+    let asked = scope.call.request.json();
+    let is_asked = |it: &Hostname| asked["hostname"] == it.name || asked["edgeHostname"] == it.edge;
+    let mut items = Vec::new();
+    for property in visible(estate, false) {
+        for version in &property.versions {
+            let live = Network::BOTH
+                .into_iter()
+                .filter(|it| property.live_on(*it) == Some(version.number));
+            let live: Vec<_> = live.collect();
+            let is_found = match property.is_bucket {
+                true => live.iter().flat_map(|it| property.hostnames_on(*it)).any(is_asked),
+                false => version.hostnames.iter().any(is_asked),
+            };
+            if is_found && (!live.is_empty() || property.latest() == Some(version.number)) {
+                let mut item = json!({
+                    "propertyId": scope.id("prp", property.id),
+                    "propertyName": property.name,
+                    "propertyVersion": version.number,
+                });
+                for (network, prefix) in NETWORKS {
+                    item[format!("{prefix}Status")] =
+                        property.version_status(version.number, network).into();
+                }
+                items.push(scope.placed(property, item));
+            }
+        }
+    }
+    ok(&json!({"versions": {"items": items}}))
 }
 
 fn render(scope: &Scope, property: &Property, version: u64, places: &[String]) -> Value {
