@@ -6,14 +6,14 @@ use futures::future::join_all;
 
 use super::App;
 use crate::{
-    findings::hazards::{self, Assessment, Context, Looks},
+    findings::hazards::{self, Assessment, Context, LiveState},
     model::{
-        Access, Action, Address, Choices, Error, Fault, Findings, Gap, Live, Moment, Owner, Owners,
-        Plan, PlanFragment, Progress, Reuse, Row, Subject, Tone, Verb, text,
+        Access, Action, Address, Blocker, Choices, Error, Fault, Findings, Gap, Live, Moment,
+        Owner, Owners, Plan, PlanFragment, Progress, Reuse, Row, Subject, Tone, Verb, text,
     },
     planner,
     providers::{self, MAPPING},
-    terraform::{self, Deletion, Planned, Share, hand_over},
+    terraform::{self, Deletion, OtherStates, Planned, hand_over},
 };
 
 /// What `check` makes of a Terraform plan.
@@ -107,6 +107,7 @@ impl App {
             Reuse::Since(Moment::now()),
         )
         .await?;
+        keep_one_per_holder(&mut plan.blockers);
 
         // Terraform's own plan says who owns what it deletes, with or without a state.
         let mut owners = Owners::default();
@@ -130,13 +131,13 @@ impl App {
 
     async fn assess(&self, planned: &Planned) -> Result<Assessment, Error> {
         let states = self.owners()?;
-        let deletions = planned.deletions(&states, Self::CATALOG);
-        let looks = self.look_at(&deletions).await;
-        let context = Context::new(planned, &deletions, &looks, &states, Self::CATALOG);
+        let deletions = planned.deletions(OtherStates::beside(planned, &states), Self::CATALOG);
+        let live = self.look_at(&deletions).await;
+        let context = Context::new(planned, &deletions, &live, &states, Self::CATALOG);
         Ok(hazards::assess(&deletions, &context, &providers::hazards()))
     }
 
-    async fn look_at(&self, deletions: &[Deletion<'_>]) -> Looks {
+    async fn look_at(&self, deletions: &[Deletion<'_>]) -> LiveState {
         let objects: BTreeSet<_> = (deletions.iter())
             .filter(|deletion| {
                 let kind = Self::CATALOG.kind_of(&deletion.claim.object.object());
@@ -144,35 +145,35 @@ impl App {
             })
             .map(|deletion| deletion.claim.object.object())
             .collect();
-        let mut looks = Looks::default();
+        let mut live = LiveState::default();
         let reads = join_all(objects.iter().map(|object| self.look(object))).await;
         for (object, read) in objects.iter().zip(reads) {
             match read {
                 Ok((row, gaps)) => {
-                    looks.rows.insert(object.clone(), row);
-                    looks.gaps.extend(gaps);
+                    live.rows.insert(object.clone(), row);
+                    live.gaps.extend(gaps);
                 }
-                Err(fault) => looks.gaps.push(unknown(object, &fault)),
+                Err(fault) => live.gaps.push(unknown(object, &fault)),
             }
         }
 
-        let Ok(providers) = self.providers(Access::View) else { return looks };
-        let whole = deletions.iter().filter(|deletion| deletion.claim.share == Share::Whole);
+        let Ok(providers) = self.providers(Access::View) else { return live };
+        let asking = deletions.iter().filter(|deletion| hazards::needs_users(deletion));
         let going: Vec<_> =
-            whole.filter_map(|it| looks.rows.get(&it.claim.object)?.as_ref()).collect();
+            asking.filter_map(|it| live.rows.get(&it.claim.object)?.as_ref()).collect();
         let refusals =
             join_all(going.iter().map(async |row| {
                 providers.of(&row.address).map_err(unreachable)?.refusal(row).await
             }));
         for (row, refusal) in going.iter().zip(refusals.await) {
             match refusal {
-                Ok(refusal) => looks.refusals.extend(refusal.map(|why| (row.address.clone(), why))),
-                Err(fault) => looks.gaps.push(unknown(&row.address, &fault)),
+                Ok(refusal) => live.refusals.extend(refusal.map(|why| (row.address.clone(), why))),
+                Err(fault) => live.gaps.push(unknown(&row.address, &fault)),
             }
         }
-        looks.usages =
+        live.usages =
             providers.usages(&going.into_iter().map(Row::subject).collect::<Vec<_>>()).await;
-        looks
+        live
     }
 
     /// The row, and whatever leaves its state in doubt.
@@ -192,6 +193,18 @@ impl App {
             .await?
             .map_or((None, Vec::new()), |detail| (Some(detail.row), detail.gaps)))
     }
+}
+
+/// The planner can find a holder that a hazard has named already. Its blocker comes last, and
+/// says more.
+fn keep_one_per_holder(blockers: &mut Vec<Blocker>) {
+    let mut seen = BTreeSet::new();
+    blockers.reverse();
+    blockers.retain(|blocker| {
+        let holder = blocker.holder.as_ref().map(|it| it.subject.address.clone());
+        holder.is_none_or(|holder| seen.insert((blocker.address.clone(), holder)))
+    });
+    blockers.reverse();
 }
 
 fn unreachable(error: Error) -> Fault {

@@ -97,6 +97,8 @@ pub struct Owners {
     all: Vec<Owner>,
     /// The resources that could not be identified, by the prefix of what they may own.
     pub unidentified: BTreeMap<&'static str, Vec<Gap>>,
+    /// Of each file that has one. Copies of one state share it.
+    pub lineages: BTreeMap<Arc<str>, String>,
     /// What the operator should hear of the files, such as that one is empty.
     pub warnings: Vec<String>,
 }
@@ -118,6 +120,11 @@ impl Owners {
 
     pub fn of(&self, object: &Address) -> &[Owner] {
         self.between(|owner| owner.object < *object, |owner| owner.object == *object)
+    }
+
+    /// What tells an owner's state from others: its lineage, or else its file.
+    pub fn lineage<'a>(&'a self, owner: &'a Owner) -> &'a str {
+        self.lineages.get(&owner.file).map_or(&*owner.file, String::as_str)
     }
 
     /// For a table's owner column.

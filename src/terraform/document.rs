@@ -21,6 +21,7 @@ pub struct Document {
     pub is_log: bool,
     pub has_backend: bool,
     pub version: Option<u64>,
+    pub lineage: Option<String>,
     pub has_resources: bool,
     pub format_version: Option<String>,
 
@@ -70,6 +71,7 @@ pub struct Change {
     pub actions: Vec<String>,
     pub before: Option<Box<RawValue>>,
     pub after: Option<Box<RawValue>>,
+    pub after_unknown: Option<Box<RawValue>>,
     pub replace_paths: Option<Vec<Vec<Value>>>,
 }
 
@@ -128,6 +130,7 @@ impl Document {
             "@level" => self.is_log = is_set(json)?,
             "backend" => self.has_backend = is_set(json)?,
             "version" => self.version = json.value::<Value>()?.as_u64(),
+            "lineage" => self.lineage = json.value::<Value>()?.as_str().map(str::to_owned),
             "resources" => self.has_resources = json.array(|json| self.stored(json, mapping))?,
             "format_version" => self.format_version = json.value()?,
             "values" => self.values(json, mapping)?,

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Claim, Effect, Loss, Planned, PlannedChange, Share};
-use crate::model::{ACTIVATION, Address, Catalog, Network, Owner, Owners};
+use super::{Claim, Effect, Loss, OtherStates, Planned, PlannedChange, Share, Unknown};
+use crate::model::{ACTIVATION, Address, Catalog, Network, Owner};
 
 /// An object, or a part of one, that a plan deletes.
 pub struct Deletion<'a> {
@@ -29,33 +29,35 @@ pub enum Fate<'a> {
     Replaced(&'a PlannedChange),
     /// Another object takes this hostname over.
     Succeeded(&'a PlannedChange, &'a str),
-    /// This resource stays, and is its activation or lies within it.
+    /// This resource stays or is forgotten, and is its activation or lies within it.
     Needed(&'a PlannedChange),
-    /// What this resource creates may be the same object.
-    Unknown(&'a PlannedChange),
+    /// Another state owns its activation, or something within it.
+    NeededElsewhere(&'a Owner),
+    /// This resource may turn out to be the same object, or to take its hostnames over.
+    Unknown(&'a PlannedChange, Unknown),
 }
 
 impl Fate<'_> {
     pub fn is_wanted(self) -> bool {
-        !matches!(self, Self::Gone | Self::Unknown(_))
+        !matches!(self, Self::Gone | Self::Unknown(..))
     }
 }
 
 impl Planned {
-    /// Each thing that it deletes, once. `states` may show owners beyond this plan.
-    pub fn deletions<'a>(&'a self, states: &'a Owners, catalog: Catalog) -> Vec<Deletion<'a>> {
+    /// Each thing that it deletes, once.
+    pub fn deletions<'a>(&'a self, others: OtherStates<'a>, catalog: Catalog) -> Vec<Deletion<'a>> {
         let mut grouped = BTreeMap::<_, Vec<_>>::new();
         for change in &self.changes {
             if let Some(claim) = change.deletes() {
                 grouped.entry((&claim.object, claim.share)).or_default().push(change);
             }
         }
-        let wishes = Wishes::of(self, states, catalog);
+        let index = ConfigIndex::of(self, others, catalog);
         let deletion = |changes: Vec<&'a PlannedChange>| {
             let change = *changes.iter().max_by_key(|change| change.effect.creates())?;
             let mut deletion =
                 Deletion { claim: change.deletes()?, change, changes, fate: Fate::Gone };
-            deletion.fate = wishes.fate(&deletion);
+            deletion.fate = index.fate(&deletion);
             Some(deletion)
         };
         grouped.into_values().filter_map(deletion).collect()
@@ -64,34 +66,52 @@ impl Planned {
 
 /// What the configuration still asks for, indexed, since a plan can have thousands of changes.
 /// The keys begin with a kind's prefix.
-struct Wishes<'a> {
+struct ConfigIndex<'a> {
     planned: &'a Planned,
-    states: &'a Owners,
+    others: OtherStates<'a>,
     by_resource: HashMap<&'a str, &'a PlannedChange>,
     created_by_name: HashMap<(&'a str, &'a str), &'a PlannedChange>,
     gaining_hostname: HashMap<(&'a str, &'a str), &'a PlannedChange>,
     created_unknown: HashMap<&'a str, Vec<&'a PlannedChange>>,
+    gaining_unknown: HashMap<&'a str, &'a PlannedChange>,
     by_parent: HashMap<Address, &'a PlannedChange>,
+    by_parent_elsewhere: HashMap<Address, &'a Owner>,
 }
 
-impl<'a> Wishes<'a> {
-    fn of(planned: &'a Planned, states: &'a Owners, catalog: Catalog) -> Self {
-        let mut wishes = Self {
+impl<'a> ConfigIndex<'a> {
+    fn of(planned: &'a Planned, others: OtherStates<'a>, catalog: Catalog) -> Self {
+        let mut index = Self {
             planned,
-            states,
+            others,
             by_resource: HashMap::new(),
             created_by_name: HashMap::new(),
             gaining_hostname: HashMap::new(),
             created_unknown: HashMap::new(),
+            gaining_unknown: HashMap::new(),
             by_parent: HashMap::new(),
+            by_parent_elsewhere: HashMap::new(),
         };
-        for change in planned.changes.iter().filter(|change| change.effect.is_configured()) {
-            wishes.add(change, catalog);
+        let parent_of =
+            |object: &Address| (catalog.kind_of(object).ok()?.parent.as_ref()?.of)(object);
+        for change in &planned.changes {
+            let is_configured = change.effect.is_configured();
+            if is_configured {
+                index.add(change);
+            }
+            let lasting = change.after.object().filter(|_| is_configured).into_iter();
+            for parent in lasting.chain(change.forgets()).filter_map(parent_of) {
+                index.by_parent.entry(parent).or_insert(change);
+            }
         }
-        wishes
+        for owner in others.owners() {
+            if let Some(parent) = parent_of(&owner.object) {
+                index.by_parent_elsewhere.entry(parent).or_insert(owner);
+            }
+        }
+        index
     }
 
-    fn add(&mut self, change: &'a PlannedChange, catalog: Catalog) {
+    fn add(&mut self, change: &'a PlannedChange) {
         let prefix = change.resource_type.prefix;
         let after = &change.after.description;
         if !change.deposed {
@@ -112,9 +132,8 @@ impl<'a> Wishes<'a> {
                 self.gaining_hostname.insert((prefix, hostname), change);
             }
         }
-        let parent_of = |object| (catalog.kind_of(object).ok()?.parent.as_ref()?.of)(object);
-        if let Some(parent) = change.after.object().and_then(parent_of) {
-            self.by_parent.entry(parent).or_insert(change);
+        if change.has_unknown_hostnames() {
+            self.gaining_unknown.entry(prefix).or_insert(change);
         }
     }
 
@@ -125,7 +144,9 @@ impl<'a> Wishes<'a> {
             .or_else(|| self.replacement(deletion).map(Fate::Replaced))
             .or_else(|| self.successor(deletion))
             .or_else(|| self.dependent(deletion).map(Fate::Needed))
-            .or_else(|| self.unknown_creation(deletion).map(Fate::Unknown))
+            .or_else(|| self.dependent_elsewhere(deletion).map(Fate::NeededElsewhere))
+            .or_else(|| Some(Fate::Unknown(self.unknown_creation(deletion)?, Unknown::Object)))
+            .or_else(|| Some(Fate::Unknown(self.unknown_successor(deletion)?, Unknown::Hostnames)))
             .unwrap_or(Fate::Gone)
     }
 
@@ -137,19 +158,8 @@ impl<'a> Wishes<'a> {
         })
     }
 
-    /// A state that has one of the deleting resources is the plan's own.
-    fn other_state(&self, deletion: &Deletion<'a>) -> Option<&'a Owner> {
-        if deletion.claim.share != Share::Whole {
-            return None;
-        }
-        let owners = self.states.of(&deletion.claim.object);
-        let is_in_plan = |owner: &Owner| {
-            self.planned.of(&owner.object).any(|change| {
-                *change.resource == *owner.resource
-                    || change.previous.as_deref() == Some(&*owner.resource)
-            })
-        };
-        owners.iter().find(|owner| !owners.iter().any(|it| it.file == owner.file && is_in_plan(it)))
+    fn other_state(&self, Deletion { claim, .. }: &Deletion<'a>) -> Option<&'a Owner> {
+        self.others.owner(&claim.object).filter(|_| claim.share == Share::Whole)
     }
 
     fn new_address(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {
@@ -191,8 +201,22 @@ impl<'a> Wishes<'a> {
         let mut within = addresses.flat_map(|address| self.planned.of(address));
         // A resource that owns all of it has been weighed already.
         let dependent =
-            within.find(|other| other.effect.is_configured() && !other.before.has(claim));
+            within.find(|other| other.effect != Effect::Delete && !other.before.has(claim));
         dependent.or_else(|| self.by_parent.get(&claim.object).copied())
+    }
+
+    fn dependent_elsewhere(&self, Deletion { claim, .. }: &Deletion<'a>) -> Option<&'a Owner> {
+        if claim.share != Share::Whole {
+            return None;
+        }
+        let activation = |network| self.others.owner(&claim.object.on(network));
+        (Network::BOTH.into_iter().find_map(activation))
+            .or_else(|| self.by_parent_elsewhere.get(&claim.object).copied())
+    }
+
+    fn unknown_successor(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {
+        let has_hostnames = !deletion.change.before.description.hostnames.is_empty();
+        self.gaining_unknown.get(deletion.claim.object.prefix()).copied().filter(|_| has_hostnames)
     }
 
     fn unknown_creation(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {

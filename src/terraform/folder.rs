@@ -63,9 +63,14 @@ pub fn is_meant_as_state(path: &Path) -> bool {
     }
     let head: String = String::from_utf8_lossy(&head).split_whitespace().collect();
     let has_member = |name: &str| head.contains(&format!("\"{name}\":"));
-    let is_raw =
-        has_member("lineage") || head.contains("\"version\":4,") && has_member("resources");
+    // Other tools have a `lineage` too, so no one member is enough.
+    let is_version_4 = head.contains("\"version\":4,");
+    let marks = ["lineage", "serial", "resources"].into_iter().filter(|name| has_member(name));
+    let is_raw = marks.count() + usize::from(is_version_4) >= 2
+        || is_version_4 && has_member("terraform_version");
+    // With its members sorted, the ciphertext fills the head.
+    let is_encrypted = head.starts_with("{\"encrypted_data\":");
     let is_shown = has_member("format_version") && has_member("values");
     let is_plan = has_member("planned_values") || has_member("variables");
-    is_raw || has_member("encrypted_data") || is_shown && !is_plan
+    is_raw || is_encrypted || is_shown && !is_plan
 }

@@ -30,6 +30,21 @@ pub fn state_rm(resource: &str) -> String {
     format!("terraform state rm {}", quoted(resource))
 }
 
+pub fn state_mv(from: &str, to: &str) -> String {
+    format!("terraform state mv {} {}", quoted(from), quoted(to))
+}
+
+/// What frees the address of a resource that the plan replaces, for a move or an import. Its
+/// object goes to an address without a configuration, so the next plan still deletes it.
+pub fn vacate(change: &super::PlannedChange) -> Option<String> {
+    if change.effect.forgets() {
+        return Some(state_rm(&change.resource));
+    }
+    let name = change.resource.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let spare = format!("{}.old_{}", change.resource_type.name, name.trim_end_matches('_'));
+    change.effect.deletes().then(|| state_mv(&change.resource, &spare))
+}
+
 pub fn untaint(resource: &str) -> String {
     format!("terraform untaint {}", quoted(resource))
 }

@@ -101,7 +101,12 @@ pub struct Description {
     pub name: Option<String>,
     pub hostnames: Vec<String>,
     pub refers_to: Vec<Address>,
+    /// It has references in a value that cannot be read, so it may refer to anything.
+    pub is_opaque: bool,
 }
+
+/// Stands in for a value that is unknown until apply. Whatever is read from within it is the same.
+pub(super) const UNKNOWN: &str = "(known after apply)";
 
 /// A resource's attributes, or a value within them.
 #[derive(Clone, Copy)]
@@ -110,7 +115,7 @@ pub struct Attributes<'a>(pub &'a Value);
 impl<'a> Attributes<'a> {
     /// An unset value may be null or empty.
     pub fn text(self, name: &str) -> Option<String> {
-        match &self.0[name] {
+        match self.member(name) {
             Value::String(text) if !text.is_empty() => Some(text.clone()),
             Value::Number(number) => Some(number.to_string()),
             _ => None,
@@ -123,12 +128,18 @@ impl<'a> Attributes<'a> {
 
     /// A single nested block, which some providers store as a list of one.
     pub fn block(self, name: &str) -> Self {
-        let value = &self.0[name];
+        let value = self.member(name);
         Self(value.get(0).unwrap_or(value))
     }
 
     pub fn list(self, name: &str) -> impl Iterator<Item = Self> + use<'a> {
-        self.0[name].as_array().into_iter().flatten().map(Self)
+        let value = self.member(name);
+        let unknown = (*value == UNKNOWN).then_some(value);
+        value.as_array().into_iter().flatten().chain(unknown).map(Self)
+    }
+
+    fn member(self, name: &str) -> &'a Value {
+        if *self.0 == UNKNOWN { self.0 } else { &self.0[name] }
     }
 
     /// For an object that is known by its `name` alone.

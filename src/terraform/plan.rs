@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    Attributes, Claim, Description, Mapping, ResourceType, Share, Unclaimed,
+    Attributes, Claim, Description, Mapping, ResourceType, Share, UNKNOWN, Unclaimed,
     document::{Instance, Mode, ResourceChange},
     input::{self, Layout},
     ordering::Ordering,
@@ -42,6 +42,16 @@ pub struct PlannedChange {
     pub cause: Option<Cause>,
     pub before: Side,
     pub after: Side,
+    /// What `after` describes once the values that are unknown until apply are put in.
+    eventual: Option<Description>,
+}
+
+/// What a plan does not know of a resource until the apply.
+#[derive(Clone, Copy)]
+pub enum Unknown {
+    Object,
+    Hostnames,
+    References,
 }
 
 /// Decided from `actions` alone, since a `forget` carries the same reason as a delete.
@@ -102,6 +112,10 @@ impl Effect {
         )
     }
 
+    pub fn forgets(self) -> bool {
+        matches!(self, Self::Forget | Self::CreateAndForget)
+    }
+
     /// Whether the configuration has a resource at this address.
     pub fn is_configured(self) -> bool {
         !matches!(self, Self::Delete | Self::Forget)
@@ -146,6 +160,13 @@ impl PlannedChange {
             _ => return None,
         };
         let mut after = after.unwrap_or_default();
+        let unknown = listed.change.after_unknown.as_deref();
+        let eventual =
+            unknown.and_then(|raw| serde_json::from_str(raw.get()).ok()).map(|unknown| {
+                let mut attributes = after.attributes.clone();
+                mark_unknown(&mut attributes, &unknown);
+                (resource_type.describe)(Attributes(&attributes))
+            });
         if !effect.creates() {
             after.attributes = Value::Null;
         }
@@ -158,6 +179,7 @@ impl PlannedChange {
             effect,
             before: Side { attributes: Value::Null, ..before.unwrap_or_default() },
             after,
+            eventual,
         })
     }
 
@@ -172,6 +194,7 @@ impl PlannedChange {
             cause: None,
             before: Side { claim: instance.claim.clone(), ..Side::default() },
             after: Side { claim: instance.claim, ..Side::default() },
+            eventual: None,
         }
     }
 
@@ -186,9 +209,50 @@ impl PlannedChange {
         self.effect == Effect::CreateThenDelete || self.deposed
     }
 
-    /// For a create whose object matters and is not yet known.
-    pub fn unknown_until_apply(&self) -> Gap {
-        unidentified(&self.resource, &Fault::Failed("that is unknown until apply".into()))
+    /// The object that it leaves standing, and takes out of the state.
+    pub fn forgets(&self) -> Option<&Address> {
+        self.before.object().filter(|_| self.effect.forgets())
+    }
+
+    pub fn has_unknown_hostnames(&self) -> bool {
+        self.eventual.as_ref().is_some_and(|it| it.hostnames != self.after.description.hostnames)
+    }
+
+    /// Whether a value that is unknown until apply may turn out to name this object.
+    pub fn may_refer_to(&self, object: &Address) -> bool {
+        let known = &self.after.description.refers_to;
+        let may_be_it = |it: &Address| it.prefix() == object.prefix() && !known.contains(it);
+        self.eventual.as_ref().is_some_and(|it| it.is_opaque || it.refers_to.iter().any(may_be_it))
+    }
+
+    pub fn unknown_until_apply(&self, unknown: Unknown) -> Gap {
+        let resource = &self.resource;
+        let fault = Fault::Failed("that is unknown until apply".into());
+        let lost = match unknown {
+            Unknown::Object => return unidentified(resource, &fault),
+            Unknown::Hostnames => format!("Cannot tell which hostnames {resource} will serve"),
+            Unknown::References => format!("Cannot tell what {resource} will refer to"),
+        };
+        Gap::new(SOURCE, format_args!("{SOURCE}:{resource}"), &lost, &fault)
+    }
+}
+
+/// `unknown` mirrors the value, and is `true` wherever that is missing until the apply.
+fn mark_unknown(value: &mut Value, unknown: &Value) {
+    match (value, unknown) {
+        (value, Value::Bool(true)) => *value = UNKNOWN.into(),
+        (Value::Object(members), Value::Object(unknown)) => {
+            for (name, unknown) in unknown {
+                mark_unknown(members.entry(name).or_insert(Value::Null), unknown);
+            }
+        }
+        (Value::Array(items), Value::Array(unknown)) => {
+            items.resize(items.len().max(unknown.len()), Value::Null);
+            for (item, unknown) in items.iter_mut().zip(unknown) {
+                mark_unknown(item, unknown);
+            }
+        }
+        _ => {}
     }
 }
 

@@ -69,6 +69,7 @@ fn add(document: Document, path: &Path, owners: &mut Owners) {
             .warnings
             .push(format!("{file} is an empty state; check the workspace and the backend"));
     }
+    owners.lineages.extend(document.lineage.map(|lineage| (file.clone(), lineage)));
     let mut found = Vec::with_capacity(document.instances.len());
     for instance in document.instances {
         let Some(claim) = instance.claim else {
@@ -92,7 +93,7 @@ pub fn unidentified(resource: &str, fault: &Fault) -> Gap {
     Gap::new(
         SOURCE,
         format_args!("{SOURCE}:{resource}"),
-        &format!("Which object {resource} is, is unknown"),
+        &format!("Cannot tell which object {resource} stands for"),
         fault,
     )
 }

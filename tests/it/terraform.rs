@@ -1,6 +1,7 @@
 //! Terraform states and plans, the findings, `check` and `prepare`.
 
 mod advice;
+mod beyond;
 mod files;
 mod generated;
 mod hand_over;

@@ -3,7 +3,7 @@
 use super::{Context, Cure, Danger};
 use crate::{
     model::{Change, Reference, Severity, Verb, Want},
-    terraform::{Deletion, Effect, Fate, PlannedChange, Share},
+    terraform::{Deletion, Effect, Fate, PlannedChange, Share, Unknown},
 };
 
 /// What becomes of one reference.
@@ -29,7 +29,7 @@ fn live_references<'a>(
     context: &Context<'a>,
 ) -> impl Iterator<Item = &'a Reference> + use<'a> {
     let is_whole = deletion.claim.share == Share::Whole;
-    let usage = context.looks.usages.get(&deletion.claim.object).filter(|_| is_whole);
+    let usage = context.live.usages.get(&deletion.claim.object).filter(|_| is_whole);
     usage.into_iter().flat_map(|usage| usage.live(None))
 }
 
@@ -43,7 +43,7 @@ fn outcome<'a>(
     let held = &deletion.claim.object;
     let names_it = |it: &&PlannedChange| it.after.description.refers_to.contains(held);
     match context.fates.get(holder) {
-        Some(Fate::Gone | Fate::Unknown(_)) => return Outcome::Ends,
+        Some(Fate::Gone | Fate::Unknown(..)) => return Outcome::Ends,
         Some(Fate::Replaced(next) | Fate::Moved(next) | Fate::Succeeded(next, _))
             if !names_it(next) =>
         {
@@ -117,7 +117,9 @@ pub fn still_referenced(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<D
     for reference in live_references(deletion, context) {
         let cure = match outcome(reference, deletion, context) {
             Outcome::Ends => continue,
-            Outcome::Unwanted => detach(reference, context),
+            Outcome::Unwanted => {
+                withhold(reference, context).unwrap_or_else(|| detach(reference, context))
+            }
             Outcome::Kept(holder) => Cure::Withheld(format!(
                 "{} keeps using it; take it out of that configuration, and apply that first",
                 holder.resource
@@ -140,6 +142,28 @@ pub fn still_referenced(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<D
     dangers
 }
 
+/// Why a reference that the plan does not keep may be wanted all the same.
+fn withhold(reference: &Reference, context: &Context<'_>) -> Option<Cure> {
+    let holder = &reference.from.address;
+    let activation = reference.hold.network().map(|network| holder.on(network));
+    for address in [holder].into_iter().chain(&activation) {
+        if let Some(owner) = context.others.owner(address) {
+            return Some(Cure::Withheld(format!(
+                "{owner} keeps using it; take it out of that configuration, and apply that first"
+            )));
+        }
+        if let Some(change) = context.planned.of(address).find(|it| it.forgets() == Some(address)) {
+            return Some(Cure::Withheld(format!(
+                "{} is forgotten so that it survives as it is; take this out of it first",
+                change.resource
+            )));
+        }
+    }
+    let change = context.planned.of(holder).find(|it| it.may_refer_to(&reference.to.address))?;
+    let why = format!("{} may keep using it, which is unknown until apply", change.resource);
+    Some(Cure::Undecided(why, change.unknown_until_apply(Unknown::References)))
+}
+
 fn detach(reference: &Reference, context: &Context<'_>) -> Cure {
     let kind = context.kind(&reference.from.address);
     if context.catalog.can_detach(&reference.from.address, &reference.to.address) {
@@ -148,9 +172,10 @@ fn detach(reference: &Reference, context: &Context<'_>) -> Cure {
     }
     let can_go = kind.is_some_and(|kind| kind.verbs.contains(&Verb::Delete));
     let advice = if can_go { "change or delete that first" } else { "take it out of that first" };
-    Cure::Blocked(format!(
+    let why = format!(
         "{} is used by {}, which cannot be edited here; {advice}",
         reference.to,
         reference.holder()
-    ))
+    );
+    Cure::HeldBy(reference.from.clone(), why)
 }

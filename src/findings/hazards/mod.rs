@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::{
     model::{
-        Address, Blocker, Capability, Catalog, Finding, Findings, Gap, Kind, Live, Network, Owners,
-        Row, Severity, Subject, Usages, Want, distinct_gaps,
+        Address, Blocker, Capability, Catalog, Finding, Findings, Gap, Holder, Kind, Live, Network,
+        Owners, Row, Severity, Subject, Usages, Want, distinct_gaps,
     },
-    terraform::{Deletion, Fate, Loss, Planned, Share},
+    terraform::{Deletion, Fate, Loss, OtherStates, Planned, Share, Unknown},
 };
 
 /// Looks for one sort of trouble in one deletion.
@@ -25,7 +25,7 @@ const GENERAL: [Hazard; 3] =
 
 /// What the live estate showed of the objects that a plan deletes.
 #[derive(Default)]
-pub struct Looks {
+pub struct LiveState {
     /// `None` for one that does not exist. One that could not be read is left out, with a gap.
     pub rows: BTreeMap<Address, Option<Row>>,
     /// Why the vendor would refuse these credentials a delete, beyond what the row shows.
@@ -37,8 +37,9 @@ pub struct Looks {
 /// All that a hazard may look at.
 pub struct Context<'a> {
     pub planned: &'a Planned,
-    pub looks: &'a Looks,
+    pub live: &'a LiveState,
     states: &'a Owners,
+    others: OtherStates<'a>,
     catalog: Catalog,
     /// Of each object that is deleted whole.
     fates: BTreeMap<&'a Address, Fate<'a>>,
@@ -57,8 +58,12 @@ pub enum Cure {
     Clear { wants: Vec<Want>, afterwards: Vec<String> },
     /// Nothing can be prepared until somebody has dealt with this.
     Blocked(String),
+    /// The same, where the trouble is this holder.
+    HeldBy(Subject, String),
     /// To clear it would do more than the apply, so the whole object is left alone.
     Withheld(String),
+    /// The same, where that is unknown until apply.
+    Undecided(String, Gap),
     /// It is for a person to decide.
     Manual,
 }
@@ -92,22 +97,29 @@ pub fn needs_look(deletion: &Deletion<'_>, kind: &Kind) -> bool {
         || deletion.fate.is_wanted() && deletion.change.resource_type.loss != Loss::IfCreatedFirst
 }
 
+/// Whether any hazard asks who uses a deleted object, which can take a search of the whole estate.
+pub fn needs_users(deletion: &Deletion<'_>) -> bool {
+    deletion.claim.share == Share::Whole
+        && (!deletion.fate.is_wanted() || deletion.change.resource_type.loss == Loss::WhileInUse)
+}
+
 impl<'a> Context<'a> {
     pub fn new(
         planned: &'a Planned,
         deletions: &[Deletion<'a>],
-        looks: &'a Looks,
+        live: &'a LiveState,
         states: &'a Owners,
         catalog: Catalog,
     ) -> Self {
         let whole = deletions.iter().filter(|it| it.claim.share == Share::Whole);
         let fates = whole.map(|it| (&it.claim.object, it.fate)).collect();
-        Self { planned, looks, states, catalog, fates }
+        let others = OtherStates::beside(planned, states);
+        Self { planned, live, states, others, catalog, fates }
     }
 
     /// `None` unless it was read and exists.
     pub fn row(&self, object: &Address) -> Option<&'a Row> {
-        self.looks.rows.get(object)?.as_ref()
+        self.live.rows.get(object)?.as_ref()
     }
 
     pub fn subject(&self, object: &Address) -> Subject {
@@ -121,7 +133,7 @@ impl<'a> Context<'a> {
             let presence = row.presence(network);
             presence.is_some_and(|it| it.live == Live::Inactive && it.flight.is_none())
         };
-        self.looks.rows.get(object).is_some_and(|row| row.as_ref().is_none_or(is_off))
+        self.live.rows.get(object).is_some_and(|row| row.as_ref().is_none_or(is_off))
     }
 
     fn kind(&self, object: &Address) -> Option<&'static Kind> {
@@ -143,7 +155,7 @@ pub fn assess(deletions: &[Deletion<'_>], context: &Context<'_>, own: &[Hazard])
         }
         out.add(deletion, dangers, context);
     }
-    let Looks { usages, gaps, .. } = context.looks;
+    let LiveState { usages, gaps, .. } = context.live;
     let of_users =
         usages.iter().flat_map(|(object, it)| it.gaps.iter().map(move |gap| (Some(object), gap)));
     for (object, gap) in gaps.iter().map(|gap| (gap.about.as_ref(), gap)).chain(of_users) {
@@ -168,14 +180,17 @@ impl Assessment {
 
     fn add(&mut self, deletion: &Deletion<'_>, dangers: Vec<Danger>, context: &Context<'_>) {
         let withheld = reason_to_withhold(deletion, &dangers);
-        if let Fate::Unknown(other) = deletion.fate
+        if let Fate::Unknown(other, unknown) = deletion.fate
             && (!dangers.is_empty() || wanted::would_matter(deletion, context))
         {
-            self.gaps.push(other.unknown_until_apply());
+            self.gaps.push(other.unknown_until_apply(unknown));
         }
         let mut by_rule = BTreeMap::<_, Vec<_>>::new();
         for danger in dangers {
             by_rule.entry((danger.rule, danger.severity)).or_default().push(danger.line.clone());
+            if let Cure::Undecided(_, gap) = &danger.cure {
+                self.gaps.push(gap.clone());
+            }
             if withheld.is_none() {
                 self.apply(danger, deletion);
             }
@@ -200,7 +215,11 @@ impl Assessment {
                 self.afterwards.extend(afterwards);
             }
             Cure::Blocked(why) => self.blockers.push(Blocker::new(&deletion.claim.object, why)),
-            Cure::Manual | Cure::Withheld(_) => {
+            Cure::HeldBy(subject, why) => {
+                let holder = Some(Holder { subject, can_detach: false, can_be_target: false });
+                self.blockers.push(Blocker { holder, ..Blocker::new(&deletion.claim.object, why) });
+            }
+            Cure::Manual | Cure::Withheld(_) | Cure::Undecided(..) => {
                 self.leave_alone(danger.rule, deletion, &danger.line)
             }
         }
@@ -247,11 +266,15 @@ fn reason_to_withhold(deletion: &Deletion<'_>, dangers: &[Danger]) -> Option<Str
     // Where a create overwrites, it ends the same whether or not the old object was cleared away.
     let is_overwritten = deletion.change.resource_type.loss == Loss::IfCreatedFirst;
     match deletion.fate {
-        Fate::Unknown(other) if !is_overwritten => {
-            Some(format!("{} may create it again, which is unknown until apply", other.resource))
+        Fate::Unknown(other, unknown) if !is_overwritten => {
+            let may = match unknown {
+                Unknown::Hostnames => "take its hostnames over",
+                _ => "create it again",
+            };
+            Some(format!("{} may {may}, which is unknown until apply", other.resource))
         }
-        Fate::Gone | Fate::Unknown(_) => dangers.iter().find_map(|danger| match &danger.cure {
-            Cure::Withheld(why) => Some(why.clone()),
+        Fate::Gone | Fate::Unknown(..) => dangers.iter().find_map(|danger| match &danger.cure {
+            Cure::Withheld(why) | Cure::Undecided(why, _) => Some(why.clone()),
             _ => None,
         }),
         _ => Some("the configuration still wants it".into()),

@@ -53,7 +53,7 @@ fn deactivate(
         ));
     }
     wants.push(want);
-    let usage = context.looks.usages.get(&object.address);
+    let usage = context.live.usages.get(&object.address);
     for reference in usage.into_iter().flat_map(|usage| usage.live(Some(network))) {
         let holder = &reference.from;
         match context.fates.get(&holder.address) {

@@ -23,7 +23,7 @@ impl Harm {
 pub fn still_wanted(deletion: &Deletion<'_>, context: &Context<'_>) -> Option<Harm> {
     let Deletion { change, fate, .. } = deletion;
     let why = match fate {
-        Fate::Gone | Fate::Unknown(_) => return None,
+        Fate::Gone | Fate::Unknown(..) => return None,
         Fate::Kept(other) if other.resource == change.resource => {
             "the current resource at that address is the same object".into()
         }
@@ -31,10 +31,18 @@ pub fn still_wanted(deletion: &Deletion<'_>, context: &Context<'_>) -> Option<Ha
             format!("{} is forgotten so that it survives", other.resource)
         }
         Fate::Kept(other) => format!("{} still owns it", other.resource),
+        Fate::KeptElsewhere(owner) if *owner.resource == *change.resource => {
+            let owners = text::list(context.states.of(&owner.object));
+            format!("not every state that has it is this plan's own: {owners}")
+        }
         Fate::KeptElsewhere(owner) => format!("{owner} still owns it"),
         Fate::Moved(other) => format!("{} creates it again", other.resource),
         Fate::Replaced(_) => "that is a replacement, not a teardown".into(),
         Fate::Succeeded(other, hostname) => format!("{} takes {hostname} over", other.resource),
+        Fate::NeededElsewhere(owner) => format!("{owner} needs it"),
+        Fate::Needed(other) if other.effect.forgets() => {
+            format!("{} is forgotten so that it survives, and needs it", other.resource)
+        }
         Fate::Needed(other) => format!("{} stays, and needs it until the apply", other.resource),
     };
     if is_absent(deletion, context) || is_in_place_on_production(deletion) {
@@ -61,7 +69,7 @@ fn network(deletion: &Deletion<'_>) -> Option<Network> {
 fn is_absent(deletion: &Deletion<'_>, context: &Context<'_>) -> bool {
     let object = deletion.claim.object.object();
     let is_gone = context
-        .looks
+        .live
         .rows
         .get(&object)
         .is_some_and(|row| row.as_ref().is_none_or(|row| row.signs().contains(&Sign::Leaving)));
@@ -112,8 +120,10 @@ fn losses(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<String> {
         },
         Loss::WhileInUse => {
             let mut losses = uses(deletion, context);
-            if matches!(fate, Fate::Kept(_) | Fate::KeptElsewhere(_) | Fate::Needed(_))
-                && losses.is_empty()
+            if matches!(
+                fate,
+                Fate::Kept(_) | Fate::KeptElsewhere(_) | Fate::Needed(_) | Fate::NeededElsewhere(_)
+            ) && losses.is_empty()
                 && !is_turning_away(deletion)
             {
                 losses.push(outright);
@@ -126,7 +136,8 @@ fn losses(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<String> {
 /// Whether what needs it turns to another object in this plan.
 fn is_turning_away(deletion: &Deletion<'_>) -> bool {
     matches!(deletion.fate, Fate::Needed(other)
-        if other.after.object().is_none_or(|it| it.object() != deletion.claim.object))
+        if !other.effect.forgets()
+            && other.after.object().is_none_or(|it| it.object() != deletion.claim.object))
 }
 
 /// Its networks and its users, less those that a `create_before_destroy` hands over first.
@@ -205,10 +216,19 @@ fn explain(cause: &Cause, change: &PlannedChange) -> String {
 
 /// A `moved` block needs one type at both ends, and a free address to move to.
 fn move_to(next: &PlannedChange, change: &PlannedChange) -> Vec<String> {
-    if next.resource_type.name == change.resource_type.name && next.effect == Effect::Create {
+    let is_one_type = next.resource_type.name == change.resource_type.name;
+    if is_one_type && next.effect == Effect::Create {
         let block = hand_over::moved_block(&change.resource, &next.resource);
         return ["To keep it, add:".to_owned()].into_iter().chain(block).collect();
     }
-    let forget = hand_over::state_rm(&change.resource);
-    vec![format!("To keep it, run this, and import it as {}: {forget}", next.resource)]
+    let occupied = hand_over::vacate(next).map(|command| {
+        format!("{} holds another object, so free it first: {command}", next.resource)
+    });
+    let keep = if is_one_type {
+        format!("To keep it, run: {}", hand_over::state_mv(&change.resource, &next.resource))
+    } else {
+        let forget = hand_over::state_rm(&change.resource);
+        format!("To keep it, run this, and import it as {}: {forget}", next.resource)
+    };
+    occupied.into_iter().chain([keep]).collect()
 }

@@ -98,6 +98,7 @@ fn describe(it: Attributes<'_>) -> Description {
     };
     Description {
         name: None,
+        is_opaque: false,
         hostnames: it
             .list("domains")
             .filter_map(|it| Some(it.0.as_str()?.to_lowercase()))

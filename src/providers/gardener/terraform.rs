@@ -69,7 +69,7 @@ pub fn unconfirmed_shoot(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<
     let is_teardown = object.prefix() == SHOOTS.prefix && !deletion.fate.is_wanted();
     let Some(row) = context.row(object).filter(|_| is_teardown) else { return Vec::new() };
     let is_confirmed = row.signs().iter().any(|it| matches!(it, Sign::Armed(_) | Sign::Leaving));
-    let (line, cure) = match context.looks.refusals.get(object) {
+    let (line, cure) = match context.live.refusals.get(object) {
         Some(refusal) => (refusal.clone(), Cure::Manual),
         None if is_confirmed => return Vec::new(),
         None => (

@@ -129,6 +129,8 @@ fn a_folder_may_hold_anything_but_a_damaged_state() {
         ("tsconfig.json", &b"{\n  // Comments are allowed here.\n  \"strict\": true,\n}"[..]),
         ("vercel.json", br#"{"version": 2}"#),
         ("template.json", br#"{"resources": [{"type": 1}], "values": 3}"#),
+        ("meta.json", br#"{"name": "x", "lineage": "dbt", "a": 1}"#),
+        ("bag.json", br#"{"id": "x", "password": {"encrypted_data": "eA=="}}"#),
         ("empty.json", b""),
         ("lines.json", b"{}\n{}\n"),
         ("binary.json", b"\xff\x00\x01"),
@@ -142,7 +144,7 @@ fn a_folder_may_hold_anything_but_a_damaged_state() {
     std::os::unix::fs::symlink("..", rig.path("repo/infra/up")).unwrap();
     let delete = "delete edgeworker/42 --dry-run --tfstate repo";
     rig.run(delete).exits(0).says("akamai_edgeworker.geo");
-    rig.run("findings --tfstate repo").exits(0).says("8 files are not states");
+    rig.run("findings --tfstate repo").exits(0).says("10 files are not states");
 
     let [raw, shown] = ["state-v4.tfstate", "show-state.json"].map(fixture);
     for (name, content) in [

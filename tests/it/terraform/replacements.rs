@@ -6,10 +6,10 @@ use unmoor::sandbox::akamai::cloudlets::Family;
 
 use super::{shapes::*, *};
 
-const ANYTHING: &str = "--accept '*' --when-empty none";
+pub const ANYTHING: &str = "--accept '*' --when-empty none";
 
 /// One live object of each kind.
-fn estate() -> Rig {
+pub fn estate() -> Rig {
     let mut rig = Rig::with(|estate| {
         estate.add_edgeworker(42, "geo").live(Production, "1");
         estate.policy(Family::Shared, 5, "moves").versions(1).live(Staging, 1);
@@ -30,11 +30,11 @@ fn numbered(r#type: &'static str, before: Value) -> Block {
     Block::new(r#type, before, after)
 }
 
-fn in_shop(name: &str) -> Value {
+pub fn in_shop(name: &str) -> Value {
     json!({ "namespace": "shop", "name": name })
 }
 
-fn balancer(policies: &[&str]) -> Value {
+pub fn balancer(policies: &[&str]) -> Value {
     let policies: Vec<_> = policies.iter().map(|name| in_shop(name)).collect();
     json!({ "namespace": "shop", "name": "web", "active_service_policies": [{ "policies": policies }] })
 }
@@ -72,7 +72,7 @@ fn a_record() -> Block {
 
 /// Gives the evidence.
 #[track_caller]
-fn assert_still_wanted(rig: &Rig, plan: &Value, address: &str) -> String {
+pub fn assert_still_wanted(rig: &Rig, plan: &Value, address: &str) -> String {
     assert_eq!(hazards(rig, plan), [format!("still-wanted {address}")]);
     rig.run(&format!("{PREPARE} {ANYTHING}")).exits(0).says("Left to you, still-wanted");
     rig.assert_untouched();

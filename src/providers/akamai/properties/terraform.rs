@@ -88,6 +88,7 @@ fn describe(it: Attributes<'_>) -> Description {
     let edges = it.list("hostnames").filter_map(|hostname| hostname.text("cname_to"));
     let edges = edges.map(|name| edge_hostnames::subject(&name.to_lowercase()).address);
     Description {
+        is_opaque: tree.is_null() && it.text("rules").is_some(),
         hostnames: listed.chain(in_bucket).map(|hostname| hostname.to_lowercase()).collect(),
         refers_to: mentions.into_iter().map(|mention| mention.to).chain(edges).collect(),
         ..it.named()

@@ -130,6 +130,9 @@ fn swap(
     let object = context.subject(&deletion.claim.object);
     let mut afterwards: Vec<_> =
         deletion.changes.iter().map(|change| hand_over::state_rm(&change.resource)).collect();
+    if deletion.changes.iter().all(|change| change.resource != creation.resource) {
+        afterwards.extend(hand_over::vacate(creation));
+    }
     afterwards.push(hand_over::import_command(&creation.resource, &record_id(new)));
     Cure::Clear { wants: vec![Want { object, change: Change::Replace(replacement) }], afterwards }
 }
