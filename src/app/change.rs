@@ -166,7 +166,7 @@ impl App {
         freshness: Freshness,
     ) -> Result<Prepared, Error> {
         self.admit(plan)?;
-        self.end_soak(plan).await?;
+        self.end_soak(plan, &terms).await?;
         let plan = &self.with_hostnames(plan.clone()).await;
         // Before the check, so that no other run can come and go between it and ours.
         let locks = self.store.lock_objects(plan)?;

@@ -12,13 +12,15 @@ impl App {
     }
 
     /// Gives up the run that a restore undoes, if that would otherwise delete when it is due.
-    pub(super) async fn end_soak(&self, restore: &Plan) -> Result<(), Error> {
+    pub(super) async fn end_soak(&self, restore: &Plan, terms: &Terms) -> Result<(), Error> {
         let Some(restores) = &restore.restores else { return Ok(()) };
         let name = match self.store.find(&restores.run.0) {
             Ok(_) => &restores.run.0,
             Err(_) => &restores.folder,
         };
         if has_open_soak(&self.run(name)?) {
+            // A restore that is refused must leave the soak as it was.
+            self.recheck(restore, terms).await?;
             self.abandon(name, &|_| ()).await?;
         }
         Ok(())

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::{App, Inventory, Update};
 use crate::model::{
-    Access, Action, Address, Capability, Caution, DAY, Error, Fault, Network, Origin, Plan,
-    Providers, Reference, Subject, Traffic, Verb, WEEK, Window, text,
+    Access, Action, Address, Capability, Caution, DAY, Error, Fault, Findings, Network, Origin,
+    Plan, Providers, Reference, Step, Subject, Traffic, Verb, WEEK, Window, text,
 };
 
 /// How many users stand for an object in a plan or on a screen. Each takes several requests.
@@ -93,6 +93,22 @@ impl App {
             found.extend(addresses.zip(join_all(reads).await));
         }
         Update::Traffic(found)
+    }
+
+    /// Asks about the findings that no rule needed traffic for, so that an export has it for all.
+    pub async fn complete_traffic(&self, found: &mut Findings) -> Result<(), Error> {
+        let providers = &self.providers(Access::View)?;
+        let window = Window::last(WEEK);
+        let mut reads = Vec::new();
+        for finding in &mut found.findings {
+            if finding.traffic.is_none() && Self::is_metered(&finding.address) {
+                reads.push(async move {
+                    finding.traffic = providers.traffic(&finding.address, window).await.pop();
+                });
+            }
+        }
+        join_all(reads).await;
+        Ok(())
     }
 
     /// Adds the targets' traffic to a plan that removes them, with a caution for each that ran on
@@ -245,8 +261,7 @@ fn query_for(plan: &Plan, target: &Subject) -> Option<TrafficQuery> {
         return None;
     }
     let writes = plan.steps.iter().filter(|step| step.action.writes() && step.object == *object);
-    let network = |step: &crate::model::Step| match step.action == Action::Delete || step.production
-    {
+    let network = |step: &Step| match step.action == Action::Delete || step.production {
         true => Network::Production,
         false => Network::Staging,
     };

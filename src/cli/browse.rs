@@ -140,7 +140,11 @@ pub async fn findings(
     output: Tabular,
 ) -> Result<Exit, Error> {
     let owners = owners(app)?;
-    let found = app.findings(rules).await?;
+    let mut found = app.findings(rules).await?;
+    if output.export.is_some() {
+        app.complete_traffic(&mut found).await?;
+    }
+    let json = json!({ "findings": found.findings, "hidden": found.hidden });
     let json =
         json!({ "findings": found.findings, "hidden": found.hidden, "notices": notices(&found) });
     let table = || App::export_findings(found.by_object(), &owners);

@@ -45,7 +45,7 @@ impl Format {
 #[derive(Clone, Copy)]
 pub struct Tabular {
     pub format: Format,
-    export: Option<ExportFormat>,
+    pub export: Option<ExportFormat>,
 }
 
 impl Tabular {

@@ -40,7 +40,7 @@ pub async fn check_traffic(session: &Session<'_>, step: &Step) -> Result<Option<
         return Ok(Some(format!("its traffic since it went off was accepted: {seen}")));
     }
     Ok(Some(match readings.iter().find_map(Traffic::gap) {
-        Some(gap) => gap.reason.clone(),
+        Some(gap) => format!("its traffic since it went off is {}", gap.reason),
         None => "no traffic was reported since it went off".into(),
     }))
 }

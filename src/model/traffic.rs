@@ -121,10 +121,8 @@ impl Traffic {
         measured: Result<Measurement, Fault>,
     ) -> Self {
         let Measurement { window, reading, unit } = measured.unwrap_or_else(|fault| {
-            let on = network.map(|network| format!(" on {network}")).unwrap_or_default();
             let part = network.map(|network| format!(":{network}")).unwrap_or_default();
-            let lost = format!("The traffic of {of}{on} is unknown");
-            let gap = Gap::new("traffic", format_args!("{of}:traffic{part}"), &lost, &fault);
+            let gap = Gap::new("traffic", format_args!("{of}:traffic{part}"), "unknown", &fault);
             let gap = Gap { about: of.address().cloned(), network, ..gap };
             Measurement { window: asked, reading: Reading::Unknown(gap), unit: "hit" }
         });
@@ -257,7 +255,7 @@ impl fmt::Display for Traffic {
                 write!(f, ", the last hit {}", self.last_hit().unwrap_or_default())
             }
             Reading::NoneReported => write!(f, "none reported in {span}"),
-            Reading::Unknown(gap) => write!(f, "unknown. {}", gap.reason),
+            Reading::Unknown(gap) => f.write_str(&gap.reason),
         }
     }
 }

@@ -112,6 +112,19 @@ fn a_restore_brings_it_back_and_ends_the_soak() {
 }
 
 #[test]
+fn a_restore_during_a_soak_attaches_it_again() {
+    let rig = Rig::with(|estate| {
+        orphan(estate);
+        estate.property(1, "www").version(&[42]).live_on_both();
+    });
+    let go = "--notify a@example.com --yes --allow-production";
+    rig.run(&format!("delete edgeworker/42 --detach --soak 14d {go}")).exits(4);
+    rig.run("delete edgeworker/42 --dry-run").exits(0);
+    rig.run(&format!("restore {} {go}", rig.last_run().0)).exits(0);
+    rig.run("delete edgeworker/42 --dry-run").exits(3).says("is used by www");
+}
+
+#[test]
 fn a_soak_that_could_mean_nothing_is_refused() {
     let rig = Rig::with(orphan);
     rig.run("deactivate edgeworker/42 --network staging --soak 1d --yes").exits(2);

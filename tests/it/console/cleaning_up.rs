@@ -28,7 +28,7 @@ async fn the_demos_orphans_are_reviewed_exported_soaked_and_deleted_when_due() {
 
     console.press("Ctrl-D").sees("Something still calls it").await.shows("none reported in 7d");
     console.press("Enter").shows("Leave out").press("Space").settle().await;
-    console.press("End Space 14d Enter").settle().await.shows("deleted after 14d");
+    console.press("G Space 14d Enter").settle().await.shows("deleted after 14d");
     console.press("Enter").shows("waits 14d first").press("Enter geo-redirect Enter");
     console.sees("off 0").await.settle().await.shows("U brings it back");
     assert!(exists(&rig, 42) && live(&rig, Production).is_none());

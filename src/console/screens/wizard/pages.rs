@@ -1,6 +1,6 @@
 //! What each stage of the wizard says.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ratatui::text::Span;
 
@@ -136,7 +136,10 @@ pub fn choices(page: &mut Page<Choice>, store: &Store, proposal: &Proposal) {
         page.heading("Ways out");
     }
     if !held_up.is_empty() {
-        let offer = format!("Leave out what is blocked or still called: {}", text::list(held_up));
+        let offer = format!(
+            "Leave out what is blocked or still called: {}",
+            text::list(BTreeSet::from_iter(held_up))
+        );
         page.pick(Choice::LeaveOut, |page| page.checkbox(is_left_out, offer));
     }
     for (at, (way, is_taken)) in proposal.ways_out.iter().enumerate() {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{Properties, Standing, kinds::Id, wire::Phase};
 use crate::{
-    model::{Address, DAY, Fault, Measurement, Network, Reading, Sample, Window},
+    model::{Address, DAY, Fault, Measurement, Network, Reading, Sample, Window, text},
     transport::Request,
 };
 
@@ -214,6 +214,6 @@ impl Properties {
 
 impl Bucket {
     fn is_last(&self, window: Window) -> bool {
-        self.hits > 0.0 && crate::model::text::elapsed(self.day, window.until) <= DAY
+        self.hits > 0.0 && text::elapsed(self.day, window.until) <= DAY
     }
 }
