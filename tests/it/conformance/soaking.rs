@@ -32,7 +32,9 @@ fn what_soaks_is_deleted_when_it_is_due_and_no_sooner() {
 #[test]
 fn a_user_or_an_edit_that_comes_during_a_soak_stops_the_delete() {
     on_every_kind(|kind| {
-        for change in kind.gain_user.into_iter().chain([kind.edit]) {
+        // A property that is off serves no hostname, so no record can come to use it.
+        let can_be_used = kind.networks.is_none() || kind.referent.is_some();
+        for change in kind.gain_user.filter(|_| can_be_used).into_iter().chain([kind.edit]) {
             let trial = soaking(kind);
             trial.rig.sandbox.edit(change);
             let_pass(&trial.rig, 14 * DAY);
