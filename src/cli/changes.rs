@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Exit, Tabular, Text};
 use crate::{
     app::App,
-    model::{Cell, ChangeEntry, Error, Export, Moment, Origin, Reuse, text},
+    model::{ChangeEntry, Error, Export, Moment, Origin, Reuse, text},
 };
 
 /// A record's data can be very long. JSON has all of it.
@@ -40,20 +40,8 @@ pub async fn run(
     }
     text.section("Notices", &timeline.notices);
     let document = json!({ "changes": timeline.changes, "notices": timeline.notices });
-    format.answer(|| export(&timeline.changes), document, &text, &timeline.gaps)?;
+    format.answer(|| Export::of_changes(&timeline.changes), document, &text, &timeline.gaps)?;
     Ok(Exit::of_answer(&timeline.gaps))
-}
-
-/// The columns are the members of the JSON.
-fn export(changes: &[ChangeEntry]) -> Export {
-    let columns =
-        ["at", "address", "name", "action", "network", "from", "to", "by", "note", "status"];
-    let mut export = Export::new(columns);
-    for change in changes {
-        let members = json!(change);
-        export.rows.push(columns.map(|column| Cell::maybe(members[column].as_str())).into());
-    }
-    export
 }
 
 pub fn row(change: &ChangeEntry) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! A table for a spreadsheet or a ticket, in which vendor text stays text.
 
-use super::{Cell, Error, Traffic, text};
+use super::{Cell, ChangeEntry, Error, Traffic, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum ExportFormat {
@@ -18,6 +18,18 @@ impl Export {
     pub fn new(titles: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let headings = titles.into_iter().map(|it| it.as_ref().to_lowercase().replace(' ', "_"));
         Self { headings: headings.collect(), rows: Vec::new() }
+    }
+
+    /// The columns are the members of the JSON.
+    pub fn of_changes(changes: &[ChangeEntry]) -> Self {
+        let columns =
+            ["at", "address", "name", "action", "network", "from", "to", "by", "note", "status"];
+        let mut export = Self::new(columns);
+        for change in changes {
+            let members = serde_json::json!(change);
+            export.rows.push(columns.map(|column| Cell::maybe(members[column].as_str())).into());
+        }
+        export
     }
 
     /// The status, the count, the errors and the last hit.

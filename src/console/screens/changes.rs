@@ -2,7 +2,7 @@
 
 use ratatui::text::Span;
 
-use super::{change, describe};
+use super::{ExportDialog, change, describe};
 use crate::{
     console::{
         Fetch,
@@ -14,7 +14,7 @@ use crate::{
         view::View,
         widgets::{Canvas, Page, Pane, Scroll, ScrollView},
     },
-    model::{ChangeEntry, Origin},
+    model::{ChangeEntry, Export, Origin},
 };
 
 /// The page is laid out for every frame, and one edit of a zone can hold thousands of changes.
@@ -65,12 +65,21 @@ impl Screen for Changes {
         Some(Focus::Change(self.body.picked()?.clone()))
     }
 
-    fn offers(&self, _: &Store) -> Vec<Offer> {
-        vec![Command::Children.called(last(self.next_days())).ranked(6)]
+    fn offers(&self, store: &Store) -> Vec<Offer> {
+        let mut offers = vec![Command::Children.called(last(self.next_days())).ranked(6)];
+        if matches!(store.timelines.get(&self.fetch()), Some(Ok(_))) {
+            offers.push(Command::Export.offer());
+        }
+        offers
     }
 
-    fn handle(&mut self, _: Command, _: &mut Context) {
-        self.days = self.next_days();
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        if command != Command::Export {
+            self.days = self.next_days();
+        } else if let Some(Ok(timeline)) = cx.store.timelines.get(&self.fetch()) {
+            let table = Export::of_changes(&timeline.changes);
+            cx.open(ExportDialog::new(&self.crumb(), table, cx.store));
+        }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {

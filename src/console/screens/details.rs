@@ -58,11 +58,11 @@ impl Details {
         for field in detail.iter().flat_map(|detail| &detail.fields) {
             page.field(field.label, describe::value(store, &field.value), theme::PLAIN);
         }
+        traffic_text::section(page, store, &address, detail.is_some());
         for finding in describe::findings_on(store, &address) {
             page.blank();
             describe::finding(page, finding, usize::MAX);
         }
-        traffic_text::section(page, store, &address, true);
         if let Some(row) = store.row(&address.object()) {
             if let Some(block) =
                 (store.startup.import_block)(&Subject::new(address.clone(), &*row.name))

@@ -2,8 +2,9 @@
 
 use ratatui::text::Span;
 
-use super::{Changes, change, describe};
+use super::{Changes, change, describe, traffic_text};
 use crate::{
+    app::App,
     console::{
         Fetch,
         focus::{Focus, Selection},
@@ -13,7 +14,7 @@ use crate::{
         theme,
         widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
-    model::{Branch, ChangeEntry, Network, Node, Origin, Soundness, Subject, Trace},
+    model::{Address, Branch, ChangeEntry, Network, Node, Origin, Soundness, Subject, Trace},
 };
 
 /// The room that a line keeps for a version, an age and an author.
@@ -77,6 +78,12 @@ fn on_network(object: &Subject, network: Option<Network>) -> Subject {
     Subject::new(address, &object.name)
 }
 
+/// What to ask about for a node. Staging's traffic is only that of tests.
+fn traffic_address(object: &Subject, network: Option<Network>) -> Option<Address> {
+    let address = on_network(object, network).address;
+    (network != Some(Network::Staging) && App::is_metered(&address)).then_some(address)
+}
+
 fn title(node: &Node) -> String {
     let staging = if node.network == Some(Network::Staging) { " on staging" } else { "" };
     format!("{}{staging}", node.title())
@@ -102,14 +109,25 @@ fn write_node(
     let room = column.saturating_sub(words::width(lead)).max(words::width(&title));
     let value = node.value.as_deref().unwrap_or_default();
     let age = node.changed_at.map(|at| words::age(at, store.now)).unwrap_or_default();
-    page.line(vec![
+    let mut line = vec![
         Span::styled(lead.clone(), theme::QUIET),
         Span::styled(words::pad(&title, room + 1), style),
         words::pad(value, VALUE_WIDTH.max(words::width(value))).into(),
         Span::styled(format!(" {age:>4} "), age_style),
         Span::styled(node.who.clone().unwrap_or_default(), age_style),
-        Span::styled(if node.owners.is_empty() { "" } else { " (Terraform)" }, theme::QUIET),
-    ]);
+    ];
+    let address = node.object.as_ref().and_then(|object| traffic_address(object, node.network));
+    let traffic = address.and_then(|address| store.inventory.own_traffic(&address));
+    let spare = page.width.saturating_sub(line.iter().map(Span::width).sum());
+    let brief = traffic.and_then(|traffic| traffic_text::brief(traffic, spare));
+    // A jump in errors is what on-call looks for, so it gets a row of its own if need be.
+    let unsaid = traffic.filter(|traffic| brief.is_none() && traffic.error_jump().is_some());
+    line.extend(brief);
+    line.extend((!node.owners.is_empty()).then(|| Span::styled(" (Terraform)", theme::QUIET)));
+    page.line(line);
+    if let Some(traffic) = unsaid {
+        page.item(Span::styled(below.clone(), theme::QUIET), traffic.brief(), theme::BAD);
+    }
     if let Some(trouble) = node.trouble() {
         page.item(Span::styled(below.clone(), theme::QUIET), trouble, style);
     }
@@ -122,6 +140,16 @@ impl Screen for Chain {
 
     fn needs(&self) -> Option<Fetch> {
         Some(Fetch::Trace(self.origin.clone()))
+    }
+
+    /// Only once the chain is whole, so that it never delays the chain.
+    fn traffic(&self, store: &Store) -> Vec<Address> {
+        let picks = self.body.picks_in_sight().filter(|_| store.traces.contains_key(&self.origin));
+        let address = |pick: &Pick| match pick {
+            Pick::Node { object, network, .. } => traffic_address(object, *network),
+            Pick::Change(_) => None,
+        };
+        picks.filter_map(address).collect()
     }
 
     fn focus(&self, _: &Store) -> Option<Focus> {

@@ -4,8 +4,12 @@ use ratatui::{style::Style, text::Span};
 
 use crate::{
     app::App,
-    console::{store::Store, theme, widgets::Page},
-    model::{Address, Network, Reading, Traffic},
+    console::{
+        store::Store,
+        theme,
+        widgets::{Page, words},
+    },
+    model::{Address, Network, Reading, Traffic, magnitude},
 };
 
 const SPARKLINE: usize = 42;
@@ -56,8 +60,11 @@ pub fn section<T>(page: &mut Page<T>, store: &Store, address: &Address, is_asked
     }
 }
 
-/// A few words for one line of a trace, once they are known.
-pub fn brief(store: &Store, address: &Address) -> Option<Span<'static>> {
-    let traffic = store.inventory.own_traffic(address)?;
-    Some(Span::styled(traffic.brief(), style(traffic)))
+/// As much as fits at the end of a trace's line.
+pub fn brief(traffic: &Traffic, room: usize) -> Option<Span<'static>> {
+    let count = traffic.hits().filter(|_| traffic.error_jump().is_none());
+    let forms =
+        [Some(traffic.brief()), count.map(|hits| format!("{} hits", magnitude(hits.count)))];
+    let fitting = forms.into_iter().flatten().find(|form| words::width(form) + 2 <= room)?;
+    Some(Span::styled(format!("  {fitting}"), style(traffic)))
 }

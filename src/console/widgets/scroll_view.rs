@@ -82,6 +82,10 @@ impl<T> ScrollView<T> {
             .map(|(_, value)| value)
     }
 
+    pub fn picks_in_sight(&self) -> impl Iterator<Item = &T> {
+        self.page.picks.iter().filter(|(lines, _)| self.shows(lines)).map(|(_, value)| value)
+    }
+
     /// How many rows are below the viewport.
     pub fn rows_below(&self) -> usize {
         self.last_offset().saturating_sub(self.offset)

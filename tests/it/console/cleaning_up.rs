@@ -1,6 +1,6 @@
 //! The quarterly clean-up, by the keys that the hints offer.
 
-use unmoor::sandbox::{Estate, Network::*, Sandbox};
+use unmoor::sandbox::{Estate, Network::*, Sandbox, traffic::Source};
 
 use super::driver::Driver;
 use crate::{
@@ -95,4 +95,18 @@ async fn the_detail_draws_the_traffic_and_a_table_asks_for_none() {
     let mut console = Driver::open(&rig, "edgeworkers").await;
     assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("*", "*/reports/*")));
     console.press("Enter").sees("1.5k handler runs in 7d").await.shows("··█··");
+}
+
+#[tokio::test]
+async fn a_trace_shows_a_jump_in_errors_on_a_small_screen() {
+    let rig = Rig::with(|estate| {
+        orphan(estate);
+        let www = estate.property(1, "www").version(&[42]);
+        www.hostname("www.example.com", "www.example.com.edgekey.net").live(Production);
+        let source = || Source::EdgeWorker { id: 42, network: Production, version: "2".into() };
+        estate.traffic.add(source(), DAY, 10_000, 3);
+        estate.traffic.add(source(), DAY / 200, 100, 40);
+    });
+    let mut console = Driver::open(&rig, "www.example.com").await;
+    console.sees("▲ 40% failing").await;
 }

@@ -28,7 +28,7 @@ async fn a_finding_s_remedy_deactivates_and_the_finding_goes() {
     let mut console = Driver::open(&rig, "findings").await;
     console.shows("f deactivate").press("f").confirm("alpha").await.sees("✓ done").await;
     assert_eq!(rig.writes(), [format!("POST {WORKER}/deactivations")]);
-    console.press("Esc").sees("It is live nowhere").await.lacks("orphaned-activation");
+    console.press("Esc").sees("unused").await.lacks("orphaned-activation");
 }
 
 #[tokio::test]

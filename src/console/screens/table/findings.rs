@@ -29,6 +29,7 @@ impl Listing for Findings {
 
     const SORT: Option<usize> = None;
     const EXPORT_RANK: u8 = 5;
+    const IS_WIDE: bool = true;
 
     fn title(&self) -> &'static str {
         View::Findings.title()
@@ -156,10 +157,9 @@ impl Listing for Findings {
     }
 
     fn preview(&self, finding: &Finding, store: &Store, page: &mut Page) {
-        page.heading(&finding.name);
-        describe::summary(page, store, &finding.address);
-        page.blank();
         describe::finding(page, finding, usize::MAX);
         traffic_text::section(page, store, &finding.address, false);
+        page.heading(&finding.name);
+        describe::summary(page, store, &finding.address);
     }
 }

@@ -99,6 +99,9 @@ pub trait Listing: 'static {
         false
     }
 
+    /// Whether its columns need the whole width, so that the detail goes under them.
+    const IS_WIDE: bool = false;
+
     /// Where the hint for the export key stands among the others.
     const EXPORT_RANK: u8 = 15;
 
@@ -174,6 +177,15 @@ impl<L: Listing> Table<L> {
     fn share_marks(&mut self, store: &mut Store) {
         store.marks.set(self.name(), self.rows.marks.values().cloned().collect());
         self.marks_from = Some((store.marks.revision, self.rows.total()));
+    }
+
+    /// The rows, and where there is room the detail.
+    fn panes(pane: Pane) -> (Pane, Option<Pane>) {
+        if !(L::IS_WIDE && pane.is_wide) {
+            return pane.with_side();
+        }
+        let (rows, detail) = pane.split(usize::from(pane.area.height) * 3 / 5);
+        (rows, Some(detail))
     }
 
     fn is_filtered(&self) -> bool {
@@ -369,7 +381,7 @@ impl<L: Listing> Screen for Table<L> {
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
-        let inside = pane.with_side().0.inside();
+        let inside = Self::panes(pane).0.inside();
         self.rows.area =
             Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
         self.rows.arrange(&self.listing, store, self.sort, self.filter.value());
@@ -391,7 +403,7 @@ impl<L: Listing> Screen for Table<L> {
     }
 
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
-        let (main, side) = pane.with_side();
+        let (main, side) = Self::panes(pane);
         let rest = canvas.pane(main, self.title(store), self.listing.notes(store));
         if self.is_filtering {
             self.filter.draw(canvas, rest, "/");
