@@ -144,7 +144,6 @@ pub async fn findings(
     if output.export.is_some() {
         app.complete_traffic(&mut found).await?;
     }
-    let json = json!({ "findings": found.findings, "hidden": found.hidden });
     let json =
         json!({ "findings": found.findings, "hidden": found.hidden, "notices": notices(&found) });
     let table = || App::export_findings(found.by_object(), &owners);

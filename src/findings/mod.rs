@@ -12,8 +12,8 @@ use std::cmp::Reverse;
 use crate::{
     inventory::{Depth, Inventory},
     model::{
-        Address, Capability, Error, Finding, Findings, Gap, Kind, Owners, Remedy, Scope, Severity,
-        Verb, distinct_gaps, text,
+        Address, Capability, Error, Finding, Findings, Gap, Kind, Network, Owners, Remedy, Scope,
+        Severity, Verb, distinct_gaps, text,
     },
     terraform::Mapping,
 };
@@ -108,9 +108,10 @@ pub fn select(known: &[&'static Rule], names: &[String]) -> Result<Vec<&'static 
         .collect())
 }
 
-/// Whether traffic could speak against a finding, and so is worth a request.
+/// Whether traffic could speak against a finding, and so is worth a request. Staging's never does.
 pub fn needs_traffic(finding: &Finding) -> bool {
-    [unused::ORPHANED_ACTIVATION.name, unused::UNUSED.name].contains(&finding.rule)
+    let is_staged = matches!(finding.address.as_activation(), Some((_, Network::Staging)));
+    !is_staged && [unused::ORPHANED_ACTIVATION.name, unused::UNUSED.name].contains(&finding.rule)
 }
 
 /// How deeply a kind must be scanned before the rules can speak, if at all.
