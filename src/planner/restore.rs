@@ -64,6 +64,8 @@ pub async fn restore(
     leave_out_holders_of_the_lost(&mut fragment, &run.plan);
     reverse_order(&mut fragment.steps, &run.plan);
     leave_out_users_of_lost_endpoints(&mut fragment, &run.plan, is_endpoint);
+    let hostnames = chosen.iter().filter(|it| it.as_hostname().is_some());
+    fragment.blockers.extend(hostnames.filter_map(|it| settings.protection.blocker_for(it)));
     // A restore that can bring nothing back must not look like a success.
     let lost = std::mem::take(&mut fragment.lost);
     if fragment.steps.is_empty() {

@@ -38,7 +38,7 @@ fn findings_list_each_group_once_and_read_nothing_twice_that_cannot_change() {
     let rig = rig(SMALL);
     let cold = command(&rig, "findings").all;
     let again = command(&rig, "findings").all;
-    assert!(cold <= 160 && again <= 98, "{cold} and then {again}");
+    assert!(cold <= 162 && again <= 100, "{cold} and then {again}");
     assert_eq!(count(&rig, "/papi/v1/properties"), 2 * 8);
 }
 

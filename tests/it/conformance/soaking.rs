@@ -2,11 +2,17 @@
 
 use unmoor::sandbox::Network::{Production, Staging};
 
-use super::{assert_stopped, kinds::Kind, on_every_kind, on_kinds_with, run_with};
+use super::{assert_stopped, kinds::Kind, on_kinds_with, run_with};
 use crate::{
     proof::trial::{CHOICES, CONSENT, Trial},
     soaking::{DAY, let_pass},
 };
+
+/// A hostname is retired instead, and the tests of that soak it.
+fn on_deleted_kinds(promise: impl Fn(&Kind) + Sync) {
+    let is_deleted = |kind: &Kind| (!kind.address.starts_with("hostname/")).then_some(());
+    on_kinds_with(is_deleted, |kind, ()| promise(kind));
+}
 
 fn soaking(kind: &Kind) -> Trial {
     let trial = Trial::on(kind.arrange);
@@ -17,7 +23,7 @@ fn soaking(kind: &Kind) -> Trial {
 
 #[test]
 fn what_soaks_is_deleted_when_it_is_due_and_no_sooner() {
-    on_every_kind(|kind| {
+    on_deleted_kinds(|kind| {
         let trial = soaking(kind);
         trial.rig.resume("").exits(3);
         trial.rig.run("resume --due").exits(0);
@@ -31,7 +37,7 @@ fn what_soaks_is_deleted_when_it_is_due_and_no_sooner() {
 
 #[test]
 fn a_user_or_an_edit_that_comes_during_a_soak_stops_the_delete() {
-    on_every_kind(|kind| {
+    on_deleted_kinds(|kind| {
         // A property that is off serves no hostname, so no record can come to use it.
         let can_be_used = kind.networks.is_none() || kind.referent.is_some();
         for change in kind.gain_user.filter(|_| can_be_used).into_iter().chain([kind.edit]) {

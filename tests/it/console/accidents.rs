@@ -176,7 +176,12 @@ async fn case_26_no_key_in_any_view_writes_in_read_only_mode() {
     ];
     for (way, sign) in places {
         for key in every_key() {
-            console.press("Esc Esc Esc Esc 1 g").press(way).sees(sign).await.shows("READ-ONLY");
+            console
+                .press("Esc Esc Esc Esc 2 Esc 1 g")
+                .press(way)
+                .sees(sign)
+                .await
+                .shows("READ-ONLY");
             let hints = console.screen().lines().last().unwrap().to_owned();
             assert!(
                 !["Ctrl-", "resume", "abandon", "deactivate"].iter().any(|it| hints.contains(it)),

@@ -11,7 +11,8 @@ fn notifying(mut rig: Rig) -> Rig {
 }
 
 fn findings(rig: &Rig) -> Vec<String> {
-    let found = rig.run("findings --json").json();
+    rig.write("demo.tfstate", include_str!("../../../assets/terraform.tfstate"));
+    let found = rig.run("findings --json --tfstate demo.tfstate").json();
     found["findings"]
         .as_array()
         .unwrap()
@@ -25,7 +26,11 @@ async fn in_the_demo_one_wizard_retires_a_site_and_leaves_no_new_finding() {
     let mut rig = notifying(Rig::on(Sandbox::start(Estate::demo().unwrap()).unwrap()));
     rig.replies_beyond_spec = true;
     rig.set("UNMOOR_TIME_SCALE", 0.002);
-    rig.sandbox.edit(|estate| estate.propagation.time = std::time::Duration::ZERO);
+    rig.sandbox.edit(|estate| {
+        estate.propagation.time = std::time::Duration::ZERO;
+        // A TTL is waited out in real time.
+        point(estate, "go.example.com", EDGE);
+    });
     let before = findings(&rig);
     let mut console = Driver::open(&rig, "hostnames").await;
     console
