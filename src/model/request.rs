@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt, time::Duration};
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatchPattern;
 
-use super::{Address, Answers, Cell, Network, Reference, Row, Subject};
+use super::{Address, Answers, Network, Reference, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -75,19 +75,6 @@ pub struct Replacement {
     pub values: Vec<String>,
     /// In seconds. `None` keeps that of what is replaced.
     pub ttl: Option<u32>,
-}
-
-impl Replacement {
-    /// What a row holds now. In a kind that takes `replace`, its cells are the type, the TTL, all
-    /// the values together and, if there are several, each by itself.
-    pub fn of(row: &Row) -> Option<Self> {
-        let [Cell::Text(kind), Cell::Number(ttl), all, apart @ ..] = &*row.cells else {
-            return None;
-        };
-        let values = if apart.is_empty() { std::slice::from_ref(all) } else { apart };
-        let values = values.iter().map(Cell::to_string).collect();
-        Some(Self { r#type: kind.to_string(), values, ttl: u32::try_from(*ttl).ok() })
-    }
 }
 
 /// Which holders may be edited to let go of a target.

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Live, Network, PerNetwork, Presence, Subject, text};
+use super::{Address, Live, Network, PerNetwork, Presence, Replacement, Subject, text};
 
 /// How a state should strike the eye. Front ends pair it with a word or a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub enum Sign {
     Leaving,
     /// Its name stands for another, in lower case and without a final dot.
     Alias(Box<str>),
+    /// What a `replace` of it would overwrite.
+    Holds(Box<Replacement>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +127,14 @@ pub struct Row {
 impl Row {
     pub fn subject(&self) -> Subject {
         Subject::new(self.address.clone(), &*self.name)
+    }
+
+    /// `None` for a kind that takes no `replace`, and for a row saved by an earlier session.
+    pub fn contents(&self) -> Option<&Replacement> {
+        self.signs().iter().find_map(|sign| match sign {
+            Sign::Holds(contents) => Some(&**contents),
+            _ => None,
+        })
     }
 
     /// Whether it is built in or generated, so that no change is offered and no rule fires on it.

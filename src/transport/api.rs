@@ -55,6 +55,11 @@ impl Api {
         Self { host, pacer, access }
     }
 
+    /// Counts reads that will be sent later in a scan's progress, until the result is dropped.
+    pub fn announce(&self, reads: usize) -> impl Send + use<'_> {
+        self.host.queue.meter.announce(reads)
+    }
+
     /// The body of a successful read.
     pub async fn get<T: DeserializeOwned>(&self, request: Request) -> Result<T, Fault> {
         self.raw(request).await?.json()

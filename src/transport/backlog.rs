@@ -28,18 +28,33 @@ struct Work {
 /// Its read counts as waiting until this is dropped.
 pub struct Counted<'a>(&'a Meter);
 
+/// Reads that are not queued yet count as waiting until this is dropped.
+pub struct Announced<'a> {
+    meter: &'a Meter,
+    reads: usize,
+}
+
 impl Meter {
     fn work(&self) -> MutexGuard<'_, Work> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn count(&self) -> Counted<'_> {
+        self.add(1);
+        Counted(self)
+    }
+
+    pub fn announce(&self, reads: usize) -> Announced<'_> {
+        self.add(reads);
+        Announced { meter: self, reads }
+    }
+
+    fn add(&self, reads: usize) {
         let mut work = self.work();
         if work.left == 0 && work.ends.back().is_none_or(|last| last.elapsed() > BRIEF) {
             *work = Work { began: Some(Instant::now()), ..Work::default() };
         }
-        work.left += 1;
-        Counted(self)
+        work.left += reads;
     }
 
     /// Forgets the speed, which a pause would distort.
@@ -54,6 +69,12 @@ impl Meter {
         }
         let each = work.ends.front()?.elapsed().div_f64(work.ends.len() as f64);
         Some(Backlog { done: work.done, left: work.left, time: each.mul_f64(work.left as f64) })
+    }
+}
+
+impl Drop for Announced<'_> {
+    fn drop(&mut self) {
+        self.meter.work().left -= self.reads;
     }
 }
 

@@ -56,7 +56,7 @@ impl Form {
     fn fill(&mut self, store: &Store) {
         let rows = self.goal.targets.iter().filter_map(|target| store.row(target));
         self.old =
-            rows.filter_map(|row| Some((row.name.to_string(), Replacement::of(row)?))).collect();
+            rows.filter_map(|row| Some((row.name.to_string(), row.contents()?.clone()))).collect();
         if let Some((_, old)) = self.old.first() {
             let texts = [&old.r#type].into_iter().chain(&old.values);
             self.fields = texts.map(|text| Field::with(text)).chain([Field::default()]).collect();

@@ -128,14 +128,12 @@ impl RecordSet {
         Subject::new(self.address(zone), &self.name)
     }
 
-    /// Several values also get a cell each, beyond the columns, so that [`Self::of_row`] loses nothing.
     pub fn row(&self, zone: &str) -> Row {
-        let shown = [
-            Cell::text(&self.r#type),
-            Cell::Number(self.ttl.into()),
-            Cell::text(self.rdata.join(", ")),
-        ];
-        let apart = self.rdata.iter().filter(|_| self.rdata.len() > 1).map(Cell::text);
+        let holds = Sign::Holds(Box::new(Replacement {
+            r#type: self.r#type.clone(),
+            values: self.rdata.clone(),
+            ttl: Some(self.ttl),
+        }));
         let is_apex =
             plain(&self.name) == plain(zone) && matches!(self.r#type.as_str(), "SOA" | "NS");
         let alias = self.target().map(|target| Sign::Alias(target.into()));
@@ -143,18 +141,22 @@ impl RecordSet {
             address: self.address(zone),
             name: plain(&self.name).into(),
             state: if is_apex {
-                State::fixed("active")
+                State::fixed("active").with([holds])
             } else {
-                State::new("active", Tone::Good).with(alias)
+                State::new("active", Tone::Good).with(alias.into_iter().chain([holds]))
             },
             networks: None,
-            cells: shown.into_iter().chain(apart).collect(),
+            cells: Box::new([
+                Cell::text(&self.r#type),
+                Cell::Number(self.ttl.into()),
+                Cell::text(self.rdata.join(", ")),
+            ]),
         }
     }
 
     /// The set behind a row of [`RECORDS`].
     pub fn of_row(row: &Row) -> Option<Self> {
-        let Replacement { r#type, values, ttl } = Replacement::of(row)?;
+        let Replacement { r#type, values, ttl } = row.contents()?.clone();
         Some(Self::new(&row.name, &r#type, Data { ttl: ttl?, rdata: values }))
     }
 }

@@ -1,6 +1,6 @@
 //! Rows: scanning, and finding one by id or name.
 
-use futures::future::join_all;
+use futures::{StreamExt, stream};
 
 use super::{
     EdgeWorkers, SOURCE,
@@ -12,6 +12,10 @@ use crate::model::{
     Address, Cell, Fault, Found, Gap, Live, PerNetwork, Presence, Row, Scope, Sink, State, Subject,
     Tone, as_id,
 };
+
+/// A row takes three reads. With every row's queued at once, none would be whole until late.
+const ROWS_AT_ONCE: usize = 16;
+const READS_A_ROW: usize = 3;
 
 pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) {
     let client = &provider.client;
@@ -25,7 +29,9 @@ pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) 
             ),
         },
     };
-    gaps.into_iter().for_each(|gap| sink(Found::Gap(gap)));
+    for gap in gaps {
+        sink(Found::Gap(gap));
+    }
     let wants_versions = *scope.kind == VERSIONS;
     if !wants_versions {
         sink(Found::Rows(workers.iter().map(|worker| worker_row(worker, None)).collect()));
@@ -41,10 +47,20 @@ pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) 
         } else {
             vec![worker_row(&worker, Some(&glimpse))]
         };
-        glimpse.gaps(worker.id).into_iter().for_each(|gap| sink(Found::Gap(gap)));
+        for gap in glimpse.gaps(worker.id) {
+            sink(Found::Gap(gap));
+        }
         sink(Found::Rows(rows));
     };
-    join_all(workers.into_iter().map(read)).await;
+    let in_turn = |worker| {
+        let announced = client.0.announce(READS_A_ROW);
+        async move {
+            drop(announced);
+            read(worker).await;
+        }
+    };
+    let reads: Vec<_> = workers.into_iter().map(in_turn).collect();
+    stream::iter(reads).buffer_unordered(ROWS_AT_ONCE).collect::<()>().await;
 }
 
 /// Every EdgeWorker that can be listed, and a gap for whatever may hide more.

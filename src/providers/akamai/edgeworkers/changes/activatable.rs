@@ -89,7 +89,7 @@ impl Activatable for EdgeWorkers {
     }
 
     async fn namesakes(&self, like: &Snapshot) -> Result<Vec<Address>, Fault> {
-        let mut workers = self.client.workers().await?;
+        let mut workers = self.workers().await?;
         workers.retain(|other| other.name == like.subject.name);
         Ok(workers.iter().map(|worker| worker_address(worker.id)).collect())
     }

@@ -71,7 +71,7 @@ impl Resource for EdgeWorkers {
     }
 
     async fn rights(&self, _objects: &[Address]) -> Result<Vec<Group>, Fault> {
-        self.client.groups().await
+        self.groups().await
     }
 
     fn missing_right(groups: &Vec<Group>, object: &Object, right: Right) -> Option<MissingRight> {
