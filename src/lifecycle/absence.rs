@@ -29,6 +29,19 @@ where
     }
 }
 
+/// What `read` gives, asked once more if `is_nothing`. For a search for users that has no second
+/// endpoint: one reply that shows none is not proof.
+pub async fn ask_twice<T, Read>(
+    read: impl Fn() -> Read,
+    is_nothing: impl FnOnce(&T) -> bool,
+) -> Result<T, Fault>
+where
+    Read: Future<Output = Result<T, Fault>>,
+{
+    let first = read().await?;
+    if is_nothing(&first) { read().await } else { Ok(first) }
+}
+
 /// As [`find`], for the step that deletes the object: once the vendor has accepted that, it is the
 /// second witness.
 pub async fn find_while_deleting<T, Get, Listed>(

@@ -57,7 +57,7 @@ impl Api {
 
     /// Counts reads that will be sent later in a scan's progress, until the result is dropped.
     pub fn announce(&self, reads: usize) -> impl Send + use<'_> {
-        self.host.queue.meter.announce(reads)
+        (self.access != Access::Run).then(|| self.host.queue.meter.announce(reads))
     }
 
     /// The body of a successful read.

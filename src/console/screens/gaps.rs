@@ -5,7 +5,10 @@ use crate::console::{Fetch, theme};
 
 pub fn gaps(need: Option<Fetch>) -> Reader {
     Reader::new("Gaps", need.clone(), move |page, store| {
-        let gaps = store.gaps_behind(need.clone());
+        let mut gaps = store.gaps_behind(need.clone());
+        if gaps.is_empty() {
+            gaps = store.gaps_behind(None);
+        }
         if gaps.is_empty() {
             return page
                 .text("No gaps: everything that was asked for so far could be read.", theme::GOOD);

@@ -119,3 +119,20 @@ fn dns_that_cannot_be_checked_holds_up_production_only() {
         .exits(0);
     }
 }
+
+#[test]
+fn one_wrong_read_does_not_hide_the_record_that_holds_a_property() {
+    let on = |path| unmoor::sandbox::Fault::on("GET", path);
+    for fault in [
+        on("*/zones/example.com").missing(),
+        on("*/names/www.example.com/types").missing(),
+        on("*/names/www.example.com/types").emptied(),
+        on("*/names/www.example.com/types/CNAME").emptied(),
+        on("*/versions/1/hostnames").emptied(),
+    ] {
+        let mut rig = serving(WWW, |estate| _ = zone(estate).set(WWW, "CNAME", 1, &[EDGE]));
+        rig.replies_beyond_spec = true;
+        rig.sandbox.inject(fault);
+        deactivate(&rig, "production").exits(3);
+    }
+}

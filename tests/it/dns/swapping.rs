@@ -195,3 +195,11 @@ fn a_rule_on_a_record_spares_its_neighbours_and_stops_its_zone() {
     rig.run(&format!("delete record/example.com/api.example.com/A {GO}")).exits(0);
     assert_eq!(live(&rig, "api.example.com", "A"), None);
 }
+
+#[test]
+fn a_cname_that_leads_back_to_its_own_name_is_refused() {
+    let rig = rig(|estate| _ = zone(estate).set("*.preview.example.com", "CNAME", 60, &[WWW]));
+    rig.run(&format!("replace {WWW_A} --type CNAME --rdata a.preview.example.com. --dry-run"))
+        .exits(3)
+        .says("leads back to");
+}

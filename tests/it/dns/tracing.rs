@@ -81,7 +81,7 @@ fn broken_links_are_broken_and_unknown_ones_are_not() {
     rig.run("trace old.example.com").exits(0).says("✗ broken: no property");
     rig.run("trace www.example.com")
         .exits(0)
-        .says("has no record for it")
+        .says("has no address record for it")
         .says("no record leads here");
     rig.run("trace www.elsewhere.example").exits(0).says("? its zone is hosted elsewhere");
     rig.run("trace 'not a name'").exits(2);

@@ -477,3 +477,15 @@ fn a_parent_and_its_child_go_whichever_way_the_vendors_details_turn_out() {
         assert_eq!((rig.writes().len(), exists(&rig, 42), exists(&rig, 50)), (4, false, false));
     }
 }
+
+#[test]
+fn one_empty_list_does_not_hide_a_parent() {
+    for skip in 0..3 {
+        let rig = Rig::with(|estate| {
+            staged(estate);
+            estate.add_edgeworker(50, "gateway").importing("1", &[42]).live(Staging, "1");
+        });
+        rig.sandbox.inject(Fault::on("GET", "/edgeworkers/v1/ids").skip(skip).emptied());
+        rig.run("delete edgeworker/42 --dry-run").exits(3).says("gateway");
+    }
+}

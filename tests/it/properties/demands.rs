@@ -94,3 +94,17 @@ fn warnings_without_ids_are_in_the_plan_and_are_still_accepted_by_id() {
     rig.resume("--accept warning:msg_1").exits(0);
     assert_eq!(live(&rig)[0], Some(1));
 }
+
+#[test]
+fn a_holder_whose_hostnames_answer_500_is_a_caution_of_its_detach() {
+    let rig = Rig::with(|estate| {
+        estate.add_edgeworker(42, "child").version("1").live(Staging, "1");
+        let used = unmoor::sandbox::akamai::properties::Referent::EdgeWorker(42);
+        www(estate).version(&[]).using(used).live(Staging).version(&[]);
+        www(estate).versions[1].hostnames.clear();
+        estate.property_manager.quirks.empty_hostnames_fail = true;
+    });
+    let id = "gap:failed:property/prp_7:hostnames";
+    assert_eq!(each(&plan(&rig, "delete edgeworker/42 --detach", 3)["cautions"], "id"), [id]);
+    go(&rig, &format!("delete edgeworker/42 --detach --accept {id}")).exits(0);
+}

@@ -10,10 +10,10 @@ use super::{
     kinds::{plain, record_address, select, zone_address},
     plan::{addresses, frees_everything, outwait, step},
     rdata,
-    route::STEERING,
+    route::{Resolver, STEERING},
     slot,
     task::{Edit, SetChange, Task},
-    wire::{Data, RecordSet, Zone},
+    wire::{Data, RecordSet, Zone, is_edge_hostname},
 };
 use crate::model::{
     Action, Address, Caution, Change, Fault, PlanFragment, Replacement, Step, Want, text,
@@ -168,6 +168,9 @@ async fn new_set(
         ("CNAME", [target]) if plain(target) == name => {
             Some(format!("{name} cannot be a CNAME for itself"))
         }
+        ("CNAME", [target]) if leads_to(client, &plain(target), name).await => {
+            Some(format!("{target} leads back to {name}, so neither would resolve"))
+        }
         ("AKAMAICDN", _) if ttl != AKAMAICDN_TTL => {
             Some(format!("the TTL of AKAMAICDN must be {AKAMAICDN_TTL}"))
         }
@@ -176,6 +179,14 @@ async fn new_set(
     };
     let after = Some(Data { ttl, rdata: values });
     wrong.map_or(Ok(SetChange { name: name.into(), r#type: kind, before: None, after }), Err)
+}
+
+async fn leads_to(client: &Client, start: &str, name: &str) -> bool {
+    if is_edge_hostname(start) {
+        return false;
+    }
+    let route = Resolver::new(client).route(start, &[]).await;
+    route.all().iter().any(|passed| passed.name == name)
 }
 
 /// Puts the new set last, as an edit if it takes the place of one of its own type.

@@ -15,7 +15,10 @@ use super::{
     kinds::{is_within, zone_address},
     wire::{RecordSet, Zone, is_edge_hostname},
 };
-use crate::model::{Fault, Gap, Subject};
+use crate::{
+    lifecycle::absence,
+    model::{Fault, Gap, Subject},
+};
 
 /// The types that decide where a visitor goes.
 pub const STEERING: [&str; 5] = ["AKAMAICDN", "AKAMAITLC", "CNAME", "A", "AAAA"];
@@ -90,6 +93,7 @@ type Reading<T> = Arc<OnceCell<Result<T, Fault>>>;
 /// It remembers what it has read, so it is made for one question and then dropped.
 pub struct Resolver<'a> {
     client: &'a Client,
+    doubts_absence: bool,
     zones: Mutex<HashMap<String, Reading<Option<Arc<Zone>>>>>,
     /// By zone and name.
     types: Mutex<HashMap<[String; 2], Reading<Vec<String>>>>,
@@ -103,7 +107,12 @@ pub fn lineage(name: &str) -> impl Iterator<Item = &str> {
 
 impl<'a> Resolver<'a> {
     pub fn new(client: &'a Client) -> Self {
-        Self { client, zones: Mutex::default(), types: Mutex::default() }
+        Self { client, doubts_absence: false, zones: Mutex::default(), types: Mutex::default() }
+    }
+
+    /// For an answer that lets something be removed. It asks again for whatever seems absent.
+    pub fn for_users(client: &'a Client) -> Self {
+        Self { doubts_absence: true, ..Self::new(client) }
     }
 
     /// `edges` are edge hostnames beyond those with the usual endings.
@@ -168,15 +177,16 @@ impl<'a> Resolver<'a> {
     async fn types_at(&self, zone: &str, name: &str) -> Result<Vec<String>, Fault> {
         let reading =
             self.types.lock().await.entry([zone.into(), name.into()]).or_default().clone();
-        reading.get_or_init(|| self.client.types_at(zone, name)).await.clone()
+        let read = || self.client.types_at(zone, name);
+        let is_nothing = |types: &Vec<String>| self.doubts_absence && types.is_empty();
+        reading.get_or_init(|| absence::ask_twice(read, is_nothing)).await.clone()
     }
 
     async fn zone(&self, name: &str) -> Result<Option<Arc<Zone>>, Fault> {
         let reading = self.zones.lock().await.entry(name.into()).or_default().clone();
-        reading
-            .get_or_init(|| async { Ok(self.client.zone(name).await?.map(Arc::new)) })
-            .await
-            .clone()
+        let read = || async { Ok(self.client.zone(name).await?.map(Arc::new)) };
+        let is_nothing = |zone: &Option<Arc<Zone>>| self.doubts_absence && zone.is_none();
+        reading.get_or_init(|| absence::ask_twice(read, is_nothing)).await.clone()
     }
 
     /// The zone that holds a name's records, and what the name is called there. Zones are asked
@@ -265,7 +275,8 @@ impl<'a> Resolver<'a> {
         for kind in STEERING.into_iter().filter(|kind| types.iter().any(|own| own == kind)) {
             let listed =
                 || Fault::Failed(format!("{name} {kind} is listed and not found; try again"));
-            let set = self.client.set(&zone.zone, name, kind).await?.ok_or_else(listed)?;
+            let set = self.client.set(&zone.zone, name, kind).await?;
+            let set = set.filter(|set| !set.rdata.is_empty()).ok_or_else(listed)?;
             hops.push(Hop { zone: zone.clone(), set, next: None });
         }
         Ok(match hops.is_empty() {

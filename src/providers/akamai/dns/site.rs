@@ -52,7 +52,7 @@ pub async fn of_edge_hostnames(dns: &Dns, objects: &[Subject]) -> Usages {
 
 pub async fn retire(dns: &Dns, names: &BTreeSet<String>) -> Result<Retirement, Fault> {
     let mut out = Retirement::default();
-    let (directory, resolver) = (Directory::read(dns).await, Resolver::new(&dns.client));
+    let (directory, resolver) = (Directory::read(dns).await, Resolver::for_users(&dns.client));
     let active = dns.properties.active_hostnames().await?;
     let others: BTreeSet<_> =
         active.iter().map(|it| &it.hostname.name).filter(|it| !names.contains(*it)).collect();

@@ -179,7 +179,7 @@ impl<'a> Walk<'a> {
                 },
                 End::Unknown(_) => ending(Soundness::Unknown("its zone could not be read".into())),
                 End::Missing => vec![Node {
-                    soundness: Soundness::Broken("its zone has no record for it".into()),
+                    soundness: Soundness::Broken("its zone has no address record for it".into()),
                     unanswered: Some(route.name.clone()),
                     ..name.clone()
                 }],

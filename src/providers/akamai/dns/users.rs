@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
-    let resolver = Resolver::new(&dns.client);
+    let resolver = Resolver::for_users(&dns.client);
     let reads: Vec<_> = objects.iter().map(|object| of_one(dns, &resolver, object)).collect();
     join_all(reads).await.into_iter().flatten().collect()
 }

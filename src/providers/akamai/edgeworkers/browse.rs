@@ -66,9 +66,7 @@ pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) 
 /// Every EdgeWorker that can be listed, and a gap for whatever may hide more.
 pub async fn census(provider: &EdgeWorkers) -> (Vec<Worker>, Vec<Gap>) {
     match futures::join!(provider.workers(), provider.groups()) {
-        (Err(fault), _) => {
-            (Vec::new(), vec![Gap::new(SOURCE, SOURCE, "The EdgeWorkers are unknown", &fault)])
-        }
+        (Err(fault), _) => (Vec::new(), vec![unlisted(&fault)]),
         (Ok(workers), Err(fault)) => {
             let lost = "Whether some groups hide their EdgeWorkers is unknown";
             (workers, vec![Gap::new(SOURCE, format_args!("{SOURCE}:groups"), lost, &fault)])
@@ -78,6 +76,10 @@ pub async fn census(provider: &EdgeWorkers) -> (Vec<Worker>, Vec<Gap>) {
             groups.iter().filter(|group| !group.allows(wire::VIEW)).map(hidden_group).collect(),
         ),
     }
+}
+
+pub fn unlisted(fault: &Fault) -> Gap {
+    Gap::new(SOURCE, SOURCE, "The EdgeWorkers are unknown", fault)
 }
 
 fn hidden_group(group: &Group) -> Gap {

@@ -7,7 +7,7 @@ use futures::future::join_all;
 
 use super::{
     EdgeWorkers,
-    browse::census,
+    browse::{census, unlisted},
     imports::{self, Import},
     kinds::{select, worker_address},
     standing::Glimpse,
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     cache::{DiskCache, Recent},
-    model::{Fault, Gap, History, Network, Reuse, Subject, Usage, Usages, text},
+    model::{Fault, Gap, History, Network, Reuse, Subject, Usage, Usages, distinct_gaps, text},
 };
 
 const SHELF: &str = "bundle-imports-1";
@@ -187,11 +187,31 @@ impl Sweep {
     }
 }
 
+fn ids(subjects: &[Subject]) -> Vec<u64> {
+    subjects.iter().filter_map(|it| Some(select(&it.address).ok()?.0)).collect()
+}
+
+/// A list that lacks EdgeWorkers known to exist may lack their parents too, so it is read again.
+async fn census_with(provider: &EdgeWorkers, known: &[u64]) -> (Vec<Worker>, Vec<Gap>) {
+    let (workers, mut gaps) = census(provider).await;
+    if known.iter().all(|id| workers.iter().any(|worker| worker.id == *id)) {
+        return (workers, gaps);
+    }
+    match provider.client.workers().await {
+        Ok(again) => (again, gaps),
+        Err(fault) => {
+            gaps.push(unlisted(&fault));
+            (workers, distinct_gaps(gaps))
+        }
+    }
+}
+
 pub async fn parents_of(provider: &EdgeWorkers, objects: &[Subject], reuse: Reuse) -> Usages {
-    if objects.iter().all(|object| select(&object.address).is_err()) {
+    let ids = ids(objects);
+    if ids.is_empty() {
         return Usages::new();
     }
-    let (workers, gaps) = census(provider).await;
+    let (workers, gaps) = census_with(provider, &ids).await;
     let sweep = Sweep::of(provider, workers, gaps, provider.asker.allowing(reuse)).await;
     objects
         .iter()
@@ -201,11 +221,11 @@ pub async fn parents_of(provider: &EdgeWorkers, objects: &[Subject], reuse: Reus
 
 /// Reads again the EdgeWorkers among the object's holders.
 pub async fn recheck(provider: &EdgeWorkers, object: &Subject, holders: &[Subject]) -> Usage {
-    let ids: Vec<_> = holders.iter().filter_map(|it| Some(select(&it.address).ok()?.0)).collect();
+    let ids = ids(holders);
     if ids.is_empty() {
         return Usage::default();
     }
-    let (mut workers, gaps) = census(provider).await;
+    let (mut workers, gaps) = census_with(provider, &ids).await;
     workers.retain(|worker| ids.contains(&worker.id));
     Sweep::of(provider, workers, gaps, Reuse::Nothing).await.usage(object).unwrap_or_default()
 }

@@ -10,6 +10,7 @@ use super::{
     wire::{Entry, HostnameRow, Hostnames, Items, id_in},
 };
 use crate::{
+    lifecycle::absence,
     model::{Fault, Network, ServedName, Subject},
     transport::{Incomplete, Pages, Request},
 };
@@ -64,7 +65,7 @@ pub(super) fn served(row: &HostnameRow, property: &Subject) -> Vec<Served> {
 impl Properties {
     /// What a property's live versions serve; nothing if it does not exist.
     pub async fn hostnames(&self, id: Id) -> Result<Vec<Served>, Fault> {
-        match self.standing(id.into()).await? {
+        match absence::ask_twice(|| self.standing(id.into()), Option::is_none).await? {
             Some(standing) => self.hostnames_of(&standing).await,
             None => Ok(Vec::new()),
         }
@@ -112,7 +113,8 @@ impl Properties {
                 .into_iter()
                 .filter(|network| standing.live(*network) == Some(version));
             if networks.clone().next().is_some() {
-                for hostname in self.version_hostnames(entry, version).await? {
+                let read = || self.version_hostnames(entry, version);
+                for hostname in absence::ask_twice(read, Vec::is_empty).await? {
                     let on = |network| Served {
                         hostname: hostname.clone(),
                         network,

@@ -5,7 +5,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use futures::future::join_all;
+use futures::{StreamExt, stream};
 use http::Method;
 
 use super::{
@@ -17,6 +17,9 @@ use super::{
 use crate::model::{
     Fault, Gap, Kind, Live, Network, Presence, Release, Reuse, Sink, Subject, distinct_gaps,
 };
+
+/// Few, so that a scan which a plan overtakes can use the plan's answers for the rest.
+const GROUPS_AT_ONCE: usize = 16;
 
 #[derive(Default)]
 pub struct Listing {
@@ -113,7 +116,9 @@ impl Properties {
                 for kind in kinds {
                     let group_id = group.group_id.clone();
                     let place = Place { contract_id: contract.clone(), group_id };
+                    let announced = self.api.announce(1);
                     reads.push(async move {
+                        drop(announced);
                         let listed = self.listed_in(kind, place, reuse).await;
                         let listed = listed.map_err(|fault| unread(group, &fault))?;
                         sink(listed.clone());
@@ -124,7 +129,7 @@ impl Properties {
         }
         let mut entries = BTreeMap::new();
         let mut gaps = Vec::new();
-        for read in join_all(reads).await {
+        for read in stream::iter(reads).buffered(GROUPS_AT_ONCE).collect::<Vec<_>>().await {
             match read {
                 Ok(listed) => entries.extend(listed.into_iter().map(|entry| (entry.id, entry))),
                 Err(gap) => gaps.push(gap),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Options, Plan,
+    Options, Plan, content,
     edit::Edit,
     submit,
     unlist::{self, Split},
@@ -78,11 +78,25 @@ pub async fn plan(
         let named = named.filter(|to| recipe.remove.contains(&to.address)).collect();
         detach_by(api, plan, recipe, &named).await?;
     }
+    if !recipes.is_empty() {
+        mind_unknown_hostnames(api, plan).await;
+    }
     let latest = plan.object().entry().latest_version;
     if !recipes.is_empty() && recipes.iter().all(|recipe| recipe.base != latest) {
         mind_the_draft(api, plan).await;
     }
     Ok(())
+}
+
+/// The backup would stop at them, so the plan asks first.
+async fn mind_unknown_hostnames(api: &Properties, plan: &mut Plan<'_, '_>) {
+    let object = plan.object();
+    for version in object.standing.notable_versions() {
+        if let Err(fault) = api.version_hostnames(object.entry(), version).await {
+            let gap = content::unknown_hostnames(object.entry(), version, &fault);
+            plan.out.cautions.push(gap.into());
+        }
+    }
 }
 
 /// The version to edit: the live one, or the one on its way if that has all there is to remove.

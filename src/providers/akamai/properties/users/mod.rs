@@ -33,6 +33,10 @@ use crate::model::{
 const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no rules were searched, and \
                           the only properties known are those that the product's own API lists";
 
+/// Listing 192 groups takes over a minute, so with less a plan's listing would never serve the
+/// check before its run.
+const LISTING_LIFETIME: Duration = Duration::from_secs(600);
+
 /// What bulk search says of the account.
 pub(super) struct Leads {
     census: Census,
@@ -147,8 +151,9 @@ impl Properties {
 
     /// The listings that will do where another read shows what has changed since.
     fn earlier(&self, reuse: Reuse) -> Reuse {
-        match self.asker.access {
-            Access::Run => Reuse::Within(Duration::MAX),
+        match (self.asker.access, reuse) {
+            (Access::Run, _) => Reuse::Within(Duration::MAX),
+            (_, Reuse::Within(age)) => Reuse::Within(age.max(LISTING_LIFETIME)),
             _ => self.asker.allowing(reuse),
         }
     }
