@@ -98,7 +98,7 @@ fn warnings_without_ids_are_in_the_plan_and_are_still_accepted_by_id() {
 #[test]
 fn a_holder_whose_hostnames_answer_500_is_a_caution_of_its_detach() {
     let rig = Rig::with(|estate| {
-        estate.add_edgeworker(42, "child").version("1").live(Staging, "1");
+        crate::edgeworkers::staged(estate);
         let used = unmoor::sandbox::akamai::properties::Referent::EdgeWorker(42);
         www(estate).version(&[]).using(used).live(Staging).version(&[]);
         www(estate).versions[1].hostnames.clear();

@@ -12,6 +12,7 @@ use super::{
     policy::Policy,
     users,
 };
+use crate::providers::akamai::properties::hostnames;
 use crate::{
     model::{Detail, Fault, Gap, Glance, Network, ServedName, Subject, Timeline},
     providers::akamai::properties::Id,
@@ -81,9 +82,10 @@ pub async fn hostnames(
     }
     let users = usage.live(Some(network)).filter_map(|reference| Id::of(&reference.from.address));
     let mut names = BTreeSet::new();
-    for served in
-        join_all(users.collect::<BTreeSet<_>>().into_iter().map(|id| properties.hostnames(id)))
-            .await
+    for served in join_all(
+        users.collect::<BTreeSet<_>>().into_iter().map(|id| hostnames::of_property(properties, id)),
+    )
+    .await
     {
         let there = served?.into_iter().filter(|served| served.network == network);
         names.extend(there.map(|served| served.hostname));

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     model::{Address, Fault, Gap, Liveness, Network, Subject, Usage, Usages, text},
-    providers::akamai::properties::{Candidate, PROPERTIES, Properties},
+    providers::akamai::properties::{self, Candidate, PROPERTIES, Properties, listing},
 };
 
 /// What one look-up said, and the users that it named.
@@ -23,11 +23,11 @@ pub async fn of(client: &Client, properties: &Properties, objects: &[Subject]) -
     let (mut usages, candidates): (Usages, Vec<_>) = join_all(asked).await.into_iter().unzip();
     let mut candidates = candidates.concat();
     for candidate in &mut candidates {
-        if let Some(property) = properties.named(&candidate.property.name) {
+        if let Some(property) = listing::named(properties, &candidate.property.name) {
             candidate.property = property;
         }
     }
-    properties.confirm(candidates, &mut usages).await;
+    properties::users::confirm(properties, candidates, &mut usages).await;
     usages
 }
 

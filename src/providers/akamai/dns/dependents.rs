@@ -11,6 +11,8 @@ use super::{
     route::STEERING,
     served,
 };
+use crate::providers::akamai::properties::hostnames;
+use crate::providers::akamai::properties::origins;
 use crate::{
     model::{Fault, Gap, Liveness, Network, Reference, Subject, Usage, Usages},
     providers::akamai::properties::Origin,
@@ -60,7 +62,7 @@ pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
 
     let names: BTreeSet<_> = questions.iter().flat_map(|it| it.origin_names(&directory)).collect();
     if !names.is_empty() {
-        let (origins, gaps) = dns.properties.origins(&names).await;
+        let (origins, gaps) = origins::among(&dns.properties, &names).await;
         for question in &mut questions {
             if !question.has_addresses() {
                 continue;
@@ -248,7 +250,7 @@ async fn add_visitors(dns: &Dns, directory: &Directory, questions: &mut [Questio
     if zones.is_empty() || !directory.pointers.iter().any(|it| it.set.target().is_some()) {
         return;
     }
-    let active = dns.properties.active_hostnames().await;
+    let active = hostnames::all_active(&dns.properties).await;
     for question in zones {
         let read =
             async { served::by_zone(dns, directory, &question.zone, &active.clone()?).await };

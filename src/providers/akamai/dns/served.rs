@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::{Dns, directory::Directory};
 use crate::{
     model::{Fault, Network, Subject},
-    providers::akamai::properties::{Id, Served},
+    providers::akamai::properties::{Id, Served, hostnames, origins},
 };
 
 fn is_on_production(served: &Served) -> bool {
@@ -20,10 +20,10 @@ pub async fn by_record(
     name: &str,
     edge: &str,
 ) -> Result<Vec<Subject>, Fault> {
-    let mut served = dns.properties.serving(name).await?;
+    let mut served = hostnames::serving(&dns.properties, name).await?;
     let labels = name.strip_suffix(zone).unwrap_or_default();
     for alias in dns.client.aliases(zone).await? {
-        served.extend(dns.properties.serving(&format!("{labels}{alias}")).await?);
+        served.extend(hostnames::serving(&dns.properties, &format!("{labels}{alias}")).await?);
     }
     if !served.iter().any(is_on_production) {
         served = unlisted(dns, edge).await?;
@@ -34,7 +34,7 @@ pub async fn by_record(
 
 /// Who serves the names that no property lists, when they arrive at that edge hostname.
 pub async fn unlisted(dns: &Dns, edge: &str) -> Result<Vec<Served>, Fault> {
-    among(dns, edge, &dns.properties.served_through(edge).await?).await
+    among(dns, edge, &hostnames::served_through(&dns.properties, edge).await?).await
 }
 
 async fn among(dns: &Dns, edge: &str, active: &[Served]) -> Result<Vec<Served>, Fault> {
@@ -43,7 +43,7 @@ async fn among(dns: &Dns, edge: &str, active: &[Served]) -> Result<Vec<Served>, 
         if served.hostname.edge.as_deref() == Some(edge)
             && let Some(id) = Id::of(&served.property.address).filter(|_| is_on_production(served))
             && asked.insert(id)
-            && dns.properties.serves_unlisted(id).await?
+            && origins::serves_unlisted(&dns.properties, id).await?
         {
             found.push(served.clone());
         }

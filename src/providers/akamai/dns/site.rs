@@ -8,6 +8,7 @@ use super::{
     route::{Hop, LONGEST_CHAIN, Resolver},
     wire::{RecordSet, may_reach_the_edge},
 };
+use crate::providers::akamai::properties::hostnames;
 use crate::{
     model::{
         Address, Blocker, Fault, Kept, Liveness, Reference, Retirement, Subject, Usage, Usages,
@@ -53,7 +54,7 @@ pub async fn of_edge_hostnames(dns: &Dns, objects: &[Subject]) -> Usages {
 pub async fn retire(dns: &Dns, names: &BTreeSet<String>) -> Result<Retirement, Fault> {
     let mut out = Retirement::default();
     let (directory, resolver) = (Directory::read(dns).await, Resolver::for_users(&dns.client));
-    let active = dns.properties.active_hostnames().await?;
+    let active = hostnames::all_active(&dns.properties).await?;
     let others: BTreeSet<_> =
         active.iter().map(|it| &it.hostname.name).filter(|it| !names.contains(*it)).collect();
     let passed: Vec<_> = others.into_iter().map(|it| (it, way_of(&directory, it, names))).collect();

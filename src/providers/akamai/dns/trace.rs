@@ -16,6 +16,7 @@ use super::{
     route::{End, Hop, LONGEST_CHAIN, Resolver, Route},
     wire::is_edge_hostname,
 };
+use crate::providers::akamai::properties::hostnames;
 use crate::{
     model::{Fault, Gap, Network, Node, Soundness, Trace},
     providers::akamai::{
@@ -32,7 +33,7 @@ const GTM_SUFFIX: &str = ".akadns.net";
 type Servers<'a> = Option<&'a [Served]>;
 
 pub async fn of(dns: &Dns, hostname: &str) -> Trace {
-    let served = dns.properties.serving(hostname).await;
+    let served = hostnames::serving(&dns.properties, hostname).await;
     let edges = served.iter().flatten().filter_map(|served| served.hostname.edge.clone());
     let trace = Walk::from(dns, hostname, edges.collect()).await;
     with_properties(dns, hostname, trace, served).await
@@ -53,7 +54,7 @@ pub async fn of_origin(dns: &Dns, hostname: &str) -> Trace {
     if first_edge(&trace).is_none() {
         return trace;
     }
-    with_properties(dns, hostname, trace, dns.properties.serving(hostname).await).await
+    with_properties(dns, hostname, trace, hostnames::serving(&dns.properties, hostname).await).await
 }
 
 fn first_edge(trace: &Trace) -> Option<String> {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     model::{Address, Caution, Fault, Gap, Liveness, Network, Reference, Subject, Usage, Usages},
-    providers::akamai::properties::{Hostname, Id},
+    providers::akamai::properties::{Hostname, Id, hostnames, origins},
 };
 
 pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
@@ -59,14 +59,14 @@ async fn of_retired(resolver: &Resolver<'_>, object: &Subject) -> Usage {
 async fn of_property(dns: &Dns, resolver: &Resolver<'_>, id: Id, property: &Subject) -> Usage {
     let mut usage = Usage::default();
     let read = async {
-        let served = dns.properties.hostnames(id).await?;
+        let served = hostnames::of_property(&dns.properties, id).await?;
         let live = served.into_iter().filter(|served| served.network == Network::Production);
         let hostnames: BTreeSet<_> = live.map(|served| served.hostname).collect();
         let reads = hostnames.iter().map(|name| of_hostname(resolver, name, property));
         for part in join_all(reads).await {
             usage.merge(part);
         }
-        if !hostnames.is_empty() && dns.properties.serves_unlisted(id).await? {
+        if !hostnames.is_empty() && origins::serves_unlisted(&dns.properties, id).await? {
             add_unlisted(dns, &hostnames, property, &mut usage).await?;
         }
         Ok(())
@@ -92,7 +92,7 @@ async fn add_unlisted(
     let directory = Directory::read(dns).await;
     usage.gaps.extend(directory.gaps.iter().cloned());
     usage.checked.push(directory.checked());
-    let active = dns.properties.active_hostnames().await?;
+    let active = hostnames::all_active(&dns.properties).await?;
     for pointer in &directory.pointers {
         let is_own = |edge: &String| hostnames.iter().any(|it| it.edge.as_ref() == Some(edge));
         let is_listed = || {

@@ -7,6 +7,7 @@ use super::{
     EdgeHostnames, SOURCE,
     client::{self, Change, EdgeHostname, request, under},
 };
+use crate::providers::akamai::properties;
 use crate::{
     lifecycle::{self, DeleteRequest, ObjectPlan, Resource, Snapshot, StepView},
     model::{Address, BackupFile, Fault, History, Timing, Undo, VersionId, WriteResult},
@@ -60,7 +61,7 @@ impl Resource for EdgeHostnames {
         let (own, certificate, in_properties) = futures::try_join!(
             self.api.raw(under(Method::GET, address, &[])?),
             self.api.find_raw(under(Method::GET, address, &["certificate"])?),
-            self.properties.edge_hostname_row(&snapshot.subject.name),
+            properties::users::edge_hostname_row(&self.properties, &snapshot.subject.name),
         )?;
         let files = [
             ("edge hostname.json", Some(own.body.into())),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use futures::future::join_all;
 
 use super::{EdgeWorkers, SOURCE, browse::census, kinds::select, wire::Worker};
+use crate::providers::akamai::properties;
 use crate::{
     model::{Fault, Gap, Network, Reuse, ServedName, Subject, Timeline},
     providers::akamai::properties::Id,
@@ -41,5 +42,5 @@ pub async fn hostnames(
         };
         Some((Id::Property(user.property_id), version.filter(|version| *version > 0)?))
     });
-    provider.properties.names_served(live.collect(), network).await
+    properties::timeline::names_served(&provider.properties, live.collect(), network).await
 }

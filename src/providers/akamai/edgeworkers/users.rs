@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Address, Fault, Gap, Liveness, Reference, Subject, Usage, Usages, text},
-    providers::akamai::properties::{Candidate, Id},
+    providers::akamai::properties::{self, Candidate, Id},
 };
 
 pub async fn of(provider: &EdgeWorkers, objects: &[Subject]) -> Usages {
@@ -32,7 +32,7 @@ pub async fn of(provider: &EdgeWorkers, objects: &[Subject]) -> Usages {
         ((object.address.clone(), usage), candidates)
     });
     let (mut usages, candidates): (Usages, Vec<_>) = join_all(usages).await.into_iter().unzip();
-    provider.properties.confirm(candidates.concat(), &mut usages).await;
+    properties::users::confirm(&provider.properties, candidates.concat(), &mut usages).await;
     usages
 }
 

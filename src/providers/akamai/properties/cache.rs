@@ -57,42 +57,48 @@ impl Cache {
     }
 }
 
-impl Properties {
-    /// What a version that may still be edited refers to.
-    pub async fn draft_contents(&self, at: At<'_>, version: u64) -> Result<Arc<Contents>, Fault> {
-        Ok(Arc::new(Contents::of(&self.tree(at, version, Validation::Skip).await?.rules)))
-    }
+/// What a version that may still be edited refers to.
+pub async fn draft_contents(
+    api: &Properties,
+    at: At<'_>,
+    version: u64,
+) -> Result<Arc<Contents>, Fault> {
+    Ok(Arc::new(Contents::of(&api.tree(at, version, Validation::Skip).await?.rules)))
+}
 
-    /// What a version that is or was live refers to. Its tree is read once, ever.
-    pub async fn live_contents(&self, at: At<'_>, version: u64) -> Result<Arc<Contents>, Fault> {
-        let cache = &self.shared.cache;
-        let read = async || {
-            let account = self.account().await.ok().flatten();
-            let account = account.map(|account| format!("{account} {}", cache.endpoint));
-            let entry = format!("{}-{version}", at.id);
-            if let Some(saved) =
-                account.as_ref().and_then(|account| cache.disk_cache.load(account, &entry))
-            {
-                return Ok(Arc::new(saved));
-            }
-            let contents = self.draft_contents(at, version).await?;
-            account.inspect(|account| cache.disk_cache.save(account, &entry, &contents));
-            Ok(contents)
-        };
-        cache.slot((at.id, version, self.asker.queue())).get_or_try_init(read).await.cloned()
-    }
-
-    pub(super) async fn contents(
-        &self,
-        standing: &super::Standing,
-        version: u64,
-    ) -> Result<Arc<Contents>, Fault> {
-        if standing.was_live(version) {
-            self.live_contents(standing.entry.at(), version).await
-        } else {
-            let read = self.draft_contents(standing.entry.at(), version);
-            let key = (standing.entry.id, version);
-            self.shared.cache.drafts.get(key, self.asker.access, self.asker.own(), read).await
+/// What a version that is or was live refers to. Its tree is read once, ever.
+pub async fn live_contents(
+    api: &Properties,
+    at: At<'_>,
+    version: u64,
+) -> Result<Arc<Contents>, Fault> {
+    let cache = &api.shared.cache;
+    let read = async || {
+        let account = api.account().await.ok().flatten();
+        let account = account.map(|account| format!("{account} {}", cache.endpoint));
+        let entry = format!("{}-{version}", at.id);
+        if let Some(saved) =
+            account.as_ref().and_then(|account| cache.disk_cache.load(account, &entry))
+        {
+            return Ok(Arc::new(saved));
         }
+        let contents = draft_contents(api, at, version).await?;
+        account.inspect(|account| cache.disk_cache.save(account, &entry, &contents));
+        Ok(contents)
+    };
+    cache.slot((at.id, version, api.asker.queue())).get_or_try_init(read).await.cloned()
+}
+
+pub(super) async fn contents_of(
+    api: &Properties,
+    standing: &super::Standing,
+    version: u64,
+) -> Result<Arc<Contents>, Fault> {
+    if standing.was_live(version) {
+        live_contents(api, standing.entry.at(), version).await
+    } else {
+        let read = draft_contents(api, standing.entry.at(), version);
+        let key = (standing.entry.id, version);
+        api.shared.cache.drafts.get(key, api.asker.access, api.asker.own(), read).await
     }
 }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use super::{
     Properties,
     kinds::Id,
+    listing,
     wire::{Activation, Entry, Groups, Items, Place, Tree, Version},
 };
 use crate::{
@@ -140,7 +141,7 @@ impl Properties {
                 !self.entries(kind, place).await?.iter().any(is_it)
             }
             (StatusCode::FORBIDDEN, None) => {
-                let listing = self.listing(&[kind]).await;
+                let listing = listing::read(self, &[kind]).await;
                 listing.gaps.is_empty() && !listing.entries.iter().any(is_it)
             }
             _ => false,

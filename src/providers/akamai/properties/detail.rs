@@ -6,127 +6,126 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::{
-    Properties, SOURCE, Standing, browse, kinds::Id, origins, rules::Contents, standing,
-    wire::Version,
+    Properties, SOURCE, Standing, browse, cache, hostnames, kinds::Id, origins, rules::Contents,
+    standing, timeline, wire::Version,
 };
 use crate::model::{
     Address, Cell, Detail, Fault, Field, Gap, Glance, Liveness, Network, Reference, Section,
     Subject, text,
 };
 
-impl Properties {
-    /// With the row and the gaps. Where the history cannot be read, the standing is as listed.
-    async fn read_bare(&self, address: &Address) -> Result<Option<(Standing, Detail)>, Fault> {
-        let Some(entry) = self.entry(Id::exact(address)?.into()).await? else { return Ok(None) };
-        self.account().await.ok();
-        let group = self.group_name(&entry);
-        Ok(Some(match self.standing_of(entry.clone()).await {
-            Ok(standing) => {
-                let detail =
-                    Detail::bare(standing.row(&group), Vec::from_iter(standing.unfamiliar()));
-                (standing, detail)
-            }
-            Err(fault) => {
-                let row = standing::row(&entry, &group, browse::unknown());
-                let detail = Detail::bare(row, vec![browse::history_gap(&entry, &fault)]);
-                (Standing::as_listed(entry), detail)
-            }
-        }))
-    }
-
-    pub(super) async fn read_glance(
-        &self,
-        address: &Address,
-        since: Timestamp,
-    ) -> Result<Option<Glance>, Fault> {
-        let Some((standing, mut detail)) = self.read_bare(address).await? else { return Ok(None) };
-        let ((), changes) = futures::join!(
-            self.add_references(&standing, &mut detail),
-            self.named_changes(&standing, since)
-        );
-        Ok(Some(Glance { changes, ..detail.into() }))
-    }
-
-    pub(super) async fn read_detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
-        let Some((standing, mut detail)) = self.read_bare(address).await? else { return Ok(None) };
-        let entry = &standing.entry;
-        let group = self.group_name(entry);
-        detail.fields = vec![
-            Field::new("Id", Cell::text(entry.id)),
-            Field::new("Group", Cell::text(group)),
-            Field::new("Contract", Cell::text(&entry.place.contract_id)),
-            Field::new("Latest", Cell::text(entry.latest_version)),
-            Field::new("Note", Cell::maybe(entry.note.as_ref().filter(|note| !note.is_empty()))),
-        ];
-        self.add_raw(&standing, &mut detail).await;
-        if let Id::Property(_) = entry.id {
-            self.add_hostnames(&standing, &mut detail).await;
+/// With the row and the gaps. Where the history cannot be read, the standing is as listed.
+async fn read_bare(
+    api: &Properties,
+    address: &Address,
+) -> Result<Option<(Standing, Detail)>, Fault> {
+    let Some(entry) = api.entry(Id::exact(address)?.into()).await? else { return Ok(None) };
+    api.account().await.ok();
+    let group = api.group_name(&entry);
+    Ok(Some(match standing::of(api, entry.clone()).await {
+        Ok(standing) => {
+            let detail = Detail::bare(standing.row(&group), Vec::from_iter(standing.unfamiliar()));
+            (standing, detail)
         }
-        self.add_references(&standing, &mut detail).await;
-        if let Id::Property(_) = entry.id {
-            let versions = self.versions(entry.at()).await;
-            let versions = kept(versions, "versions", &mut detail).unwrap_or_default();
-            detail.sections.extend([versions_section(&versions), history_section(&standing)]);
+        Err(fault) => {
+            let row = standing::row(&entry, &group, browse::unknown());
+            let detail = Detail::bare(row, vec![browse::history_gap(&entry, &fault)]);
+            (Standing::as_listed(entry), detail)
         }
-        Ok(Some(detail))
-    }
+    }))
+}
 
-    /// Rule trees stay out of it, since their options can hold secrets.
-    async fn add_raw(&self, standing: &Standing, detail: &mut Detail) {
-        let reply = self.api.raw(standing.entry.at().get(&[])).await;
-        detail.raw = kept(reply, "raw", detail).map(|reply| reply.value()).unwrap_or_default();
-    }
+pub(super) async fn glance(
+    api: &Properties,
+    address: &Address,
+    since: Timestamp,
+) -> Result<Option<Glance>, Fault> {
+    let Some((standing, mut detail)) = read_bare(api, address).await? else { return Ok(None) };
+    let ((), changes) = futures::join!(
+        add_references(api, &standing, &mut detail),
+        timeline::named_changes(api, &standing, since)
+    );
+    Ok(Some(Glance { changes, ..detail.into() }))
+}
 
-    async fn add_hostnames(&self, standing: &Standing, detail: &mut Detail) {
-        let Some(mut served) = kept(self.hostnames_of(standing).await, "hostnames", detail) else {
-            return;
-        };
-        served.sort();
-        let rows = served.chunk_by(|a, b| a.hostname == b.hostname).filter_map(|same| {
-            let (hostname, networks) =
-                (&same.first()?.hostname, same.iter().map(|served| served.network));
-            let networks = text::list(networks);
-            Some(vec![
-                Cell::text(&hostname.name),
-                Cell::maybe(hostname.edge.as_ref()),
-                Cell::text(networks),
-            ])
-        });
-        let headings = &["Hostname", "Edge hostname", "Live on"];
-        detail.sections.push(Section { title: "Hostnames", headings, rows: rows.collect() });
+pub(super) async fn read(api: &Properties, address: &Address) -> Result<Option<Detail>, Fault> {
+    let Some((standing, mut detail)) = read_bare(api, address).await? else { return Ok(None) };
+    let entry = &standing.entry;
+    let group = api.group_name(entry);
+    detail.fields = vec![
+        Field::new("Id", Cell::text(entry.id)),
+        Field::new("Group", Cell::text(group)),
+        Field::new("Contract", Cell::text(&entry.place.contract_id)),
+        Field::new("Latest", Cell::text(entry.latest_version)),
+        Field::new("Note", Cell::maybe(entry.note.as_ref().filter(|note| !note.is_empty()))),
+    ];
+    add_raw(api, &standing, &mut detail).await;
+    if let Id::Property(_) = entry.id {
+        add_hostnames(api, &standing, &mut detail).await;
     }
+    add_references(api, &standing, &mut detail).await;
+    if let Id::Property(_) = entry.id {
+        let versions = api.versions(entry.at()).await;
+        let versions = kept(versions, "versions", &mut detail).unwrap_or_default();
+        detail.sections.extend([versions_section(&versions), history_section(&standing)]);
+    }
+    Ok(Some(detail))
+}
 
-    async fn add_references(&self, standing: &Standing, detail: &mut Detail) {
-        let (versions, mut rows, mut opaque) =
-            (standing.notable_versions(), Vec::new(), Vec::new());
-        let trees =
-            join_all(versions.iter().map(|version| self.contents(standing, *version))).await;
-        for (version, tree) in versions.into_iter().zip(trees).rev() {
-            let Some(contents) = kept(tree, "rules", detail) else { continue };
-            opaque.extend(contents.has_opaque_xml.then_some(version));
-            add_uses(standing, version, &contents, detail);
-            rows.extend(contents.mentions.iter().map(|mention| {
-                let flags = [(mention.is_disabled, "disabled"), (mention.is_locked, "locked")];
-                let flags = text::list(flags.iter().filter(|(is, _)| *is).map(|(_, word)| word));
-                vec![
-                    Cell::text(version),
-                    Cell::text(&mention.to),
-                    Cell::text(&mention.path),
-                    Cell::text(flags),
-                ]
-            }));
-        }
-        if !opaque.is_empty() {
-            let text = format!("in version {}; it cannot be searched", text::list(opaque));
-            detail.fields.push(Field::new("Opaque XML", Cell::text(text)));
-        }
-        detail.uses.sort();
-        detail.sections.push(Section {
-            title: "Behaviors",
-            headings: &["Version", "Refers to", "Rule", ""],
-            rows,
-        });
+/// Rule trees stay out of it, since their options can hold secrets.
+async fn add_raw(api: &Properties, standing: &Standing, detail: &mut Detail) {
+    let reply = api.api.raw(standing.entry.at().get(&[])).await;
+    detail.raw = kept(reply, "raw", detail).map(|reply| reply.value()).unwrap_or_default();
+}
+
+async fn add_hostnames(api: &Properties, standing: &Standing, detail: &mut Detail) {
+    let Some(mut served) = kept(hostnames::live(api, standing).await, "hostnames", detail) else {
+        return;
+    };
+    served.sort();
+    let rows = served.chunk_by(|a, b| a.hostname == b.hostname).filter_map(|same| {
+        let (hostname, networks) =
+            (&same.first()?.hostname, same.iter().map(|served| served.network));
+        let networks = text::list(networks);
+        Some(vec![
+            Cell::text(&hostname.name),
+            Cell::maybe(hostname.edge.as_ref()),
+            Cell::text(networks),
+        ])
+    });
+    let headings = &["Hostname", "Edge hostname", "Live on"];
+    detail.sections.push(Section { title: "Hostnames", headings, rows: rows.collect() });
+}
+
+async fn add_references(api: &Properties, standing: &Standing, detail: &mut Detail) {
+    let (versions, mut rows, mut opaque) = (standing.notable_versions(), Vec::new(), Vec::new());
+    let trees =
+        join_all(versions.iter().map(|version| cache::contents_of(api, standing, *version))).await;
+    for (version, tree) in versions.into_iter().zip(trees).rev() {
+        let Some(contents) = kept(tree, "rules", detail) else { continue };
+        opaque.extend(contents.has_opaque_xml.then_some(version));
+        add_uses(standing, version, &contents, detail);
+        rows.extend(contents.mentions.iter().map(|mention| {
+            let flags = [(mention.is_disabled, "disabled"), (mention.is_locked, "locked")];
+            let flags = text::list(flags.iter().filter(|(is, _)| *is).map(|(_, word)| word));
+            vec![
+                Cell::text(version),
+                Cell::text(&mention.to),
+                Cell::text(&mention.path),
+                Cell::text(flags),
+            ]
+        }));
     }
+    if !opaque.is_empty() {
+        let text = format!("in version {}; it cannot be searched", text::list(opaque));
+        detail.fields.push(Field::new("Opaque XML", Cell::text(text)));
+    }
+    detail.uses.sort();
+    detail.sections.push(Section {
+        title: "Behaviors",
+        headings: &["Version", "Refers to", "Rule", ""],
+        rows,
+    });
 }
 
 /// A part that could not be read becomes a gap.

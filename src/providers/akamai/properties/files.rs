@@ -2,7 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Id, Properties, client::Validation, hostnames::Hostname};
+use super::{
+    Id, Properties,
+    client::Validation,
+    hostnames::{self, Hostname},
+};
 use crate::model::{Address, Fault, FileText, VersionFile};
 
 /// Parts of the names of options whose text may be a secret. Opaque XML may hold anything.
@@ -23,42 +27,40 @@ const SECRET_NAMES: [&str; 11] = [
 const CARRIERS: [&str; 5] =
     ["headerName", "cookieName", "parameterName", "variableName", "sensitive"];
 
-impl Properties {
-    pub(super) async fn version_names(&self, address: &Address) -> Result<Vec<String>, Fault> {
-        let versions = self.versions(Id::exact(address)?.into()).await?;
-        Ok(versions.iter().rev().map(|version| version.property_version.to_string()).collect())
-    }
+pub(super) async fn names(api: &Properties, address: &Address) -> Result<Vec<String>, Fault> {
+    let versions = api.versions(Id::exact(address)?.into()).await?;
+    Ok(versions.iter().rev().map(|version| version.property_version.to_string()).collect())
+}
 
-    pub(super) async fn version_files(
-        &self,
-        address: &Address,
-        version: &str,
-    ) -> Result<Vec<VersionFile>, Fault> {
-        let number = version
-            .parse()
-            .map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
-        let id = Id::exact(address)?;
-        let request = super::At::from(id).rules(number, Validation::Skip);
-        let mut rules: Value = self.api.raw(request).await?.member("rules")?;
-        rules.sort_all_objects();
-        let original = rules.to_string();
-        mask(&mut rules, false);
-        let shown = FileText::Text(format!("{rules:#}\n"));
-        let mut files = vec![VersionFile::new("rules.json", original.as_bytes(), shown)];
-        if matches!(id, Id::Property(_))
-            && let Some(entry) = self.entry(id.into()).await?
-        {
-            let hostnames = self.version_hostnames(&entry, number).await?;
-            let lines: Vec<_> = hostnames.iter().map(hostname_line).collect();
-            let listed = lines.concat();
-            files.push(VersionFile::new(
-                "hostnames",
-                listed.as_bytes(),
-                FileText::Text(listed.clone()),
-            ));
-        }
-        Ok(files)
+pub(super) async fn of_version(
+    api: &Properties,
+    address: &Address,
+    version: &str,
+) -> Result<Vec<VersionFile>, Fault> {
+    let number = version
+        .parse()
+        .map_err(|_| Fault::Failed(format!("`{version}` is not a version number")))?;
+    let id = Id::exact(address)?;
+    let request = super::At::from(id).rules(number, Validation::Skip);
+    let mut rules: Value = api.api.raw(request).await?.member("rules")?;
+    rules.sort_all_objects();
+    let original = rules.to_string();
+    mask(&mut rules, false);
+    let shown = FileText::Text(format!("{rules:#}\n"));
+    let mut files = vec![VersionFile::new("rules.json", original.as_bytes(), shown)];
+    if matches!(id, Id::Property(_))
+        && let Some(entry) = api.entry(id.into()).await?
+    {
+        let hostnames = hostnames::of_version(api, &entry, number).await?;
+        let lines: Vec<_> = hostnames.iter().map(hostname_line).collect();
+        let listed = lines.concat();
+        files.push(VersionFile::new(
+            "hostnames",
+            listed.as_bytes(),
+            FileText::Text(listed.clone()),
+        ));
     }
+    Ok(files)
 }
 
 fn hostname_line(hostname: &Hostname) -> String {

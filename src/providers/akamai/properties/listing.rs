@@ -84,73 +84,71 @@ fn unread(group: &Group, fault: &Fault) -> Gap {
     Gap::new(SOURCE, format_args!("{SOURCE}:grp_{id}"), &lost, fault)
 }
 
-impl Properties {
-    /// The property that a sweep has found under this name. Of namesakes, the older was deleted.
-    pub fn named(&self, name: &str) -> Option<Subject> {
-        let entries = self.shared.directory.entries();
-        let is_it = |entry: &&Entry| matches!(entry.id, Id::Property(_)) && entry.name == name;
-        entries.values().rfind(is_it).map(Entry::subject)
-    }
+/// The property that a sweep has found under this name. Of namesakes, the older was deleted.
+pub fn named(api: &Properties, name: &str) -> Option<Subject> {
+    let entries = api.shared.directory.entries();
+    let is_it = |entry: &&Entry| matches!(entry.id, Id::Property(_)) && entry.name == name;
+    entries.values().rfind(is_it).map(Entry::subject)
+}
 
-    pub(super) async fn listing(&self, kinds: &[&Kind]) -> Listing {
-        self.stream_listing(kinds, self.asker.own(), &|_| ()).await
-    }
+pub(super) async fn read(api: &Properties, kinds: &[&Kind]) -> Listing {
+    stream(api, kinds, api.asker.own(), &|_| ()).await
+}
 
-    /// Hands over each group's entries as they come.
-    pub(super) async fn stream_listing(
-        &self,
-        kinds: &[&Kind],
-        reuse: Reuse,
-        sink: Sink<'_, Vec<Entry>>,
-    ) -> Listing {
-        let groups = match self.groups().await {
-            Ok(groups) => groups.groups.items,
-            Err(fault) => {
-                let gap = Gap::new(SOURCE, SOURCE, "Properties and includes are unknown", &fault);
-                return Listing { gaps: vec![gap], ..Listing::default() };
-            }
-        };
-        let mut reads = Vec::new();
-        for group in &groups {
-            for contract in &group.contract_ids {
-                for kind in kinds {
-                    let group_id = group.group_id.clone();
-                    let place = Place { contract_id: contract.clone(), group_id };
-                    let announced = self.api.announce(1);
-                    reads.push(async move {
-                        drop(announced);
-                        let listed = self.listed_in(kind, place, reuse).await;
-                        let listed = listed.map_err(|fault| unread(group, &fault))?;
-                        sink(listed.clone());
-                        Ok(listed)
-                    });
-                }
+/// Hands over each group's entries as they come.
+pub(super) async fn stream(
+    api: &Properties,
+    kinds: &[&Kind],
+    reuse: Reuse,
+    sink: Sink<'_, Vec<Entry>>,
+) -> Listing {
+    let groups = match api.groups().await {
+        Ok(groups) => groups.groups.items,
+        Err(fault) => {
+            let gap = Gap::new(SOURCE, SOURCE, "Properties and includes are unknown", &fault);
+            return Listing { gaps: vec![gap], ..Listing::default() };
+        }
+    };
+    let mut reads = Vec::new();
+    for group in &groups {
+        for contract in &group.contract_ids {
+            for kind in kinds {
+                let group_id = group.group_id.clone();
+                let place = Place { contract_id: contract.clone(), group_id };
+                let announced = api.api.announce(1);
+                reads.push(async move {
+                    drop(announced);
+                    let listed = listed_in(api, kind, place, reuse).await;
+                    let listed = listed.map_err(|fault| unread(group, &fault))?;
+                    sink(listed.clone());
+                    Ok(listed)
+                });
             }
         }
-        let mut entries = BTreeMap::new();
-        let mut gaps = Vec::new();
-        for read in stream::iter(reads).buffered(GROUPS_AT_ONCE).collect::<Vec<_>>().await {
-            match read {
-                Ok(listed) => entries.extend(listed.into_iter().map(|entry| (entry.id, entry))),
-                Err(gap) => gaps.push(gap),
-            }
+    }
+    let mut entries = BTreeMap::new();
+    let mut gaps = Vec::new();
+    for read in stream::iter(reads).buffered(GROUPS_AT_ONCE).collect::<Vec<_>>().await {
+        match read {
+            Ok(listed) => entries.extend(listed.into_iter().map(|entry| (entry.id, entry))),
+            Err(gap) => gaps.push(gap),
         }
-        Listing { entries: entries.into_values().collect(), gaps: distinct_gaps(gaps) }
     }
+    Listing { entries: entries.into_values().collect(), gaps: distinct_gaps(gaps) }
+}
 
-    async fn listed_in(
-        &self,
-        kind: &Kind,
-        place: Place,
-        reuse: Reuse,
-    ) -> Result<Vec<Entry>, Fault> {
-        let read = async {
-            let request = place.narrow(request(Method::GET, &[kind.name])).in_sweep();
-            let entries: Vec<Entry> = self.list(request, kind.name).await?;
-            self.shared.directory.note(&entries);
-            Ok(entries)
-        };
-        let key = (kind.name, place.contract_id.clone(), place.group_id.clone());
-        self.shared.cache.listings.get(key, self.asker.access, reuse, read).await
-    }
+async fn listed_in(
+    api: &Properties,
+    kind: &Kind,
+    place: Place,
+    reuse: Reuse,
+) -> Result<Vec<Entry>, Fault> {
+    let read = async {
+        let request = place.narrow(request(Method::GET, &[kind.name])).in_sweep();
+        let entries: Vec<Entry> = api.list(request, kind.name).await?;
+        api.shared.directory.note(&entries);
+        Ok(entries)
+    };
+    let key = (kind.name, place.contract_id.clone(), place.group_id.clone());
+    api.shared.cache.listings.get(key, api.asker.access, reuse, read).await
 }

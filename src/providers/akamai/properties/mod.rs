@@ -8,10 +8,10 @@ mod client;
 mod detail;
 mod files;
 mod history;
-mod hostnames;
+pub(super) mod hostnames;
 mod kinds;
-mod listing;
-mod origins;
+pub(super) mod listing;
+pub(super) mod origins;
 mod outgoing_refs;
 mod patch;
 mod probes;
@@ -21,9 +21,9 @@ mod search;
 mod site;
 mod standing;
 mod terraform;
-mod timeline;
+pub(super) mod timeline;
 mod traffic;
-mod users;
+pub(super) mod users;
 mod wire;
 
 use std::{
@@ -140,12 +140,12 @@ impl Properties {
     pub(super) async fn examine(&self) -> Check {
         let result = async {
             self.api.probe(client::request(http::Method::GET, &["groups"])).await?;
-            let listing = self.listing(&[&PROPERTIES]).await;
+            let listing = listing::read(self, &[&PROPERTIES]).await;
             let mut said = format!("may read {}", text::count(listing.entries.len(), "property"));
             if !listing.gaps.is_empty() {
                 said += &format!("; cannot read {}", text::count(listing.gaps.len(), "group"));
             }
-            if !listing.entries.is_empty() && self.census().await.is_err() {
+            if !listing.entries.is_empty() && search::take_census(self).await.is_err() {
                 said += "; bulk search does not work, so rule trees are read one by one";
             }
             Ok(said)
@@ -166,29 +166,29 @@ impl Provider for Properties {
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
         if *scope.kind == HOSTNAMES {
-            return self.scan_hostnames(sink).await;
+            return site::scan(self, sink).await;
         }
-        self.scan_kind(scope.kind, sink).await;
+        browse::scan(self, scope.kind, sink).await;
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {
         if address.as_hostname().is_some() {
             return Ok(self.row(address).await?.iter().map(Row::subject).collect());
         }
-        self.find(address).await
+        browse::resolve(self, address).await
     }
 
     async fn row(&self, address: &Address) -> Result<Option<Row>, Fault> {
         match address.as_hostname() {
-            Some(name) => Ok(self.hostname_detail(&name).await?.map(|detail| detail.row)),
-            None => self.one_row(address).await,
+            Some(name) => Ok(site::detail(self, &name).await?.map(|detail| detail.row)),
+            None => browse::read_row(self, address).await,
         }
     }
 
     async fn detail(&self, address: &Address) -> Result<Option<Detail>, Fault> {
         match address.as_hostname() {
-            Some(name) => self.hostname_detail(&name).await,
-            None => self.read_detail(address).await,
+            Some(name) => site::detail(self, &name).await,
+            None => detail::read(self, address).await,
         }
     }
 
@@ -197,29 +197,31 @@ impl Provider for Properties {
     }
 
     async fn retirement(&self, hostnames: &BTreeSet<String>) -> Result<Retirement, Fault> {
-        self.retire(hostnames).await
+        site::retire(self, hostnames).await
     }
 
     async fn glance(&self, address: &Address, since: Timestamp) -> Result<Option<Glance>, Fault> {
         match address.as_hostname() {
-            Some(name) => Ok(self.hostname_detail(&name).await?.map(Glance::from)),
-            None => self.read_glance(address, since).await,
+            Some(name) => Ok(site::detail(self, &name).await?.map(Glance::from)),
+            None => detail::glance(self, address, since).await,
         }
     }
 
     async fn changes(&self, since: Timestamp, interest: Interest<'_>) -> Timeline {
         match interest {
-            Interest::Estate(_) => self.changes_of_estate(since).await,
-            Interest::Chain(links) => self.changes_that_dropped(&links.unserved, since).await,
+            Interest::Estate(_) => timeline::of_estate(self, since).await,
+            Interest::Chain(links) => {
+                timeline::changes_that_dropped(self, &links.unserved, since).await
+            }
         }
     }
 
     async fn versions(&self, address: &Address) -> Result<Vec<String>, Fault> {
-        self.version_names(address).await
+        files::names(self, address).await
     }
 
     async fn files(&self, address: &Address, version: &str) -> Result<Vec<VersionFile>, Fault> {
-        self.version_files(address, version).await
+        files::of_version(self, address, version).await
     }
 
     async fn traffic(
@@ -229,9 +231,9 @@ impl Provider for Properties {
         window: Window,
     ) -> Vec<Traffic> {
         let measured = match of {
-            model::Origin::Hostname(name) => self.measure_hostname(name, window).await,
+            model::Origin::Hostname(name) => traffic::of_hostname(self, name, window).await,
             model::Origin::Address(it) if it.prefix() == PROPERTIES.prefix => {
-                self.measure_property(it, window).await
+                traffic::of_property(self, it, window).await
             }
             model::Origin::Address(_) => return Vec::new(),
         };
@@ -244,25 +246,25 @@ impl Provider for Properties {
         of: &Address,
         window: Window,
     ) -> Option<jiff::Timestamp> {
-        self.last_departure(holder, of, window).await.ok().flatten()
+        traffic::last_departure(self, holder, of, window).await.ok().flatten()
     }
 
     async fn sweep(&self, objects: &[Subject], reuse: Reuse) -> Usages {
-        let mut usages = self.users(objects, reuse).await;
-        usages.extend(self.sweep_edges(objects, reuse).await);
+        let mut usages = users::of(self, objects, reuse).await;
+        usages.extend(users::sweep_edges(self, objects, reuse).await);
         usages
     }
 
     async fn referrers(&self, objects: &[Subject]) -> Usages {
-        self.look_up_edges(objects).await
+        users::look_up_edges(self, objects).await
     }
 
     async fn recheck(&self, object: &Subject, holders: &[Subject]) -> Usage {
-        self.recheck_holders(object, holders).await
+        users::of_holders(self, object, holders).await
     }
 
     async fn outgoing_refs(&self, kind: &Kind) -> OutgoingRefs {
-        self.read_outlook(kind).await
+        outgoing_refs::read(self, kind).await
     }
 
     async fn is_listed(&self, address: &Address) -> Result<bool, Fault> {

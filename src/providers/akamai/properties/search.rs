@@ -63,78 +63,80 @@ fn query(path: &str) -> Value {
     json!({"bulkSearchQuery": {"syntax": "JSONPATH", "match": path}})
 }
 
-impl Properties {
-    /// It must match everything, so it also shows that searches can be believed.
-    pub(super) async fn census(&self) -> Result<Census, Fault> {
-        let mut census = HashMap::<_, Vec<_>>::new();
-        for hit in self.search(EVERYTHING).await? {
-            census.entry(hit.id).or_default().push(hit);
+/// It must match everything, so it also shows that searches can be believed.
+pub(super) async fn take_census(api: &Properties) -> Result<Census, Fault> {
+    let mut census = HashMap::<_, Vec<_>>::new();
+    for hit in matching(api, EVERYTHING).await? {
+        census.entry(hit.id).or_default().push(hit);
+    }
+    if census.is_empty() {
+        return Err(Fault::Failed("bulk search found no rule tree at all".into()));
+    }
+    Ok(Census(census))
+}
+
+/// The active and latest versions whose tree matches a JSONPath.
+pub(super) async fn matching(api: &Properties, path: &str) -> Result<Vec<Hit>, Fault> {
+    search_by(api, query(path)).await
+}
+
+/// The active and latest versions that have a `hostname` or an `edgeHostname`.
+pub(super) async fn versions_with(
+    api: &Properties,
+    member: &str,
+    name: &str,
+) -> Result<Vec<Hit>, Fault> {
+    let search = request(Method::POST, &["search", "find-by-value"]);
+    api.list(search.json(&json!({member: name})), "versions").await
+}
+
+/// The versions of every include, which a plain search may leave out.
+pub(super) async fn in_includes(api: &Properties) -> Result<Vec<Hit>, Fault> {
+    let mut body = query(EVERYTHING);
+    body["propertyType"] = "INCLUDE".into();
+    search_by(api, body).await
+}
+
+async fn search_by(api: &Properties, body: Value) -> Result<Vec<Hit>, Fault> {
+    let read = async {
+        let search = run_search(api, &body).await?;
+        match search.search_target_status.as_str() {
+            "COMPLETE" => Ok(search.results),
+            status => Err(Fault::Failed(format!("bulk search ended as {status}"))),
         }
-        if census.is_empty() {
-            return Err(Fault::Failed("bulk search found no rule tree at all".into()));
+    };
+    let searches = &api.shared.cache.searches;
+    searches.get(body.to_string(), api.asker.access, api.asker.own(), read).await
+}
+
+/// The synchronous form takes one request, so it is used until it proves too slow.
+async fn run_search(api: &Properties, body: &Value) -> Result<Search, Fault> {
+    let is_slow = &api.shared.search_is_slow;
+    if !is_slow.load(Ordering::Relaxed) && api.shared.directory.len() <= MOST_FOR_SYNCHRONOUS {
+        let at_once = request(Method::POST, &["bulk", "rules-search-requests-synch"]);
+        // A read fails only after time-outs or server errors.
+        match api.api.read(at_once.json(body)).await {
+            Ok(reply) => return api.api.success(reply)?.json(),
+            Err(_) => is_slow.store(true, Ordering::Relaxed),
         }
-        Ok(Census(census))
     }
+    run_search_job(api, body).await
+}
 
-    /// The active and latest versions whose tree matches a JSONPath.
-    pub(super) async fn search(&self, path: &str) -> Result<Vec<Hit>, Fault> {
-        self.search_by(query(path)).await
-    }
-
-    /// The active and latest versions that have a `hostname` or an `edgeHostname`.
-    pub(super) async fn versions_with(&self, member: &str, name: &str) -> Result<Vec<Hit>, Fault> {
-        let search = request(Method::POST, &["search", "find-by-value"]);
-        self.list(search.json(&json!({member: name})), "versions").await
-    }
-
-    /// The versions of every include, which a plain search may leave out.
-    pub(super) async fn search_includes(&self) -> Result<Vec<Hit>, Fault> {
-        let mut body = query(EVERYTHING);
-        body["propertyType"] = "INCLUDE".into();
-        self.search_by(body).await
-    }
-
-    async fn search_by(&self, body: Value) -> Result<Vec<Hit>, Fault> {
-        let read = async {
-            let search = self.run_search(&body).await?;
-            match search.search_target_status.as_str() {
-                "COMPLETE" => Ok(search.results),
-                status => Err(Fault::Failed(format!("bulk search ended as {status}"))),
-            }
-        };
-        let searches = &self.shared.cache.searches;
-        searches.get(body.to_string(), self.asker.access, self.asker.own(), read).await
-    }
-
-    /// The synchronous form takes one request, so it is used until it proves too slow.
-    async fn run_search(&self, body: &Value) -> Result<Search, Fault> {
-        let is_slow = &self.shared.search_is_slow;
-        if !is_slow.load(Ordering::Relaxed) && self.shared.directory.len() <= MOST_FOR_SYNCHRONOUS {
-            let at_once = request(Method::POST, &["bulk", "rules-search-requests-synch"]);
-            // A read fails only after time-outs or server errors.
-            match self.api.read(at_once.json(body)).await {
-                Ok(reply) => return self.api.success(reply)?.json(),
-                Err(_) => is_slow.store(true, Ordering::Relaxed),
-            }
+async fn run_search_job(api: &Properties, body: &Value) -> Result<Search, Fault> {
+    let submit = request(Method::POST, &["bulk", "rules-search-requests"]).json(body);
+    let link: String = api.api.raw(submit).await?.member("bulkSearchLink")?;
+    let path = link.split('?').next().unwrap_or_default();
+    let id = path.rsplit('/').next().unwrap_or_default();
+    let timing = api.shared.timing;
+    let began = Instant::now();
+    while began.elapsed() < timing.of(PATIENCE) {
+        tokio::time::sleep(timing.poll_after(began.elapsed())).await;
+        let poll = request(Method::GET, &["bulk", "rules-search-requests", id]);
+        let search: Search = api.api.get(poll).await?;
+        if !["PENDING", "SUBMITTED", "IN_PROGRESS"].contains(&&*search.search_target_status) {
+            return Ok(search);
         }
-        self.run_search_job(body).await
     }
-
-    async fn run_search_job(&self, body: &Value) -> Result<Search, Fault> {
-        let submit = request(Method::POST, &["bulk", "rules-search-requests"]).json(body);
-        let link: String = self.api.raw(submit).await?.member("bulkSearchLink")?;
-        let path = link.split('?').next().unwrap_or_default();
-        let id = path.rsplit('/').next().unwrap_or_default();
-        let timing = self.shared.timing;
-        let began = Instant::now();
-        while began.elapsed() < timing.of(PATIENCE) {
-            tokio::time::sleep(timing.poll_after(began.elapsed())).await;
-            let poll = request(Method::GET, &["bulk", "rules-search-requests", id]);
-            let search: Search = self.api.get(poll).await?;
-            if !["PENDING", "SUBMITTED", "IN_PROGRESS"].contains(&&*search.search_target_status) {
-                return Ok(search);
-            }
-        }
-        Err(Fault::Failed("bulk search did not finish in ten minutes".into()))
-    }
+    Err(Fault::Failed("bulk search did not finish in ten minutes".into()))
 }

@@ -18,25 +18,23 @@ pub struct Standing {
     pub history: Vec<Activation>,
 }
 
-impl Properties {
-    /// `None` if it does not exist.
-    pub(super) async fn standing(&self, at: At<'_>) -> Result<Option<Standing>, Fault> {
-        match self.entry(at).await? {
-            Some(entry) => self.standing_of(entry).await.map(Some),
-            None => Ok(None),
-        }
+/// `None` if it does not exist.
+pub(super) async fn read(api: &Properties, at: At<'_>) -> Result<Option<Standing>, Fault> {
+    match api.entry(at).await? {
+        Some(entry) => of(api, entry).await.map(Some),
+        None => Ok(None),
     }
+}
 
-    pub(super) async fn standing_of(&self, entry: Entry) -> Result<Standing, Fault> {
-        let mut history = self.activations(entry.at()).await?;
-        // A network takes one at a time, and being superseded may touch an old row's `updateDate`.
-        history.sort_by_key(|row| {
-            (row.submit_date.or(row.update_date), row.update_date, number(&row.id, "atv_"))
-        });
-        let standing = Standing { entry, history };
-        self.shared.live_dates.note(&standing);
-        Ok(standing)
-    }
+pub(super) async fn of(api: &Properties, entry: Entry) -> Result<Standing, Fault> {
+    let mut history = api.activations(entry.at()).await?;
+    // A network takes one at a time, and being superseded may touch an old row's `updateDate`.
+    history.sort_by_key(|row| {
+        (row.submit_date.or(row.update_date), row.update_date, number(&row.id, "atv_"))
+    });
+    let standing = Standing { entry, history };
+    api.shared.live_dates.note(&standing);
+    Ok(standing)
 }
 
 impl Standing {

@@ -6,9 +6,9 @@ use http::Method;
 use super::{
     Changes, Options, Plan, Snapshot, View,
     backup::{self, Backup},
-    bucket,
+    bucket, claims,
     content::Object,
-    detach, hostnames, locate, number, reattach, submit,
+    detach, locate, number, reattach, submit,
     unlist::{self, Split},
     upload,
     write::{self, Write},
@@ -20,9 +20,10 @@ use crate::{
         Observation, Operation, OperationId, Rollback, VersionId, Want, WriteResult, ago, text,
     },
     providers::akamai::properties::{
-        PROPERTIES,
+        PROPERTIES, cache,
         client::Validation,
         rules::Contents,
+        timeline,
         wire::{Activation, Items},
     },
 };
@@ -84,7 +85,7 @@ impl<'p> Activatable for Changes<'p> {
             plan.block(&format!("cannot activate version {version}, which has errors: {errors}"));
         }
         options.warnings = submit::show_warnings(plan, &tree);
-        options.claims = hostnames::claim_version(self.0, plan, version, network).await?;
+        options.claims = claims::claim_version(self.0, plan, version, network).await?;
         let is_fast =
             standing.serving(network).and_then(Activation::falls_back_to) == Some(version);
         Ok(is_fast.then(|| ", by fast fallback".into()))
@@ -98,12 +99,12 @@ impl<'p> Activatable for Changes<'p> {
     ) -> Result<(), Fault> {
         let standing = &plan.object().standing;
         let (version, network) = (number(version)?, rollback.network);
-        let contents = self.0.contents(standing, version).await?;
+        let contents = cache::contents_of(self.0, standing, version).await?;
         let mut regained: Vec<_> = contents.mentions.iter().map(|it| it.to.clone()).collect();
         regained.sort();
         regained.dedup();
         if let Some(live) = standing.live(network).filter(|_| !regained.is_empty()) {
-            let now = self.0.contents(standing, live).await?;
+            let now = cache::contents_of(self.0, standing, live).await?;
             regained.retain(|to| !now.holds(to));
         }
         if !regained.is_empty() {
@@ -111,7 +112,7 @@ impl<'p> Activatable for Changes<'p> {
         }
         rollback.regains = regained;
         if let Some(live) = &mut rollback.live {
-            let changes = self.0.named_changes(standing, ago(A_DAY)).await;
+            let changes = timeline::named_changes(self.0, standing, ago(A_DAY)).await;
             let is_it = |it: &ChangeEntry| {
                 it.network == Some(network)
                     && it.at == live.since
@@ -122,7 +123,7 @@ impl<'p> Activatable for Changes<'p> {
                 live.edited_by = change.edited_by;
             }
         }
-        hostnames::compare(self.0, plan, version, rollback).await;
+        claims::compare(self.0, plan, version, rollback).await;
         Ok(())
     }
 
@@ -230,7 +231,7 @@ impl<'p> Activatable for Changes<'p> {
             }
         }
         let returning = Split::of(backup.hostnames(before)?, &unlist::names(&reversal.leave_out));
-        options.claims = hostnames::claim(self.0, plan, &returning.staying, *network).await?;
+        options.claims = claims::claim(self.0, plan, &returning.staying, *network).await?;
         Ok(true)
     }
 }

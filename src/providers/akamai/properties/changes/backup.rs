@@ -15,7 +15,7 @@ use crate::{
     providers::akamai::properties::{
         Hostname, Properties, Served,
         client::Validation,
-        hostnames::served,
+        hostnames::{self, served},
         standing::Standing,
         wire::{Entry, HostnameRow, Hostnames, Items, Tree},
     },
@@ -69,7 +69,7 @@ pub async fn records(
         files.push(file(entry, name, reply.body));
     }
     if entry.is_bucket() {
-        let pages = api.pages(entry.at().get(&["hostnames"])).await?.1;
+        let pages = hostnames::read_pages(api, entry.at().get(&["hostnames"])).await?.1;
         let page = |(page, n)| file(entry, &page_name(n), page);
         files.extend(pages.into_iter().zip(1..).map(page));
     }

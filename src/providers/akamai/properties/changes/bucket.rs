@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{
     Changes, Options, Plan, View,
     backup::Backup,
-    hostnames, locate,
+    claims, locate,
     unlist::{self, Split},
     write::{self, Write},
 };
@@ -21,7 +21,9 @@ use crate::{
         PlanFragment, Reference, Step, StepContext, StepId, Subject, Undoing, WriteResult, text,
     },
     providers::akamai::{
-        properties::{Hostname, Id, Properties, SOURCE, Served, wire::Phase},
+        properties::{
+            Hostname, Id, Properties, SOURCE, Served, bucket, cache, hostnames, wire::Phase,
+        },
         wire_name,
     },
 };
@@ -71,7 +73,7 @@ pub async fn plan(
         return Ok(());
     }
     let standing = &plan.object().standing;
-    let served = api.bucket(&standing.entry).await?;
+    let served = bucket::read(api, &standing.entry).await?;
     for network in Network::BOTH {
         let held = references.iter().filter(|it| it.hold.is_live(Some(network)));
         let split = Split::of(on(&served, network), &unlist::names(held.map(|it| &it.to.address)));
@@ -79,7 +81,10 @@ pub async fn plan(
             continue;
         }
         if let Some(version) = standing.live(network) {
-            split.guard_unlisted(plan, api.contents(standing, version).await?.serves_unlisted);
+            split.guard_unlisted(
+                plan,
+                cache::contents_of(api, standing, version).await?.serves_unlisted,
+            );
         }
         plan.mention_flight(network);
         let task = Task { options: plan.options(), network, hostnames: split.going.clone() };
@@ -148,7 +153,7 @@ async fn refill(
     if !out.steps.iter().any(is_created)
         && let Some(entry) = api.entry(Id::exact(current)?.into()).await?
     {
-        let present = on(&api.bucket(&entry).await?, network);
+        let present = on(&bucket::read(api, &entry).await?, network);
         hostnames.retain(|it| !present.iter().any(|there| there.name == it.name));
     }
     if hostnames.is_empty() {
@@ -157,7 +162,8 @@ async fn refill(
     let property = backup.entry.subject();
     let claims = hostnames.iter().map(|it| it.name.clone()).collect();
     backup.bucket_additions(network, &claims)?;
-    if let Some(why) = hostnames::taken(&api.active_hostnames().await?, &claims, network, current) {
+    if let Some(why) = claims::taken(&hostnames::all_active(api).await?, &claims, network, current)
+    {
         out.block(&old.object, format!("{property} {why}"));
     }
     let place = Some(backup.entry.place.clone());
@@ -196,7 +202,7 @@ pub async fn observe(
     let Some(snapshot) = view.read().await? else { return Ok(view.changed("was deleted")) };
     let entry = snapshot.object.entry();
     if let Some(id) = context.last().and_then(Attempt::operation)
-        && let Some(ours) = api.bucket_activation(entry.at(), id).await?
+        && let Some(ours) = bucket::activation(api, entry.at(), id).await?
     {
         match ours.phase() {
             Phase::InFlight | Phase::Unfamiliar => return Ok(ours.waiting()),
@@ -205,10 +211,10 @@ pub async fn observe(
         }
     }
     // Whatever is in flight may be ours, after a lost reply.
-    if let Some(flight) = api.bucket_flight(entry.at()).await? {
+    if let Some(flight) = bucket::flight(api, entry.at()).await? {
         return Ok(flight.waiting());
     }
-    let present = on(&api.bucket(entry).await?, network);
+    let present = on(&bucket::read(api, entry).await?, network);
     let is_adding = step.action == Action::Attach;
     let mut names = BTreeSet::new();
     for hostname in &hostnames {
@@ -228,7 +234,7 @@ pub async fn observe(
     }
     if is_adding
         && let Some(why) =
-            hostnames::taken(&api.active_hostnames().await?, &names, network, view.address())
+            claims::taken(&hostnames::all_active(api).await?, &names, network, view.address())
     {
         return Ok(Observation::Changed(format!("{} {why}", view.address())));
     }
@@ -253,7 +259,7 @@ async fn confirm(
                 && it.property.address == *view.address()
                 && it.hostname.name == *name
         };
-        if view.resource.0.serving(name).await?.iter().any(is_ours) {
+        if hostnames::serving(view.resource.0, name).await?.iter().any(is_ours) {
             return Ok(Observation::waiting(format!("{name} to leave {network}"), "still active"));
         }
     }

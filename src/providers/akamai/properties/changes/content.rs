@@ -11,6 +11,7 @@ use crate::{
     providers::akamai::properties::{
         Hostname, Properties, SOURCE,
         client::Validation,
+        hostnames,
         rules::Contents,
         standing::Standing,
         wire::{Entry, Tree},
@@ -56,7 +57,7 @@ impl Object {
         }
         let (tree, hostnames) = futures::join!(
             api.tree(self.entry().at(), version, Validation::Skip),
-            api.version_hostnames(self.entry(), version)
+            hostnames::of_version(api, self.entry(), version)
         );
         let content = Arc::new(Content { tree: tree?, hostnames });
         self.contents.lock().await.insert(version, content.clone());

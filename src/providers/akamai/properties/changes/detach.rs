@@ -12,8 +12,9 @@ use crate::{
     lifecycle::{Precondition, Wanted},
     model::{Action, Address, Fault, Freeing, Network, Reference, Step, StepId, Subject, text},
     providers::akamai::properties::{
-        Properties,
+        Properties, cache,
         client::Validation,
+        hostnames,
         rules::{Contents, Mention},
     },
 };
@@ -92,7 +93,7 @@ pub async fn plan(
 async fn mind_unknown_hostnames(api: &Properties, plan: &mut Plan<'_, '_>) {
     let object = plan.object();
     for version in object.standing.notable_versions() {
-        if let Err(fault) = api.version_hostnames(object.entry(), version).await {
+        if let Err(fault) = hostnames::of_version(api, object.entry(), version).await {
             let gap = content::unknown_hostnames(object.entry(), version, &fault);
             plan.out.cautions.push(gap.into());
         }
@@ -110,7 +111,7 @@ async fn base_on(
     let Some(flight) = plan.history().flight(network) else { return Ok(standing.live(network)) };
     if flight.activates() {
         let version = super::number(&flight.version)?;
-        let coming = api.contents(standing, version).await?;
+        let coming = cache::contents_of(api, standing, version).await?;
         let split = Split::of_version(api, plan, version, remove).await?;
         if remove.iter().all(|object| coming.holds(object) || split.has(object)) {
             return Ok(Some(version));

@@ -23,6 +23,7 @@ use crate::{
     },
     providers::akamai::properties::{
         client::Validation,
+        hostnames,
         patch::{digest, patch},
         standing::Standing,
         wire::{HostnameRow, Hostnames, Tree},
@@ -125,7 +126,7 @@ async fn hostnames_due(
     if names.is_empty() {
         return Ok(None);
     }
-    let base = api.version_hostnames(entry, task.base).await?;
+    let base = hostnames::of_version(api, entry, task.base).await?;
     let request = entry.at().get(&["versions", &version.to_string(), "hostnames"]);
     let copy: Hostnames<HostnameRow> = api.api.get(request).await?;
     let listed = copy.sorted();

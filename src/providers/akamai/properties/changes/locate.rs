@@ -9,6 +9,7 @@ use crate::{
     providers::akamai::properties::{
         At, PROPERTIES, Properties,
         kinds::Id,
+        listing,
         wire::{Entry, Items, Place},
     },
     transport::Request,
@@ -61,7 +62,7 @@ pub async fn is_listed(api: &Properties, id: Id, planned: Option<&Place>) -> Res
     if is_unknown && place.is_some() {
         return Ok(false);
     }
-    let listing = api.listing(&[&PROPERTIES]).await;
+    let listing = listing::read(api, &[&PROPERTIES]).await;
     match listing.gaps.first() {
         _ if listing.entries.iter().any(is_it) => Ok(true),
         Some(gap) if !is_unknown => Err(Fault::Denied(format!(

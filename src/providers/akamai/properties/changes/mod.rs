@@ -4,11 +4,11 @@
 mod activatable;
 mod backup;
 mod bucket;
+mod claims;
 mod content;
 mod detach;
 mod edit;
 mod format1;
-mod hostnames;
 mod locate;
 mod reattach;
 mod resource;

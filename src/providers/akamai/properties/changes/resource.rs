@@ -17,7 +17,7 @@ use crate::{
         Address, BackupFile, Choices, Fault, StepContext, Timing, Undo, VersionId, WriteResult,
         text,
     },
-    providers::akamai::properties::{SOURCE, kinds::Id},
+    providers::akamai::properties::{SOURCE, hostnames, kinds::Id, standing},
 };
 
 /// Far more than a property ever has. It keeps a wild `latestVersion` from filling memory.
@@ -42,7 +42,7 @@ impl<'p> Resource for Changes<'p> {
 
     async fn get(&self, address: &Address, options: &Options) -> Result<Option<Snapshot>, Fault> {
         match locate::entry(self.0, Id::exact(address)?, options.place.as_ref()).await? {
-            Some(entry) => Ok(Some(content::snapshot(self.0.standing_of(entry).await?))),
+            Some(entry) => Ok(Some(content::snapshot(standing::of(self.0, entry).await?))),
             None => Ok(None),
         }
     }
@@ -88,7 +88,7 @@ impl<'p> Resource for Changes<'p> {
         let mut undo = Undo::Recreatable;
         let mut hostnames = BTreeSet::new();
         if object.entry().is_bucket() {
-            let served = self.0.hostnames_of(&object.standing).await?;
+            let served = hostnames::live(self.0, &object.standing).await?;
             hostnames.extend(served.into_iter().map(|served| served.hostname));
         }
         for version in object.standing.notable_versions() {

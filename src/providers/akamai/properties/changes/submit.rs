@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
-    Plan, View, hostnames, locate, number, unlist,
+    Plan, View, claims, locate, number, unlist,
     write::{self, Refusal, Write},
 };
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
     },
     providers::akamai::{
         properties::{
+            hostnames,
             standing::Standing,
             wire::{Activation, Tree},
         },
@@ -73,14 +74,14 @@ pub async fn prepare(
 ) -> Result<Observation, Fault> {
     let (options, context, network) = (view.options, view.context, order.network);
     if !options.claims.is_empty() {
-        let active = view.resource.0.active_hostnames().await?;
-        if let Some(why) = hostnames::taken(&active, &options.claims, network, view.address()) {
+        let active = hostnames::all_active(view.resource.0).await?;
+        if let Some(why) = claims::taken(&active, &options.claims, network, view.address()) {
             return Ok(Observation::Changed(format!("{} {why}", view.address())));
         }
     }
     if let Some(expected) = &options.hostnames {
         let version = number(&order.submission.version)?;
-        let listed = view.resource.0.version_hostnames(&standing.entry, version).await?;
+        let listed = hostnames::of_version(view.resource.0, &standing.entry, version).await?;
         if unlist::digest(&listed) != *expected {
             return Ok(view.changed(&format!("had the hostnames of version {version} edited")));
         }

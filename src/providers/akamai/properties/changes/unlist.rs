@@ -10,7 +10,7 @@ use crate::{
     model::{Action, Address, Fault, Freeing, Network, Step, Subject},
     providers::akamai::{
         edge_hostnames,
-        properties::{Hostname, Properties},
+        properties::{Hostname, Properties, bucket, hostnames},
     },
 };
 
@@ -47,7 +47,7 @@ impl Split {
         if names.is_empty() {
             return Ok(Self::default());
         }
-        Ok(Self::of(api.version_hostnames(plan.object().entry(), version).await?, &names))
+        Ok(Self::of(hostnames::of_version(api, plan.object().entry(), version).await?, &names))
     }
 
     pub fn has(&self, object: &Address) -> bool {
@@ -118,7 +118,7 @@ pub async fn note_releases(api: &Properties, plan: &mut Plan<'_, '_>) {
         }
         if standing.entry.is_bucket() {
             if bucket.is_none() {
-                bucket = api.bucket(&standing.entry).await.ok();
+                bucket = bucket::read(api, &standing.entry).await.ok();
             }
             let served =
                 bucket.iter().flatten().filter(|it| network.is_none_or(|on| on == it.network));

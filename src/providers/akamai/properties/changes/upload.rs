@@ -16,6 +16,7 @@ use crate::{
     providers::akamai::properties::{
         PROPERTIES, Properties,
         client::{self, Validation},
+        listing,
         patch::{digest, patch},
         rules::{Contents, Rule},
         wire::{HostnameRow, Hostnames, Tree},
@@ -57,7 +58,7 @@ pub async fn vet_creation(
     backup: &Backup<'_>,
 ) -> Result<(), Fault> {
     // Names are unique in the whole account.
-    let listing = api.listing(&[&PROPERTIES]).await;
+    let listing = listing::read(api, &[&PROPERTIES]).await;
     let mut others = listing.entries.iter().filter(|entry| entry.id != backup.entry.id);
     if let Some(namesake) = others.find(|entry| entry.name == backup.entry.name) {
         let namesake = namesake.id.address();

@@ -8,6 +8,11 @@ mod confirm;
 mod edges;
 mod recheck;
 
+pub use confirm::confirm;
+pub use edges::edge_hostname_row;
+pub(super) use edges::look_up_edges;
+pub(super) use edges::sweep_edges;
+pub(super) use recheck::of_holders;
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
@@ -29,6 +34,10 @@ use crate::model::{
     Access, Fault, Gap, Kind, Liveness, Moment, Network, Reference, Reuse, Subject, Usage, Usages,
     distinct_gaps, text,
 };
+use crate::providers::akamai::properties::cache;
+use crate::providers::akamai::properties::listing;
+use crate::providers::akamai::properties::search;
+use crate::providers::akamai::properties::standing;
 
 const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no rules were searched, and \
                           the only properties known are those that the product's own API lists";
@@ -61,232 +70,227 @@ struct Reading {
     has_opaque_xml: bool,
 }
 
-impl Properties {
-    pub(super) async fn users(&self, objects: &[Subject], reuse: Reuse) -> Usages {
-        let ours: Vec<_> =
-            objects.iter().filter(|o| rules::search_for(&o.address).is_some()).collect();
-        if ours.is_empty() {
-            return Usages::new();
-        }
-        let paths = ours.iter().filter_map(|object| rules::search_for(&object.address)).collect();
-        let (listing, leads) = self.holders(paths, reuse).await;
-        if listing.entries.is_empty() && !listing.gaps.is_empty() && self.is_absent().await {
-            let usage = Usage { caveats: vec![NOT_SERVED.into()], ..Usage::default() };
-            return ours.iter().map(|object| (object.address.clone(), usage.clone())).collect();
-        }
-        let reads: Vec<_> = (listing.entries.iter())
-            .map(|entry| async {
-                let read = self.examine_holder(entry, leads.as_ref(), &ours).await;
-                (entry.subject(), self.unless_gone(entry.at(), read).await)
-            })
-            .collect();
-        let (mut references, mut opaque, mut gaps) =
-            (BTreeMap::<_, Vec<_>>::new(), Vec::new(), listing.gaps.clone());
-        for (holder, read) in join_all(reads).await {
-            match read {
-                Ok(reading) => {
-                    opaque.extend(reading.has_opaque_xml.then_some(holder.name));
-                    for reference in reading.references {
-                        references.entry(reference.to.address.clone()).or_default().push(reference);
-                    }
-                }
-                Err(fault) => gaps.push(unread(&holder, &fault)),
-            }
-        }
-        let how = if leads.is_some() { "with bulk search" } else { "by reading each" };
-        let checked = vec![format!(
-            "Searched the live and latest rules of {} properties and includes {how}",
-            listing.entries.len()
-        )];
-        let caveats = Vec::from_iter(opaque_caveat(&opaque));
-        let usage = |object: &Subject| Usage {
-            references: references.remove(&object.address).unwrap_or_default(),
-            gaps: gaps.clone(),
-            checked: checked.clone(),
-            caveats: caveats.clone(),
-            ..Usage::default()
-        };
-        ours.iter()
-            .map(|object| object.address.clone())
-            .zip(ours.iter().copied().map(usage))
-            .collect()
+pub(super) async fn of(api: &Properties, objects: &[Subject], reuse: Reuse) -> Usages {
+    let ours: Vec<_> = objects.iter().filter(|o| rules::search_for(&o.address).is_some()).collect();
+    if ours.is_empty() {
+        return Usages::new();
     }
-
-    /// Every property and include that may refer to something, and what bulk search says of them.
-    ///
-    /// Where bulk search works, it shows what has changed, so an earlier listing will do: that
-    /// only tells which holders the search leaves out, and which groups cannot be read.
-    async fn holders(&self, paths: BTreeSet<&str>, reuse: Reuse) -> (Listing, Option<Leads>) {
-        let earlier = self.earlier(reuse);
-        let fresh = match self.asker.access {
-            Access::Run => Reuse::Since(Moment::now()),
-            _ => self.asker.own(),
-        };
-        let list = async |kinds: &[&Kind], reuse| self.stream_listing(kinds, reuse, &|_| ()).await;
-        let mut listing = list(&[&PROPERTIES], earlier).await;
-        let leads = if listing.entries.is_empty() { None } else { self.leads(paths).await.ok() };
-        let Some(leads) = leads else {
-            return (list(&[&PROPERTIES, &INCLUDES], fresh).await, None);
-        };
-
-        let (found, parents) =
-            futures::join!(self.search_includes(), self.search(rules::INCLUDE_SEARCH));
-        let is_empty = |hits: &Result<Vec<Hit>, Fault>| hits.as_ref().is_ok_and(Vec::is_empty);
-        // An include serves nothing without a parent, so two searches witness that there is none.
-        let has_no_includes = is_empty(&found)
-            && is_empty(&parents)
-            && leads.census.ids().all(|id| matches!(id, Id::Property(_)))
-            && listing.entries.iter().all(|entry| leads.census.covers(entry.id));
-        let found = found.unwrap_or_default();
-        if !has_no_includes {
-            let includes = list(&[&INCLUDES], if found.is_empty() { fresh } else { earlier }).await;
-            listing.entries.extend(includes.entries);
-            listing.gaps.extend(includes.gaps);
-        }
-
-        let named = leads.hits.iter().map(|(id, _)| *id).chain(found.iter().map(|hit| hit.id));
-        self.update(&mut listing, named.collect()).await;
-        (listing, Some(leads))
+    let paths = ours.iter().filter_map(|object| rules::search_for(&object.address)).collect();
+    let (listing, leads) = list_holders(api, paths, reuse).await;
+    if listing.entries.is_empty() && !listing.gaps.is_empty() && api.is_absent().await {
+        let usage = Usage { caveats: vec![NOT_SERVED.into()], ..Usage::default() };
+        return ours.iter().map(|object| (object.address.clone(), usage.clone())).collect();
     }
-
-    /// The listings that will do where another read shows what has changed since.
-    fn earlier(&self, reuse: Reuse) -> Reuse {
-        match (self.asker.access, reuse) {
-            (Access::Run, _) => Reuse::Within(Duration::MAX),
-            (_, Reuse::Within(age)) => Reuse::Within(age.max(LISTING_LIFETIME)),
-            _ => self.asker.allowing(reuse),
-        }
-    }
-
-    /// Brings a listing up to date with what has been read since, and adds those that it lacks.
-    async fn update(&self, listing: &mut Listing, mut named: BTreeSet<Id>) {
-        for entry in &mut listing.entries {
-            named.remove(&entry.id);
-            if let Some(newer) = self.shared.directory.get(entry.id) {
-                *entry = newer;
-            }
-        }
-        let reads: Vec<_> = named.iter().map(|id| self.current(*id)).collect();
-        for (id, read) in named.iter().zip(join_all(reads).await) {
-            match read {
-                Ok(found) => listing.entries.extend(found.map(|found| found.entry.clone())),
-                Err(fault) => listing.gaps.push(unread(&Subject::new(id.address(), ""), &fault)),
-            }
-        }
-        listing.gaps = distinct_gaps(listing.gaps.drain(..));
-    }
-
-    /// Its entry and its history, as this command has read them. `None` if it does not exist.
-    async fn current(&self, id: Id) -> Result<Option<Arc<Standing>>, Fault> {
-        let read = async {
-            let known = self.shared.directory.get(id);
-            let standing = match self.standing(known.as_ref().map_or(id.into(), Entry::at)).await {
-                // It may have moved to another group.
-                Ok(None) if known.is_some() => self.standing(id.into()).await?,
-                read => read?,
-            };
-            if let Some(standing) = &standing {
-                self.shared.directory.note(std::slice::from_ref(&standing.entry));
-            }
-            Ok(standing.map(Arc::new))
-        };
-        self.shared.cache.standings.get(id, self.asker.access, self.asker.own(), read).await
-    }
-
-    /// What was deleted while it was being read holds nothing.
-    async fn unless_gone<T: Default>(
-        &self,
-        at: At<'_>,
-        read: Result<T, Fault>,
-    ) -> Result<T, Fault> {
+    let reads: Vec<_> = (listing.entries.iter())
+        .map(|entry| async {
+            let read = examine_holder(api, entry, leads.as_ref(), &ours).await;
+            (entry.subject(), unless_gone(api, entry.at(), read).await)
+        })
+        .collect();
+    let (mut references, mut opaque, mut gaps) =
+        (BTreeMap::<_, Vec<_>>::new(), Vec::new(), listing.gaps.clone());
+    for (holder, read) in join_all(reads).await {
         match read {
-            Err(Fault::Failed(_)) if matches!(self.entry(at).await, Ok(None)) => Ok(T::default()),
-            // A deleted property may answer 403.
-            Err(Fault::Denied(_))
-                if at.place.is_some() && matches!(self.entry(at).await, Ok(None)) =>
-            {
-                Ok(T::default())
+            Ok(reading) => {
+                opaque.extend(reading.has_opaque_xml.then_some(holder.name));
+                for reference in reading.references {
+                    references.entry(reference.to.address.clone()).or_default().push(reference);
+                }
             }
-            read => read,
+            Err(fault) => gaps.push(unread(&holder, &fault)),
         }
     }
+    let how = if leads.is_some() { "with bulk search" } else { "by reading each" };
+    let checked = vec![format!(
+        "Searched the live and latest rules of {} properties and includes {how}",
+        listing.entries.len()
+    )];
+    let caveats = Vec::from_iter(opaque_caveat(&opaque));
+    let usage = |object: &Subject| Usage {
+        references: references.remove(&object.address).unwrap_or_default(),
+        gaps: gaps.clone(),
+        checked: checked.clone(),
+        caveats: caveats.clone(),
+        ..Usage::default()
+    };
+    ours.iter().map(|object| object.address.clone()).zip(ours.iter().copied().map(usage)).collect()
+}
 
-    pub(super) async fn leads(&self, paths: BTreeSet<&str>) -> Result<Leads, Fault> {
-        let census = self.census().await?;
-        let hits = try_join_all(paths.into_iter().map(|path| self.search(path))).await?;
-        let hits = hits.iter().flatten().filter_map(|hit| Some((hit.id, hit.version()?))).collect();
-        Ok(Leads { census, hits })
+/// Every property and include that may refer to something, and what bulk search says of them.
+///
+/// Where bulk search works, it shows what has changed, so an earlier listing will do: that
+/// only tells which holders the search leaves out, and which groups cannot be read.
+async fn list_holders(
+    api: &Properties,
+    paths: BTreeSet<&str>,
+    reuse: Reuse,
+) -> (Listing, Option<Leads>) {
+    let earlier = earlier(api, reuse);
+    let fresh = match api.asker.access {
+        Access::Run => Reuse::Since(Moment::now()),
+        _ => api.asker.own(),
+    };
+    let list = async |kinds: &[&Kind], reuse| listing::stream(api, kinds, reuse, &|_| ()).await;
+    let mut listing = list(&[&PROPERTIES], earlier).await;
+    let leads = if listing.entries.is_empty() { None } else { search_for(api, paths).await.ok() };
+    let Some(leads) = leads else {
+        return (list(&[&PROPERTIES, &INCLUDES], fresh).await, None);
+    };
+
+    let (found, parents) =
+        futures::join!(search::in_includes(api,), search::matching(api, rules::INCLUDE_SEARCH));
+    let is_empty = |hits: &Result<Vec<Hit>, Fault>| hits.as_ref().is_ok_and(Vec::is_empty);
+    // An include serves nothing without a parent, so two searches witness that there is none.
+    let has_no_includes = is_empty(&found)
+        && is_empty(&parents)
+        && leads.census.ids().all(|id| matches!(id, Id::Property(_)))
+        && listing.entries.iter().all(|entry| leads.census.covers(entry.id));
+    let found = found.unwrap_or_default();
+    if !has_no_includes {
+        let includes = list(&[&INCLUDES], if found.is_empty() { fresh } else { earlier }).await;
+        listing.entries.extend(includes.entries);
+        listing.gaps.extend(includes.gaps);
     }
 
-    /// Whatever bulk search does not cover is read. So is every include, with its history, since
-    /// no reverse look-up is known to name one.
-    async fn examine_holder(
-        &self,
-        entry: &Entry,
-        leads: Option<&Leads>,
-        objects: &[&Subject],
-    ) -> Result<Reading, Fault> {
-        let id = entry.id;
-        let is_include = matches!(id, Id::Include(_));
-        let listed = Standing::as_listed(entry.clone());
-        let Some(leads) = leads else {
-            let latest = [(Liveness::Dormant, entry.latest_version)];
-            let reading = self.read_holder(&listed, &latest, objects).await?;
-            if reading.references.is_empty() && !is_include {
-                return Ok(reading);
-            }
-            return self
-                .read_holder(&self.standing_of(entry.clone()).await?, &latest, objects)
-                .await;
+    let named = leads.hits.iter().map(|(id, _)| *id).chain(found.iter().map(|hit| hit.id));
+    update(api, &mut listing, named.collect()).await;
+    (listing, Some(leads))
+}
+
+/// The listings that will do where another read shows what has changed since.
+fn earlier(api: &Properties, reuse: Reuse) -> Reuse {
+    match (api.asker.access, reuse) {
+        (Access::Run, _) => Reuse::Within(Duration::MAX),
+        (_, Reuse::Within(age)) => Reuse::Within(age.max(LISTING_LIFETIME)),
+        _ => api.asker.allowing(reuse),
+    }
+}
+
+/// Brings a listing up to date with what has been read since, and adds those that it lacks.
+async fn update(api: &Properties, listing: &mut Listing, mut named: BTreeSet<Id>) {
+    for entry in &mut listing.entries {
+        named.remove(&entry.id);
+        if let Some(newer) = api.shared.directory.get(entry.id) {
+            *entry = newer;
+        }
+    }
+    let reads: Vec<_> = named.iter().map(|id| current(api, *id)).collect();
+    for (id, read) in named.iter().zip(join_all(reads).await) {
+        match read {
+            Ok(found) => listing.entries.extend(found.map(|found| found.entry.clone())),
+            Err(fault) => listing.gaps.push(unread(&Subject::new(id.address(), ""), &fault)),
+        }
+    }
+    listing.gaps = distinct_gaps(listing.gaps.drain(..));
+}
+
+/// Its entry and its history, as this command has read them. `None` if it does not exist.
+async fn current(api: &Properties, id: Id) -> Result<Option<Arc<Standing>>, Fault> {
+    let read = async {
+        let known = api.shared.directory.get(id);
+        let standing = match standing::read(api, known.as_ref().map_or(id.into(), Entry::at)).await
+        {
+            // It may have moved to another group.
+            Ok(None) if known.is_some() => standing::read(api, id.into()).await?,
+            read => read?,
         };
-        let is_covered = leads.census.covers(id);
-        let standing = if is_include || !is_covered || leads.census.doubts(entry) {
-            self.current(id).await?
-        } else {
-            leads.may_refer(id).then(|| Arc::new(listed))
-        };
-        let Some(standing) = standing else { return Ok(Reading::default()) };
-        let latest = standing.entry.latest_version;
-        let mut others = Vec::new();
-        if !is_covered || leads.matched(id).any(|version| version == latest) {
-            others.push((Liveness::Dormant, latest));
+        if let Some(standing) = &standing {
+            api.shared.directory.note(std::slice::from_ref(&standing.entry));
         }
-        for network in Network::BOTH {
-            let pending = leads.census.pending(id, network).filter_map(Hit::version);
-            others.extend(pending.map(|version| (Liveness::on(network), version)));
-        }
-        self.read_holder(&standing, &others, objects).await
-    }
+        Ok(standing.map(Arc::new))
+    };
+    api.shared.cache.standings.get(id, api.asker.access, api.asker.own(), read).await
+}
 
-    /// Reads what is live or coming, and the `others`.
-    async fn read_holder(
-        &self,
-        standing: &Standing,
-        others: &[(Liveness, u64)],
-        objects: &[&Subject],
-    ) -> Result<Reading, Fault> {
-        let live = Network::BOTH
-            .into_iter()
-            .flat_map(|n| standing.live_or_coming(n).map(move |v| (Liveness::on(n), v)));
-        let mut holds = BTreeMap::<u64, BTreeSet<Liveness>>::new();
-        for (hold, version) in live.chain(others.iter().copied()) {
-            holds.entry(version).or_default().insert(hold);
+/// What was deleted while it was being read holds nothing.
+async fn unless_gone<T: Default>(
+    api: &Properties,
+    at: At<'_>,
+    read: Result<T, Fault>,
+) -> Result<T, Fault> {
+    match read {
+        Err(Fault::Failed(_)) if matches!(api.entry(at).await, Ok(None)) => Ok(T::default()),
+        // A deleted property may answer 403.
+        Err(Fault::Denied(_)) if at.place.is_some() && matches!(api.entry(at).await, Ok(None)) => {
+            Ok(T::default())
         }
-        let (holder, mut reading) = (standing.entry.subject(), Reading::default());
-        for (version, mut holds) in holds {
-            if holds.len() > 1 {
-                holds.remove(&Liveness::Dormant);
-            }
-            let contents = self.contents(standing, version).await?;
-            reading.has_opaque_xml |= contents.has_opaque_xml;
-            for hold in holds {
-                reading.references.extend(
-                    objects.iter().filter_map(|to| contents.reference(&holder, version, hold, to)),
-                );
-            }
-        }
-        Ok(reading)
+        read => read,
     }
+}
+
+pub(super) async fn search_for(api: &Properties, paths: BTreeSet<&str>) -> Result<Leads, Fault> {
+    let census = search::take_census(api).await?;
+    let hits = try_join_all(paths.into_iter().map(|path| search::matching(api, path))).await?;
+    let hits = hits.iter().flatten().filter_map(|hit| Some((hit.id, hit.version()?))).collect();
+    Ok(Leads { census, hits })
+}
+
+/// Whatever bulk search does not cover is read. So is every include, with its history, since
+/// no reverse look-up is known to name one.
+async fn examine_holder(
+    api: &Properties,
+    entry: &Entry,
+    leads: Option<&Leads>,
+    objects: &[&Subject],
+) -> Result<Reading, Fault> {
+    let id = entry.id;
+    let is_include = matches!(id, Id::Include(_));
+    let listed = Standing::as_listed(entry.clone());
+    let Some(leads) = leads else {
+        let latest = [(Liveness::Dormant, entry.latest_version)];
+        let reading = read_holder(api, &listed, &latest, objects).await?;
+        if reading.references.is_empty() && !is_include {
+            return Ok(reading);
+        }
+        return read_holder(api, &standing::of(api, entry.clone()).await?, &latest, objects).await;
+    };
+    let is_covered = leads.census.covers(id);
+    let standing = if is_include || !is_covered || leads.census.doubts(entry) {
+        current(api, id).await?
+    } else {
+        leads.may_refer(id).then(|| Arc::new(listed))
+    };
+    let Some(standing) = standing else { return Ok(Reading::default()) };
+    let latest = standing.entry.latest_version;
+    let mut others = Vec::new();
+    if !is_covered || leads.matched(id).any(|version| version == latest) {
+        others.push((Liveness::Dormant, latest));
+    }
+    for network in Network::BOTH {
+        let pending = leads.census.pending(id, network).filter_map(Hit::version);
+        others.extend(pending.map(|version| (Liveness::on(network), version)));
+    }
+    read_holder(api, &standing, &others, objects).await
+}
+
+/// Reads what is live or coming, and the `others`.
+async fn read_holder(
+    api: &Properties,
+    standing: &Standing,
+    others: &[(Liveness, u64)],
+    objects: &[&Subject],
+) -> Result<Reading, Fault> {
+    let live = Network::BOTH
+        .into_iter()
+        .flat_map(|n| standing.live_or_coming(n).map(move |v| (Liveness::on(n), v)));
+    let mut holds = BTreeMap::<u64, BTreeSet<Liveness>>::new();
+    for (hold, version) in live.chain(others.iter().copied()) {
+        holds.entry(version).or_default().insert(hold);
+    }
+    let (holder, mut reading) = (standing.entry.subject(), Reading::default());
+    for (version, mut holds) in holds {
+        if holds.len() > 1 {
+            holds.remove(&Liveness::Dormant);
+        }
+        let contents = cache::contents_of(api, standing, version).await?;
+        reading.has_opaque_xml |= contents.has_opaque_xml;
+        for hold in holds {
+            reading.references.extend(
+                objects.iter().filter_map(|to| contents.reference(&holder, version, hold, to)),
+            );
+        }
+    }
+    Ok(reading)
 }
 
 fn unread(holder: &Subject, fault: &Fault) -> Gap {

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::{Plan, content};
 use crate::{
     model::{Address, Fault, Gap, Network, Rollback, text},
-    providers::akamai::properties::{Hostname, PROPERTIES, Properties, SOURCE, Served},
+    providers::akamai::properties::{
+        Hostname, PROPERTIES, Properties, SOURCE, Served, hostnames, listing,
+    },
 };
 
 /// Says which other property has one of these hostnames on a network.
@@ -29,7 +31,7 @@ pub async fn claim_version(
     network: Network,
 ) -> Result<BTreeSet<String>, Fault> {
     let entry = plan.object().entry();
-    match api.version_hostnames(entry, version).await {
+    match hostnames::of_version(api, entry, version).await {
         Ok(hostnames) => claim(api, plan, &hostnames, network).await,
         Err(fault) => {
             plan.out.cautions.push(content::unknown_hostnames(entry, version, &fault).into());
@@ -47,8 +49,10 @@ pub async fn compare(
 ) {
     let standing = &plan.object().standing;
     let entry = &standing.entry;
-    let read =
-        futures::try_join!(api.hostnames_of(standing), api.version_hostnames(entry, version));
+    let read = futures::try_join!(
+        hostnames::live(api, standing),
+        hostnames::of_version(api, entry, version)
+    );
     let (served, kept) = match read {
         Ok(both) => both,
         Err(fault) => {
@@ -83,7 +87,7 @@ pub async fn claim(
     if claims.is_empty() {
         return Ok(claims);
     }
-    let active = match api.active_hostnames().await {
+    let active = match hostnames::all_active(api).await {
         Ok(active) => active,
         Err(fault @ Fault::Denied(_)) => {
             let lost = "Whether another property has its hostnames is unknown";
@@ -99,7 +103,7 @@ pub async fn claim(
     let ours = active.iter().filter(|it| it.network == network && it.property.address == *address);
     let now: BTreeSet<_> = ours.map(|served| served.hostname.name.clone()).collect();
     if !claims.is_subset(&now) {
-        let unread = api.listing(&[&PROPERTIES]).await.gaps;
+        let unread = listing::read(api, &[&PROPERTIES]).await.gaps;
         plan.out.cautions.extend(unread.into_iter().map(Into::into));
     }
     if !now.is_subset(&claims) {
