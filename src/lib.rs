@@ -4,17 +4,17 @@
 //! line, described in `docs/reference.md`.
 
 pub mod app;
-pub mod cache;
+mod cache;
 pub mod cli;
-pub mod config;
+mod config;
 pub mod console;
 pub mod engine;
 pub mod findings;
-pub mod inventory;
+mod inventory;
 mod lifecycle;
 pub mod model;
-pub mod planner;
+mod planner;
 pub mod providers;
 pub mod sandbox;
 pub mod terraform;
-pub mod transport;
+mod transport;

@@ -27,8 +27,9 @@ pub enum Freshness {
     Aged,
 }
 
-/// How old a sweep of this process may be when a plan is checked before its run. Each removal has
-/// a check of its own, and this one is for a person's pace, so it is never scaled.
+/// How old a sweep (a search of the whole account) may be when a plan is rechecked before its run.
+/// Each removal has its own check later. This limit suits a person's pace, so `Timing` never scales
+/// it.
 const RECHECK: Reuse = Reuse::Within(Duration::from_secs(60));
 
 /// How long a rollback waits to learn its hostnames. It is a person's time, so it is never scaled.
@@ -68,7 +69,8 @@ impl App {
         self.plan_since(request, began).await
     }
 
-    /// The last plan with other choices, on that plan's sweep. It must start as [`Freshness::Aged`].
+    /// Plans again with other choices, reusing the last plan's search of the account. The result
+    /// must be started as [`Freshness::Aged`].
     pub async fn revise(&self, request: &Request) -> Result<Plan, Error> {
         let since = self.last_plan().unwrap_or_else(Moment::now);
         self.plan_since(request, since).await
@@ -144,7 +146,7 @@ impl App {
     /// Refuses a plan that was made for another account, or that the estate has moved on from.
     pub async fn recheck(&self, plan: &Plan, terms: &Terms) -> Result<(), Error> {
         self.check_accounts(plan).await?;
-        let accepted = self.with_standing(terms.clone(), plan).accepted;
+        let accepted = self.with_profile_acceptances(terms.clone(), plan).accepted;
         let providers = self.providers(Access::View)?;
         engine::recheck(plan, &providers, &accepted, self.archive_for(plan)?, RECHECK).await
     }
@@ -168,12 +170,14 @@ impl App {
         self.admit(plan)?;
         self.end_soak(plan, &terms).await?;
         let plan = &self.with_hostnames(plan.clone()).await;
-        // Before the check, so that no other run can come and go between it and ours.
+        // Lock before the check, so that no other run can change the objects between it and our
+        // run.
         let locks = self.store.lock_objects(plan)?;
         if freshness == Freshness::Aged {
             self.recheck(plan, &terms).await?;
         }
-        let operator = self.operator(self.with_standing(terms, plan), self.providers(Access::Run)?);
+        let operator =
+            self.operator(self.with_profile_acceptances(terms, plan), self.providers(Access::Run)?);
         Ok(Prepared {
             run: Run::create(&self.store, plan, &self.archive_for(plan)?, locks)?,
             operator,
@@ -194,7 +198,7 @@ impl App {
         self.check_writable(&open)?;
         self.check_accounts(&progress.plan).await?;
         let accepted_now = terms.accepted.clone();
-        let terms = self.with_standing(terms, &progress.plan);
+        let terms = self.with_profile_acceptances(terms, &progress.plan);
         let operator =
             Operator { accepted_now, ..self.operator(terms, self.providers(Access::Run)?) };
         Ok(Prepared { operator, run })
@@ -230,7 +234,7 @@ impl App {
     }
 
     /// Adds what the plan and the profile have accepted already.
-    fn with_standing(&self, mut terms: Terms, plan: &Plan) -> Terms {
+    fn with_profile_acceptances(&self, mut terms: Terms, plan: &Plan) -> Terms {
         terms
             .accepted
             .extend(plan.cautions.iter().filter(|c| c.accepted).map(|caution| caution.id.clone()));

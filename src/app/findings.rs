@@ -48,7 +48,8 @@ impl App {
         let evidence = Evidence { inventory, owners, mapping: &MAPPING, now: Timestamp::now() };
         let found =
             findings::evaluate(rules, &evidence, |finding| self.settings.profile.intends(finding));
-        // A vendor that is off is no gap, until a state says that it holds something.
+        // A vendor that is not connected is a gap only if a Terraform state owns some of its
+        // objects.
         let in_use = self.kinds_in_use();
         let unseen = Self::CATALOG.0.iter().filter(|kind| {
             !in_use.contains(kind)

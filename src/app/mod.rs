@@ -64,7 +64,7 @@ impl App {
         Ok(Self {
             connections: providers::connect(&settings),
             store: RunStore::new(&settings.state_dir),
-            last_rows: DiskCache::new(&settings.state_dir, warm::SHELF),
+            last_rows: DiskCache::new(&settings.state_dir, warm::CACHE_NAME),
             last_plan: <_>::default(),
             owners: OnceLock::new(),
             settings,

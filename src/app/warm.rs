@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{App, Inventory, Update};
 use crate::{model::Scope, providers};
 
-pub const SHELF: &str = concat!("rows-", env!("CARGO_PKG_VERSION"));
+pub const CACHE_NAME: &str = concat!("rows-", env!("CARGO_PKG_VERSION"));
 /// More would delay the start that they are to speed up.
 const MOST_ROWS: usize = 10_000;
 
@@ -17,7 +17,7 @@ impl App {
         Some(vendor.cache_key())
     }
 
-    /// Reads a file.
+    /// Loads a scope's cached rows. It blocks on the disk.
     pub fn recall(&self, scope: &Scope) -> Option<Update> {
         Some(Update::Recalled(
             scope.clone(),

@@ -17,7 +17,7 @@ use walkdir::WalkDir;
 
 use crate::model::text;
 
-/// For all shelves together. Each process trims to it before it first saves.
+/// The size limit of all disk caches together. Each process trims to it before it first saves.
 const LIMIT: u64 = 64 << 20;
 /// What the smallest file takes on a disk.
 const BLOCK: u64 = 4096;
@@ -60,7 +60,7 @@ impl DiskCache {
     }
 }
 
-/// Covers where it belongs too, so that one answer cannot pass for another.
+/// Includes the account and the entry's name, so that one cached answer cannot pass for another.
 fn checksum(account: &str, entry: &str, json: &str) -> String {
     text::sha256(format!("{account}\n{entry}\n{}", text::sha256(json.as_bytes())).as_bytes())
 }

@@ -7,7 +7,7 @@ use std::{
 
 use crate::model::{Access, Fault, Moment, Reuse};
 
-/// Who may wait for whose request. Scans share theirs, and nobody else waits for a scan's.
+/// Which callers share a request. Scans share with each other, and nobody else waits for a scan.
 type Queue = Option<Access>;
 
 fn queue(access: Access) -> Queue {
@@ -75,7 +75,7 @@ impl<K: Clone + Ord, V: Clone> Recent<K, V> {
     }
 }
 
-/// Whoever asks for one command or one run.
+/// The command or run that is reading, which decides how old a cached answer may be.
 #[derive(Clone, Copy)]
 pub struct Asker {
     pub access: Access,

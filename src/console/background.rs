@@ -1,4 +1,4 @@
-//! Work on so many rows that doing it between two keys would be felt.
+//! Runs work on large tables in another thread, so that it does not delay key presses.
 
 use std::{
     sync::mpsc::{self, Receiver, TryRecvError},
@@ -55,11 +55,12 @@ pub fn discard(rows: impl Send + 'static) {
     run(|| drop(rows));
 }
 
-/// Here, if there is no thread to be had.
+/// Runs the work on a new thread, or on this one if none can be spawned.
 fn run(work: impl FnOnce() + Send + 'static) {
     let (sender, receiver) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
     let give_way_and_work = move || {
-        // The keys come first. Elsewhere this would slow the whole process, and not just the thread.
+        // Lower the priority, so that input stays responsive. Only on Linux does `nice` affect just
+        // this thread.
         #[cfg(target_os = "linux")]
         rustix::process::nice(19).ok();
         receiver.recv().map(|work| work())

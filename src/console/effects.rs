@@ -14,9 +14,10 @@ use crate::{
     },
 };
 
-/// Opening one object after another does not sweep the estate for each.
+/// How long an account-wide search for users is reused, so that each object opened does not repeat
+/// it.
 const BROWSING: Reuse = Reuse::Within(Duration::from_secs(120));
-/// A run's own change needs no new sweep either.
+/// After a run's own change, any earlier account-wide search for users may be reused.
 const AFTER_A_CHANGE: Reuse = Reuse::Within(Duration::MAX);
 const AS_SCANNED: Reuse = Reuse::Within(Duration::MAX);
 

@@ -11,9 +11,9 @@ pub enum Focus {
 
 #[derive(Clone, Debug)]
 pub struct Selection {
-    /// What looking applies to; `None` if a filter hides every row.
+    /// The row that viewing commands act on. `None` if a filter hides every row.
     pub current: Option<Target>,
-    /// What changing applies to, if there are any.
+    /// The marked rows. If there are any, changes apply to them.
     pub marked: Vec<Target>,
     /// How many of those a filter hides.
     pub hidden: usize,

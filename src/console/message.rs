@@ -97,6 +97,7 @@ pub enum Message {
     Planned(Ticket, Result<Box<Plan>, Error>),
     RunBegan(Ticket, Box<Progress>, PathBuf),
     RunEvent(Box<Event>),
-    /// The last word on a start, a resume or an abandon. An error means that nothing was changed.
+    /// The final result of a start, a resume or an abandon. An error means that nothing was
+    /// changed.
     RunOver(Ticket, Result<Box<Progress>, Error>),
 }

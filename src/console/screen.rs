@@ -45,7 +45,8 @@ pub trait Screen {
         Vec::new()
     }
 
-    /// What the operator is pointing at. Saying so brings every action that applies to it.
+    /// What the operator is pointing at. A screen that returns it gets every action that applies to
+    /// it.
     fn focus(&self, _store: &Store) -> Option<Focus> {
         None
     }
@@ -76,7 +77,8 @@ pub trait Screen {
     /// Sees each message that is not input, before the store does.
     fn hear(&mut self, _message: &Message, _cx: &mut Context) {}
 
-    /// Whether work of its own will change it, so that it wants another frame without any message.
+    /// Whether its background work is unfinished, so that it needs another frame without any
+    /// message.
     fn is_behind(&self) -> bool {
         false
     }

@@ -1,4 +1,4 @@
-//! Everything that the console knows: the world, and the stack of screens that look at it.
+//! Everything that the console knows: the store, and the stack of screens that display it.
 
 use jiff::Timestamp;
 use ratatui::layout::{Rect, Size};
@@ -31,7 +31,7 @@ pub(super) enum Owner {
     Console,
 }
 
-/// An offer that stands, with the keys that reach it just now.
+/// A command that is available now, with the keys that trigger it.
 pub(super) struct Route {
     pub offer: Offer,
     pub keys: Vec<Key>,
@@ -80,7 +80,7 @@ impl State {
     }
 
     fn is_behind(&self) -> bool {
-        self.store.is_judging()
+        self.store.are_findings_pending()
             || self.stack.get(self.base()).is_some_and(|screen| screen.is_behind())
     }
 

@@ -43,7 +43,7 @@ fn try_lock(dir: &Path, objects: &BTreeSet<&str>) -> io::Result<Result<File, Str
             _ => fs::remove_file(&path)?,
         }
     }
-    // The first release locks a file for each object.
+    // Older releases lock one file for each object, so check for those locks too.
     let is_held = |object: &&&str| files::is_locked(&dir.join(text::sha256(object.as_bytes())));
     if let Some(object) = objects.iter().find(is_held) {
         return Ok(Err((*object).into()));

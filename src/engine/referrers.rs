@@ -15,7 +15,7 @@ use crate::model::{
     text,
 };
 
-/// How many checks of one write are held strictly to their lifetime.
+/// How many checks before one write must meet the fixed age limit, before that limit is relaxed.
 const STRICT_CHECKS: usize = 2;
 /// How many may expire before the run takes it for an outage.
 const CHECK_LIMIT: usize = 8;
@@ -25,7 +25,7 @@ pub enum Objection<'a> {
     /// A live reference that the plan does nothing about.
     Referrer(&'a Reference),
     Gap(&'a Gap),
-    /// One that the plan has cleared, or will, and that still shows.
+    /// A reference that the plan has removed or will remove, and that the vendor still reports.
     Lingering(&'a Reference),
 }
 
@@ -45,7 +45,8 @@ pub fn objection<'a>(
     };
     let is_open = |gap: &&Gap| gap.bears_on(removal.network) && !accepted.covers(&gap.id);
     let live = || usage.live(removal.network);
-    // A user that the operator has agreed to break may have a new version since.
+    // Compare by the two ends only: a user that the operator agreed to break may since have got a
+    // new version.
     let is_new = |reference: &&Reference| {
         let ends = |it: &Reference| [it.from.address.clone(), it.to.address.clone()];
         !plan.references.iter().any(|known| ends(known) == ends(reference))
@@ -115,7 +116,8 @@ pub async fn recheck(
     Ok(())
 }
 
-/// Finds an object's users for the steps of one run, which share its sweeps.
+/// Finds an object's users for the steps of one run, which share their searches of the whole
+/// account (sweeps).
 #[derive(Default)]
 pub struct Sweeper {
     last: tokio::sync::Mutex<Option<(Period, Usages)>>,
@@ -181,8 +183,8 @@ impl Sweeper {
         last.as_ref().and_then(|(_, usages)| usages.get(object).cloned()).unwrap_or_default()
     }
 
-    /// A sweep must have begun after the writes that the step follows, and after the object's
-    /// holders let go of it.
+    /// The earliest start of a sweep that this step may use: after the writes of the steps that it
+    /// needs, and after the object's holders have dropped their references.
     fn earliest_sweep(&self, plan: &Plan, step: &Step, object: &Address) -> Option<Moment> {
         let held = || plan.references.iter().filter(|reference| reference.to.address == *object);
         let needs = plan.steps.iter().filter(|other| step.needs.contains(&other.id));
@@ -194,13 +196,13 @@ impl Sweeper {
     }
 }
 
-/// The ages that the checks before one write had reached when they expired.
+/// The age at which each successive check before one write expired.
 #[derive(Default)]
 pub struct Expiries(Vec<Duration>);
 
 impl Expiries {
-    /// Whether a check of this age must be made again. Where checks keep taking longer than they
-    /// last, none can be fresher, so one that is about as quick as the quickest will do.
+    /// Whether a check of this age must be repeated. If checks keep taking longer than their
+    /// lifetime, none can be fresher, so up to twice the age of the quickest is accepted.
     pub fn has_expired(&mut self, age: Duration, timing: Timing) -> bool {
         let quickest = self.0.iter().min().filter(|_| self.0.len() >= STRICT_CHECKS);
         let has_expired = age > quickest.map_or(timing.look_up_lifetime(), |age| *age * 2);

@@ -11,7 +11,7 @@ use crate::model::{EventKind, Progress, Step, StepProgress, StepState, Stop, tex
 /// Backups, then everything else side by side as its needs are met, then tidy-ups.
 pub async fn run(session: &Session<'_>) {
     let plan = &session.plan;
-    // Decided once: a hold is lifted by resuming, never by the run that reaches it.
+    // Computed once, so that a `--hold-before` pause is lifted only by resuming the run.
     let held: Vec<_> = plan.steps.iter().filter(|step| is_held(session, step)).collect();
 
     run_all(session, plan.steps.iter().filter(|step| step.action.is_backup()).collect()).await;

@@ -127,7 +127,7 @@ impl<'a> Session<'a> {
         self.stop.cancel();
     }
 
-    /// Gives the run's reason for stopping; the first one stands.
+    /// Records why the run is stopping. Only the first reason is kept.
     pub fn explain(&self, why: String) {
         self.trouble.get_or_init(|| why);
     }

@@ -77,7 +77,8 @@ pub async fn tidy(session: &Session<'_>, step: &Step) -> Result<(), String> {
     async { Driver::new(session, step)?.tidy().await }.await.map_err(|stopped| stopped.reason)
 }
 
-/// Held from the checks to the write, so that nothing of ours comes between them.
+/// The locks held from the checks to the write, so that no other step writes to the object in
+/// between.
 struct Turn<'a> {
     _writer: Option<MutexGuard<'a, ()>>,
     _lane: Option<SemaphorePermit<'a>>,
@@ -91,11 +92,11 @@ struct Driver<'a> {
     provider: &'a dyn Provider,
     began: Instant,
     awaited: Option<Wait>,
-    /// When the last write was put off, if no pause has followed yet.
+    /// Why the last write was deferred, until the step has paused for it.
     put_off: Option<String>,
     unanswered: usize,
-    /// Since when the effect of an unanswered write has been looked for in vain. The journal's
-    /// times will not do, since they may be of another machine's clock.
+    /// When we began looking for the effect of an unanswered write. The journal's times will not
+    /// do, since they may come from another machine's clock.
     looking_since: Option<Instant>,
     disputed_since: Option<Instant>,
     disputes: usize,
@@ -183,8 +184,8 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// Writes if the checks are made and fresh. Otherwise it makes them, and since that takes
-    /// time, the object is then read once more.
+    /// Sends the write if its safety checks are fresh. Otherwise runs the checks and returns, so
+    /// that the caller reads the object again: the checks take time.
     async fn advance(
         &mut self,
         turn: &mut Option<Turn<'a>>,
@@ -248,7 +249,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// What stands against sending a write that was sent before, if this is one.
+    /// If this write repeats an earlier one, why it must wait or stop instead of being sent.
     fn reason_not_to_repeat(
         &mut self,
         intent: &Intent,

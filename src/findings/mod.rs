@@ -22,7 +22,7 @@ pub struct Rule {
     pub name: &'static str,
     pub severity: Severity,
     pub reads: Reads,
-    /// Gives only what no gap could falsify.
+    /// Must report only findings that hold whatever the gaps may hide.
     pub check: fn(&Evidence<'_>) -> Vec<Hit>,
 }
 

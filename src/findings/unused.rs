@@ -1,4 +1,4 @@
-//! What nothing uses. A wrong verdict here leads to an outage, so any doubt withholds it.
+//! Finds what nothing uses. A false finding here leads to an outage, so any doubt suppresses it.
 
 use super::{Evidence, Hit, Reads, Rule};
 use crate::{

@@ -23,7 +23,7 @@ use crate::model::{
 /// One piece of news from a scan.
 #[derive(Debug)]
 pub enum Update {
-    /// What an earlier start had read. It comes before the first scan, if at all.
+    /// Rows from the disk cache. They come before the first scan, if at all.
     Recalled(Scope, Snapshot),
     Began(Scope),
     Rows(Scope, Vec<Row>),
@@ -113,7 +113,7 @@ impl Inventory {
         self.catalog.scopes_behind(scope).into_iter().filter_map(|scope| self.tables.get(&scope))
     }
 
-    /// For showing, so with any that were recalled.
+    /// The rows to display, including any from the disk cache.
     pub fn rows(&self, scope: &Scope) -> Vec<Arc<Row>> {
         match *scope.kind == ACTIVATIONS {
             true => self
@@ -146,7 +146,7 @@ impl Inventory {
         self.traffic(address)?.iter().rfind(|traffic| traffic.user_of.is_none())
     }
 
-    /// What is live or in flight among those.
+    /// The activations that are live or in flight among the scope's displayed rows.
     pub fn activations(&self, scope: &Scope) -> impl Iterator<Item = (&Row, Network, &Presence)> {
         let rows = self.tables(scope).flat_map(Table::shown).map(AsRef::as_ref);
         rows.filter(|row: &&Row| scope.parent.as_ref().is_none_or(|parent| *parent == row.address))
@@ -177,13 +177,13 @@ impl Inventory {
         references.filter(move |reference| reference.from.address == *holder)
     }
 
-    /// The whole-kind tables of the kinds that pass.
+    /// The whole-kind tables of the kinds for which `passes` is true.
     pub fn scanned(&self, passes: impl Fn(&Kind) -> bool) -> impl Iterator<Item = &Table> {
         let kinds = self.catalog.0.iter().filter(move |kind| passes(kind));
         kinds.filter_map(|kind| self.tables.get(&Scope::all(kind)))
     }
 
-    /// Their rows that a verdict may rest on: none that is in doubt, built in or generated.
+    /// The rows of those kinds that a finding may rest on: not in doubt, built in or generated.
     pub fn objects(&self, passes: impl Fn(&Kind) -> bool) -> impl Iterator<Item = &Row> {
         self.scanned(passes).flat_map(|table| {
             table
@@ -224,11 +224,11 @@ impl Inventory {
             .iter()
             .filter(|(address, usage)| !usage.gaps.is_empty() && is_listed(address));
         let of_usages = usages.flat_map(|(_, usage)| &usage.gaps);
-        let of_outlooks = self
+        let of_outgoing_refs = self
             .tables(scope)
             .filter_map(Table::outgoing_refs)
             .flat_map(|outgoing_refs| &outgoing_refs.gaps);
-        distinct_gaps(of_tables.chain(of_usages).chain(of_outlooks).cloned())
+        distinct_gaps(of_tables.chain(of_usages).chain(of_outgoing_refs).cloned())
     }
 }
 

@@ -20,11 +20,11 @@ pub struct Snapshot {
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     rows: Rows,
-    /// A snapshot's rows that nothing has replaced yet. They are kept apart, so that they can be
-    /// shown and no verdict can rest on them.
+    /// Rows from the disk cache that no scan has replaced yet. They are kept apart, so that they
+    /// are displayed but no finding rests on them.
     recalled: Rows,
     recalled_from: Option<Timestamp>,
-    /// Partial rows that would say less than the recalled ones.
+    /// Partly read rows, kept out of sight while the cached ones say more.
     held_back: Rows,
     gaps: Vec<Gap>,
     /// The rows that the latest scan has not confirmed, so far or at all.
@@ -45,7 +45,7 @@ impl Table {
         self.rows.get(address)
     }
 
-    /// Those, and the recalled ones.
+    /// The rows that this process has read, and the cached ones.
     pub fn shown(&self) -> impl Iterator<Item = &Arc<Row>> {
         self.rows.values().chain(self.recalled.values())
     }
@@ -91,17 +91,17 @@ impl Table {
             || (!self.is_loading() && self.unconfirmed.contains_key(address))
     }
 
-    /// Whether the latest scan has ended and left such rows.
+    /// Whether the latest scan has ended and left cached or unconfirmed rows.
     pub fn has_stale_rows(&self) -> bool {
         !self.is_loading() && self.unconfirmed.len() + self.recalled.len() > 0
     }
 
-    /// Whether the row is stale or has a gap of its own, so that no verdict may rest on it.
+    /// Whether the row is stale or has a gap of its own, so that no finding may rest on it.
     pub fn is_in_doubt(&self, address: &Address) -> bool {
         self.is_stale(address) || self.gaps().any(|gap| gap.about.as_ref() == Some(address))
     }
 
-    /// `None` while the snapshot on disk may be the better one.
+    /// The rows to cache. `None` until a scan is complete, since those on disk may be better.
     pub fn snapshot(&self, most_rows: usize) -> Option<Snapshot> {
         let read_at = self.read_at.filter(|_| self.recalled.is_empty() && self.has_settled())?;
         Some(Snapshot { read_at, rows: self.rows().take(most_rows).cloned().collect() })

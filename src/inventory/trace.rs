@@ -368,7 +368,8 @@ fn may_go_on(path: &[Address], next: &Address) -> bool {
     path.len() < DEEPEST && !path.contains(next)
 }
 
-/// What is live and whose doing that is, production first. Only a chain's own network must be live.
+/// Which version is live and who activated it, production first. Being inactive counts as broken
+/// only on the network that the trace follows.
 fn describe_networks(node: &mut Node, row: &Row) {
     let network = node.network;
     for on in [Network::Production, Network::Staging] {

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::Update;
 use crate::model::{Found, News, Provider, Scope, Sink, Timing};
 
-/// Scans and follows, and scans again whenever the thread is lost. Only the first scan was asked
-/// for by a person, so the others go through `background`.
+/// Scans and then follows changes, and scans again whenever the watch breaks. Only the first scan
+/// was asked for by a person, so the others go through `background`.
 pub async fn watch(
     first: &dyn Provider,
     background: &dyn Provider,

@@ -1,5 +1,5 @@
-//! When something counts as gone. One 404 is not proof: it needs our own accepted delete, or a
-//! second witness.
+//! When an object counts as gone. One 404 is not proof: the vendor must also have accepted our
+//! delete, or a second endpoint must agree.
 
 use crate::model::{Address, Attempt, Fault, StepContext};
 
@@ -42,8 +42,8 @@ where
     if is_nothing(&first) { read().await } else { Ok(first) }
 }
 
-/// As [`find`], for the step that deletes the object: once the vendor has accepted that, it is the
-/// second witness.
+/// As [`find`], for the step that deletes the object. Once the vendor has accepted the delete, one
+/// 404 is enough.
 pub async fn find_while_deleting<T, Get, Listed>(
     context: &StepContext,
     address: &Address,

@@ -29,7 +29,7 @@ impl Order {
     }
 }
 
-/// How a saved version stands in the object that a restore has created.
+/// Whether a backed-up version is present yet in the object that a restore has created.
 pub enum Upload {
     Present,
     Due(Intent),
@@ -48,7 +48,7 @@ pub struct Saved<T> {
     /// Oldest first.
     pub versions: Vec<VersionId>,
     pub live: PerNetwork<Option<VersionId>>,
-    /// The others of its name at that time, which are no sign that it was recreated.
+    /// Other objects that had the same name at backup time, so are not a recreation of this one.
     pub namesakes: Vec<Address>,
 }
 
@@ -58,7 +58,8 @@ pub type Remark = Option<String>;
 /// Something with versions that are activated on networks, and that a restore can create again.
 #[async_trait]
 pub trait Activatable: Resource {
-    /// Whether the vendor numbers versions, so that a copy has the number of its position.
+    /// Whether the vendor assigns version numbers, so that restored versions are matched to the
+    /// backup's by position instead of by name.
     const RENUMBERS: bool;
     /// Whether a restore tries staging before it touches production.
     const STAGES_RESTORES: bool = false;
@@ -89,8 +90,8 @@ pub trait Activatable: Resource {
         None
     }
 
-    /// The options with which a rollback would leave the network, as far as they decide whether
-    /// there is anything to do.
+    /// Fills in which users a rollback on this network would be for, so that [`Self::serves`] can
+    /// tell whether there is anything to do.
     fn keep_scope(_object: &Self::Object, _network: Network, _options: &mut Self::Options) {}
 
     async fn vet_rollback(
@@ -121,7 +122,7 @@ pub trait Activatable: Resource {
         snapshot.history.live(network) == Some(version)
     }
 
-    /// The digest that a [`super::Made`] has of this version, as it is now.
+    /// The version's current digest, to compare with the one recorded in [`super::Made`].
     async fn made_digest(
         &self,
         _snapshot: &Snapshot<Self::Object>,
@@ -130,7 +131,8 @@ pub trait Activatable: Resource {
         Ok(None)
     }
 
-    /// Where the vendor has no call to deactivate, how far its own way of doing that has come.
+    /// For a vendor with no call to deactivate: the progress of its own procedure for that. `None`
+    /// means that an ordinary deactivation applies.
     fn take_off(
         _step: &StepView<'_, Self>,
         _snapshot: &Snapshot<Self::Object>,
@@ -139,7 +141,7 @@ pub trait Activatable: Resource {
         None
     }
 
-    /// The intent of an order, whose data holds its submission, or what stands in its way.
+    /// The write for an order, with the submission as its data, or else why it cannot be sent.
     async fn prepare(
         &self,
         _step: &StepView<'_, Self>,
@@ -154,7 +156,7 @@ pub trait Activatable: Resource {
         intent.parse().ok()
     }
 
-    /// Whether two intents of one step ask for the same, whatever they note of the moment.
+    /// Whether two intents of one step ask for the same write, ignoring data such as the baseline.
     fn is_same_write(one: &Intent, other: &Intent) -> bool {
         match (Self::submission(one), Self::submission(other)) {
             (Some(one), Some(other)) => one.version == other.version,
@@ -194,7 +196,7 @@ pub trait Activatable: Resource {
 
     async fn create(&self, step: &StepView<'_, Self>) -> Result<WriteResult, Fault>;
 
-    /// How the saved version at this position stands.
+    /// Whether the backup's version at this position has been uploaded to the new object.
     async fn compare_upload(
         &self,
         upload: &Uploading<'_, Self>,
@@ -223,7 +225,7 @@ pub trait Activatable: Resource {
         Ok(())
     }
 
-    /// Whether a version that is neither the old one nor the run's own amounts to the old one.
+    /// Whether a version activated since the run has the same content as the one from before it.
     async fn likeness(
         &self,
         _plan: &ObjectPlan<'_, Self>,

@@ -67,8 +67,8 @@ async fn all_worth_keeping<R: Resource>(
     Ok(Fingerprint::of_names(versions.into_iter().map(|version| version.id)))
 }
 
-/// A version that is missing or differs is asked for again. `None` if the list agrees that
-/// somebody has deleted it.
+/// Downloads a version, and tries once more if it is missing or differs from the plan. `None` if
+/// the list of versions confirms that it has been deleted.
 async fn download<R: Resource>(
     view: &StepView<'_, R>,
     snapshot: &Snapshot<R::Object>,

@@ -1,5 +1,6 @@
-//! Whose a new object is. No vendor takes an idempotency key, so a create is recognised by its
-//! receipt, or else by being the only new one after our write.
+//! Decides whether we created a new object. No vendor takes an idempotency key, so ours is
+//! recognised by the id in the reply (the receipt), or else by being the only new one since our
+//! write.
 
 use crate::model::{Address, Attempt, IdMap, Intent, Observation, Outcome, Subject, text};
 
@@ -30,7 +31,8 @@ pub enum Creator<'a, T> {
     Nobody,
     Us(&'a T),
     SomebodyElse,
-    /// We have written, and there is more than we made or no telling which is ours.
+    /// We sent a create, but there are several candidates or the only one does not match our
+    /// receipt.
     Several,
 }
 
@@ -53,8 +55,8 @@ pub fn creator<'a, 'w, T>(
     }
 }
 
-/// Where the step stands that creates `old` again. `namesakes` leaves out any that were there
-/// before it was deleted.
+/// The state of the step that recreates `old`. `namesakes` are the objects with its name, except
+/// any that existed before it was deleted.
 pub fn observe<'w>(
     old: &Subject,
     namesakes: &[Candidate<Address>],

@@ -44,7 +44,7 @@ fn still_live<R: Resource>(
         if !view.follows(Action::Deactivate, &view.step.object.on(network)) {
             return Some(view.changed(&format!("turned out to be live on {network}")));
         }
-        // The deactivation has proved it off, so one source that says otherwise is lagging.
+        // The deactivation step has proved it off, so if only one source says live, that is lag.
         if serving.witnessed.is_some() {
             leaving.push(network);
         }

@@ -16,7 +16,7 @@ pub fn waiting_for(operation: &Operation) -> Observation {
     Observation::waiting(format!("{operation}{by}"), &operation.status)
 }
 
-/// The operation that a submission began, where no receipt names it.
+/// Finds the operation that our submission began, when the vendor's reply gave no id.
 pub fn adopt<'a>(
     history: &'a History,
     direction: Direction,
@@ -103,14 +103,14 @@ pub async fn deactivate<R: Activatable>(
             deactivation(view, &snapshot, network, expects, ours.as_ref()).await?
         }
     };
-    // A step that has had its effect is done; the next one meets whatever changed elsewhere.
+    // A step that has had its effect is done. Any other drift is for the next step to find.
     if matches!(observation, Observation::Done(_)) {
         return Ok(observation);
     }
     if let Some(changed) = view.new_activation(&snapshot, expects, None).await {
         return Ok(changed);
     }
-    // Nothing goes off the air for a delete that is sure to stop.
+    // Do not deactivate if the delete that follows would stop over work missing from the backup.
     if matches!(observation, Observation::Ready(_))
         && let Some(changed) = view.unsaved_work(&snapshot, expects).await?
     {
@@ -154,8 +154,9 @@ async fn deactivation<R: Activatable>(
     }
 }
 
-/// "Off" takes both sources, or one of them and a witness: a deactivation that has succeeded since
-/// the plan, or the vendor's own reply to ours.
+/// The version that still counts as live, or `None` once the network is proved off. Proof is that
+/// both sources say off; or the authoritative one does, and a deactivation has succeeded since the
+/// plan or ours was answered "already off"; or either does, and ours was refused as not active.
 fn still_serving<'a>(
     history: &'a History,
     network: Network,
@@ -220,7 +221,8 @@ pub async fn activate<R: Activatable>(
 
     let ours = receipted.or_else(|| adopted(view, history, Activating, network));
     if R::serves(&snapshot, network, &version, view.options) {
-        // A lagging source can show the old version that a rollback is to bring back.
+        // A lagging source may still show the old version that this rollback is to bring back, so
+        // "live" needs confirming.
         let is_witnessed = !history.is_disputed(network)
             || ours.is_some_and(|ours| ours.phase.took_effect())
             || expects.serving[network].contains(&version)
@@ -250,7 +252,8 @@ fn taken_off<R: Activatable>(
     expects: &Precondition,
 ) -> Option<Observation> {
     let has_written = view.context.attempts.iter().any(Attempt::may_have_acted);
-    // Our own activation for a new user can look like a removal while it is pending.
+    // Our own pending activation for a new user can look like a removal, so once we have written,
+    // per-user removals are ignored.
     let withdrawal =
         expects.withdrawal(history, network).filter(|it| it.scope.is_none() || !has_written);
     let is_off = history.networks[network] == Serving::default()

@@ -99,7 +99,7 @@ impl<'a, R: Resource> ObjectPlan<'a, R> {
         self.resource.options(self.object(), self.choices)
     }
 
-    /// `why` goes on from the object's name.
+    /// Blocks the plan, with a message of the object's name followed by `why`.
     pub fn block(&mut self, why: &str) {
         self.out.block_once(self.address, format!("{} {why}", self.snapshot.subject));
     }
@@ -192,8 +192,8 @@ impl<'a, R: Resource> ObjectPlan<'a, R> {
         }
     }
 
-    /// An unfamiliar status is a caution for a change to its own network, unless a later success
-    /// has settled what that serves. It must not stand between on-call and a rollback.
+    /// An unknown status is only a caution, so that it cannot block an urgent rollback. It applies
+    /// to its own network, and only until a later success shows what that network serves.
     pub(super) fn mention_unfamiliar(&mut self, network: Network) {
         if let Some(operation) = self.history().unfamiliar(network) {
             let subject = &self.snapshot.subject;

@@ -106,7 +106,7 @@ async fn expand_one<R: Activatable>(
 
 /// The version that a network serves, may be serving, or is about to.
 fn to_take_off(history: &History, network: Network) -> Option<&VersionId> {
-    // The authority may trail an activation that has only just succeeded.
+    // The authoritative source may not yet show an activation that has only just succeeded.
     let just_activated = history.last_succeeded(network).filter(|last| {
         let is_witnessed = history.networks[network].witnessed.as_ref() == Some(&last.version);
         last.activates() && is_witnessed && is_recent(last.at)
@@ -143,7 +143,7 @@ fn block_if_unfamiliar<R: Resource>(plan: &mut ObjectPlan<'_, R>, version: Optio
     }
 }
 
-/// Gives what the backup must hold.
+/// Plans the deactivations and the delete. Returns the versions that the backup must contain.
 async fn delete<R: Activatable>(plan: &mut ObjectPlan<'_, R>) -> Result<Fingerprint, Fault> {
     let (resource, snapshot) = (plan.resource, plan.snapshot);
     block_if_unfamiliar(plan, None);
@@ -160,7 +160,7 @@ async fn delete<R: Activatable>(plan: &mut ObjectPlan<'_, R>) -> Result<Fingerpr
     let mut options = plan.options();
     let undo = resource.vet_delete(plan, &mut options).await?;
     if undo != Undo::Permanent {
-        // Its restore cannot do without this read.
+        // A restore will need this read, so check now that it works.
         resource.namesakes(snapshot).await?;
     }
     let versions = text::count(plan.versions.len(), "version");

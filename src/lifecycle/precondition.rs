@@ -9,7 +9,7 @@ use crate::model::{History, Network, Operation, OperationId, PerNetwork, Phase, 
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Precondition {
-    /// Where a change stops the target.
+    /// The networks on which somebody else's change stops the target.
     pub networks: Vec<Network>,
     pub activations: BTreeSet<OperationId>,
     /// `None` where the plan did not record them.
@@ -65,7 +65,7 @@ impl Precondition {
     }
 
     pub(super) fn knows(&self, operation: &Operation) -> bool {
-        // A pending operation of one user may change its look from an activation to a removal.
+        // A pending per-user operation may first look like an activation, and later like a removal.
         if operation.scope.is_some() && is_among(operation, &self.activations) {
             true
         } else if operation.deactivates() {
@@ -76,7 +76,7 @@ impl Precondition {
     }
 
     /// An activation that the plan did not see and that is, or may become, live. One of the
-    /// `wanted` version does the plan's own work.
+    /// `wanted` version is ignored, since it does what the plan would have done.
     pub(super) fn intrusion<'a>(
         &self,
         history: &'a History,
@@ -87,7 +87,8 @@ impl Precondition {
             let may_go_live = |operation: &'a Operation| match operation.phase {
                 _ if operation.deactivates() => false,
                 Phase::Succeeded => true,
-                // These may be the traces of a removal. An activation shows itself by going live.
+                // A removal may leave idle records behind, so they count only for a new version. A
+                // real activation is caught when it goes live.
                 Phase::Idle => !was_there(&operation.version),
                 phase if operation.activates() && operation.scope.is_none() => phase.is_open(),
                 phase => phase.is_open() && !was_there(&operation.version),

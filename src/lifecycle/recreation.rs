@@ -37,7 +37,8 @@ pub async fn create<R: Activatable>(
             }
         }
     };
-    // What it is born with is kept, so that a later restore can tell that from somebody's work.
+    // Record the new object's initial versions, so that a later restore can tell them from
+    // somebody's work.
     let (resource, new, options) = (view.resource, outcome.renewed.current(old), view.options);
     let get = || resource.get(new, options);
     let Some(snapshot) = absence::find(new, get, || resource.is_listed(new, options)).await? else {

@@ -171,7 +171,7 @@ pub trait Resource: Send + Sync + Sized {
         format!("version {version}")
     }
 
-    /// Why no request could download that version. It goes on from the object's name.
+    /// Why no request could download that version, worded to follow the object's name.
     fn why_unreadable(_version: &VersionId) -> Option<String> {
         None
     }

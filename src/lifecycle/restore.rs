@@ -39,9 +39,10 @@ enum Fate {
     Kept,
     /// The run deleted it, and it is to be created.
     Deleted,
-    /// An earlier restore has created it. `unrecorded` is its address if that ended unaware of it.
+    /// An earlier restore has created it. `unrecorded` is its address, if that restore ended before
+    /// journalling it.
     Recreated { unrecorded: Option<Address> },
-    /// It cannot be restored; the reason goes on from its name.
+    /// It cannot be restored. The reason is worded to follow the object's name.
     Overtaken(String),
 }
 

@@ -9,7 +9,7 @@ use crate::model::{
 
 /// How a version compares with the one from before the run.
 pub enum Likeness {
-    /// It is that version, but for its references to these objects.
+    /// It is the same, except that it lacks the references to these objects.
     Lacks(BTreeSet<Address>),
     Other,
 }
@@ -23,7 +23,7 @@ pub struct Reversal<'a> {
     pub before: VersionId,
     /// What the step took out of that version.
     pub detached: BTreeSet<Address>,
-    /// What stays out, because the restore is not for it.
+    /// The references that stay removed, because their targets are not being restored.
     pub leave_out: BTreeSet<Address>,
     pub wanted: Wanted,
 }
@@ -32,8 +32,9 @@ impl Reversal<'_> {
     /// Makes a step part of this reversal.
     pub fn claim(&self, step: Step) -> Step {
         let old = &self.past.step;
-        // The planner reverses the order of steps, unless they undo the same one. Staging must go
-        // first here too, so production also answers for the staging steps that it followed.
+        // The planner reverses the original order, except among steps that undo the same step.
+        // Staging must still go first, so the production step also lists in `undoes` the staging
+        // steps that it originally waited for.
         let is_staging = |other: &&Step| match (other.action, old.action) {
             (Action::Activate, Action::Activate) => true,
             (Action::Activate | Action::Deactivate, _) => other.object == old.object,
@@ -143,8 +144,8 @@ pub async fn due<'a, R: Activatable>(
     Ok(due)
 }
 
-/// The references that the network lacks now. `None` if it is to be left as it is, and then the
-/// plan says why. `present` is what the version from before is called now.
+/// The references that the network's current version lacks. `None` if the network is to be left
+/// alone, and then the plan says why. `present` is the current id of the pre-run version.
 async fn lacks<R: Activatable>(
     plan: &mut ObjectPlan<'_, R>,
     reversal: &Reversal<'_>,

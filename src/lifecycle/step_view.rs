@@ -32,7 +32,7 @@ impl<R: Resource> StepView<'_, R> {
         self.step.needs.contains(&StepId::new(action, address))
     }
 
-    /// `what` goes on from the object's address: `was deleted`.
+    /// Reports drift. `what` follows the object's address in the message: `was deleted`.
     pub fn changed(&self, what: &str) -> Observation {
         Observation::Changed(format!("{} {what} after the plan was made", self.address()))
     }
@@ -66,8 +66,8 @@ impl<R: Resource> StepView<'_, R> {
         )))
     }
 
-    /// A version that a delete would take along though the plan did not show it, or though the
-    /// backup does not hold it.
+    /// Stops the step if the delete would destroy a version that the plan did not see, or that is
+    /// not in the backup.
     pub(super) async fn unsaved_work(
         &self,
         snapshot: &Snapshot<R::Object>,

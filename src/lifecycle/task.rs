@@ -33,7 +33,7 @@ impl<Options> Job<Options> {
 #[serde(tag = "task", rename_all = "kebab-case")]
 pub enum Task {
     Backup {
-        /// `None` is all that there are by then.
+        /// The versions to save. `None` is all that exist when the step runs.
         keeps: Option<Fingerprint>,
     },
     /// Takes off whichever known version the network serves by then.
@@ -62,7 +62,7 @@ pub enum Task {
     },
     /// From the backup, as is `Upload`.
     Create {
-        /// What an earlier restore created, and did not live to see.
+        /// An object that an earlier restore created, but ended before journalling.
         adopts: Option<Address>,
     },
     Upload {
@@ -93,6 +93,6 @@ pub struct Made {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Submission {
     pub version: VersionId,
-    /// The like operations that existed before; ours is any other.
+    /// The similar operations that existed before the write. Any other is taken to be ours.
     pub baseline: BTreeSet<OperationId>,
 }

@@ -63,7 +63,8 @@ impl Address {
     }
 }
 
-/// Digits always mean an id, so that a script never hits a namesake of an id that is gone.
+/// An all-digit segment is always an id, so that a script which names a deleted id never hits an
+/// object that has those digits as its name.
 pub fn as_id(segment: &str) -> Option<u64> {
     segment.parse().ok().filter(|_| segment.bytes().all(|byte| byte.is_ascii_digit()))
 }
@@ -140,7 +141,7 @@ impl Subject {
         Self { address, name: name.into() }
     }
 
-    /// The address, and the same with the name for the id: a protect rule may use either.
+    /// The address by id and, if it differs, by name. A protect rule may use either.
     pub fn spellings(&self) -> Vec<Address> {
         let mut segments = self.address.segments();
         let id = segments.pop();

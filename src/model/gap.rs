@@ -35,10 +35,10 @@ pub struct Gap {
     pub id: String,
     pub source: String,
     pub reason: String,
-    /// The one object that it concerns. Without one, whole objects may be missing.
+    /// The one object that the gap concerns. With `None`, whole objects may be missing from a list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub about: Option<Address>,
-    /// The one network whose traffic it may hide.
+    /// Set if the gap can hide users on this network only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
 }

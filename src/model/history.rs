@@ -91,13 +91,14 @@ impl Phase {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
     pub id: OperationId,
-    /// Where ids have to be made up from dates, the one that it had before it got its date.
+    /// Where ids are built from dates: the id that the operation had while pending and undated.
     pub pending_id: Option<OperationId>,
     /// `None` where the vendor does not say.
     pub direction: Option<Direction>,
     pub network: Network,
     pub version: VersionId,
-    /// Where an object is activated for each of its users apart, the user.
+    /// The user that the operation is for, where each is activated separately, as the properties of
+    /// a legacy cloudlet are.
     pub scope: Option<String>,
     pub phase: Phase,
     /// The vendor's own word for the phase.
@@ -192,7 +193,7 @@ impl History {
         self.on(network).find(|operation| operation.phase.is_in_flight())
     }
 
-    /// What must end before that network takes another operation.
+    /// The operation in flight that must end before this network accepts another.
     pub fn obstacle(&self, network: Network) -> Option<&Operation> {
         let anywhere = || Network::BOTH.into_iter().find_map(|other| self.flight(other));
         self.flight(network).or_else(|| anywhere().filter(|_| self.is_serial))

@@ -9,12 +9,12 @@ use super::{Catalog, Caution, Dependents, Liveness, Network, Plan, Subject, Verb
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "affects", rename_all = "kebab-case")]
 pub enum Impact {
-    /// Those in its references.
+    /// Only the users named in the plan's references.
     #[default]
     Users,
     /// Whoever on the internet looks a target up.
     Public,
-    /// It removes nothing, so every user gets what is live afterwards.
+    /// The plan removes nothing, so every user gets the version that is live afterwards.
     AllUsers,
     /// A gap may hide users.
     Uncertain,

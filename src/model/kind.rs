@@ -32,11 +32,12 @@ pub struct Kind {
 pub enum Capability {
     /// Its objects are activated on staging and production.
     Networked,
-    /// It serves traffic only through what refers to it, so scans ask who uses each one.
+    /// Its objects serve traffic only through objects that refer to them (their holders), so scans
+    /// ask who uses each one.
     Held,
     /// Scans ask for its [`super::OutgoingRefs`]: what each live one refers to.
     Holder,
-    /// It can be edited to let go of something that it holds.
+    /// Its objects can be edited to drop a reference to another object.
     Detachable,
     /// Its provider gives the files of each version, so that two can be compared.
     Comparable,

@@ -138,7 +138,7 @@ pub enum WriteResult {
     NotYet { reason: String },
     Refused {
         reason: String,
-        /// What the provider wants to remember of the refusal.
+        /// Cautions that arose after the plan was confirmed, and that somebody must accept.
         #[serde(default, skip_serializing_if = "Value::is_null")]
         data: Value,
     },

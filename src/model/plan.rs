@@ -177,7 +177,7 @@ pub struct Blocker {
     /// The one version of it that is blocked, where the others are not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<Address>,
-    /// What holds the target, where that is the trouble.
+    /// The live object that refers to the target, if that is what blocks the plan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holder: Option<Holder>,
     /// The question whose answer would lift it, where that is the trouble.
@@ -307,13 +307,13 @@ impl PlanFragment {
         }
     }
 
-    /// `why` goes on from the address.
+    /// Records that a restore cannot bring the object back. The message is the address, then `why`.
     pub fn lose(&mut self, address: &Address, why: &str) {
         self.lost.push(Blocker::new(address, format!("{address} {why}")));
     }
 
-    /// Takes one object's part of the plan. If that could not be made, the object is blocked, and
-    /// `failure` goes on from its address: `cannot be restored`.
+    /// Merges one object's part of the plan. If planning it failed, blocks the object with a
+    /// message of its address followed by `failure`, such as `cannot be restored`.
     pub fn merge_or_block(&mut self, address: &Address, part: Result<Self, Fault>, failure: &str) {
         match part {
             Ok(part) => self.merge(part),

@@ -102,8 +102,9 @@ impl StepProgress {
         let context = &mut self.context;
         match what {
             EventKind::StepStarted { .. } => {
-                // A person has looked at the failure, so the step may try afresh. A write that was
-                // never answered stays in mind, because its effect may yet show.
+                // Resuming means that a person has seen the failure, so the attempts are set aside
+                // and the step may write again. Not if the last write went unanswered: it may yet
+                // take effect.
                 let was_refused = matches!(
                     context.last(),
                     Some(Attempt { sent: Some(WriteResult::Refused { .. }), .. })
@@ -285,8 +286,7 @@ impl Progress {
         self.steps.iter().filter_map(StepProgress::outcome)
     }
 
-    /// The steps that have written something which a tidy-up would take back, because one of
-    /// their targets is unfinished.
+    /// The steps whose writes a tidy-up would undo, because one of their targets is unfinished.
     pub fn untidy(&self) -> impl Iterator<Item = &Step> {
         let is_unfinished =
             |step| self.steps().any(|(other, p)| !p.is_done() && other.shares_a_target_with(step));

@@ -17,7 +17,7 @@ use super::{
     Trace, Traffic, Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult,
 };
 
-/// Who is asking. Later ones go first, and only a run's transport can write.
+/// Who is asking, in rising order of priority. Only `Run` may write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Access {
     Background,
@@ -68,8 +68,9 @@ pub trait Vendor: Send + Sync {
         Vec::new()
     }
 
-    /// Whether its credentials may lead anywhere, and nobody has yet asked for one of its kinds.
-    /// Overviews, findings and `doctor` then leave it alone.
+    /// Whether the vendor is unused so far and its credentials, such as a default kubeconfig, may
+    /// be for something unrelated. Overviews, findings and `doctor` skip it until somebody asks for
+    /// one of its kinds.
     fn is_on_standby(&self) -> bool {
         false
     }
@@ -122,7 +123,7 @@ pub trait Provider: Send + Sync {
     /// Streams every row in the scope, and a gap for whatever could not be read.
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>);
 
-    /// A scan, and then every change since, until it can no longer vouch for the rows.
+    /// Scans, then streams each change. Returns once changes can no longer be followed.
     async fn watch(&self, scope: &Scope, sink: Sink<'_, News>) {
         self.scan(scope, &|found| sink(News::Found(found))).await;
         sink(News::Listed);
@@ -131,7 +132,7 @@ pub trait Provider: Send + Sync {
     /// The objects that an address could mean, where a name may stand for an id.
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault>;
 
-    /// A second witness, for when [`Self::resolve`] has found nothing. It should ask another way.
+    /// Double-checks when [`Self::resolve`] has found nothing. It should use a different endpoint.
     async fn is_listed(&self, address: &Address) -> Result<bool, Fault> {
         Ok(!self.resolve(address).await?.is_empty())
     }
@@ -169,19 +170,20 @@ pub trait Provider: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// What a search of the whole estate finds to refer to each of the objects, which may be of
-    /// any kind. It costs about the same for one object as for many.
+    /// Searches the whole account for references to the objects, which may be of any kind. A sweep
+    /// costs about the same for one object as for many.
     async fn sweep(&self, _objects: &[Subject], _reuse: Reuse) -> Usages {
         Usages::new()
     }
 
-    /// What direct look-ups find, beyond the sweep. Their cost goes by the objects.
+    /// The references that per-object reverse look-ups add to the sweep. The cost grows with the
+    /// number of objects.
     async fn referrers(&self, _objects: &[Subject]) -> Usages {
         Usages::new()
     }
 
-    /// The look-ups that a run adds just before it removes the object. `holders` have referred to
-    /// it lately, so they are the likeliest to do so again before any index says so.
+    /// Extra look-ups just before a run removes the object. `holders` referred to it recently, so
+    /// they are the likeliest to do so again before the vendor's indexes show it.
     async fn recheck(&self, _object: &Subject, _holders: &[Subject]) -> Usage {
         Usage::default()
     }
@@ -299,7 +301,7 @@ pub trait Provider: Send + Sync {
     async fn act(&self, step: &Step, intent: &Intent, context: &StepContext) -> WriteResult;
 
     /// The next write of the step's tidy-up, until none is left.
-    async fn tidy(&self, _step: &Step, _memory: &StepContext) -> Result<Option<Intent>, Fault> {
+    async fn tidy(&self, _step: &Step, _context: &StepContext) -> Result<Option<Intent>, Fault> {
         Ok(None)
     }
 }
@@ -347,7 +349,8 @@ impl Providers {
         Ok(found.pop())
     }
 
-    /// Puts what answers for each host that an object uses in the place of that host.
+    /// Replaces each hostname in `detail.uses` with the objects, such as DNS records, that answer
+    /// for it.
     pub async fn resolve_hosts(&self, detail: &mut Detail) {
         let by_name: Vec<_> = detail.uses.extract_if(.., |it| it.to.as_host().is_some()).collect();
         let hosts: BTreeSet<_> = by_name.iter().filter_map(|it| it.to.as_host()).collect();

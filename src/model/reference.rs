@@ -14,11 +14,11 @@ use super::{Address, Caution, Gap, Moment, Network, Subject};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Liveness {
-    /// The holder has no networks, so it is simply live.
+    /// The holder (the referring object) has no networks, so the reference is always live.
     Always,
     Production,
     Staging,
-    /// Only a version of the holder that is live nowhere has it.
+    /// The reference is only in a version of the holder that is live on no network.
     Dormant,
 }
 
@@ -100,26 +100,27 @@ impl Subject {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
     pub references: Vec<Reference>,
-    /// Those of the references that their holder let go of and has taken back, as in a rollback.
+    /// The references that their holder had dropped and has since regained, as in a rollback.
     pub returned: Vec<Reference>,
     /// Those of the references that do not block a removal. Breaking one is a caution.
     pub breakable: BTreeSet<Reference>,
     pub gaps: Vec<Gap>,
-    /// Where it may be used from beyond the reach of any credentials.
+    /// Cautions about possible users that no credentials could see, each with where it applies.
     pub risks: Vec<(Liveness, Caution)>,
     /// What was looked at, as evidence that a person can check.
     pub checked: Vec<String>,
-    /// What nobody can look into. It is said wherever the answer is used, and holds nothing up.
+    /// Limits of the check that nobody can overcome. They are shown with the answer and block
+    /// nothing.
     pub caveats: Vec<String>,
 }
 
 impl Usage {
-    /// The references that hold it on that network, or with `None` on any.
+    /// The live references that block its removal from that network, or with `None` from any.
     pub fn live(&self, network: Option<Network>) -> impl Iterator<Item = &Reference> {
         self.in_use(network).filter(|reference| !self.breakable.contains(reference))
     }
 
-    /// Those, and the breakable ones.
+    /// As [`Self::live`], but with the breakable references too.
     pub fn in_use(&self, network: Option<Network>) -> impl Iterator<Item = &Reference> {
         self.references.iter().filter(move |reference| reference.hold.is_live(network))
     }
@@ -153,7 +154,7 @@ impl Usage {
 
 pub type Usages = BTreeMap<Address, Usage>;
 
-/// Which earlier reads a sweep may reuse, among those that take a request for each group or object.
+/// Which earlier per-group and per-object reads a sweep (a search of the whole account) may reuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reuse {
     Nothing,
@@ -171,7 +172,7 @@ pub struct OutgoingRefs {
     pub references: Vec<Reference>,
     /// `None` unless all are known. One may begin with `*.`.
     pub hostnames: Option<Vec<(String, Network)>>,
-    /// The hosts through which a name is served on production without being among those.
+    /// The edge hostnames through which production serves names that are not in `hostnames`.
     pub catch_alls: Vec<String>,
     pub gaps: Vec<Gap>,
 }

@@ -77,7 +77,7 @@ pub struct Replacement {
     pub ttl: Option<u32>,
 }
 
-/// Which holders may be edited to let go of a target.
+/// Which holders may be edited to drop their reference to a target.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Detach {
     All,
@@ -134,7 +134,7 @@ pub enum Change {
     Rollback(Network),
     Cancel(Network),
     Replace(Replacement),
-    /// The object is a holder, and lets go of a target.
+    /// Edit the object to drop this reference to a target.
     Detach(Reference),
     /// Marks it as meant to go, and leaves the deleting to somebody else.
     Confirm,

@@ -120,8 +120,8 @@ impl Undoing {
         steps.filter(move |past| past.step.action == action && past.step.object == *object)
     }
 
-    /// Whether the object is gone and this restore does not bring it back, so that nothing may be
-    /// made to refer to it.
+    /// Whether the object was deleted and this restore does not bring it back. If so, the restore
+    /// must not add references to it.
     pub fn stays_gone(&self, object: &Address) -> bool {
         self.deleted.contains(object) && !self.targets.contains(object) && !self.renewed.has(object)
     }

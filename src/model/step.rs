@@ -39,7 +39,7 @@ pub enum Action {
     Create,
     Upload,
     Replace,
-    /// Lets time pass between two writes. The planner keeps it only if a step needs what it frees.
+    /// Lets time pass between two writes. The planner drops it unless another step waits for it.
     Wait,
     Edit,
 }
@@ -101,10 +101,10 @@ pub struct Step {
     /// What it takes away. Nothing live may refer to that when it writes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub removes: Option<Removal>,
-    /// The objects whose breakable users lose them.
+    /// The objects whose non-blocking (`breakable`) users stop working after this step.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub strands: Vec<Address>,
-    /// The references that no longer hold once it is done.
+    /// The references that are gone once the step is done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frees: Vec<Freeing>,
     /// What its object stops using, which may then be left without a user.
@@ -139,7 +139,7 @@ pub struct Removal {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Freeing {
     pub holder: Address,
-    /// `None` is everything that it holds.
+    /// The object that is no longer referred to. `None` is all that the holder refers to.
     pub held: Option<Address>,
     /// `None` is everywhere.
     pub network: Option<Network>,

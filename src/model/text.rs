@@ -67,7 +67,7 @@ pub fn count(n: usize, noun: &str) -> String {
     }
 }
 
-/// Catches a slip, such as a name or two addresses; the vendor has the last word.
+/// Catches a slip, such as a name or two addresses. Full validation is left to the vendor.
 pub fn email(input: &str) -> Result<String, &'static str> {
     let is_odd = |c: char| c.is_whitespace() || is_unprintable(c) || "@,;<>".contains(c);
     match input.trim().split_once('@') {

@@ -40,8 +40,8 @@ impl Timing {
         self.seconds(15).max(Duration::from_millis(500))
     }
 
-    /// How long after its end a sweep may stand in for a new one: as long as it took, and so that
-    /// it is a minute old at most when the look-ups that follow it expire.
+    /// How long a finished sweep may be reused: as long as it took, but capped so that it is at
+    /// most a minute old when the look-ups that follow it expire.
     pub fn sweep_lifetime(self, took: Duration) -> Duration {
         took.min(self.seconds(45))
     }

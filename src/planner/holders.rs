@@ -49,7 +49,8 @@ pub fn detachments(
         .collect()
 }
 
-/// Makes each step wait for those that free what it removes, and reports what nothing frees.
+/// Makes each removal wait for the steps that drop the references to its object. A live reference
+/// that no step drops becomes a blocker.
 pub fn settle(
     fragment: &mut PlanFragment,
     usages: &Usages,
@@ -80,8 +81,8 @@ pub fn settle(
     }
 
     for ((target, holder), references) in unfreed {
-        // A holder with a blocker of its own has no steps, and that blocker says why. An open
-        // question about steps that it does have explains nothing.
+        // A holder that is blocked itself has no steps, and its own blocker says why, so no second
+        // one is added. An unanswered question does not count if the holder has steps.
         let has_steps = || fragment.steps.iter().any(|step| step.object == holder.address);
         let is_explained = fragment.blockers.iter().any(|blocker| {
             blocker.address == holder.address
@@ -120,8 +121,8 @@ pub fn warn_of_stranded(fragment: &mut PlanFragment, usages: &Usages) {
     }
 }
 
-/// A holder that is off is deleted only once what it held is off too, because a vendor may need
-/// the holder in order to deactivate that.
+/// Deletes an inactive holder only after the objects that it referred to are deactivated, because a
+/// vendor may need the holder in order to deactivate them.
 pub fn delete_holders_last(steps: &mut [Step], usages: &Usages, catalog: Catalog) {
     let mut held_by = BTreeMap::<&Address, Vec<StepId>>::new();
     for step in steps.iter().filter(|step| step.action == Action::Deactivate) {
@@ -139,7 +140,7 @@ pub fn delete_holders_last(steps: &mut [Step], usages: &Usages, catalog: Catalog
     }
 }
 
-/// Drops each wait that no step needs. The others serve the targets that they hold back.
+/// Drops each wait step that nothing needs. The rest get the targets of the steps that need them.
 pub fn keep_needed_waits(steps: &mut Vec<Step>) {
     let mut waiters = BTreeMap::<StepId, BTreeSet<Address>>::new();
     for step in steps.iter() {

@@ -78,7 +78,7 @@ pub async fn restore(
     Ok(Plan { restores: Some(restores), impact: Impact::of(&plan, providers.catalog), ..plan })
 }
 
-/// A holder does not go back to a network where what it refers to cannot.
+/// Does not restore a holder on a network where an object that it refers to cannot be restored.
 fn leave_out_holders_of_the_lost(fragment: &mut PlanFragment, earlier: &Plan) {
     let mut left_out = Vec::new();
     for (object, network) in fragment.lost.iter().filter_map(|lost| lost.address.as_activation()) {
@@ -149,8 +149,8 @@ fn chosen(plan: &Plan, addresses: &[Address]) -> Result<Vec<Subject>, Error> {
     Ok(Vec::from_iter(chosen))
 }
 
-/// What went last comes back first. Before all that, whatever gets a new id is created, so that
-/// every later step knows the id.
+/// Orders the steps in reverse of the original run. Objects that get a new id are created before
+/// all else, so that every later step knows the id.
 fn reverse_order(steps: &mut [Step], earlier: &Plan) {
     // A plan lists each step after those that it needs, so one pass finds all that came before it.
     let mut ancestors = BTreeMap::<&StepId, BTreeSet<&StepId>>::new();

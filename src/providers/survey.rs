@@ -51,13 +51,13 @@ impl Read {
 }
 
 /// Something that the vendor's sources leave open, worded as in the manual.
-pub struct Question {
+pub struct Assumption {
     text: &'static str,
     affects: Option<&'static str>,
     needs: &'static str,
 }
 
-impl Question {
+impl Assumption {
     /// `needs` is what the account must have for a read to settle it.
     pub const fn new(text: &'static str, needs: &'static str, affects: &'static str) -> Self {
         Self { text, affects: Some(affects), needs }
@@ -122,17 +122,22 @@ pub struct Survey {
 
 impl Survey {
     /// Whatever is then not tried or not answered is reported as "could not tell".
-    pub fn new(api: &Api, source: &'static str, reads: &[Read], questions: &[Question]) -> Self {
+    pub fn new(
+        api: &Api,
+        source: &'static str,
+        reads: &[Read],
+        assumptions: &[Assumption],
+    ) -> Self {
         let mut survey = Self { api: api.clone(), source, probes: Vec::new() };
         for read in reads {
             let probe = survey.probe(read.name);
             probe.affects = Some(read.affects);
             probe.needs = Some("a readable object of the right sort");
         }
-        for question in questions {
-            let probe = survey.probe(question.text);
-            probe.affects = question.affects;
-            probe.needs = Some(question.needs);
+        for assumption in assumptions {
+            let probe = survey.probe(assumption.text);
+            probe.affects = assumption.affects;
+            probe.needs = Some(assumption.needs);
         }
         survey
     }
@@ -236,12 +241,12 @@ impl Survey {
         }
     }
 
-    pub fn as_assumed(&mut self, question: &Question, seen: &'static str) {
-        self.probe(question.text).note(Verdict::AsAssumed, seen);
+    pub fn as_assumed(&mut self, assumption: &Assumption, seen: &'static str) {
+        self.probe(assumption.text).note(Verdict::AsAssumed, seen);
     }
 
-    pub fn different(&mut self, question: &Question, seen: &'static str) {
-        self.probe(question.text).note(Verdict::Different, seen);
+    pub fn different(&mut self, assumption: &Assumption, seen: &'static str) {
+        self.probe(assumption.text).note(Verdict::Different, seen);
     }
 
     pub fn finish(mut self) -> Vec<Probe> {

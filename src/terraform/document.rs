@@ -236,7 +236,8 @@ impl Stored {
         Self { attributes: serde_json::value::to_raw_value(&kept).ok(), ..self }
     }
 
-    /// The address that it gives is only the key, since the resource's name may be yet to come.
+    /// The returned address is only the instance key, since the resource's name may come later in
+    /// the file.
     fn reduce(self, type_name: &str, mapping: &Mapping) -> Option<Instance> {
         let instance = Instance::of(type_name, self.attributes.as_deref(), mapping)?;
         Some(Instance {

@@ -25,7 +25,7 @@ pub enum Fate<'a> {
     KeptElsewhere(&'a Owner),
     /// Another address creates it again.
     Moved(&'a PlannedChange),
-    /// Its own address has, or gets, its successor.
+    /// The same resource address has, or will get, a replacement.
     Replaced(&'a PlannedChange),
     /// Another object takes this hostname over.
     Succeeded(&'a PlannedChange, &'a str),
@@ -150,7 +150,8 @@ impl<'a> ConfigIndex<'a> {
             .unwrap_or(Fate::Gone)
     }
 
-    /// To forget an object is also a way of saying that it must survive.
+    /// A resource that keeps the object. A `forget` counts, since it means that the object must
+    /// survive.
     fn keeper(&self, Deletion { claim, .. }: &Deletion<'a>) -> Option<&'a PlannedChange> {
         self.planned.of(&claim.object).find(|other| match other.effect {
             Effect::Keep | Effect::Update if other.after.claim.is_some() => other.after.has(claim),
@@ -173,7 +174,8 @@ impl<'a> ConfigIndex<'a> {
             .find(|other| other.effect.creates() && other.resource != change.resource)
     }
 
-    /// What is known by its name and overwritten in place has no successor under another name.
+    /// The resource that replaces the object. For a type whose create overwrites by name, one with
+    /// another name is a different object and not a replacement.
     fn replacement(&self, deletion: &Deletion<'a>) -> Option<&'a PlannedChange> {
         let mut successors =
             deletion.changes.iter().filter_map(|it| self.by_resource.get(&*it.resource).copied());
@@ -190,8 +192,8 @@ impl<'a> ConfigIndex<'a> {
         })
     }
 
-    /// An activation counts even when it turns to another object, since until the apply this one
-    /// carries its traffic.
+    /// A remaining resource that depends on the object. An activation counts even if it switches to
+    /// another object, since this one carries its traffic until the apply.
     fn dependent(&self, Deletion { claim, .. }: &Deletion<'a>) -> Option<&'a PlannedChange> {
         if claim.share != Share::Whole {
             return None;

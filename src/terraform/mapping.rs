@@ -50,11 +50,12 @@ impl ResourceType {
 pub enum Loss {
     /// While it is live on a network, or something live uses it.
     WhileInUse,
-    /// Unless its successor is there first, since it serves traffic by itself.
+    /// Unless its replacement is created first, since it serves traffic without anything referring
+    /// to it.
     WhileAway,
     /// If the create can come first: that takes the object over, and the delete then removes it.
     IfCreatedFirst,
-    /// Always, since it holds this, which no configuration brings back.
+    /// Always. The text names the contents that no configuration can bring back.
     Always(&'static str),
 }
 
@@ -90,7 +91,8 @@ pub enum Share {
 pub enum Unclaimed {
     /// Its attributes do not say which object it is.
     Unidentified,
-    /// A general type, here used for something else.
+    /// A generic resource type, such as `kubernetes_manifest`, that here manages something
+    /// unrelated.
     Foreign,
 }
 

@@ -11,7 +11,7 @@ use super::{
     bucket::Priority,
     host::Lost,
     queue::{Delay, Patience},
-    sharing::{Boarding, Role},
+    sharing::{JoinGuard, Role},
 };
 use crate::model::{Access, Cost, Fault, WriteResult};
 
@@ -31,7 +31,7 @@ pub struct Api {
 enum Miss {
     /// The vendor answered that it is not the time.
     Throttled(Delay),
-    /// It was not sent, because of an earlier such answer.
+    /// The request was not sent, because an earlier one was throttled.
     Withheld(Delay),
     Lost(Lost),
 }
@@ -112,7 +112,7 @@ impl Api {
         self.host.explain(reply)
     }
 
-    /// Retries whatever may pass, and gives any other reply as it is.
+    /// Retries transient failures, and returns any other reply as it is.
     pub async fn read(&self, request: Request) -> Result<Reply, Fault> {
         let timing = self.host.timing;
         let _counted = (self.access != Access::Run).then(|| self.host.queue.meter.count());
@@ -215,7 +215,7 @@ impl Api {
                 };
             }
         };
-        // Lets those who are asking at this very moment join, even where nothing queues.
+        // Yield, so that concurrent callers can join this request even when nothing is queued.
         tokio::task::yield_now().await;
         let reply = self.send(request, url, priority, Patience::Waits, Some(boarding)).await?;
         if reply.status.is_success() {
@@ -296,7 +296,7 @@ impl Api {
         mut url: Url,
         priority: Priority,
         patience: Patience,
-        mut boarding: Option<Boarding<'_>>,
+        mut boarding: Option<JoinGuard<'_>>,
     ) -> Result<Reply, Miss> {
         let host = &self.host;
         for _ in 0..=REDIRECT_LIMIT {

@@ -10,7 +10,7 @@ use crate::model::Backlog;
 
 /// How many of the latest reads the speed is taken from.
 const SAMPLE: usize = 50;
-/// Work that has lasted less than this is not worth showing, and a longer lull ends it.
+/// A scan shorter than this is not shown, and an idle period longer than this ends one.
 const BRIEF: Duration = Duration::from_secs(1);
 
 #[derive(Default)]

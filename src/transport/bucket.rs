@@ -1,4 +1,4 @@
-//! A token bucket whose tokens go to the most urgent request, in whichever process that waits.
+//! A token bucket that serves the most urgent request first, whichever process it is in.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Access, Timing};
 
-/// A request's place in the queue. Later ones go first.
+/// A request's place in the queue, from least to most urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Priority {
@@ -59,7 +59,7 @@ impl Rate {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bucket {
     full_at: Duration,
-    /// Until when each priority keeps the tokens from those below it.
+    /// For each priority, the time until which lower priorities may not take a token.
     claims: BTreeMap<Priority, Duration>,
 }
 

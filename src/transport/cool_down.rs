@@ -7,17 +7,17 @@ use std::{
 
 use crate::model::Timing;
 
-/// No vendor means more than this, and it keeps the arithmetic safe.
+/// A cap on any pause. No vendor means a longer one, and the cap prevents overflow.
 const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 
 #[derive(Default)]
-pub struct CoolDown(Mutex<Option<Spell>>);
+pub struct CoolDown(Mutex<Option<ThrottledPeriod>>);
 
 /// Throttling with no good reply since.
 #[derive(Clone, Copy)]
-struct Spell {
+struct ThrottledPeriod {
     since: Instant,
     until: Instant,
     /// The last pause, where it is one of a doubling series.
@@ -25,14 +25,14 @@ struct Spell {
 }
 
 impl CoolDown {
-    fn spell(&self) -> MutexGuard<'_, Option<Spell>> {
+    fn spell(&self) -> MutexGuard<'_, Option<ThrottledPeriod>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn begin(&self, length: Duration) {
         let now = Instant::now();
         let mut spell = self.spell();
-        let spell = spell.get_or_insert(Spell { since: now, until: now, backoff: None });
+        let spell = spell.get_or_insert(ThrottledPeriod { since: now, until: now, backoff: None });
         spell.until = spell.until.max(now + length.min(LONGEST));
         spell.backoff = None;
     }
@@ -41,7 +41,7 @@ impl CoolDown {
     pub fn back_off(&self, timing: Timing) -> Duration {
         let now = Instant::now();
         let mut spell = self.spell();
-        let spell = spell.get_or_insert(Spell { since: now, until: now, backoff: None });
+        let spell = spell.get_or_insert(ThrottledPeriod { since: now, until: now, backoff: None });
         // Requests that were in flight together count once.
         if spell.until <= now {
             let pause = spell.backoff.map_or(FIRST_BACKOFF, |last| LONGEST_BACKOFF.min(last * 2));

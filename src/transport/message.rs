@@ -80,7 +80,8 @@ impl Request {
         given.chain(needs_length.then_some(("content-length", "0")))
     }
 
-    /// URLs resolve these away even when escaped, which would aim a request at the parent.
+    /// Whether a path segment is safe. URL parsing collapses `.` and `..` even when escaped; these,
+    /// or an empty segment, would aim the request at a parent resource.
     pub fn can_name(segment: &str) -> bool {
         !matches!(segment, "" | "." | "..")
     }

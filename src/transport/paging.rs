@@ -74,8 +74,8 @@ impl Pages {
         }
     }
 
-    /// After the last page. An entry that goes meanwhile moves another on to a page that has been
-    /// read, and the count may still add up, so the total must not have changed either.
+    /// Call after the last page. A deletion during paging shifts an unread entry to a page already
+    /// read, and the count may still add up, so the stated total must also have stayed the same.
     pub fn check_complete(&self) -> Result<(), Incomplete> {
         if self.totals.len() > 1 {
             Err(Incomplete::Changed)

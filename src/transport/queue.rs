@@ -110,7 +110,8 @@ impl Queue {
                 return Err(Delay::Ban(ban));
             }
             self.meter.interrupt();
-            // In parts, since a timer does not count a suspend.
+            // Sleep in short stretches, since a timer does not count the time that a machine is
+            // suspended.
             tokio::time::sleep(ban.min(Duration::from_secs(15))).await;
         }
     }

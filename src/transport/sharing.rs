@@ -10,23 +10,23 @@ use tokio::sync::watch;
 
 use super::Reply;
 
-/// The reads that are waiting to be sent, by all that tells one from another.
+/// The reads that are waiting to be sent, keyed by priority, URL and headers.
 #[derive(Default)]
 pub(super) struct Unsent(Mutex<HashMap<String, watch::Receiver<Option<Reply>>>>);
 
 pub(super) enum Role<'a> {
-    Sends(Boarding<'a>, watch::Sender<Option<Reply>>),
+    Sends(JoinGuard<'a>, watch::Sender<Option<Reply>>),
     /// The channel closes without a reply if the sender fails or gives up.
     Waits(watch::Receiver<Option<Reply>>),
 }
 
 /// Others can join until it is dropped.
-pub(super) struct Boarding<'a> {
+pub(super) struct JoinGuard<'a> {
     unsent: &'a Unsent,
     key: String,
 }
 
-impl Drop for Boarding<'_> {
+impl Drop for JoinGuard<'_> {
     fn drop(&mut self) {
         self.unsent.reads().remove(&self.key);
     }
@@ -44,7 +44,7 @@ impl Unsent {
         }
         let (sender, reply) = watch::channel(None);
         reads.insert(key.clone(), reply);
-        Role::Sends(Boarding { unsent: self, key }, sender)
+        Role::Sends(JoinGuard { unsent: self, key }, sender)
     }
 }
 

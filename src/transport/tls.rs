@@ -35,7 +35,8 @@ impl ClientCertificate {
         let key = key.map_err(
             |_| "the private key is not RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519",
         )?;
-        // A search, where a parser would refuse the version 1 certificates that servers still accept.
+        // Search the bytes for the public key, since a parser would refuse the X.509 version 1
+        // certificates that servers still accept.
         let own = key.public_key().and_then(|public| {
             chain.iter().position(|certificate| {
                 certificate.windows(public.len()).any(|part| part == &*public)

@@ -32,7 +32,7 @@ fn doctor_says_where_the_credentials_came_from_and_what_they_may_read() {
 }
 
 #[test]
-fn case_21_a_slow_clock_a_wrong_secret_and_a_missing_grant_are_told_apart() {
+fn a_slow_clock_a_wrong_secret_and_a_missing_grant_are_told_apart() {
     let rig = Rig::with(|estate| estate.clock.offset = jiff::SignedDuration::from_secs(90));
     rig.run("doctor").exits(1).says("s slow").never_says("client_secret");
     rig.run(LIST).exits(5).says("clock");
@@ -55,7 +55,7 @@ fn case_21_a_slow_clock_a_wrong_secret_and_a_missing_grant_are_told_apart() {
 }
 
 #[test]
-fn case_22_a_missing_section_lists_the_sections_and_never_falls_back() {
+fn a_missing_section_lists_the_sections_and_never_falls_back() {
     let mut rig = Rig::with(orphan);
     rig.write("edgerc", edgerc(&rig, "default") + &edgerc(&rig, "prod"));
     rig.run(&format!("{DELETE} --section prdo")).exits(1).says("[prdo]").says("default, prod");
@@ -200,7 +200,7 @@ fn a_reply_that_echoes_a_secret_is_redacted() {
 }
 
 #[tokio::test]
-async fn case_26_the_transport_of_browsing_cannot_write() {
+async fn the_transport_of_browsing_cannot_write() {
     use unmoor::model::{Intent, Link, Request, Verb};
     let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));
     let app = rig.app(Flags::default());

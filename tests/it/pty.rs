@@ -185,7 +185,6 @@ fn a_first_start_offers_the_demo_and_no_color_is_honoured() {
     assert!(rig.sandbox.requests().is_empty());
 }
 
-/// Case 37.
 #[test]
 fn a_login_gets_the_terminal_and_a_waiting_run_goes_on_or_pauses() {
     let rig = Rig::with(|estate| {

@@ -48,7 +48,7 @@ fn nothing_is_written_without_the_right_consent() {
 }
 
 #[test]
-fn case_26_a_read_only_profile_refuses_every_command() {
+fn a_read_only_profile_refuses_every_command() {
     let mut rig = paused();
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
     rig.profile("read_only = true");
@@ -65,7 +65,7 @@ fn case_26_a_read_only_profile_refuses_every_command() {
 }
 
 #[test]
-fn case_27_the_dry_run_and_the_real_run_honour_the_same_protection() {
+fn the_dry_run_and_the_real_run_honour_the_same_protection() {
     let rules = [
         "edgeworker/42",
         "edgeworker/Geo-*",
@@ -99,7 +99,7 @@ fn a_protected_object_keeps_its_activations_and_versions_even_on_resume() {
 }
 
 #[test]
-fn case_28_a_typo_cannot_disable_a_protect_rule() {
+fn a_typo_cannot_disable_a_protect_rule() {
     let mut rig = Rig::with(orphan);
     for rule in [
         "edgewroker/42",

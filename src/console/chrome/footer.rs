@@ -78,7 +78,7 @@ fn active_run(store: &Store) -> Option<Span<'static>> {
 }
 
 /// As many as fit, most useful first, and always the help.
-fn hints(state: &State, pane: usize) -> Vec<Span<'static>> {
+fn hints(state: &State, max_width: usize) -> Vec<Span<'static>> {
     let mut hints: Vec<_> = (state.routes().into_iter())
         .filter_map(|route| Some((route.offer.rank?, route.keys.first()?.to_string(), route.offer)))
         .collect();
@@ -86,7 +86,7 @@ fn hints(state: &State, pane: usize) -> Vec<Span<'static>> {
     let width = |(_, key, offer): &(u8, String, keys::Offer)| {
         words::width(key) + words::width(&offer.label) + 3
     };
-    while hints.iter().map(width).sum::<usize>() > pane + 2 {
+    while hints.iter().map(width).sum::<usize>() > max_width + 2 {
         match hints.iter().rposition(|(_, _, offer)| offer.command != Command::Help) {
             Some(last) => hints.remove(last),
             None => break,

@@ -21,11 +21,11 @@ pub struct Compare {
     ticket: Ticket,
     /// `None` while it is read.
     compared: Option<Result<Box<Comparison>, Error>>,
-    /// Kept from the last comparison, so that one which fails can be chosen away from.
+    /// Kept from the last comparison, so that other versions can be chosen after one fails.
     versions: Vec<Edition>,
     picking: Option<Picking>,
     body: ScrollView<String>,
-    /// A diff can be long, so it is laid out only when it or the room changes.
+    /// A diff can be long, so it is laid out only when it or its area changes.
     laid_out_in: Option<Rect>,
 }
 

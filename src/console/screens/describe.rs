@@ -123,7 +123,7 @@ pub fn finding<T>(page: &mut Page<T>, finding: &Finding, most_evidence: usize) {
 }
 
 pub fn no_findings<T>(page: &mut Page<T>, store: &Store) {
-    if store.is_first_scan() || store.is_judging() {
+    if store.is_first_scan() || store.are_findings_pending() {
         page.text("Looking…", theme::ACCENT);
     } else if store.gaps_behind(None).is_empty() {
         page.text("Nothing is wrong.", theme::GOOD);

@@ -27,7 +27,7 @@ const MOST_SCORED: usize = 500;
 pub struct GoTo {
     field: Field,
     body: ScrollView<Destination>,
-    /// The text, revision and room that the sheet was made for.
+    /// The typed text, store revision and pane that the list was last laid out for.
     made_for: Option<(String, u64, Pane)>,
 }
 

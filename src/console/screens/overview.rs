@@ -75,14 +75,15 @@ fn stopped_runs(page: &mut Page<Entry>, store: &Store) {
 fn findings(page: &mut Page<Entry>, store: &Store, most: usize) {
     let findings = &store.findings.findings;
     let mut title = vec![Span::styled("Findings", theme::TITLE)];
-    // With none, the line below says whether that is good news; three zeros would claim it.
+    // Hide the counts when there are no findings: three zeros would claim that all is well, and the
+    // line below says whether that is known.
     let severities = [Severity::Critical, Severity::Warning, Severity::Info];
     for severity in severities.into_iter().filter(|_| !findings.is_empty()) {
         let count = findings.iter().filter(|finding| finding.severity == severity).count();
         let style = if count == 0 { theme::QUIET } else { theme::severity(severity) };
         title.push(Span::styled(format!("  {count} {severity}"), style));
     }
-    if !findings.is_empty() && (!store.has_scanned() || store.is_judging()) {
+    if !findings.is_empty() && (!store.has_scanned() || store.are_findings_pending()) {
         title.push(Span::styled("  so far; still looking…", theme::ACCENT));
     }
     page.blank();

@@ -17,7 +17,7 @@ use crate::{
 pub struct Raw {
     address: Address,
     body: ScrollView,
-    /// A document can be long, so it is laid out only when it or the room changes.
+    /// A document can be long, so it is laid out only when it or its area changes.
     laid_out_in: Option<Rect>,
 }
 

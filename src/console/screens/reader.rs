@@ -24,7 +24,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// `write` is called for every frame, so the text keeps up with the world.
+    /// `write` is called for every frame, so the text keeps up with the store.
     pub fn new(
         title: &'static str,
         need: Option<Fetch>,

@@ -30,7 +30,8 @@ impl RunPane {
         Self { id, steps: ScrollView::default(), main: Pane::default(), panes: Vec::new() }
     }
 
-    /// For the clipboard, since the screen wraps a long command and may lack room for the last.
+    /// The Terraform follow-up, for the clipboard: the screen wraps long commands and may cut off
+    /// the last.
     fn hand_over(&self, store: &Store) -> String {
         let lines =
             store.runs.get(&self.id).map(|run| App::hand_over(&run.progress)).unwrap_or_default();

@@ -59,17 +59,17 @@ impl Node {
         }
     }
 
-    /// Its branches, and then a last word if there is one.
+    /// Writes the node's branches, and then the closing note `last_word` if there is one.
     fn write(
         &self,
         page: &mut Page<Node>,
         store: &Store,
         indent: &str,
-        last_word: Option<Span<'static>>,
+        closing_note: Option<Span<'static>>,
     ) {
         let links = self.links(store);
         for (at, link) in links.iter().enumerate() {
-            let is_last = at + 1 == links.len() && last_word.is_none();
+            let is_last = at + 1 == links.len() && closing_note.is_none();
             let (branch, trunk) = if is_last { ("└─ ", "   ") } else { ("├─ ", "│  ") };
             let node = Self {
                 way: self.way,
@@ -86,7 +86,7 @@ impl Node {
                 node.write(page, store, &format!("{indent}{trunk}"), None);
             }
         }
-        if let Some(word) = last_word {
+        if let Some(word) = closing_note {
             page.item(Span::styled(format!("{indent}└─ "), theme::QUIET), word.content, word.style);
         }
     }

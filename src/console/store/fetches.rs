@@ -100,7 +100,7 @@ impl Store {
             self.startup.estate().map(Fetch::Scan).chain(needs).flat_map(|it| self.behind(it)),
         );
         let flying = self.tallies.values().flat_map(|tally| &tally.in_flight);
-        // Our own run is polling its objects, and its events have them read again.
+        // Skip objects that our own run is polling, since its events trigger their rereads.
         let unpolled = flying.filter(|address| !self.runs.is_polling(&address.object()));
         wanted.extend(unpolled.map(|address| Fetch::Reread(address.object())));
 
@@ -118,7 +118,7 @@ impl Store {
                 || wanted.contains(fetch)
         });
         for fetch in &wanted {
-            // A row in flight has only just been read by whatever found it so.
+            // A row that is in flight has only just been read, so its first reread can wait.
             let ended = matches!(fetch, Fetch::Reread(_)).then_some(self.now);
             self.fetches.0.entry(fetch.clone()).or_insert(Job { ended, ..Job::default() });
         }

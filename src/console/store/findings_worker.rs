@@ -8,7 +8,7 @@ use crate::{
 
 pub struct FindingsWorker {
     background: Background<Findings>,
-    /// The revision that was judged last, or is being judged.
+    /// The store revision that the findings were last computed for, or are being computed for.
     revision: u64,
     /// Counts changes to the findings.
     pub results: u64,
@@ -22,7 +22,7 @@ impl FindingsWorker {
 
 impl Store {
     /// Whether the findings are yet to take in the latest changes.
-    pub fn is_judging(&self) -> bool {
+    pub fn are_findings_pending(&self) -> bool {
         self.findings_worker.background.is_busy() || self.findings_worker.revision != self.revision
     }
 

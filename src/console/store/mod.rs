@@ -303,7 +303,8 @@ impl Store {
         match &event.what {
             EventKind::WriteAnswered { .. } | EventKind::StepStopped { .. } => {}
             EventKind::StepDone { outcome, .. } => {
-                // What it let go of has other users now.
+                // The objects that it referred to may have lost a user, so ask for their users
+                // again.
                 let held: Vec<_> =
                     self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
                 held.into_iter().for_each(|subject| self.fetches.ask(Fetch::AskUsers(subject)));

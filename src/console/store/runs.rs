@@ -34,7 +34,7 @@ impl Run {
 pub struct RunBook {
     /// Newest first.
     runs: Vec<Run>,
-    /// The starts, resumes and abandons that have not had their last word.
+    /// The starts, resumes and abandons that have not yet sent their final result.
     driving: HashSet<Ticket>,
     pub gaps: Vec<Gap>,
     pub revision: u64,
@@ -75,7 +75,7 @@ impl RunBook {
         self.driving.insert(ticket);
     }
 
-    /// A listing may have been read before the latest events, so it never turns a run back.
+    /// A listing may predate the latest events, so it never replaces newer progress.
     pub fn list(&mut self, listed: Vec<(Progress, PathBuf)>, gaps: Vec<Gap>) {
         let latest = |progress: &Progress| progress.log.back().map(|line| line.at);
         let ids: HashSet<_> = listed.iter().map(|(progress, _)| progress.id.clone()).collect();

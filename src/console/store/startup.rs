@@ -104,7 +104,8 @@ impl StartupInfo {
         self.vendors.iter().filter(move |vendor| vendor.sources.iter().any(is_in_use))
     }
 
-    /// The navigation, in the order of its numbers. Costly children are reached by their parents.
+    /// The numbered views, in order. Child kinds that are costly to scan are reached through their
+    /// parents.
     pub(in crate::console) fn views(&self) -> Vec<View> {
         let kinds = self
             .kinds

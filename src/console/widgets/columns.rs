@@ -36,7 +36,7 @@ pub struct Columns {
 
 impl Columns {
     /// Takes each column with the width that it would like.
-    pub fn fit(wishes: impl IntoIterator<Item = (Heading, usize)>, pane: usize) -> Self {
+    pub fn fit(wishes: impl IntoIterator<Item = (Heading, usize)>, max_width: usize) -> Self {
         let mut shown: Vec<_> =
             wishes.into_iter().enumerate().map(|(at, (it, wish))| (at, it, wish)).collect();
         let total = |shown: &[(usize, Heading, usize)], cap: usize| {
@@ -46,16 +46,16 @@ impl Columns {
                 .sum::<usize>()
                 .saturating_sub(GAP)
         };
-        while total(&shown, ENOUGH) > pane {
+        while total(&shown, ENOUGH) > max_width {
             let least = shown.iter().enumerate().max_by_key(|(_, (_, heading, _))| heading.rank);
             match least.filter(|(_, (_, heading, _))| heading.rank > 0) {
                 Some((at, _)) => shown.remove(at),
                 None => break,
             };
         }
-        let cap = (1..=pane).rev().find(|cap| total(&shown, *cap) <= pane).unwrap_or(1);
+        let cap = (1..=max_width).rev().find(|cap| total(&shown, *cap) <= max_width).unwrap_or(1);
         shown.iter_mut().for_each(|(_, _, width)| *width = cap.min(*width));
-        let spare = pane.saturating_sub(total(&shown, cap));
+        let spare = max_width.saturating_sub(total(&shown, cap));
         Self { gap: GAP + (spare / shown.len().max(1)).min(2), shown }
     }
 

@@ -10,42 +10,43 @@ pub fn width(text: &str) -> usize {
     text::clean(text).width()
 }
 
-fn take(chars: impl Iterator<Item = char>, pane: usize) -> Vec<char> {
+fn take(chars: impl Iterator<Item = char>, max_width: usize) -> Vec<char> {
     let mut used = 0;
     let fits = |c: &char| {
         used += c.width().unwrap_or_default();
-        used <= pane
+        used <= max_width
     };
     chars.take_while(fits).collect()
 }
 
-/// At most `room` cells, cut at the end.
-pub fn clip(text: &str, pane: usize) -> String {
+/// At most `max_width` cells, cut at the end.
+pub fn clip(text: &str, max_width: usize) -> String {
     let text = text::clean(text);
-    match pane.checked_sub(1) {
-        _ if text.width() <= pane => text.into_owned(),
+    match max_width.checked_sub(1) {
+        _ if text.width() <= max_width => text.into_owned(),
         Some(kept) => take(text.chars(), kept).into_iter().chain(['…']).collect(),
         None => String::new(),
     }
 }
 
-/// At most `room` cells, cut in the middle, since identifiers differ at either end.
-pub fn squeeze(text: &str, pane: usize) -> String {
+/// At most `max_width` cells, cut in the middle, since identifiers differ at either end.
+pub fn squeeze(text: &str, max_width: usize) -> String {
     let text = text::clean(text);
-    if text.width() <= pane || pane < 5 {
-        return clip(&text, pane);
+    if text.width() <= max_width || max_width < 5 {
+        return clip(&text, max_width);
     }
-    let (head, tail) = (take(text.chars(), pane / 2), take(text.chars().rev(), (pane - 1) / 2));
+    let (head, tail) =
+        (take(text.chars(), max_width / 2), take(text.chars().rev(), (max_width - 1) / 2));
     head.into_iter().chain(['…']).chain(tail.into_iter().rev()).collect()
 }
 
-pub fn pad(text: &str, pane: usize) -> String {
-    format!("{text}{}", " ".repeat(pane.saturating_sub(width(text))))
+pub fn pad(text: &str, max_width: usize) -> String {
+    format!("{text}{}", " ".repeat(max_width.saturating_sub(width(text))))
 }
 
 /// Breaks at spaces only, so that an address stays whole wherever it fits on a line.
-pub fn wrap(text: &str, pane: usize) -> Vec<String> {
-    let options = Options::new(pane.max(1))
+pub fn wrap(text: &str, max_width: usize) -> Vec<String> {
+    let options = Options::new(max_width.max(1))
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation)
         .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);

@@ -10,9 +10,9 @@ use crate::{
 enum Outcome<'a> {
     /// The apply ends it before the delete.
     Ends,
-    /// This resource goes on holding it.
+    /// This resource keeps the reference.
     Kept(&'a PlannedChange),
-    /// This resource trades it for another of its kind, after the delete.
+    /// This resource points the reference at another object of the kind, but only after the delete.
     Swapped(&'a PlannedChange),
     /// The configuration drops it after the delete, or does not manage the holder.
     Unwanted,

@@ -1,7 +1,7 @@
-//! What will fail or hurt when a Terraform plan is applied, and what would clear the way.
+//! What will fail or do harm when a Terraform plan is applied, and how `prepare` can prevent it.
 //!
-//! The way is cleared only for what is gone for good, since a vendor's refusal may be all that
-//! protects the rest.
+//! `prepare` acts only on objects that the plan deletes for good. For the rest, the vendor's
+//! refusal to delete may be the only protection.
 
 mod holders;
 mod teardown;
@@ -54,7 +54,7 @@ pub struct Danger {
 }
 
 pub enum Cure {
-    /// These changes, and then these commands.
+    /// `prepare` makes these changes, and the operator then runs these commands.
     Clear { wants: Vec<Want>, afterwards: Vec<String> },
     /// Nothing can be prepared until somebody has dealt with this.
     Blocked(String),

@@ -53,7 +53,7 @@ pub fn still_wanted(deletion: &Deletion<'_>, context: &Context<'_>) -> Option<Ha
     (!losses.is_empty()).then(|| Harm { summary, losses, cure: cure(deletion) })
 }
 
-/// Whether it would do harm if the configuration did want it.
+/// Whether the deletion would do harm, supposing that the configuration still wants the object.
 pub fn would_matter(deletion: &Deletion<'_>, context: &Context<'_>) -> bool {
     !is_absent(deletion, context) && !losses(deletion, context).is_empty()
 }
@@ -79,7 +79,8 @@ fn is_absent(deletion: &Deletion<'_>, context: &Context<'_>) -> bool {
         })
 }
 
-/// `deactivates-production` says all there is to say of that.
+/// Whether a production activation is replaced under the same resource address. The
+/// `deactivates-production` hazard already reports that.
 fn is_in_place_on_production(deletion: &Deletion<'_>) -> bool {
     let is_in_place = matches!(deletion.fate, Fate::Replaced(other) | Fate::Kept(other)
         if other.resource == deletion.change.resource);
@@ -133,7 +134,7 @@ fn losses(deletion: &Deletion<'_>, context: &Context<'_>) -> Vec<String> {
     }
 }
 
-/// Whether what needs it turns to another object in this plan.
+/// Whether the resource that depends on the deleted object switches to another one in this plan.
 fn is_turning_away(deletion: &Deletion<'_>) -> bool {
     matches!(deletion.fate, Fate::Needed(other)
         if !other.effect.forgets()

@@ -35,7 +35,7 @@ pub fn activation(it: Attributes<'_>, object: &Address) -> Result<Claim, Unclaim
     Ok(Claim { expects: version(it), ..Claim::whole(object.on(network(it)?)) })
 }
 
-/// To create an activation that is live changes nothing, and to destroy one deactivates.
+/// Creating an activation that is already live changes nothing, but destroying one deactivates it.
 pub const fn activation_type(
     name: &'static str,
     claim: fn(Attributes<'_>) -> Result<Claim, Unclaimed>,

@@ -37,7 +37,7 @@ impl<T> Partial<T> {
     }
 }
 
-/// A member that is absent or null is empty. Another document in its place is not an empty list.
+/// An absent or null member is an empty list. `others` detects a reply that is not a list at all.
 #[derive(Deserialize)]
 struct Page {
     items: Option<Vec<Value>>,
@@ -138,7 +138,8 @@ impl Client {
         };
         let object = |item: &Value| {
             let spec = item.get("get_spec").filter(|spec| spec.is_object());
-            // A load balancer without its settings could hold anything.
+            // A load balancer listed without its spec could refer to any policy, so it is
+            // unreadable.
             let spec =
                 spec.or((!matches!(class, Class::LoadBalancer(_))).then_some(&Value::Null))?;
             Some(Object::new(Key::referred(class.clone(), item, namespace)?, item, spec))

@@ -8,7 +8,7 @@ use super::{
     lists::{Contents, Lists},
     object::{AttachPoint, Class, Key, Object},
     plan::{why_fixed, with_backup},
-    task::{Detachment, Seen, Task},
+    task::{Detachment, PolicyFingerprint, Task},
     traffic,
     when_empty::WHEN_EMPTY,
 };
@@ -17,7 +17,7 @@ use crate::model::{Action, Choices, Fault, Freeing, PlanFragment, Step, text};
 /// A policy that the plan deletes.
 pub struct Target {
     pub policy: Object,
-    pub seen: Seen,
+    pub seen: PolicyFingerprint,
 }
 
 pub async fn plan(

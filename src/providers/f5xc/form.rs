@@ -80,7 +80,7 @@ impl Form {
             body.extend(
                 reply.get("replace_form").and_then(Value::as_object).cloned().unwrap_or_default(),
             );
-            // The one inside the form is left empty.
+            // The form's own `resource_version` is empty, so take the one at the top of the reply.
             body.shift_remove("resource_version");
             body.extend(
                 string(reply, "/resource_version").map(|it| ("resource_version".into(), it.into())),
@@ -184,7 +184,7 @@ impl Form {
     }
 }
 
-/// Selects one member of a choice in place of the others.
+/// Sets one member of a `oneof` group, and removes the others.
 fn select(choice: &mut Value, others: &[&str], member: &str, value: Value) {
     if let Some(members) = choice.as_object_mut() {
         members.retain(|key, _| !others.contains(&key.as_str()));

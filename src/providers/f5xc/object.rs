@@ -274,7 +274,7 @@ pub fn items<'a>(value: &'a Value, path: &str) -> std::slice::Iter<'a, Value> {
     value.pointer(path).and_then(Value::as_array).map(|items| items.iter()).unwrap_or_default()
 }
 
-/// Null does not select a member of a choice.
+/// Whether a member of a `oneof` group is selected. Null and the empty string do not count.
 pub fn is_set(value: &Value, member: &str) -> bool {
     value.get(member).is_some_and(|member| !member.is_null() && member != "")
 }

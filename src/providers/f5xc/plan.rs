@@ -12,7 +12,7 @@ use super::{
     kinds,
     lists::Lists,
     object::{Class, Key, Object},
-    task::{Deletion, Seen, Task},
+    task::{Deletion, PolicyFingerprint, Task},
 };
 use crate::model::{
     Action, Change, Choices, Fault, Freeing, PlanFragment, Removal, Step, Undo, Want,
@@ -86,7 +86,9 @@ async fn targets(
             None => draft.notices.push(format!("{address} is already gone")),
             Some((policy, reply)) => match why_fixed(&policy) {
                 Some(why) => draft.block(address, why),
-                None => targets.push(Target { seen: Seen::new(&policy, &reply), policy }),
+                None => {
+                    targets.push(Target { seen: PolicyFingerprint::new(&policy, &reply), policy })
+                }
             },
         }
     }

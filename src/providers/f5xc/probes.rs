@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Probe, Verdict},
-    providers::survey::{Question, Read, Survey, sample},
+    providers::survey::{Assumption, Read, Survey, sample},
     transport::Request,
 };
 
@@ -64,40 +64,40 @@ const READS: &[Read] = &[
     FORM, BUILT,
 ];
 
-const LIST_VERSION: Question = Question::new(
+const LIST_VERSION: Assumption = Assumption::new(
     "A namespace's list has no version",
     "a namespace with a list of policies",
     "editing a namespace's list, which could be made safer",
 );
-const REFERRERS: Question = Question::new(
+const REFERRERS: Assumption = Assumption::new(
     "Whether referring objects name holders, their generated sets, or both",
     "a policy that is in use",
     "finding users outside the kinds that are listed",
 );
-const FORM_SECRETS: Question = Question::new(
+const FORM_SECRETS: Assumption = Assumption::new(
     "Whether a replace form keeps its secrets",
     "a load balancer with a secret",
     "detaching from a load balancer with a secret, which is blocked",
 );
-const BUILT_INS: Question = Question::new(
+const BUILT_INS: Assumption = Assumption::new(
     "Where built-ins live",
     "the right to read a built-in policy",
     "showing F5's own policies",
 );
-const OPTIONAL_KINDS: Question = Question::new(
+const OPTIONAL_KINDS: Assumption = Assumption::new(
     "Whether a tenant has UDP load balancers, policy groups, sites and sets",
     "the right to list them",
     "the users of every policy, which are a gap",
 );
 
-const QUESTIONS: &[Question] = &[
-    Question::for_a_write("Whether `resource_version` is enforced, and with 409"),
+const ASSUMPTIONS: &[Assumption] = &[
+    Assumption::for_a_write("Whether `resource_version` is enforced, and with 409"),
     LIST_VERSION,
     REFERRERS,
-    Question::for_a_write("How long generated sets lag"),
-    Question::for_a_write("The status and wording of a refused delete"),
+    Assumption::for_a_write("How long generated sets lag"),
+    Assumption::for_a_write("The status and wording of a refused delete"),
     FORM_SECRETS,
-    Question::for_a_write("Whether an empty namespace list filters nothing"),
+    Assumption::for_a_write("Whether an empty namespace list filters nothing"),
     BUILT_INS,
     OPTIONAL_KINDS,
 ];
@@ -105,7 +105,7 @@ const QUESTIONS: &[Question] = &[
 type Members = Map<String, Value>;
 
 pub async fn run(client: &Client) -> Vec<Probe> {
-    let mut survey = Survey::new(&client.api, VENDOR, READS, QUESTIONS);
+    let mut survey = Survey::new(&client.api, VENDOR, READS, ASSUMPTIONS);
     let request = Request::get("/api/web/namespaces", &[]);
     let listed: Vec<Value> = survey.get(&NAMESPACES, request).await.unwrap_or_default();
     let mut names: Vec<_> = listed.iter().filter_map(|it| string(it, "/name")).collect();

@@ -8,7 +8,7 @@ use super::{
     kinds,
     object::Key,
     run::{Edit, FORM_FILE, form_file},
-    task::{Attachment, Seen, recreated},
+    task::{Attachment, PolicyFingerprint, recreated},
 };
 use crate::lifecycle::creation;
 use crate::model::{Fault, Intent, Observation, StepContext, WriteResult};
@@ -16,7 +16,7 @@ use crate::model::{Fault, Intent, Observation, StepContext, WriteResult};
 pub async fn observe_create(
     client: &Client,
     key: &Key,
-    seen: &Seen,
+    seen: &PolicyFingerprint,
     context: &StepContext,
 ) -> Result<Observation, Fault> {
     let found = client.get(key).await?;

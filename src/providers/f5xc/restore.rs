@@ -11,7 +11,7 @@ use super::{
     object::{Class, Object},
     plan::with_backup,
     run::OBJECT_FILE,
-    task::{Attachment, Detachment, Left, Seen, Task},
+    task::{Attachment, Detachment, Left, PolicyFingerprint, Task},
 };
 use crate::lifecycle::creation::{self, Creator};
 use crate::model::{Action, Address, Fault, Past, PlanFragment, Step, StepId, Undoing, text};
@@ -42,7 +42,7 @@ fn block(draft: &mut PlanFragment, address: &Address, why: &str) {
 async fn recreate(
     client: &Client,
     past: &Past,
-    seen: &Seen,
+    seen: &PolicyFingerprint,
     undoing: &Undoing,
     draft: &mut PlanFragment,
 ) -> Result<(), Fault> {

@@ -95,8 +95,8 @@ pub enum Edit {
     NotDue(Observation),
 }
 
-/// The edit is made to the latest form, so a colleague's change to anything else is kept. A change
-/// to the policies themselves stops it, since the plan's account of the traffic no longer holds.
+/// Edits the latest form, so that a colleague's change to other settings is kept. A change to the
+/// policies stops the step, since the plan's description of the traffic would be wrong.
 async fn detach(client: &Client, key: &Key, task: &Detachment) -> Result<Edit, Fault> {
     let done = |outcome| Ok(Edit::NotDue(Observation::Done(outcome)));
     let changed = |why| Ok(Edit::NotDue(Observation::Changed(why)));
@@ -147,7 +147,8 @@ async fn observe_delete(
     context: &StepContext,
 ) -> Result<Observation, Fault> {
     let address = key.address();
-    // What holds it is read first, so that the uid is the last thing read before the write.
+    // Read the referrers first, so that the policy's uid is the last thing checked before the
+    // write.
     let hindrance = if context.last().is_some_and(|last| last.is_accepted()) {
         None
     } else {
@@ -170,8 +171,9 @@ async fn observe_delete(
     Ok(hindrance.unwrap_or_else(|| Observation::ready(format!("delete {address}"))))
 }
 
-/// Tells what lags behind the plan's edits, which passes, from a user that has come since.
-/// What cannot be read here is a gap in the engine's own check, which follows.
+/// Checks what still refers to the policy. Referrers that only lag behind the plan's edits are
+/// waited for, and a new user stops the step. Read errors are left to the engine's own check, which
+/// follows.
 async fn hindrance(
     client: &Client,
     policy: &Key,

@@ -15,7 +15,7 @@ pub enum Task {
     Backup,
     Detach(Detachment),
     Delete(Deletion),
-    Create(Seen),
+    Create(PolicyFingerprint),
     Attach(Attachment),
 }
 
@@ -23,7 +23,7 @@ pub enum Task {
 pub struct Detachment {
     /// The holder's; a namespace's list has none.
     pub uid: Option<String>,
-    pub policies: Vec<Seen>,
+    pub policies: Vec<PolicyFingerprint>,
     pub before: Attachments,
     pub after: Attachments,
 }
@@ -53,20 +53,20 @@ pub struct Attachment {
 
 #[derive(Serialize, Deserialize)]
 pub struct Deletion {
-    pub policy: Seen,
-    /// What the plan edits or deletes first, and F5 may go on reporting for a while.
+    pub policy: PolicyFingerprint,
+    /// The holders that the plan edits or deletes first. F5 may go on reporting them for a while.
     pub holders: Vec<Address>,
 }
 
 /// A policy as the plan saw it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Seen {
+pub struct PolicyFingerprint {
     pub address: Address,
     uid: Option<String>,
     spec_sha256: String,
 }
 
-impl Seen {
+impl PolicyFingerprint {
     pub fn new(policy: &Object, reply: &Value) -> Self {
         Self {
             address: policy.key.address(),

@@ -155,7 +155,8 @@ impl<'a> Index<'a> {
         self.holders.get(policy).into_iter().flatten().filter_map(found).collect()
     }
 
-    /// `None` for a set that only mirrors a holder which the scan has found.
+    /// The reference for a referrer that F5 reports. `None` for a policy set that only mirrors a
+    /// holder which the scan has found.
     fn explain(&self, referrer: &Key, policy: &Key) -> Option<Reference> {
         let unseen = |holder| Some(reference(holder, policy, "a reference that only F5 reports"));
         let Some(set) = self.objects.get(referrer).filter(|_| referrer.class == Class::Set) else {

@@ -53,7 +53,8 @@ struct Expression {
 }
 
 impl Spec {
-    /// The first entry for Shoots decides.
+    /// Whether dual approval applies to this user and these labels. The first entry for Shoots
+    /// decides.
     fn binds(&self, labels: &BTreeMap<String, String>, user: &str) -> bool {
         let Some(rule) =
             self.dual_approval_for_deletion.iter().find(|rule| rule.resource == "shoots")

@@ -73,7 +73,8 @@ pub fn row(shoot: &Shoot) -> Row {
     }
 }
 
-/// Of whatever the state names, so never an earlier operation's beside `deleting`.
+/// The progress of the operation that the state column names, so that `deleting` never shows an
+/// earlier operation's percentage.
 fn progress(shoot: &Shoot) -> Option<i64> {
     match shoot.deletion() {
         Some(Deletion::UnderWay(last) | Deletion::Failed(last)) => Some(last.progress),

@@ -140,7 +140,8 @@ impl Shared {
         rejected: Option<Arc<Session>>,
     ) -> Result<Arc<Session>, String> {
         let mut state = self.state.lock().await;
-        // Once a login has failed, only a person's own action may take the screen for another.
+        // After a failed login, a background request must not take over the terminal to try
+        // another.
         let stays_out = access == Access::Background && self.config.auth_info.exec.is_some();
         match &*state {
             State::In(session)
@@ -188,7 +189,8 @@ impl Shared {
         let client = kube::Client::try_from(config).map_err(|why| {
             format!("cannot use the kubeconfig ({}); correct it", root_cause(&why))
         })?;
-        // By a clock that runs ahead it has expired already. A 401 will say when it really has.
+        // If a new credential seems expired, our clock is ahead. Ignore the expiry and wait for a
+        // 401.
         Ok(Session {
             client,
             expires: credential.expiration_timestamp.filter(|at| *at > Timestamp::now()),

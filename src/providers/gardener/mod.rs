@@ -59,7 +59,8 @@ pub fn connect(settings: &Settings) -> Connection {
     };
     let link = match loaded {
         Err(why) if is_flagged => Link::Broken(Error::failed(why)),
-        // Shoots hold nothing of another vendor's, so a colleague without the cluster can work on those.
+        // Shoots refer to nothing of other vendors, so an unusable kubeconfig must not block work
+        // on those.
         loaded => {
             let garden =
                 loaded.map(|cluster| Garden::new(cluster, profile.namespaces, settings.timing));

@@ -36,7 +36,7 @@ async fn expand_one(client: &Client, want: &Want) -> Result<PlanFragment, Fault>
     let shoot: Shoot = manifest.json()?;
     let spec_sha256 = task::spec_sha256(&manifest);
     let mut draft =
-        Draft { client, address, shoot: &shoot, spec_sha256, part: PlanFragment::default() };
+        ShootPlan { client, address, shoot: &shoot, spec_sha256, part: PlanFragment::default() };
     let planned = match shoot.deletion() {
         None if want.change == Change::Confirm => draft.confirm().await,
         Some(_) if want.change == Change::Confirm => Ok(()),
@@ -61,7 +61,7 @@ impl From<Fault> for Obstacle {
     }
 }
 
-struct Draft<'a> {
+struct ShootPlan<'a> {
     client: &'a Client,
     address: &'a Address,
     shoot: &'a Shoot,
@@ -69,7 +69,7 @@ struct Draft<'a> {
     part: PlanFragment,
 }
 
-impl Draft<'_> {
+impl ShootPlan<'_> {
     async fn delete(&mut self) -> Result<(), Obstacle> {
         let (shoot, address) = (self.shoot, self.address);
         let last = shoot.status.last_operation.as_ref();

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     model::{Probe, Verdict},
-    providers::survey::{Question, Read, Survey, sample},
+    providers::survey::{Assumption, Read, Survey, sample},
     transport::Request,
 };
 
@@ -45,20 +45,20 @@ const PROJECT: Read = Read::new("GET projects/{name}", "foreseeing dual approval
 
 const READS: &[Read] = &[WHO, RIGHTS, SHOOTS, WATCH, SHOOT, NO_SHOOT, NAMESPACE, PROJECT];
 
-const PROJECT_READ: Question = Question::new(
+const PROJECT_READ: Assumption = Assumption::new(
     "Whether a Project can be read",
     "a Shoot in a readable namespace",
     "dual approval, which shows only when the delete is refused",
 );
 
-const QUESTIONS: &[Question] = &[
-    Question::for_a_write("Whether `LiveMigrate` blocks a deletion"),
+const ASSUMPTIONS: &[Assumption] = &[
+    Assumption::for_a_write("Whether `LiveMigrate` blocks a deletion"),
     PROJECT_READ,
-    Question::for_a_write("What a dual-approval selector with `matchLabels: null` matches"),
+    Assumption::for_a_write("What a dual-approval selector with `matchLabels: null` matches"),
 ];
 
 pub async fn run(client: &Client) -> Vec<Probe> {
-    let mut survey = Survey::new(&client.api, SOURCE, READS, QUESTIONS);
+    let mut survey = Survey::new(&client.api, SOURCE, READS, ASSUMPTIONS);
     let who = json!({ "apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview" });
     survey.get::<Value>(&WHO, Request::new(Method::POST, WHO_AM_I, &[]).json(&who)).await;
     let rights = json!({

@@ -135,7 +135,7 @@ fn confirms(intent: &Intent) -> bool {
     annotation_of(intent) == Some((key, value))
 }
 
-/// The write among these that is the Shoot's present confirmation, if any is.
+/// The one of our writes that set the Shoot's current deletion confirmation, if any did.
 pub fn own_confirmation<'a>(
     shoot: &Shoot,
     writes: impl DoubleEndedIterator<Item = &'a Attempt>,
@@ -268,7 +268,8 @@ pub async fn act(client: &Client, step: &Step, intent: &Intent) -> Result<WriteR
     };
     let sent = client.api.write(request, |reply| {
         let reason = || client.api.explain(reply);
-        // After a conflict or a 404, the next read tells a status update from a namesake or an absence.
+        // After a conflict or a 404, the next read shows whether the Shoot was updated, recreated
+        // or deleted.
         let is_overtaken =
             reply.status == StatusCode::CONFLICT || conventions::is_missing_object(reply);
         match Refusal::of(reply) {

@@ -31,7 +31,7 @@ fn one_table_shows_what_is_live_despite_a_later_failure() {
 }
 
 #[test]
-fn case_16_one_denied_api_is_a_gap_beside_the_others_rows() {
+fn one_denied_api_is_a_gap_beside_the_others_rows() {
     for (api, denied, readable) in
         [(Api::LegacyCloudlets, "legacy", "shared"), (Api::SharedCloudlets, "shared", "legacy")]
     {

@@ -95,7 +95,7 @@ fn teardown_finishes_however_a_removal_shows() {
 }
 
 #[test]
-fn case_32_the_networks_go_one_after_the_other() {
+fn the_networks_go_one_after_the_other() {
     let rig = released(LEGACY, |estate| {
         estate.cloudlets.quirks.during_removal = DuringRemoval::StillActive;
         estate.freeze();
@@ -113,7 +113,7 @@ fn case_32_the_networks_go_one_after_the_other() {
 }
 
 #[test]
-fn case_32_a_rollback_waits_for_the_other_network() {
+fn a_rollback_waits_for_the_other_network() {
     let rig = released(LEGACY, |estate| {
         estate.freeze();
         policy(estate, LEGACY).activation(Staging, 1, Status::Pending);

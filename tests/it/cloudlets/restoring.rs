@@ -51,7 +51,7 @@ fn a_deleted_policy_comes_back_whole_and_only_once_though_every_reply_is_lost() 
 }
 
 #[test]
-fn case_32_an_unfinished_runs_legacy_networks_come_back_one_after_the_other() {
+fn an_unfinished_runs_legacy_networks_come_back_one_after_the_other() {
     for (family, at_once) in [(Family::Legacy, 1), (Family::Shared, 2)] {
         let rig = released(family, |_| {});
         delete(&rig, family, "--hold-before delete").exits(4);

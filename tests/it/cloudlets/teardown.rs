@@ -8,7 +8,7 @@ use super::*;
 use crate::harness::each;
 
 #[test]
-fn case_1_each_live_network_is_deactivated_once() {
+fn each_live_network_is_deactivated_once() {
     for (family, expected) in
         [(Family::Legacy, ["prod 1", "staging 1"]), (Family::Shared, ["production 2", "staging 3"])]
     {
@@ -41,7 +41,7 @@ fn a_write_never_goes_to_the_namesake_in_the_other_api() {
 }
 
 #[test]
-fn case_3_somebody_elses_deactivation_counts() {
+fn somebody_elses_deactivation_counts() {
     for family in BOTH {
         let rig = released(family, |_| {});
         rig.run(&format!("delete {} --out plan.json", address(family))).exits(0);
@@ -54,7 +54,7 @@ fn case_3_somebody_elses_deactivation_counts() {
 }
 
 #[test]
-fn case_4_a_deactivation_behind_a_500_is_adopted() {
+fn a_deactivation_behind_a_500_is_adopted() {
     for family in BOTH {
         let rig = released(family, |_| {});
         let (method, path) = deactivation(family);
@@ -66,7 +66,7 @@ fn case_4_a_deactivation_behind_a_500_is_adopted() {
 }
 
 #[test]
-fn case_5_a_timeout_names_the_operation_and_resume_sends_nothing_twice() {
+fn a_timeout_names_the_operation_and_resume_sends_nothing_twice() {
     for (family, operation) in
         [(Family::Legacy, "the removal from www.example.com"), (Family::Shared, "deactivation 70")]
     {
@@ -80,7 +80,7 @@ fn case_5_a_timeout_names_the_operation_and_resume_sends_nothing_twice() {
 }
 
 #[test]
-fn case_6_a_colleagues_activation_stops_the_target() {
+fn a_colleagues_activation_stops_the_target() {
     for (family, version) in
         [(Family::Legacy, 1), (Family::Legacy, 3), (Family::Shared, 1), (Family::Shared, 3)]
     {

@@ -42,7 +42,7 @@ fn every_key() -> Vec<KeyEvent> {
 }
 
 #[tokio::test]
-async fn case_20_throttling_shows_a_countdown_and_keeps_the_rows_as_stale() {
+async fn throttling_shows_a_countdown_and_keeps_the_rows_as_stale() {
     let throttles = [
         Fault::on("GET", IDS).throttle(Duration::from_secs(40)),
         Fault::on("GET", IDS).waf_burst(),
@@ -71,7 +71,7 @@ async fn case_20_throttling_shows_a_countdown_and_keeps_the_rows_as_stale() {
 }
 
 #[tokio::test]
-async fn case_23_a_refresh_moves_neither_the_cursor_nor_the_target() {
+async fn a_refresh_moves_neither_the_cursor_nor_the_target() {
     let rig = idle(&["bravo", "delta", "echo"]);
     let mut console = Driver::open(&rig, "edgeworkers").await;
     let add = |id, name| {
@@ -91,7 +91,7 @@ async fn case_23_a_refresh_moves_neither_the_cursor_nor_the_target() {
 }
 
 #[tokio::test]
-async fn case_24_hidden_marks_are_counted_and_named() {
+async fn hidden_marks_are_counted_and_named() {
     let names: Vec<_> =
         (1..=11).map(|n| format!("{}-{n}", if n <= 2 { "keep" } else { "old" })).collect();
     let rig = idle(&names.iter().map(String::as_str).collect::<Vec<_>>());
@@ -114,7 +114,7 @@ async fn case_24_hidden_marks_are_counted_and_named() {
 }
 
 #[tokio::test]
-async fn case_25_text_entry_and_pastes_never_act() {
+async fn text_entry_and_pastes_never_act() {
     let rig = idle(&["alpha"]);
     let mut console = Driver::open(&rig, "edgeworkers").await;
     for entry in ["/", ":"] {
@@ -142,7 +142,7 @@ async fn case_25_text_entry_and_pastes_never_act() {
 }
 
 #[tokio::test]
-async fn case_26_no_key_in_any_view_writes_in_read_only_mode() {
+async fn no_key_in_any_view_writes_in_read_only_mode() {
     let rig = Rig::with(|estate: &mut Estate| {
         estate
             .add_edgeworker(1, "alpha")

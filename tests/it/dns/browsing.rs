@@ -45,7 +45,7 @@ fn a_large_zone_is_read_whole_however_the_pages_come() {
 }
 
 #[test]
-fn case_17_a_failed_page_leaves_the_other_rows_and_a_gap() {
+fn a_failed_page_leaves_the_other_rows_and_a_gap() {
     let rig = rig(|estate| {
         zone(estate).fill(2_996);
         estate.dns.quirks.largest_page = 300;
@@ -71,7 +71,7 @@ fn a_record_is_not_lost_when_the_pages_shift() {
 }
 
 #[test]
-fn case_34_an_owner_is_shown_and_the_plan_lists_every_value() {
+fn an_owner_is_shown_and_the_plan_lists_every_value() {
     let claim = "\"heritage=external-dns,external-dns/owner=platform\"";
     let rig = rig(|estate| _ = zone(estate).set("a-www.example.com", "TXT", 300, &[claim]));
     rig.run(&format!("show {WWW_A}")).exits(0).says("external-dns (platform)");

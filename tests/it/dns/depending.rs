@@ -155,7 +155,10 @@ fn what_cannot_be_searched_is_a_gap_and_a_zone_version_is_read_once() {
     rig.sandbox.clear_faults();
     plan(&rig, &format!("delete {POST_A}")).exits(0);
 
-    let lists = || rig.sandbox.requests().iter().filter(|it| it.is("GET", "*/recordsets")).count();
+    let is_whole_list = |it: &&unmoor::sandbox::Recorded| {
+        it.is("GET", "*/recordsets") && it.parameter("search").is_none()
+    };
+    let lists = || rig.sandbox.requests().iter().filter(is_whole_list).count();
     let before = lists();
     plan(&rig, &format!("delete {POST_A}")).exits(0);
     assert_eq!(lists(), before);

@@ -27,7 +27,7 @@ fn deactivate(rig: &Rig, network: &str) -> crate::harness::Ran {
 }
 
 #[test]
-fn case_7_a_cname_blocks_production_and_as_a_target_goes_first() {
+fn a_cname_blocks_production_and_as_a_target_goes_first() {
     let rig = serving(WWW, |estate| _ = zone(estate).set(WWW, "CNAME", 1, &[EDGE]));
     deactivate(&rig, "production").exits(3).says(WWW_CNAME).says("TTL 1");
     deactivate(&rig, "staging").exits(0);
@@ -52,7 +52,7 @@ fn a_record_deleted_by_itself_waits_for_nothing() {
 }
 
 #[test]
-fn case_18_akamaicdn_counts_as_a_reference() {
+fn akamaicdn_counts_as_a_reference() {
     let rig = serving("example.com", |estate| {
         _ = zone(estate).set("example.com", "AKAMAICDN", 20, &[EDGE])
     });

@@ -8,7 +8,7 @@ fn done(rig: &Rig, command: &str) -> String {
 }
 
 #[test]
-fn case_18_records_come_back_exactly_and_only_once() {
+fn records_come_back_exactly_and_only_once() {
     let long = format!("\"{}\" \"Tail \\\" é\"", "a".repeat(255));
     let sets = [
         ("AKAMAICDN", Data::new(20, &[EDGE])),

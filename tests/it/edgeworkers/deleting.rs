@@ -112,7 +112,7 @@ fn somebody_elses_deactivation_is_adopted() {
 }
 
 #[test]
-fn case_1_each_network_loses_its_own_live_version_and_nothing_more() {
+fn each_network_loses_its_own_live_version_and_nothing_more() {
     let rig = Rig::with(|estate| {
         estate.add_edgeworker(1, "never").versions(&["1"]);
         estate.add_edgeworker(2, "staged").live(Staging, "7");
@@ -127,7 +127,7 @@ fn case_1_each_network_loses_its_own_live_version_and_nothing_more() {
 }
 
 #[test]
-fn case_2_a_later_failed_activation_does_not_hide_the_live_version() {
+fn a_later_failed_activation_does_not_hide_the_live_version() {
     let rig = Rig::with(|estate| {
         _ = estate.add_edgeworker(42, "geo").live(Production, "1").failed(Production, "2")
     });
@@ -140,7 +140,7 @@ fn case_2_a_later_failed_activation_does_not_hide_the_live_version() {
 }
 
 #[test]
-fn case_3_a_deactivation_in_the_portal_counts_as_done() {
+fn a_deactivation_in_the_portal_counts_as_done() {
     let rig = Rig::with(staged);
     rig.run("delete edgeworker/42 --out plan.json").exits(0);
     rig.sandbox.edit(|estate| _ = estate.edgeworker(42).unwrap().deactivated(Staging));
@@ -149,7 +149,7 @@ fn case_3_a_deactivation_in_the_portal_counts_as_done() {
 }
 
 #[test]
-fn case_3_losing_the_race_to_the_portal_does_not_loop() {
+fn losing_the_race_to_the_portal_does_not_loop() {
     for status in [400, 422] {
         let rig = Rig::with(staged);
         rig.sandbox.edit(|estate| estate.edgeworkers.quirks.repeated_deactivation_status = status);
@@ -161,7 +161,7 @@ fn case_3_losing_the_race_to_the_portal_does_not_loop() {
 }
 
 #[test]
-fn case_4_a_write_that_took_effect_is_adopted_whatever_became_of_its_reply() {
+fn a_write_that_took_effect_is_adopted_whatever_became_of_its_reply() {
     let endings: [fn(Fault) -> Fault; 3] =
         [|fault| fault.status(500), Fault::disconnect, Fault::garbage];
     for (ending, lag) in endings.into_iter().zip([0, 60, 0]) {
@@ -185,7 +185,7 @@ fn a_write_that_had_no_effect_is_sent_again_but_not_for_ever() {
 }
 
 #[test]
-fn case_5_a_timeout_names_the_operation_and_resume_sends_nothing_twice() {
+fn a_timeout_names_the_operation_and_resume_sends_nothing_twice() {
     let rig = Rig::with(|estate| {
         staged(estate);
         estate.freeze();
@@ -217,7 +217,7 @@ fn a_failed_deactivation_holds_back_its_delete_while_other_targets_finish() {
 }
 
 #[test]
-fn case_9_a_delete_is_not_done_until_a_read_says_so() {
+fn a_delete_is_not_done_until_a_read_says_so() {
     let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo").versions(&["1"]));
     rig.sandbox.inject(Fault::on("DELETE", "*/42").status(200));
     rig.run(&format!("{DELETE} --timeout 300ms")).exits(4).never_says("Verified gone");
@@ -263,7 +263,7 @@ fn a_property_that_is_live_nowhere_is_a_notice() {
 }
 
 #[test]
-fn case_14_a_live_parent_is_a_user_however_plain_edgeworkers_answer() {
+fn a_live_parent_is_a_user_however_plain_edgeworkers_answer() {
     use PlainRevisions::{EmptyList, NotFound, WithoutDependencies};
     for quirk in [EmptyList, NotFound, WithoutDependencies] {
         let rig = Rig::with(|estate| {
@@ -319,7 +319,7 @@ fn a_partners_customers_are_users() {
 }
 
 #[test]
-fn case_15_limited_access_is_a_gap_and_not_an_orphan() {
+fn limited_access_is_a_gap_and_not_an_orphan() {
     for is_flag_absent in [false, true] {
         let rig = Rig::with(|estate| {
             let worker = estate.add_edgeworker(42, "geo").live(Staging, "3");

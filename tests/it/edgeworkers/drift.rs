@@ -22,7 +22,7 @@ fn new_upload(estate: &mut Estate) {
 }
 
 #[test]
-fn case_6_a_colleagues_activation_stops_that_target_before_its_delete() {
+fn a_colleagues_activation_stops_that_target_before_its_delete() {
     let rig = Rig::with(|estate| {
         staged(estate);
         estate.add_edgeworker(43, "other").live(Staging, "1");

@@ -95,7 +95,7 @@ fn only_the_named_targets_come_back_and_an_old_namesake_is_no_obstacle() {
 }
 
 #[test]
-fn case_33_a_restored_parent_stays_unpinned_and_comes_after_its_child() {
+fn a_restored_parent_stays_unpinned_and_comes_after_its_child() {
     let rig = Rig::with(|estate| {
         estate.add_edgeworker(7, "child").live(Staging, "1");
         estate.add_edgeworker(42, "parent").importing("1", &[7]).live(Staging, "1").unpinned();

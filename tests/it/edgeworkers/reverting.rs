@@ -59,7 +59,7 @@ fn a_rollback_that_fails_needs_a_person() {
 }
 
 #[test]
-fn case_33_rollback_keeps_a_parent_pinned_or_unpinned() {
+fn rollback_keeps_a_parent_pinned_or_unpinned() {
     for is_pinned in [true, false] {
         let rig = Rig::with(|estate| {
             estate.add_edgeworker(7, "child").live(Staging, "1");

@@ -82,7 +82,7 @@ fn two_targets_share_one_edit_which_also_clears_the_ddos_slot() {
 }
 
 #[test]
-fn case_10_the_last_policy_needs_a_choice() {
+fn the_last_policy_needs_a_choice() {
     for (choice, member) in
         [("none", "no_service_policies"), ("namespace", "service_policies_from_namespace")]
     {
@@ -104,7 +104,7 @@ fn case_10_the_last_policy_needs_a_choice() {
 }
 
 #[test]
-fn case_10_a_final_allow_all_or_a_deny_policy_is_a_caution() {
+fn a_final_allow_all_or_a_deny_policy_is_a_caution() {
     let rig = shop(|_| {});
     rig.run(&format!("delete service-policy/shop/open --detach {GO}"))
         .exits(3)

@@ -34,7 +34,7 @@ fn a_write_that_had_no_effect_is_sent_again() {
 }
 
 #[test]
-fn case_9_a_delete_is_done_only_when_a_read_says_so() {
+fn a_delete_is_done_only_when_a_read_says_so() {
     let rig = shop(|tenant| _ = tenant.add(POLICY, "shop/spare", allow_some()));
     rig.sandbox.edit(|estate| estate.freeze());
     rig.run("delete service-policy/shop/spare --yes --timeout 200ms")

@@ -128,7 +128,7 @@ fn an_echoed_token_is_redacted() {
     rig.run("list shoots").exits(5).says("[redacted]").never_says(&token);
 }
 
-/// Case 37, on the command line.
+/// As the console does, on the command line.
 #[test]
 fn a_login_that_expires_in_a_run_is_renewed_or_pauses_it() {
     let project = project();

@@ -115,7 +115,6 @@ fn planning_changes_nothing(project: Project) {
     assert_eq!(["plain", "armed"].map(|name| project.get(name)), before);
 }
 
-/// Case 11.
 fn a_stalled_deletion_is_shown_and_never_forced(project: Project) {
     let shoot = project.add("web", json!({ "status": doing("Reconcile", "Failed", 80) }));
     project.begin_deleting(&shoot);
@@ -157,7 +156,6 @@ fn a_deletion_under_way_is_only_followed(project: Project) {
     assert_eq!(intents(run.end().exits(0)), [""; 0]);
 }
 
-/// Case 36.
 fn a_deletion_queues_behind_a_creation(project: Project) {
     let shoot = project.add("web", json!({ "status": doing("Create", "Processing", 47) }));
     let mut run = project.start(&format!("delete {shoot} --yes"));
@@ -170,7 +168,7 @@ fn a_deletion_queues_behind_a_creation(project: Project) {
     run.end().exits(0);
 }
 
-/// Case 12, where the Project cannot be read and only the refusal reveals the rule.
+/// The Project cannot be read and only the refusal reveals the rule.
 fn a_second_person_only_deletes(project: Project) {
     let shoot = project.add("web", json!({}));
     if project.real.is_some() {
@@ -200,7 +198,6 @@ fn a_second_person_only_deletes(project: Project) {
     project.rig.run(&format!("resume {first}")).exits(0);
 }
 
-/// Case 35.
 fn a_refused_confirmation_blocks_at_planning(project: Project) {
     let (shoot, message) = (project.add("web", json!({})), "the machine image has expired");
     if project.real.is_some() {

@@ -73,7 +73,7 @@ fn targets_of_one_edit_come_back_one_at_a_time_staging_first_and_only_once() {
 }
 
 #[test]
-fn case_32_each_network_gets_its_own_version_back_through_a_passing_409() {
+fn each_network_gets_its_own_version_back_through_a_passing_409() {
     let rig = Rig::with(released);
     let restore = undoable(&rig, "deactivate property/www --network both");
     rig.sandbox.inject(Fault::on("POST", ACTIVATIONS).status(409));
@@ -134,7 +134,7 @@ fn sorted_names(property: &Property, network: Network) -> Vec<String> {
 }
 
 #[test]
-fn case_31_newer_work_and_a_hostname_that_has_moved_are_blockers() {
+fn newer_work_and_a_hostname_that_has_moved_are_blockers() {
     type Case = (&'static str, fn(&mut Estate), &'static str);
     let moved = |estate: &mut Estate| {
         _ = estate.property(8, "shop").hostname("www.example.com", "shop.edgekey.net").live(Staging)

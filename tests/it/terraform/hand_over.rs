@@ -18,7 +18,7 @@ fn raw_state(module: &str, resource_type: &str, instances: &[(Value, Value)]) ->
 }
 
 #[test]
-fn case_19_deleting_a_managed_record_gives_a_notice_before_and_the_exact_command_after() {
+fn deleting_a_managed_record_gives_a_notice_before_and_the_exact_command_after() {
     let rig = Rig::with(|estate| {
         _ = estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1"])
     });
@@ -44,7 +44,7 @@ fn case_19_deleting_a_managed_record_gives_a_notice_before_and_the_exact_command
 }
 
 #[test]
-fn case_34_every_owner_of_a_record_is_shown_and_every_value_that_goes() {
+fn every_owner_of_a_record_is_shown_and_every_value_that_goes() {
     let rig = Rig::with(|estate| {
         _ = estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1", "192.0.2.2"])
     });

@@ -159,7 +159,7 @@ fn an_unconfirmed_shoot_is_confirmed_and_not_deleted() {
 }
 
 #[test]
-fn case_29_replacing_a_production_activation_in_either_order_deactivates_it() {
+fn replacing_a_production_activation_in_either_order_deactivates_it() {
     let rig = Rig::with(|estate| {
         _ = estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1")
     });
@@ -189,7 +189,7 @@ fn case_29_replacing_a_production_activation_in_either_order_deactivates_it() {
 }
 
 #[test]
-fn case_30_destroying_a_property_activation_that_is_already_off() {
+fn destroying_a_property_activation_that_is_already_off() {
     let rig = Rig::with(|estate| _ = estate.property(7, "www").version(&[]).live(Staging));
     let destroying = plan(&[destroy(property_activation("s", 1))]);
     assert_eq!(hazards(&rig, &destroying), [""; 0]);

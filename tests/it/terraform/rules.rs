@@ -180,7 +180,7 @@ fn armed_shoot() {
 }
 
 #[test]
-fn case_13_production_outside_terraform_is_unmanaged_and_never_safe_to_delete() {
+fn production_outside_terraform_is_unmanaged_and_never_safe_to_delete() {
     let owned = [edgeworker(), edgeworker_activation("STAGING", "1")];
     let mut trial = Trial::new("unmanaged-activation", &owned, |estate| {
         estate.add_edgeworker(42, "geo").live(Staging, "1").live(Production, "1");

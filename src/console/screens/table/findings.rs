@@ -128,7 +128,7 @@ impl Listing for Findings {
     }
 
     fn is_loading(&self, store: &Store) -> bool {
-        store.is_first_scan() || store.is_judging()
+        store.is_first_scan() || store.are_findings_pending()
     }
 
     fn is_stale(&self, _: &Finding, store: &Store) -> bool {

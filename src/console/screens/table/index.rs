@@ -1,4 +1,5 @@
-//! The orders and search texts of a table so large that making them between two keys would be felt.
+//! Sort orders and search texts for a large table, built on another thread to keep input
+//! responsive.
 
 use jiff::Timestamp;
 

@@ -46,7 +46,7 @@ pub struct Rows<L: Listing> {
     /// Of the items, or of those being indexed.
     revision: Option<u64>,
     is_outdated: bool,
-    /// Whether the next index replaces an order that was never meant to stay.
+    /// Whether the current order is a placeholder until the next index arrives.
     is_provisional: bool,
     sorted: Vec<usize>,
     shown: Vec<usize>,
@@ -167,7 +167,7 @@ impl<L: Listing> Rows<L> {
         let Some(detached) = listing.detach(store) else {
             return Some(News::Plain(listing.items(store)));
         };
-        // The order that is in use comes first and by itself, since the others take as long again each.
+        // Build the current sort order first and alone, since each other order takes as long again.
         let wants_all = lacks_orders && !lacks_order;
         let wanted =
             (0..listing.headings(store).len()).map(|it| wants_all || sort.column == Some(it));

@@ -7,7 +7,7 @@ use crate::model::{
     Direction, History, Network, Operation, OperationId, PerNetwork, Phase, Serving, VersionId,
 };
 
-/// A legacy record has no id, so all that is known of it must do. It gets its date as it finishes.
+/// A legacy record has no id, so one is built from its fields. It has no date until it finishes.
 pub fn legacy_id(
     property: Option<&str>,
     network: Network,
@@ -19,7 +19,7 @@ pub fn legacy_id(
 }
 
 impl policy::Operation {
-    /// By itself, with nothing known of what came after it.
+    /// This record as a model `Operation`, without regard to later ones that may supersede it.
     pub fn described(&self) -> Operation {
         let phase = match self.phase {
             policy::Phase::Pending => Phase::Pending,
@@ -51,7 +51,8 @@ impl Policy {
         self.live(network).map(|live| VersionId::new(live.version))
     }
 
-    /// Its record and its list of activations both feed its operations, so they are one source.
+    /// A legacy policy's record and its list of activations are merged, so they count as one
+    /// source.
     pub fn legacy_history(&self) -> History {
         let mut records: Vec<_> = self.operations.iter().collect();
         records.sort_by_key(|record| (record.order(), record.is(policy::Phase::Live)));
@@ -89,7 +90,8 @@ impl Policy {
         Operation { id: id(record.made.at), pending_id: Some(id(None)), ..operation }
     }
 
-    /// The record is the authority, and `listed`, its list of activations, the second witness.
+    /// The policy's record decides what is live. `listed`, its list of activations, is the
+    /// cross-check.
     pub fn shared_history(&self, mut listed: Vec<policy::Operation>) -> History {
         listed.sort_by_key(policy::Operation::order);
         let serving = |network| {

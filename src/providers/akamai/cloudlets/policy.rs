@@ -92,7 +92,7 @@ pub struct PropertyVersion {
 }
 
 impl PropertyVersion {
-    /// A version that is not known to do without the policy counts as using it.
+    /// Whether this property version may use the policy. If the reply does not say, it is taken to.
     pub fn may_use(&self, policy: &str) -> bool {
         match &self.policies {
             Some(names) => {
@@ -157,7 +157,7 @@ impl Policy {
         self.associations.iter().find(|association| association.name == property)
     }
 
-    /// The newest that is active, which need not be the newest.
+    /// The newest of the active operations. A later one may exist that is not active.
     pub fn live(&self, network: Network) -> Option<&Operation> {
         newest(self.on(network).filter(|operation| operation.is(Phase::Live)))
     }

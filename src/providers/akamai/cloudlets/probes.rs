@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::{Direction, Network, Probe},
-    providers::survey::{Question, Read, Survey, sample},
+    providers::survey::{Assumption, Read, Survey, sample},
     transport::{Api, Request},
 };
 
@@ -88,38 +88,38 @@ const READS: &[Read] = &[
     SHARED_VERSION,
 ];
 
-const HISTORY_LAG: Question = Question::new(
+const HISTORY_LAG: Assumption = Assumption::new(
     "Whether a history lags",
     "a legacy policy that has been activated",
     "what is live, for a legacy policy",
 );
-const HIDDEN_USERS: Question = Question::new(
+const HIDDEN_USERS: Assumption = Assumption::new(
     "Whether the look-ups hide properties in other groups",
     "an active legacy policy",
     "the users of a policy, which may be more than are shown",
 );
-const LARGEST_PAGE: Question = Question::new(
+const LARGEST_PAGE: Assumption = Assumption::new(
     "The largest page",
     "the list of shared policies",
     "every list of shared policies",
 );
-const AFTER_DEACTIVATION: Question = Question::new(
+const AFTER_DEACTIVATION: Assumption = Assumption::new(
     "What is effective after a deactivation",
     "a shared policy that has been deactivated",
     "deactivating a shared policy, which would never be seen to end",
 );
 
-const QUESTIONS: &[Question] = &[
-    Question::for_a_write("The status of the \"still pending\" refusal, and where its words are"),
-    Question::for_a_write("How a removal shows while it is under way"),
-    Question::for_a_write("What a removal leaves"),
-    Question::for_a_write("Whether a deleted legacy policy answers 404"),
-    Question::for_a_write("Whether a deleted policy's name is free at once"),
+const ASSUMPTIONS: &[Assumption] = &[
+    Assumption::for_a_write("The status of the \"still pending\" refusal, and where its words are"),
+    Assumption::for_a_write("How a removal shows while it is under way"),
+    Assumption::for_a_write("What a removal leaves"),
+    Assumption::for_a_write("Whether a deleted legacy policy answers 404"),
+    Assumption::for_a_write("Whether a deleted policy's name is free at once"),
     HISTORY_LAG,
     HIDDEN_USERS,
     LARGEST_PAGE,
     AFTER_DEACTIVATION,
-    Question::for_a_write(
+    Assumption::for_a_write(
         "The status of a refused shared delete, or of a second operation at once",
     ),
 ];
@@ -141,7 +141,7 @@ fn shared_page(path: &[&str], size: usize) -> Request {
 }
 
 pub async fn run(api: &Api) -> Vec<Probe> {
-    let mut survey = Survey::new(api, SOURCE, READS, QUESTIONS);
+    let mut survey = Survey::new(api, SOURCE, READS, ASSUMPTIONS);
     survey.get::<Vec<v2::Group>>(&GROUPS, legacy(&["group-info"])).await;
     let listed = list::<v2::Policy>(&mut survey, &LEGACY_LIST, legacy_page(&["policies"])).await;
     let policies: Vec<_> = listed.into_iter().filter_map(v2::Policy::existing).collect();

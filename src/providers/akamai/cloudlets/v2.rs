@@ -113,7 +113,7 @@ impl Activation {
             }
             return;
         };
-        // Only for wording: no decision rests on which way a pending record goes.
+        // Only for wording: no decision depends on whether a pending record is a removal.
         let is_removal =
             phase == Phase::Pending && (detail.contains("remov") || detail.contains("deactivat"));
         let operation = Operation {

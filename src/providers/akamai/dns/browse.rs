@@ -82,7 +82,7 @@ pub async fn row(client: &Client, address: &Address) -> Result<Option<Row>, Faul
     Ok(set?.map(|set| set.row(&zone)))
 }
 
-/// A mirrored record still answers, so it must not pass for gone.
+/// A record named under an alias zone still resolves, so it must not be reported as gone.
 pub fn refuse_alias(zone: Option<&Zone>) -> Result<(), Fault> {
     match zone.filter(|zone| zone.is_alias()) {
         Some(Zone { zone, target, .. }) => Err(Fault::Failed(format!(

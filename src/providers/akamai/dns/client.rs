@@ -15,7 +15,7 @@ use crate::{
 };
 
 const BASE: &str = "/config-dns/v2";
-/// How often a zone is read in the hope that it holds still meanwhile.
+/// How many times to read a zone that keeps changing during the read.
 const READINGS: usize = 3;
 
 pub struct Client(pub Api);
@@ -152,7 +152,7 @@ impl Client {
         }
     }
 
-    /// It never overwrites, since the slot may hold a person's draft.
+    /// Opens a change list, but never over an existing one, which may be a person's draft.
     pub async fn open_list(&self, zone: &str) -> WriteResult {
         let request = bare_post(&["changelists"]).query("zone", zone).query("overwrite", "none");
         self.write(request, Some("changeTag")).await

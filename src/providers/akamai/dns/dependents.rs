@@ -28,7 +28,7 @@ enum Names {
     },
 }
 
-struct Question<'a> {
+struct DependentsQuery<'a> {
     object: &'a Subject,
     zone: String,
     names: Names,
@@ -52,7 +52,7 @@ pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
             }
         };
         let mut question =
-            Question { object, zone, names, aliases: Vec::new(), usage: Usage::default() };
+            DependentsQuery { object, zone, names, aliases: Vec::new(), usage: Usage::default() };
         if let Err(fault) = question.add_records(dns, &directory).await {
             question.usage.gaps.push(records_gap(&zone_address(&question.zone), &fault));
         }
@@ -77,7 +77,7 @@ pub async fn of(dns: &Dns, objects: &[Subject]) -> Usages {
     questions.into_iter().map(|it| (it.object.address.clone(), it.usage)).collect()
 }
 
-impl<'a> Question<'a> {
+impl<'a> DependentsQuery<'a> {
     fn has_addresses(&self) -> bool {
         !matches!(self.names, Names::Record { has_address: false, .. })
     }
@@ -125,7 +125,7 @@ impl<'a> Question<'a> {
             Names::Zone => pointer.zone == self.zone,
             Names::Record { .. } => pointer.subject().address == self.object.address,
         };
-        // Only a CNAME carries a question for anything but an address.
+        // Only a CNAME passes on queries for types other than addresses.
         let may_ask = |pointer: &Pointer| self.has_addresses() || pointer.set.r#type == "CNAME";
         let mut open: Vec<_> =
             directory.pointers.iter().filter(|it| !goes_with_it(it) && may_ask(it)).collect();
@@ -165,7 +165,8 @@ impl<'a> Question<'a> {
         Ok(false)
     }
 
-    /// A CNAME to a name that has an address is there for the address, not for a TXT beside it.
+    /// Drops the users of a record such as a TXT if its name also has an address: a CNAME to that
+    /// name is there for the address.
     async fn forget_aliases_of_addresses(&mut self, dns: &Dns) -> Result<(), Fault> {
         if let Names::Record { name, has_address: false } = &self.names
             && !self.aliases.is_empty()
@@ -245,7 +246,7 @@ async fn is_answered_by(
 }
 
 /// Adds to each zone the properties whose visitors on production come by its records.
-async fn add_visitors(dns: &Dns, directory: &Directory, questions: &mut [Question<'_>]) {
+async fn add_visitors(dns: &Dns, directory: &Directory, questions: &mut [DependentsQuery<'_>]) {
     let zones: Vec<_> = questions.iter_mut().filter(|it| matches!(it.names, Names::Zone)).collect();
     if zones.is_empty() || !directory.pointers.iter().any(|it| it.set.target().is_some()) {
         return;

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::model::{Fault, Gap, Subject, text};
 
-/// The SOA comes along because every zone has one, so a list without it is not whole.
+/// SOA is included as a check: every zone has one, so a list without it is incomplete.
 const TYPES: &str = "AFSDB,AKAMAICDN,AKAMAITLC,CNAME,HTTPS,MX,NS,SOA,SRV,SVCB";
 
 pub struct Pointer {
@@ -93,8 +93,8 @@ impl Directory {
         [plain(name)].into_iter().chain(mirrored).collect()
     }
 
-    /// The records that send a name's visitors on: its own, or else the nearest wildcard's. A
-    /// wildcard name also has those of the names right beneath it.
+    /// The alias records that route a name: its own, or else the nearest wildcard's. For a wildcard
+    /// name, also those of the names one label beneath it.
     pub fn steering(&self, name: &str) -> Vec<&Pointer> {
         let Some((zone, name)) = self.home(name) else { return Vec::new() };
         let in_zone =
@@ -121,7 +121,8 @@ impl Directory {
     }
 }
 
-/// A primary zone's version cannot change, so it is kept. A transfer may not make a version.
+/// A zone's records that name other hosts. They are cached by zone version, but only for a primary
+/// zone, since a zone transfer may not make a new version.
 async fn pointers(dns: &Dns, zone: &Zone) -> Result<Vec<RecordSet>, Fault> {
     let is_primary = zone.r#type == "PRIMARY";
     let read = async |request: crate::transport::Request| {
@@ -134,14 +135,14 @@ async fn pointers(dns: &Dns, zone: &Zone) -> Result<Vec<RecordSet>, Fault> {
         Ok(sets)
     };
     if is_primary && !zone.version_id.is_empty() {
-        let shelf = &dns.shared.pointers;
+        let disk_cache = &dns.shared.pointers;
         let entry = text::sha256(format!("{} {}", zone.zone, zone.version_id).as_bytes());
-        if let Some(sets) = shelf.load(&dns.shared.endpoint, &entry) {
+        if let Some(sets) = disk_cache.load(&dns.shared.endpoint, &entry) {
             return Ok(sets);
         }
         let version = get(&["zones", &zone.zone, "versions", &zone.version_id, "recordsets"]);
         if let Ok(sets) = read(version.query("sortBy", "name,type")).await {
-            shelf.save(&dns.shared.endpoint, &entry, &sets);
+            disk_cache.save(&dns.shared.endpoint, &entry, &sets);
             return Ok(sets);
         }
     }

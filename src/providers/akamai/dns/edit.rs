@@ -125,7 +125,7 @@ pub async fn due(
         }
     }
     for new in due.iter().filter_map(|at| edit.sets.get(*at)).filter(|set| set.after.is_some()) {
-        // Half a swap is not ours to finish: whoever took the name away may have meant it.
+        // Do not finish half a replacement: whoever deleted the old record may have meant it.
         if let Some(old) = done.iter().find(|old| old.name == new.name && old.after.is_none()) {
             return Ok(Err(format!("somebody deleted {}", old.label())));
         }

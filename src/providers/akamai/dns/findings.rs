@@ -17,7 +17,7 @@ use crate::{
 pub const DANGLING_RECORD: Rule = Rule {
     name: "dangling-record",
     severity: Severity::Warning,
-    // The networked kinds, because their users may give a hidden property away.
+    // Networked kinds are read too, since their users may reveal a property that we cannot list.
     reads: Reads::Estate(
         |kind| *kind == RECORDS || *kind == ZONES || kind.is(Capability::Networked),
         Depth::Users,

@@ -82,7 +82,8 @@ pub fn frees_everything(holder: Address) -> Freeing {
     Freeing { holder, held: None, network: None }
 }
 
-/// Resolvers keep a record for its TTL, so whatever it sent visitors to waits for this step too.
+/// A step that waits out the TTL. Resolvers cache a deleted record, so removing its target must
+/// wait too.
 pub fn outwait(zone: &Zone, address: &Address, sets: &[&RecordSet], delete: &Step) -> Option<Step> {
     let pointers = || sets.iter().filter(|set| set.target().is_some());
     let longest = pointers().max_by_key(|set| set.ttl)?;

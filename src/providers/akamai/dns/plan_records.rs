@@ -82,8 +82,8 @@ pub async fn expand(
     Ok(())
 }
 
-/// The sets that go and leave their name without such an answer. IPv4 serves for IPv6, since every
-/// client falls back to it, but not the other way round.
+/// The deleted sets that leave their name with no equivalent answer. An A record covers for a
+/// deleted AAAA, since every client falls back to IPv4, but not the other way round.
 async fn stranding(
     client: &Client,
     zone: &Zone,
@@ -209,7 +209,7 @@ fn add(
     Ok(())
 }
 
-/// A type at the new set's name that stays, and that it cannot share the name with.
+/// A record type that stays at the new set's name and cannot coexist with the new set.
 pub fn collision<'a>(
     new: &SetChange,
     present: &'a [String],

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Probe, Verdict},
-    providers::survey::{Question, Read, Survey, sample},
+    providers::survey::{Assumption, Read, Survey, sample},
     transport::{Api, Request},
 };
 
@@ -62,31 +62,33 @@ const READS: &[Read] = &[
     DRAFT,
 ];
 
-const STALE_DIFF: Question = Question::new(
+const STALE_DIFF: Assumption = Assumption::new(
     "Whether a stale list's diff can be read",
     "a stale change list",
     "changing a zone that has a stale change list",
 );
-const PAGES: Question = Question::new(
+const PAGES: Assumption = Assumption::new(
     "The largest page, and which counts a list has",
     "a zone",
     "every list of zones and records",
 );
 
-const QUESTIONS: &[Question] = &[
-    Question::for_a_write("Whether one list may swap A for CNAME, and when collisions are checked"),
-    Question::for_a_write("The status of `cnameCollision`"),
-    Question::for_a_write("Whether submitting consumes the list"),
+const ASSUMPTIONS: &[Assumption] = &[
+    Assumption::for_a_write(
+        "Whether one list may swap A for CNAME, and when collisions are checked",
+    ),
+    Assumption::for_a_write("The status of `cnameCollision`"),
+    Assumption::for_a_write("Whether submitting consumes the list"),
     STALE_DIFF,
     PAGES,
-    Question::for_a_write("Whether aliases block a zone's delete"),
-    Question::for_a_write("Whether a submit's comment replaces the zone's own"),
-    Question::for_a_write("Whether a new zone's first diff shows its SOA and NS"),
-    Question::for_a_write("Whether a parent's NS records fail a zone's safety check"),
+    Assumption::for_a_write("Whether aliases block a zone's delete"),
+    Assumption::for_a_write("Whether a submit's comment replaces the zone's own"),
+    Assumption::for_a_write("Whether a new zone's first diff shows its SOA and NS"),
+    Assumption::for_a_write("Whether a parent's NS records fail a zone's safety check"),
 ];
 
 pub async fn run(api: &Api) -> Vec<Probe> {
-    let mut survey = Survey::new(api, SOURCE, READS, QUESTIONS);
+    let mut survey = Survey::new(api, SOURCE, READS, ASSUMPTIONS);
     if let Some(mut zones) = first_page::<Zone>(&mut survey, &ZONES, get(&["zones"])).await {
         survey.get::<Vec<Value>>(&GROUPS, get(&["data", "groups"])).await;
         zones.retain(Zone::has_records);

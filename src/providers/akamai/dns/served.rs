@@ -1,5 +1,5 @@
-//! Which property serves a record's name: because it lists the name under some spelling, or
-//! because it serves whatever is aimed at its edge hostnames.
+//! Which property serves a record's name: one that lists the name, in its own zone or an alias
+//! zone, or one that serves any name pointed at its edge hostnames.
 
 use std::collections::BTreeSet;
 

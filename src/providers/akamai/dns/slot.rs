@@ -1,5 +1,5 @@
-//! Whose change list is in a zone's one slot. A list names no author, so it is ours only where
-//! the journal explains all that is in it.
+//! Decides whose change list is open on a zone, which has a slot for only one. A list names no
+//! author, so it is ours only if the journal accounts for everything in it.
 
 use std::{collections::BTreeSet, time::Duration};
 

@@ -115,15 +115,16 @@ impl Write {
     }
 }
 
-/// The outputs of a step after which resolvers begin to forget.
+/// The outputs of a step that changed records. Resolvers' cached answers expire counting from
+/// `since`.
 #[derive(Serialize, Deserialize)]
-struct Served {
+struct ServedSince {
     since: Timestamp,
 }
 
 pub fn served_from_now(note: impl Into<String>, gone: Vec<Address>) -> Observation {
     Observation::Done(Outcome {
-        outputs: json!(Served { since: Timestamp::now() }),
+        outputs: json!(ServedSince { since: Timestamp::now() }),
         gone,
         ..Outcome::noting(note)
     })
@@ -134,7 +135,7 @@ pub fn outwait(ttl: u32, context: &StepContext) -> Observation {
     let since = context
         .inputs
         .values()
-        .filter_map(|outputs| Served::deserialize(outputs).ok())
+        .filter_map(|outputs| ServedSince::deserialize(outputs).ok())
         .map(|it| it.since);
     let subject = format!("the TTL of {} to pass", text::span(ttl));
     match since.max().map(|since| since.checked_add(ttl).unwrap_or(Timestamp::MAX)) {

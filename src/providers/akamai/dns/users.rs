@@ -1,5 +1,5 @@
-//! What DNS holds: an alias or a delegation its zone, and a record the property that it sends
-//! visitors to.
+//! The references that DNS makes: an alias zone or a delegation uses a zone, and a record uses the
+//! property that it sends visitors to.
 
 use std::collections::BTreeSet;
 
@@ -212,8 +212,8 @@ pub async fn uses(
     Ok(uses)
 }
 
-/// The NS records that send a parent zone's queries to this one. Those that name other servers
-/// have moved the name away, and hold nothing.
+/// The NS records that delegate this zone from its parent. Records that name other servers have
+/// moved the zone elsewhere, so they are no reference to it.
 async fn delegation(
     dns: &Dns,
     resolver: &Resolver<'_>,

@@ -69,7 +69,7 @@ impl Zone {
         self.target.as_deref().filter(|_| self.is_alias()).map(plain)
     }
 
-    /// The API refuses to list the records of the others.
+    /// The API refuses to list the records of an alias zone, or of one that is still `NEW`.
     pub fn has_records(&self) -> bool {
         !self.is_alias() && self.activation_state != "NEW"
     }
@@ -129,7 +129,7 @@ impl RecordSet {
         Data { ttl: self.ttl, rdata: self.rdata.clone() }
     }
 
-    /// The name that a CNAME, or one of Akamai's own kinds of alias, sends its own to.
+    /// The name that a CNAME, AKAMAICDN or AKAMAITLC record points to.
     pub fn target(&self) -> Option<String> {
         let value = self.rdata.first()?;
         match self.r#type.as_str() {

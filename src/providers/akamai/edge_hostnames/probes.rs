@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::Probe,
-    providers::survey::{Question, Read, Survey, sample},
+    providers::survey::{Assumption, Read, Survey, sample},
     transport::Api,
 };
 
@@ -20,14 +20,14 @@ const ONE: Read =
 const PENDING: Read =
     Read::new("GET /change-requests", "following a delete").under("changeRequests");
 
-const QUESTIONS: &[Question] = &[
-    Question::for_a_write("How the delete of one in use is refused, and whether staging counts"),
-    Question::for_a_write("The effect of a second delete"),
-    Question::for_a_write("Whether and when a deleted name is free again"),
+const ASSUMPTIONS: &[Assumption] = &[
+    Assumption::for_a_write("How the delete of one in use is refused, and whether staging counts"),
+    Assumption::for_a_write("The effect of a second delete"),
+    Assumption::for_a_write("Whether and when a deleted name is free again"),
 ];
 
 pub async fn run(api: &Api) -> Vec<Probe> {
-    let mut survey = Survey::new(api, SOURCE, &[ALL, ONE, PENDING], QUESTIONS);
+    let mut survey = Survey::new(api, SOURCE, &[ALL, ONE, PENDING], ASSUMPTIONS);
     let all: Option<Vec<EdgeHostname>> =
         survey.get(&ALL, request(Method::GET, &["edge-hostnames"])).await;
     for one in sample(&all.unwrap_or_default()) {

@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use super::{
     EdgeWorkers, SOURCE,
     kinds::{EDGEWORKERS, VERSIONS, select, version_address, worker_address},
-    standing::Glimpse,
+    standing::PartialState,
     wire::{self, Group, Version, Worker},
 };
 use crate::model::{
@@ -37,17 +37,17 @@ pub async fn scan(provider: &EdgeWorkers, scope: &Scope, sink: Sink<'_, Found>) 
         sink(Found::Rows(workers.iter().map(|worker| worker_row(worker, None)).collect()));
     }
     let read = |worker: Worker| async move {
-        let glimpse = provider.glimpse(worker.id).await;
+        let partial_state = provider.partial_state(worker.id).await;
         let rows = if wants_versions {
             let versions = client.versions(worker.id).await.unwrap_or_else(|fault| {
                 sink(Found::Gap(Gap { about: None, ..versions_gap(worker.id, &fault) }));
                 Vec::new()
             });
-            versions.iter().map(|version| version_row(&worker, version, &glimpse)).collect()
+            versions.iter().map(|version| version_row(&worker, version, &partial_state)).collect()
         } else {
-            vec![worker_row(&worker, Some(&glimpse))]
+            vec![worker_row(&worker, Some(&partial_state))]
         };
-        for gap in glimpse.gaps(worker.id) {
+        for gap in partial_state.gaps(worker.id) {
             sink(Found::Gap(gap));
         }
         sink(Found::Rows(rows));
@@ -128,27 +128,28 @@ pub async fn row(provider: &EdgeWorkers, address: &Address) -> Result<Option<Row
     let client = &provider.client;
     let (id, version) = select(address)?;
     let Some(worker) = client.worker(id).await? else { return Ok(None) };
-    let glimpse = provider.glimpse(id).await;
+    let partial_state = provider.partial_state(id).await;
     Ok(match version {
-        None => Some(worker_row(&worker, Some(&glimpse))),
-        Some(version) => {
-            client.version(id, &version).await?.map(|found| version_row(&worker, &found, &glimpse))
-        }
+        None => Some(worker_row(&worker, Some(&partial_state))),
+        Some(version) => client
+            .version(id, &version)
+            .await?
+            .map(|found| version_row(&worker, &found, &partial_state)),
     })
 }
 
-/// Without a glimpse, the row as the list alone shows it.
-pub fn worker_row(worker: &Worker, glimpse: Option<&Glimpse>) -> Row {
-    let networks = glimpse.map(Glimpse::networks).unwrap_or_default();
-    let operated = glimpse
+/// Without the activation state in `glimpse`, the row has only what the list of EdgeWorkers says.
+pub fn worker_row(worker: &Worker, partial_state: Option<&PartialState>) -> Row {
+    let networks = partial_state.map(PartialState::networks).unwrap_or_default();
+    let operated = partial_state
         .into_iter()
         .flat_map(|g| g.standing.entries())
         .filter_map(|(_, op)| op.created_time);
     Row {
         address: worker_address(worker.id),
         name: worker.name.as_str().into(),
-        state: state(&networks, glimpse, None)
-            .with(glimpse.into_iter().flat_map(|it| it.standing.failures())),
+        state: state(&networks, partial_state, None)
+            .with(partial_state.into_iter().flat_map(|it| it.standing.failures())),
         networks: Some(Box::new(networks)),
         cells: Box::new([
             worker.id.try_into().map_or(Cell::Empty, Cell::Number),
@@ -158,8 +159,8 @@ pub fn worker_row(worker: &Worker, glimpse: Option<&Glimpse>) -> Row {
     }
 }
 
-pub fn version_row(worker: &Worker, version: &Version, glimpse: &Glimpse) -> Row {
-    let whole = glimpse.networks();
+pub fn version_row(worker: &Worker, version: &Version, partial_state: &PartialState) -> Row {
+    let whole = partial_state.networks();
     let networks = PerNetwork::from_fn(|network| {
         let Presence { live, flight } = whole[network].clone();
         Presence {
@@ -173,7 +174,7 @@ pub fn version_row(worker: &Worker, version: &Version, glimpse: &Glimpse) -> Row
     Row {
         address: version_address(worker.id, &version.version),
         name: version.version.as_str().into(),
-        state: state(&networks, Some(glimpse), Some(&version.version)),
+        state: state(&networks, Some(partial_state), Some(&version.version)),
         networks: Some(Box::new(networks)),
         cells: Box::new([
             Cell::text(&worker.name),
@@ -185,17 +186,17 @@ pub fn version_row(worker: &Worker, version: &Version, glimpse: &Glimpse) -> Row
 
 fn state(
     networks: &PerNetwork<Presence>,
-    glimpse: Option<&Glimpse>,
+    partial_state: Option<&PartialState>,
     version: Option<&str>,
 ) -> State {
     let state = State::of(networks.iter().map(|(_, presence)| presence));
-    let Some(glimpse) = glimpse else { return state };
-    match glimpse
+    let Some(partial_state) = partial_state else { return state };
+    match partial_state
         .standing
         .unfamiliar(|operation| version.is_none_or(|version| operation.version == version))
     {
         Some((_, operation)) => State::new(operation.status.to_string(), Tone::Doubtful),
-        None if state.tone == Tone::Quiet && !glimpse.knows_flights() => {
+        None if state.tone == Tone::Quiet && !partial_state.knows_flights() => {
             State::new("unknown", Tone::Doubtful)
         }
         None => state,

@@ -10,7 +10,7 @@ use super::{
     browse::{version_row, versions_gap, worker_row},
     imports,
     kinds::select,
-    standing::Standing,
+    standing::ActivationState,
     wire::{Operation, Version, Worker},
 };
 use crate::model::{Address, Cell, Detail, Fault, Field, Glance, Network, Section, text};
@@ -22,8 +22,8 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
     let client = &provider.client;
     let (id, wanted) = select(address)?;
     let Some(worker) = client.worker(id).await? else { return Ok(None) };
-    let (glimpse, versions) = futures::join!(client.glimpse(id), client.versions(id));
-    let (standing, mut gaps) = (&glimpse.standing, glimpse.gaps(id));
+    let (partial_state, versions) = futures::join!(client.partial_state(id), client.versions(id));
+    let (standing, mut gaps) = (&partial_state.standing, partial_state.gaps(id));
 
     let (row, fields, mut sections, raw) = if let Some(wanted) = &wanted {
         let Some(version) = versions?.into_iter().find(|version| version.version == *wanted) else {
@@ -35,7 +35,7 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
             .map(|reply| reply.value())
             .unwrap_or_default();
         (
-            version_row(&worker, &version, &glimpse),
+            version_row(&worker, &version, &partial_state),
             version_fields(&worker, &version),
             Vec::new(),
             raw,
@@ -48,7 +48,7 @@ pub async fn read(provider: &EdgeWorkers, address: &Address) -> Result<Option<De
             fields.extend(disagreements(standing));
         }
         (
-            worker_row(&worker, Some(&glimpse)),
+            worker_row(&worker, Some(&partial_state)),
             fields,
             vec![version_section(&versions, standing)],
             raw(provider, id).await,
@@ -76,10 +76,11 @@ pub async fn glance(provider: &EdgeWorkers, address: &Address) -> Result<Option<
         listed => listed,
     };
     let Some(worker) = worker else { return Ok(None) };
-    let glimpse = provider.glimpse(id).await;
-    let mut detail = Detail::bare(worker_row(&worker, Some(&glimpse)), glimpse.gaps(id));
-    add_uses(provider, &worker, &glimpse.standing, None, &mut detail).await;
-    let changes = glimpse.history().map(|history| history.changes(&worker.subject()));
+    let partial_state = provider.partial_state(id).await;
+    let mut detail =
+        Detail::bare(worker_row(&worker, Some(&partial_state)), partial_state.gaps(id));
+    add_uses(provider, &worker, &partial_state.standing, None, &mut detail).await;
+    let changes = partial_state.history().map(|history| history.changes(&worker.subject()));
     Ok(Some(Glance { changes: changes.unwrap_or_default(), ..detail.into() }))
 }
 
@@ -87,7 +88,7 @@ pub async fn glance(provider: &EdgeWorkers, address: &Address) -> Result<Option<
 async fn add_uses(
     provider: &EdgeWorkers,
     worker: &Worker,
-    standing: &Standing,
+    standing: &ActivationState,
     version: Option<&str>,
     detail: &mut Detail,
 ) {
@@ -148,7 +149,7 @@ fn signed(at: Option<jiff::Timestamp>, by: Option<&str>) -> Cell {
     Cell::maybe(at.map(|at| format!("{} by {}", text::moment(at), by.unwrap_or("somebody"))))
 }
 
-fn disagreements(standing: &Standing) -> impl Iterator<Item = Field> {
+fn disagreements(standing: &ActivationState) -> impl Iterator<Item = Field> {
     Network::BOTH.into_iter().filter_map(|network| {
         let [said, derived] =
             [standing.live(network), standing.live_by_history(network)].map(|live| {
@@ -160,7 +161,7 @@ fn disagreements(standing: &Standing) -> impl Iterator<Item = Field> {
     })
 }
 
-fn version_section(versions: &[Version], standing: &Standing) -> Section {
+fn version_section(versions: &[Version], standing: &ActivationState) -> Section {
     let row = |version: &Version| {
         let is_live = |network: &Network| {
             standing.live(*network).is_some_and(|op| op.version == version.version)

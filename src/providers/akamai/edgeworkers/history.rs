@@ -1,6 +1,6 @@
 //! An EdgeWorker's two histories as one.
 
-use super::{standing::Standing, wire};
+use super::{standing::ActivationState, wire};
 use crate::model::{
     Direction, History, Network, Operation, OperationId, PerNetwork, Phase, Serving, VersionId,
 };
@@ -32,12 +32,12 @@ impl wire::Operation {
     }
 }
 
-impl Standing {
+impl ActivationState {
     pub fn history(&self) -> History {
         let mut operations = Vec::new();
         for (direction, wire) in self.entries() {
             let mut operation = wire.described(direction);
-            // An activation reads COMPLETE for ever.
+            // An activation's status stays COMPLETE even after another has replaced it.
             let serving = [self.live(wire.network), self.live_by_history(wire.network)];
             let is_current = serving.into_iter().flatten().any(|live| live.id == wire.id);
             if operation.activates() && operation.phase == Phase::Succeeded && !is_current {

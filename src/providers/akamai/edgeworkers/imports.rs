@@ -6,7 +6,7 @@ use super::{
     EdgeWorkers, SOURCE, bundle,
     client::Client,
     kinds::worker_address,
-    standing::Standing,
+    standing::ActivationState,
     wire::{Bom, Operation, Phase, Revision, Worker},
 };
 use crate::model::{Fault, Gap, Liveness, Reference, Subject};
@@ -44,8 +44,8 @@ impl Import {
     }
 }
 
-/// The finished activations that import nothing, so that each is looked into once. That says nothing
-/// of the version elsewhere: an activation that cannot find its children lists none.
+/// The finished activations known to import nothing, so that each is checked once. Not kept by
+/// version, since an activation that cannot find its children lists none either.
 #[derive(Default)]
 pub struct KnownPlain(Mutex<HashSet<(u64, u64)>>);
 
@@ -70,13 +70,13 @@ pub fn gap(parent: &Worker, fault: &Fault) -> Gap {
 pub async fn of(
     provider: &EdgeWorkers,
     id: u64,
-    standing: &Standing,
+    standing: &ActivationState,
 ) -> Result<Vec<Import>, Fault> {
     let (client, known_plain) = (&provider.client, &provider.shared.known_plain);
     let mut serving = standing.serving();
     serving.retain(|activation| {
         !known_plain.has(id, activation.id)
-            && provider.shared.cache.is_plain(id, &activation.version) != Some(true)
+            && provider.shared.cache.has_no_imports(id, &activation.version) != Some(true)
     });
     if serving.is_empty() {
         return Ok(Vec::new());

@@ -31,8 +31,8 @@ impl Polls {
 }
 
 impl EdgeWorkers {
-    /// A deactivation that has been awaited for so long. A shared answer can only prolong a wait:
-    /// that it is over is always read afresh.
+    /// Polls a deactivation. While several are open they share one read of the history, which can
+    /// only prolong a wait: completion is always confirmed by a fresh read.
     pub(super) async fn poll_deactivation(
         &self,
         id: u64,

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     model::{Network, Probe, Verdict, text},
-    providers::survey::{Question, Read, Survey, sample, wide_sample},
+    providers::survey::{Assumption, Read, Survey, sample, wide_sample},
     transport::{Api, Request},
 };
 
@@ -83,35 +83,35 @@ const READS: &[Read] = &[
     BOM,
 ];
 
-const DURING_OPERATION: Question = Question::new(
+const DURING_OPERATION: Assumption = Assumption::new(
     "What `activeOnNetwork` gives during an operation",
     "an operation in flight",
     "which version shows as live during an operation",
 );
-const PLAIN_REVISIONS: Question = Question::new(
+const PLAIN_REVISIONS: Assumption = Assumption::new(
     "The revisions of an EdgeWorker that imports nothing",
     "an EdgeWorker that imports nothing",
     "whether an EdgeWorker is imported, which becomes a gap",
 );
-const LIMITED_ACCESS: Question = Question::new(
+const LIMITED_ACCESS: Assumption = Assumption::new(
     "A reply without `limitedAccessToProperties`",
     "an EdgeWorker",
     "every EdgeWorker's users, which are a gap",
 );
-const CHECKSUM: Question = Question::new(
+const CHECKSUM: Assumption = Assumption::new(
     "Whether a download has the upload's checksum",
     "a version that may be downloaded",
     "backups, and so every delete",
 );
-const DELETE_RIGHT: Question = Question::new(
+const DELETE_RIGHT: Assumption = Assumption::new(
     "Which group right a delete needs",
     "a group that grants a right to delete",
     "which deletes are blocked at planning",
 );
 
-const QUESTIONS: &[Question] = &[
+const ASSUMPTIONS: &[Assumption] = &[
     DURING_OPERATION,
-    Question::for_a_write("The status of a refused delete or a repeated deactivation"),
+    Assumption::for_a_write("The status of a refused delete or a repeated deactivation"),
     PLAIN_REVISIONS,
     LIMITED_ACCESS,
     CHECKSUM,
@@ -123,7 +123,7 @@ fn get(path: &[&str]) -> Request {
 }
 
 pub async fn run(api: &Api) -> Vec<Probe> {
-    let mut survey = Survey::new(api, SOURCE, READS, QUESTIONS);
+    let mut survey = Survey::new(api, SOURCE, READS, ASSUMPTIONS);
     if let Some(workers) = survey.get::<Vec<Worker>>(&IDS, get(&["ids"])).await {
         survey.get::<Vec<Worker>>(&PARTNERS, get(&["ids"]).query("isPartner", true)).await;
         let groups: Vec<Group> = survey.get(&GROUPS, get(&["groups"])).await.unwrap_or_default();

@@ -1,5 +1,5 @@
-//! What is live and what is in flight. `activeOnNetwork` is the authority on the first, and the
-//! histories tell the second.
+//! What is live and what is in flight. The `activeOnNetwork` query decides what is live, and the
+//! activation and deactivation histories show what is in flight.
 
 use std::cmp::Ordering;
 
@@ -14,31 +14,32 @@ use crate::model::{
 };
 
 #[derive(Clone, Debug, Default)]
-pub struct Standing {
+pub struct ActivationState {
     active: Vec<Operation>,
     pub activations: Vec<Operation>,
     pub deactivations: Vec<Operation>,
 }
 
-/// As much of a standing as could be read, for showing.
-pub struct Glimpse {
-    pub standing: Standing,
+/// As much of a [`ActivationState`] as could be read. Good for display, but not for decisions.
+pub struct PartialState {
+    pub standing: ActivationState,
     live_fault: Option<Fault>,
     history_fault: Option<Fault>,
 }
 
 impl Client {
-    pub async fn glimpse(&self, id: u64) -> Glimpse {
-        // Histories first: an activation that completes in between then shows twice, not never.
+    pub async fn partial_state(&self, id: u64) -> PartialState {
+        // Read the histories first, so that an activation which completes in between is seen twice
+        // instead of missed.
         let (activations, deactivations) = futures::join!(
             self.history(id, Direction::Activating),
             self.history(id, Direction::Deactivating)
         );
         let active = self.active(id).await;
-        Glimpse {
+        PartialState {
             live_fault: active.as_ref().err().cloned(),
             history_fault: activations.as_ref().err().or(deactivations.as_ref().err()).cloned(),
-            standing: Standing {
+            standing: ActivationState {
                 active: active.unwrap_or_default(),
                 activations: activations.unwrap_or_default(),
                 deactivations: deactivations.unwrap_or_default(),
@@ -47,17 +48,18 @@ impl Client {
     }
 
     /// The two histories alone, without the authority on what is live.
-    pub async fn histories(&self, id: u64) -> Result<Standing, Fault> {
+    pub async fn histories(&self, id: u64) -> Result<ActivationState, Fault> {
         let (activations, deactivations) = futures::try_join!(
             self.history(id, Direction::Activating),
             self.history(id, Direction::Deactivating)
         )?;
-        Ok(Standing { active: Vec::new(), activations, deactivations })
+        Ok(ActivationState { active: Vec::new(), activations, deactivations })
     }
 
-    /// The whole standing, for deciding. `None` if the EdgeWorker is gone.
-    pub async fn standing(&self, id: u64) -> Result<Option<Standing>, Fault> {
-        let Glimpse { standing, live_fault, history_fault } = self.glimpse(id).await;
+    /// What is live and in flight, or an error if any of it is unreadable. `None` if the EdgeWorker
+    /// is gone.
+    pub async fn standing(&self, id: u64) -> Result<Option<ActivationState>, Fault> {
+        let PartialState { standing, live_fault, history_fault } = self.partial_state(id).await;
         match live_fault.or(history_fault) {
             None => Ok(Some(standing)),
             Some(_) if matches!(self.worker(id).await, Ok(None)) => Ok(None),
@@ -66,7 +68,7 @@ impl Client {
     }
 }
 
-impl Glimpse {
+impl PartialState {
     pub fn networks(&self) -> PerNetwork<Presence> {
         PerNetwork::from_fn(|network| {
             let presence = self.standing.presence(network);
@@ -137,8 +139,8 @@ fn newest<'a>(operations: impl Iterator<Item = &'a Operation>) -> Option<&'a Ope
     operations.max_by_key(|operation| operation.order())
 }
 
-impl Standing {
-    /// Every activation known, from the history or from the authority.
+impl ActivationState {
+    /// Every known activation, from the history or from `activeOnNetwork`.
     pub fn all_activations(&self) -> impl Iterator<Item = &Operation> {
         let is_unlisted =
             |active: &&Operation| !self.activations.iter().any(|listed| listed.id == active.id);
@@ -156,8 +158,8 @@ impl Standing {
     pub fn live(&self, network: Network) -> Option<&Operation> {
         let settled =
             self.active.iter().filter(|op| op.network == network && !op.status.is(Phase::InFlight));
-        // What the authority says during an operation is not documented. If it names nothing then,
-        // whatever was last completed is taken to be serving still.
+        // What `activeOnNetwork` returns during an operation is not documented. If it returns
+        // nothing then, the last completed activation is taken to be still serving.
         newest(settled)
             .or_else(|| self.flights(network).next().and_then(|_| self.live_by_history(network)))
     }
@@ -170,7 +172,8 @@ impl Standing {
         let deactivations = || self.deactivations.iter().filter(is_of_it);
         let is_off = match newest(deactivations()).map(|op| op.created_time.cmp(&last.created_time))
         {
-            // Times are in whole seconds, and each deactivation follows an activation.
+            // Times are in whole seconds, so break a tie by counting: each deactivation follows an
+            // activation.
             Some(Ordering::Equal) => {
                 deactivations().count() >= self.activations.iter().filter(is_of_it).count()
             }

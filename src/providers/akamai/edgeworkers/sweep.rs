@@ -10,7 +10,7 @@ use super::{
     browse::{census, unlisted},
     imports::{self, Import},
     kinds::{select, worker_address},
-    standing::Glimpse,
+    standing::PartialState,
     wire::{Group, Operation, Phase, Worker},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     model::{Fault, Gap, History, Network, Reuse, Subject, Usage, Usages, distinct_gaps, text},
 };
 
-const SHELF: &str = "bundle-imports-1";
+const CACHE_NAME: &str = "bundle-imports-1";
 
 pub struct Cache {
     /// Whether each bundle imports anything. A version's name is never used again.
@@ -36,7 +36,7 @@ pub struct Cache {
 impl Cache {
     pub fn new(state_dir: &Path, endpoint: &str) -> Self {
         Self {
-            disk_cache: DiskCache::new(state_dir, SHELF),
+            disk_cache: DiskCache::new(state_dir, CACHE_NAME),
             endpoint: endpoint.into(),
             plain_bundles: Recent::default(),
             serving: Recent::default(),
@@ -47,8 +47,8 @@ impl Cache {
         }
     }
 
-    /// `None` unless some process has read the bundle.
-    pub fn is_plain(&self, id: u64, version: &str) -> Option<bool> {
+    /// Whether the version's bundle imports nothing. `None` if the disk cache does not say.
+    pub fn has_no_imports(&self, id: u64, version: &str) -> Option<bool> {
         self.disk_cache.load(&self.endpoint, &entry(id, version))
     }
 }
@@ -75,13 +75,13 @@ impl EdgeWorkers {
     }
 
     /// Keeps what it finds serving, for a sweep that follows.
-    pub(super) async fn glimpse(&self, id: u64) -> Glimpse {
-        let glimpse = self.client.glimpse(id).await;
-        if glimpse.gaps(id).is_empty() {
-            self.shared.cache.serving.put(id, Ok(versions(glimpse.standing.serving())));
+    pub(super) async fn partial_state(&self, id: u64) -> PartialState {
+        let partial_state = self.client.partial_state(id).await;
+        if partial_state.gaps(id).is_empty() {
+            self.shared.cache.serving.put(id, Ok(versions(partial_state.standing.serving())));
         }
-        self.shared.cache.histories.put(id, glimpse.history());
-        glimpse
+        self.shared.cache.histories.put(id, partial_state.history());
+        partial_state
     }
 
     pub(super) async fn history(&self, id: u64, reuse: Reuse) -> Result<History, Fault> {
@@ -89,7 +89,8 @@ impl EdgeWorkers {
         self.shared.cache.histories.get(id, self.asker.access, reuse, read).await
     }
 
-    /// Whatever is live or coming is among these, with perhaps one that has been deactivated.
+    /// The versions that are live or being activated, and perhaps one that has since been
+    /// deactivated.
     async fn may_serve(&self, id: u64) -> Result<BTreeSet<String>, Fault> {
         let history = self.client.activations_in_sweep(id).await?;
         let last_complete = |network| {
@@ -103,13 +104,14 @@ impl EdgeWorkers {
     }
 
     /// Whether its bundle is known to import nothing.
-    async fn is_plain(&self, id: u64, version: &str) -> bool {
+    async fn has_no_imports(&self, id: u64, version: &str) -> bool {
         let cache = &self.shared.cache;
         let read = async {
-            if let Some(is_plain) = cache.is_plain(id, version) {
-                return Ok(is_plain);
+            if let Some(has_no_imports) = cache.has_no_imports(id, version) {
+                return Ok(has_no_imports);
             }
-            // Without the bundle the revisions decide, and their failure is the gap.
+            // If the bundle cannot be read, the revisions decide. A gap is reported only if they
+            // fail too.
             let Ok(children) = imports::dependencies(&self.client, id, version).await else {
                 return Ok(false);
             };
@@ -125,7 +127,8 @@ impl EdgeWorkers {
         let serving =
             self.shared.cache.serving.get(id, self.asker.access, reuse, self.may_serve(id));
         if let Ok(serving) = serving.await {
-            let reads: Vec<_> = serving.iter().map(|version| self.is_plain(id, version)).collect();
+            let reads: Vec<_> =
+                serving.iter().map(|version| self.has_no_imports(id, version)).collect();
             if !join_all(reads).await.contains(&false) {
                 return Ok(Vec::new());
             }

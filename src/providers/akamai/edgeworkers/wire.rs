@@ -139,7 +139,8 @@ impl Group {
     }
 }
 
-/// The spec has no rights to delete, and recorded replies do. They govern where any group has one.
+/// Akamai's spec has no delete capabilities, but recorded replies do. They are taken to apply if
+/// any group has one.
 pub fn has_delete_rights(groups: &[Group]) -> bool {
     groups.iter().any(|group| group.allows(DELETE) || group.allows(DELETE_VERSION))
 }

@@ -3,8 +3,8 @@
 use futures::future::join_all;
 
 use super::{
-    INCLUDES, PROPERTIES, Properties, SOURCE, Standing, kinds::Id, listing, search, standing,
-    wire::Entry,
+    ActivationState, INCLUDES, PROPERTIES, Properties, SOURCE, kinds::Id, listing, search,
+    standing, wire::Entry,
 };
 use crate::model::{
     Address, Fault, Found, Gap, Kind, Live, PerNetwork, Presence, Row, Sink, Subject,
@@ -12,11 +12,11 @@ use crate::model::{
 
 pub(super) async fn scan(api: &Properties, kind: &'static Kind, sink: Sink<'_, Found>) {
     let show = |entries: Vec<Entry>| {
-        let row = |listed: Standing| {
+        let row = |listed: ActivationState| {
             let networks = PerNetwork::from_fn(|on| api.shared.live_dates.presence(&listed, on));
             standing::row(&listed.entry, &api.group_name(&listed.entry), networks)
         };
-        sink(Found::Rows(entries.into_iter().map(Standing::as_listed).map(row).collect()));
+        sink(Found::Rows(entries.into_iter().map(ActivationState::as_listed).map(row).collect()));
     };
     let listing = listing::stream(api, &[kind], api.asker.own(), &show).await;
     listing.gaps.iter().cloned().map(Found::Gap).for_each(sink);
@@ -32,7 +32,8 @@ pub(super) async fn scan(api: &Properties, kind: &'static Kind, sink: Sink<'_, F
                 "What is being activated is unknown",
                 &fault,
             );
-            // Every row is there, and so is what it serves.
+            // The rows and their live versions are complete, so mark the gap as hiding no
+            // object.
             let about = Some(Address::new(kind.prefix, ["*"]));
             return sink(Found::Gap(Gap { about, ..gap }));
         }

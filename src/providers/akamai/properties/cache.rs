@@ -20,7 +20,7 @@ use crate::{
     model::{Access, Fault},
 };
 
-const SHELF: &str = "rule-trees-3";
+const CACHE_NAME: &str = "rule-trees-3";
 
 type Entry = Arc<OnceCell<Arc<Contents>>>;
 
@@ -35,13 +35,13 @@ pub struct Cache {
     pub listings: Recent<(&'static str, String, String), Vec<wire::Entry>>,
     /// By the request's body.
     pub searches: Recent<String, Vec<Hit>>,
-    pub standings: Recent<Id, Option<Arc<super::Standing>>>,
+    pub standings: Recent<Id, Option<Arc<super::ActivationState>>>,
 }
 
 impl Cache {
     pub fn new(state_dir: &Path, endpoint: &str) -> Self {
         Self {
-            disk_cache: DiskCache::new(state_dir, SHELF),
+            disk_cache: DiskCache::new(state_dir, CACHE_NAME),
             endpoint: endpoint.into(),
             slots: <_>::default(),
             drafts: <_>::default(),
@@ -91,7 +91,7 @@ pub async fn live_contents(
 
 pub(super) async fn contents_of(
     api: &Properties,
-    standing: &super::Standing,
+    standing: &super::ActivationState,
     version: u64,
 ) -> Result<Arc<Contents>, Fault> {
     if standing.was_live(version) {

@@ -131,7 +131,7 @@ impl Properties {
         self.list(place.narrow(request(Method::GET, &[kind.name])), kind.name).await
     }
 
-    /// `None` if it does not exist. A deleted one may answer 403, so a listing has the last word.
+    /// `None` if it does not exist. A deleted one may answer 403, so a listing decides.
     pub(super) async fn entry(&self, at: At<'_>) -> Result<Option<Entry>, Fault> {
         let (reply, kind) = (self.api.read(at.get(&[])).await?, at.id.kind());
         let is_it = |entry: &Entry| entry.id == at.id;

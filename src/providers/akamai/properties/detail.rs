@@ -6,8 +6,8 @@ use futures::future::join_all;
 use jiff::Timestamp;
 
 use super::{
-    Properties, SOURCE, Standing, browse, cache, hostnames, kinds::Id, origins, rules::Contents,
-    standing, timeline, wire::Version,
+    ActivationState, Properties, SOURCE, browse, cache, hostnames, kinds::Id, origins,
+    rules::Contents, standing, timeline, wire::Version,
 };
 use crate::model::{
     Address, Cell, Detail, Fault, Field, Gap, Glance, Liveness, Network, Reference, Section,
@@ -18,7 +18,7 @@ use crate::model::{
 async fn read_bare(
     api: &Properties,
     address: &Address,
-) -> Result<Option<(Standing, Detail)>, Fault> {
+) -> Result<Option<(ActivationState, Detail)>, Fault> {
     let Some(entry) = api.entry(Id::exact(address)?.into()).await? else { return Ok(None) };
     api.account().await.ok();
     let group = api.group_name(&entry);
@@ -30,7 +30,7 @@ async fn read_bare(
         Err(fault) => {
             let row = standing::row(&entry, &group, browse::unknown());
             let detail = Detail::bare(row, vec![browse::history_gap(&entry, &fault)]);
-            (Standing::as_listed(entry), detail)
+            (ActivationState::as_listed(entry), detail)
         }
     }))
 }
@@ -73,12 +73,12 @@ pub(super) async fn read(api: &Properties, address: &Address) -> Result<Option<D
 }
 
 /// Rule trees stay out of it, since their options can hold secrets.
-async fn add_raw(api: &Properties, standing: &Standing, detail: &mut Detail) {
+async fn add_raw(api: &Properties, standing: &ActivationState, detail: &mut Detail) {
     let reply = api.api.raw(standing.entry.at().get(&[])).await;
     detail.raw = kept(reply, "raw", detail).map(|reply| reply.value()).unwrap_or_default();
 }
 
-async fn add_hostnames(api: &Properties, standing: &Standing, detail: &mut Detail) {
+async fn add_hostnames(api: &Properties, standing: &ActivationState, detail: &mut Detail) {
     let Some(mut served) = kept(hostnames::live(api, standing).await, "hostnames", detail) else {
         return;
     };
@@ -97,7 +97,7 @@ async fn add_hostnames(api: &Properties, standing: &Standing, detail: &mut Detai
     detail.sections.push(Section { title: "Hostnames", headings, rows: rows.collect() });
 }
 
-async fn add_references(api: &Properties, standing: &Standing, detail: &mut Detail) {
+async fn add_references(api: &Properties, standing: &ActivationState, detail: &mut Detail) {
     let (versions, mut rows, mut opaque) = (standing.notable_versions(), Vec::new(), Vec::new());
     let trees =
         join_all(versions.iter().map(|version| cache::contents_of(api, standing, *version))).await;
@@ -137,7 +137,7 @@ fn kept<T>(read: Result<T, Fault>, part: &str, detail: &mut Detail) -> Option<T>
     .ok()
 }
 
-fn add_uses(standing: &Standing, version: u64, contents: &Contents, detail: &mut Detail) {
+fn add_uses(standing: &ActivationState, version: u64, contents: &Contents, detail: &mut Detail) {
     let live = Network::BOTH
         .into_iter()
         .filter(|network| standing.live_or_coming(*network).any(|v| v == version));
@@ -177,7 +177,7 @@ fn versions_section(versions: &[Version]) -> Section {
     Section { title: "Versions", headings, rows: versions.iter().map(row).collect() }
 }
 
-fn history_section(standing: &Standing) -> Section {
+fn history_section(standing: &ActivationState) -> Section {
     let rows = standing.history.iter().rev().map(|row| {
         vec![
             Cell::time(row.update_date),

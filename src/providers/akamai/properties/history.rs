@@ -1,13 +1,13 @@
 //! A property's activations as the lifecycle reads them.
 
 use super::{
-    standing::Standing,
+    standing::ActivationState,
     wire::{self, Activation},
 };
 use crate::model::{History, Operation, OperationId, PerNetwork, Phase, Serving, VersionId};
 
 impl Activation {
-    /// By itself, with nothing known of what came after it.
+    /// This record as a model `Operation`, without regard to later ones that may supersede it.
     pub fn described(&self) -> Operation {
         Operation {
             id: OperationId::new(&self.id),
@@ -27,7 +27,7 @@ impl Activation {
                 (wire::Phase::Unfamiliar, _) => Phase::Unfamiliar,
             },
             status: self.status.clone(),
-            // An activation names nobody but whom it notifies.
+            // Akamai records whom an activation notifies, but not its author.
             by: None,
             notified: self.notifies(),
             at: self.submit_date.or(self.update_date),
@@ -37,7 +37,7 @@ impl Activation {
     }
 }
 
-impl Standing {
+impl ActivationState {
     pub fn history(&self) -> History {
         let describe = |row: &Activation| {
             let mut operation = row.described();

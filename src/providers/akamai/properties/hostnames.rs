@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::value::RawValue;
 
 use super::{
-    Properties, Standing, bucket,
+    ActivationState, Properties, bucket,
     client::request,
     kinds::Id,
     standing,
@@ -101,7 +101,10 @@ pub async fn serving(api: &Properties, name: &str) -> Result<Vec<Served>, Fault>
     Ok(found)
 }
 
-pub(super) async fn live(api: &Properties, standing: &Standing) -> Result<Vec<Served>, Fault> {
+pub(super) async fn live(
+    api: &Properties,
+    standing: &ActivationState,
+) -> Result<Vec<Served>, Fault> {
     let (entry, property) = (&standing.entry, standing.entry.subject());
     if entry.is_bucket() {
         let all = bucket::read(api, entry).await?.into_iter();
@@ -129,7 +132,7 @@ pub(super) async fn live(api: &Properties, standing: &Standing) -> Result<Vec<Se
 /// As [`Properties::hostnames_of`], with those of the versions on their way to a network.
 pub(super) async fn live_or_coming_hostnames(
     api: &Properties,
-    standing: &Standing,
+    standing: &ActivationState,
 ) -> Result<Vec<Served>, Fault> {
     let entry = &standing.entry;
     if entry.is_bucket() {

@@ -9,7 +9,7 @@ use futures::{StreamExt, stream};
 use http::Method;
 
 use super::{
-    Properties, SOURCE, Standing,
+    ActivationState, Properties, SOURCE,
     client::request,
     kinds::Id,
     wire::{Entry, Group, Place},
@@ -54,7 +54,7 @@ impl Directory {
 pub struct LiveDates(Mutex<BTreeMap<(Id, Network), Release>>);
 
 impl LiveDates {
-    pub fn note(&self, standing: &Standing) {
+    pub fn note(&self, standing: &ActivationState) {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         for network in Network::BOTH {
             match standing.presence(network).live {
@@ -65,7 +65,7 @@ impl LiveDates {
     }
 
     /// What is listed, with its date where that very version's is known.
-    pub fn presence(&self, listed: &Standing, network: Network) -> Presence {
+    pub fn presence(&self, listed: &ActivationState, network: Network) -> Presence {
         let mut presence = listed.presence(network);
         let known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Live::Active(release) = &mut presence.live {
@@ -84,7 +84,8 @@ fn unread(group: &Group, fault: &Fault) -> Gap {
     Gap::new(SOURCE, format_args!("{SOURCE}:grp_{id}"), &lost, fault)
 }
 
-/// The property that a sweep has found under this name. Of namesakes, the older was deleted.
+/// The property of this name among those read so far. If several match, the older ones were
+/// deleted.
 pub fn named(api: &Properties, name: &str) -> Option<Subject> {
     let entries = api.shared.directory.entries();
     let is_it = |entry: &&Entry| matches!(entry.id, Id::Property(_)) && entry.name == name;

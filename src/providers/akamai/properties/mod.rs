@@ -47,7 +47,7 @@ use self::{
     cache::Cache,
     changes::Changes,
     listing::{Directory, LiveDates},
-    standing::Standing,
+    standing::ActivationState,
 };
 use crate::{
     cache::Asker,

@@ -97,7 +97,8 @@ async fn searched_releases(
     api: &Properties,
     names: &BTreeSet<String>,
 ) -> Result<Vec<Release>, Fault> {
-    // Every tree has a name, so this also shows whether an empty result can be believed.
+    // `$.name` matches every rule tree, so an empty result means that bulk search is not
+    // working.
     let everything = search::matching(api, "$.name").await?;
     if everything.is_empty() {
         return Err(Fault::Failed("bulk search found no rule tree at all".into()));

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use futures::future::join_all;
 
 use super::{
-    PROPERTIES, Properties, SOURCE, Standing, cache, hostnames, listing, origins, rules, users,
-    wire::Entry,
+    ActivationState, PROPERTIES, Properties, SOURCE, cache, hostnames, listing, origins, rules,
+    users, wire::Entry,
 };
 use crate::model::{Fault, Gap, Kind, Liveness, Network, OutgoingRefs, Reference, Subject};
 
@@ -61,7 +61,7 @@ pub(super) async fn read(api: &Properties, kind: &Kind) -> OutgoingRefs {
 
 async fn live_references(api: &Properties, entry: &Entry) -> Result<Vec<Reference>, Fault> {
     let (standing, holder, mut references) =
-        (Standing::as_listed(entry.clone()), entry.subject(), Vec::new());
+        (ActivationState::as_listed(entry.clone()), entry.subject(), Vec::new());
     for network in Network::BOTH {
         let Some(version) = standing.live(network) else { continue };
         let contents = cache::contents_of(api, &standing, version).await?;

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     model::{Network, Probe, Verdict},
-    providers::survey::{Question, Read, Survey, sample},
+    providers::survey::{Assumption, Read, Survey, sample},
     transport::{Api, Request},
 };
 
@@ -125,48 +125,48 @@ const READS: &[Read] = &[
     JOB_STATUS,
 ];
 
-const DEACTIVATED: Question = Question::new(
+const DEACTIVATED: Assumption = Assumption::new(
     "Whether a finished deactivation reads `ACTIVE` or `DEACTIVATED`",
     "a property that has been deactivated",
     "deactivating a property, which would never be seen to end",
 );
-const NUMBERS_LINGER: Question = Question::new(
+const NUMBERS_LINGER: Assumption = Assumption::new(
     "Whether the listing's version numbers outlast a deactivation",
     "a property that has been deactivated",
     "what lists show as live",
 );
-const SEARCH_WORKS: Question = Question::new(
+const SEARCH_WORKS: Assumption = Assumption::new(
     "Whether bulk search takes these credentials and expressions",
     "a property",
     "who uses what: trees are read one by one, or a user is missed",
 );
-const SEARCH_INCLUDES: Question = Question::new(
+const SEARCH_INCLUDES: Assumption = Assumption::new(
     "Whether bulk search or a reverse look-up covers includes",
     "an include, and a bulk search that works",
     "who uses what",
 );
-const WARNING_IDS: Question = Question::new(
+const WARNING_IDS: Assumption = Assumption::new(
     "Where warnings show their ids",
     "a rule tree with warnings",
     "a plan cannot ask for them, so the run stops to ask",
 );
-const OFFSET: Question = Question::new(
+const OFFSET: Assumption = Assumption::new(
     "What the `offset` of a list of hostnames counts",
     "three active hostnames",
     "long lists of hostnames, and so dangling records",
 );
 
-const QUESTIONS: &[Question] = &[
+const ASSUMPTIONS: &[Assumption] = &[
     DEACTIVATED,
     NUMBERS_LINGER,
     SEARCH_WORKS,
     SEARCH_INCLUDES,
-    Question::for_a_write("An old version on its way back, which bulk search does not cover"),
-    Question::for_a_write("Whether a deleted property answers 404 or 403"),
-    Question::for_a_write("Whether a delete is refused during an activation"),
-    Question::for_a_write("Whether both networks can be activated at once"),
+    Assumption::for_a_write("An old version on its way back, which bulk search does not cover"),
+    Assumption::for_a_write("Whether a deleted property answers 404 or 403"),
+    Assumption::for_a_write("Whether a delete is refused during an activation"),
+    Assumption::for_a_write("Whether both networks can be activated at once"),
     WARNING_IDS,
-    Question::for_a_write("Whether a fast fallback that is offered will be taken"),
+    Assumption::for_a_write("Whether a fast fallback that is offered will be taken"),
     OFFSET,
 ];
 
@@ -174,7 +174,7 @@ const QUESTIONS: &[Question] = &[
 type Expected = (Id, &'static str);
 
 pub async fn run(api: &Api) -> Vec<Probe> {
-    let mut survey = Survey::new(api, SOURCE, READS, QUESTIONS);
+    let mut survey = Survey::new(api, SOURCE, READS, ASSUMPTIONS);
     if let Some(groups) = survey.get(&GROUPS, request(Method::GET, &["groups"])).await {
         let properties = entries(&mut survey, &groups, &PROPERTIES, "properties").await;
         let includes = entries(&mut survey, &groups, &INCLUDES, "includes").await;

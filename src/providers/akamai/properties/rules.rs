@@ -118,7 +118,7 @@ fn referents(behavior: &str, options: &Value) -> impl Iterator<Item = Address> {
     let cloudlet = |api: &str, id: u64| Address::new("cloudlet", [api, &id.to_string()]);
     let (shared, legacy) =
         (id_in(&options["cloudletSharedPolicy"], ""), id_in(&options["cloudletPolicy"]["id"], ""));
-    // Where both are set, one is left over from before the switch was thrown.
+    // If both ids are set, one is a leftover, and `isSharedPolicy` says which applies.
     let switch =
         options["isSharedPolicy"].as_bool().filter(|_| shared.is_some() && legacy.is_some());
     [
@@ -142,7 +142,7 @@ pub const SEARCHES: [&str; 4] = [
 ];
 pub const INCLUDE_SEARCH: &str = "$..behaviors[?(@.name == 'include')]";
 
-/// The one of those for an object; `None` if no tree can refer to it.
+/// The entry of [`SEARCHES`] for an object. `None` if no rule tree can refer to it.
 pub fn search_for(object: &Address) -> Option<&'static str> {
     let [edgeworkers, shared, legacy, includes] = SEARCHES;
     match (object.prefix(), object.segments().first().map(String::as_str)) {

@@ -44,7 +44,8 @@ impl Census {
         self.0.keys().copied().filter(is_busy)
     }
 
-    /// Whether only its history can tell: something is pending, or the listing says otherwise.
+    /// Whether the entry's activation history must be read: something is pending, or the listing
+    /// and bulk search disagree on what is live.
     pub fn doubts(&self, entry: &Entry) -> bool {
         let Some(hits) = self.0.get(&entry.id) else { return false };
         Network::BOTH.into_iter().any(|network| {
@@ -63,7 +64,7 @@ fn query(path: &str) -> Value {
     json!({"bulkSearchQuery": {"syntax": "JSONPATH", "match": path}})
 }
 
-/// It must match everything, so it also shows that searches can be believed.
+/// Searches for every rule tree. An empty result means that bulk search cannot be trusted.
 pub(super) async fn take_census(api: &Properties) -> Result<Census, Fault> {
     let mut census = HashMap::<_, Vec<_>>::new();
     for hit in matching(api, EVERYTHING).await? {

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Properties, SOURCE, Served, Standing, bucket, hostnames, kinds::Id, search, standing, wire::Hit,
+    ActivationState, Properties, SOURCE, Served, bucket, hostnames, kinds::Id, search, standing,
+    wire::Hit,
 };
 use crate::model::{
     Blocker, Cell, Change, Detail, Fault, Field, Found, Gap, Kept, Liveness, Network, Reference,
@@ -110,7 +111,7 @@ pub(super) async fn retire(
 
 async fn retire_from(
     api: &Properties,
-    standing: &Standing,
+    standing: &ActivationState,
     names: &BTreeSet<String>,
     out: &mut Retirement,
 ) -> Result<(), Fault> {

@@ -12,32 +12,33 @@ use crate::model::{
     Cell, Fault, Flight, Gap, Live, Network, PerNetwork, Presence, Release, Row, State,
 };
 
-pub struct Standing {
+pub struct ActivationState {
     pub entry: Entry,
     /// Oldest first. Empty where it was not read.
     pub history: Vec<Activation>,
 }
 
 /// `None` if it does not exist.
-pub(super) async fn read(api: &Properties, at: At<'_>) -> Result<Option<Standing>, Fault> {
+pub(super) async fn read(api: &Properties, at: At<'_>) -> Result<Option<ActivationState>, Fault> {
     match api.entry(at).await? {
         Some(entry) => of(api, entry).await.map(Some),
         None => Ok(None),
     }
 }
 
-pub(super) async fn of(api: &Properties, entry: Entry) -> Result<Standing, Fault> {
+pub(super) async fn of(api: &Properties, entry: Entry) -> Result<ActivationState, Fault> {
     let mut history = api.activations(entry.at()).await?;
-    // A network takes one at a time, and being superseded may touch an old row's `updateDate`.
+    // Sort by submission: a network takes one activation at a time, and an old row's
+    // `updateDate` may change when it is superseded.
     history.sort_by_key(|row| {
         (row.submit_date.or(row.update_date), row.update_date, number(&row.id, "atv_"))
     });
-    let standing = Standing { entry, history };
+    let standing = ActivationState { entry, history };
     api.shared.live_dates.note(&standing);
     Ok(standing)
 }
 
-impl Standing {
+impl ActivationState {
     pub fn as_listed(entry: Entry) -> Self {
         Self { entry, history: Vec::new() }
     }
@@ -77,7 +78,8 @@ impl Standing {
         self.live(network).into_iter().chain(coming.map(|row| row.version))
     }
 
-    /// Whether a version that serves there, or soon may, had left that network before.
+    /// Whether the network's latest activation brings back a version that it had served and then
+    /// left.
     pub fn has_returned(&self, network: Network, version: u64) -> bool {
         let is_it = |row: &Activation| row.activates() && row.version == version;
         let effective = self.on(network).filter(|row| row.phase() != Phase::CameToNothing);

@@ -7,7 +7,7 @@ use http::{Method, StatusCode};
 use jiff::Timestamp;
 
 use super::{
-    INCLUDES, Id, PROPERTIES, Properties, SOURCE, Standing, browse,
+    ActivationState, INCLUDES, Id, PROPERTIES, Properties, SOURCE, browse,
     client::request,
     hostnames, search, standing,
     wire::{Entry, HostnameRow, Hostnames, Items, Place},
@@ -73,7 +73,7 @@ pub(super) async fn changes_that_dropped(
 /// One property's changes, with every name that a source gives for those since then.
 pub(super) async fn named_changes(
     api: &Properties,
-    standing: &Standing,
+    standing: &ActivationState,
     since: Timestamp,
 ) -> Vec<ChangeEntry> {
     let mut changes = standing.history().changes(&standing.entry.subject());
@@ -161,7 +161,7 @@ async fn changes_of(api: &Properties, id: Id, entry: Option<Entry>, since: Times
 }
 
 /// An activation names nobody, and its version's editor need not be who activated it.
-async fn name_editors(api: &Properties, standing: &Standing, changes: &mut [ChangeEntry]) {
+async fn name_editors(api: &Properties, standing: &ActivationState, changes: &mut [ChangeEntry]) {
     let Id::Property(_) = standing.entry.id else { return };
     let versions = api.versions(standing.entry.at()).await.unwrap_or_default();
     for change in changes {

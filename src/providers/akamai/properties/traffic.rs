@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Properties, Standing, cache, hostnames, kinds::Id, standing, wire::Phase};
+use super::{ActivationState, Properties, cache, hostnames, kinds::Id, standing, wire::Phase};
 use crate::{
     model::{Address, DAY, Fault, Measurement, Network, Reading, Sample, Window, text},
     transport::Request,
@@ -120,7 +120,7 @@ pub(super) async fn of_property(
     measure(api, &site, window).await
 }
 
-async fn standing_by(api: &Properties, address: &Address) -> Result<Standing, Fault> {
+async fn standing_by(api: &Properties, address: &Address) -> Result<ActivationState, Fault> {
     let standing = standing::read(api, Id::exact(address)?.into()).await?;
     standing.ok_or_else(|| Fault::Failed(format!("{address} does not exist")))
 }
@@ -128,7 +128,7 @@ async fn standing_by(api: &Properties, address: &Address) -> Result<Standing, Fa
 /// Those of a version's tree, and of its includes on that network.
 async fn cp_codes(
     api: &Properties,
-    standing: &Standing,
+    standing: &ActivationState,
     version: u64,
     network: Network,
 ) -> Result<BTreeSet<u64>, Fault> {

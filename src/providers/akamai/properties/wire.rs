@@ -106,7 +106,7 @@ impl Entry {
         Subject::new(self.id.address(), &self.name)
     }
 
-    /// It may outlast a deactivation.
+    /// The version that the listing shows as live. It may still show after a deactivation.
     pub fn listed_on(&self, network: Network) -> Option<u64> {
         match network {
             Network::Staging => self.staging_version,
@@ -262,7 +262,7 @@ impl Activation {
         format!("{noun} {} of version {}", self.id, self.version)
     }
 
-    /// An activation names nobody but whom it notifies.
+    /// The addresses that it notifies. Akamai does not record an activation's author.
     pub fn notifies(&self) -> Option<String> {
         self.notify_emails.as_ref().filter(|all| !all.is_empty()).map(|all| all.join(", "))
     }

@@ -1,4 +1,4 @@
-//! Reads the steps and intents that the first release saved.
+//! Upgrades steps and intents that were saved in the older layout.
 
 use jiff::Timestamp;
 use serde::Deserialize;

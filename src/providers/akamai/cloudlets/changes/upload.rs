@@ -38,7 +38,7 @@ pub async fn compare(
         Upload::Due(Intent { summary: format!("upload version {version}"), data: json!(write) })
     };
     let Some(copy) = present.get(position) else { return Ok(due(None)) };
-    // Each was compared when it was the last.
+    // Earlier versions need no check: each was compared while it was the newest.
     if position + 1 < present.len().min(saved.versions.len()) {
         return Ok(Upload::Present);
     }

@@ -10,7 +10,7 @@ use crate::{
     lifecycle::{Digests, Download, Saved},
     model::{Address, Archive, BackupFile, Fault, Network, PerNetwork, VersionId, text},
     providers::akamai::edgeworkers::{
-        bundle, client::Client, kinds::worker_address, standing::Standing,
+        bundle, client::Client, kinds::worker_address, standing::ActivationState,
     },
 };
 
@@ -91,7 +91,7 @@ pub async fn download(
 }
 
 pub fn saved(archive: &Archive, address: &Address) -> Result<Saved<Object>, Fault> {
-    let snapshot = snapshot(archive.json(address, RECORD)?, Standing::default());
+    let snapshot = snapshot(archive.json(address, RECORD)?, ActivationState::default());
     let Context { live, namesakes, .. } = archive.json(address, CONTEXT)?;
     let version =
         |name: &str| Some(VersionId::new(name.strip_prefix("version ")?.strip_suffix(".tgz")?));

@@ -17,7 +17,7 @@ pub async fn mention_deleted(provider: &EdgeWorkers, plan: &mut Plan<'_>, wants:
         return;
     }
     let Object { worker, standing } = plan.object();
-    // Imports that cannot be read are a gap in the children's users already.
+    // An error is ignored here, since the check of the children's users reports it as a gap.
     for import in imports::of(provider, worker.id, standing).await.unwrap_or_default() {
         let (network, child) = (import.by.network, worker_address(import.child));
         let deactivation = StepId::new(Action::Deactivate, &plan.address.on(network));
@@ -61,7 +61,7 @@ pub async fn require_live(
     version: &VersionId,
     network: Network,
 ) {
-    // A rollback is urgent, and Akamai makes this check too, so not being able to is no obstacle.
+    // If the imports cannot be read, go ahead: a rollback is urgent, and Akamai checks this too.
     let Ok(children) = imports::dependencies(client, plan.object().worker.id, &version.0).await
     else {
         return;

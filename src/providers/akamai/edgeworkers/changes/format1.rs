@@ -1,4 +1,4 @@
-//! Reads the steps that the first release saved.
+//! Upgrades steps that were saved in the older layout.
 
 use std::collections::BTreeSet;
 

@@ -8,7 +8,7 @@ mod resource;
 
 use serde::{Deserialize, Serialize};
 
-use super::{EdgeWorkers, kinds::select, standing::Standing, wire::Worker};
+use super::{EdgeWorkers, kinds::select, standing::ActivationState, wire::Worker};
 use crate::{
     lifecycle::{self, ObjectPlan, StepView},
     model::Fault,
@@ -16,7 +16,7 @@ use crate::{
 
 pub struct Object {
     worker: Worker,
-    standing: Standing,
+    standing: ActivationState,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ type Snapshot = lifecycle::Snapshot<Object>;
 type Plan<'a> = ObjectPlan<'a, EdgeWorkers>;
 type View<'a> = StepView<'a, EdgeWorkers>;
 
-fn snapshot(worker: Worker, standing: Standing) -> Snapshot {
+fn snapshot(worker: Worker, standing: ActivationState) -> Snapshot {
     Snapshot {
         subject: worker.subject(),
         history: standing.history(),

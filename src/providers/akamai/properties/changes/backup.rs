@@ -16,7 +16,7 @@ use crate::{
         Hostname, Properties, Served,
         client::Validation,
         hostnames::{self, served},
-        standing::Standing,
+        standing::ActivationState,
         wire::{Entry, HostnameRow, Hostnames, Items, Tree},
     },
 };
@@ -51,7 +51,7 @@ fn file(entry: &Entry, name: &str, content: impl Into<Vec<u8>>) -> BackupFile {
 
 pub async fn records(
     api: &Properties,
-    standing: &Standing,
+    standing: &ActivationState,
     kept: &[VersionId],
 ) -> Result<Vec<BackupFile>, Fault> {
     let entry = &standing.entry;
@@ -62,7 +62,8 @@ pub async fn records(
         ("activations.json", &["activations"], "activations"),
     ] {
         let reply = api.api.raw(entry.at().get(path)).await?;
-        // A restore cannot do without the first two, and no property has them empty.
+        // A restore needs these lists and only `activations` can truly be empty, so any other empty
+        // reply is wrong.
         if reply.member::<Items<Value>>(member)?.items.is_empty() && member != "activations" {
             return Err(Fault::Disputed(format!("the reply to {} is empty", reply.to)));
         }
@@ -112,7 +113,7 @@ pub async fn download(
 pub fn saved(archive: &Archive, address: &Address) -> Result<Saved<Object>, Fault> {
     let Backup { entry, context, .. } = Backup::read(archive, address)?;
     Ok(Saved {
-        snapshot: content::snapshot(Standing::as_listed(entry.live_nowhere())),
+        snapshot: content::snapshot(ActivationState::as_listed(entry.live_nowhere())),
         versions: context.versions.into_iter().map(VersionId::new).collect(),
         live: PerNetwork::from_fn(|network| context.live[network].map(VersionId::new)),
         namesakes: Vec::new(),
@@ -149,7 +150,8 @@ impl<'a> Backup<'a> {
         self.archive.json(self.object, &rules_name(version))
     }
 
-    /// A bucket's versions have none, and the operator may have accepted that some were unknown.
+    /// False for a property with a hostname bucket, or if the operator accepted that they were
+    /// unreadable.
     pub fn has_hostnames(&self, version: u64) -> bool {
         self.archive.find(self.object, &hostnames_name(version)).is_some()
     }

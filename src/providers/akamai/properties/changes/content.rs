@@ -13,7 +13,7 @@ use crate::{
         client::Validation,
         hostnames,
         rules::Contents,
-        standing::Standing,
+        standing::ActivationState,
         wire::{Entry, Tree},
     },
 };
@@ -22,13 +22,13 @@ use crate::{
 pub const RULES: &str = "rules";
 
 pub struct Object {
-    pub standing: Standing,
+    pub standing: ActivationState,
     contents: Mutex<HashMap<u64, Arc<Content>>>,
 }
 
 pub struct Content {
     pub tree: Tree,
-    /// The list of a version that never had any can answer 500.
+    /// Listing the hostnames of a version that never had any can answer 500.
     pub hostnames: Result<Vec<Hostname>, Fault>,
 }
 
@@ -38,7 +38,7 @@ impl Content {
     }
 }
 
-pub fn snapshot(standing: Standing) -> Snapshot {
+pub fn snapshot(standing: ActivationState) -> Snapshot {
     Snapshot {
         subject: standing.entry.subject(),
         history: standing.history(),

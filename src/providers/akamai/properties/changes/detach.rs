@@ -100,7 +100,8 @@ async fn mind_unknown_hostnames(api: &Properties, plan: &mut Plan<'_, '_>) {
     }
 }
 
-/// The version to edit: the live one, or the one on its way if that has all there is to remove.
+/// The version to edit: the live one, or the one being activated if it has every reference to
+/// remove.
 async fn base_on(
     api: &Properties,
     plan: &mut Plan<'_, '_>,
@@ -187,7 +188,8 @@ async fn detach_by(
     Ok(())
 }
 
-/// Somebody's unreleased work is left as it is, and stops being the latest version.
+/// Warns if the latest version is somebody's unreleased draft, since our new version will displace
+/// it as the latest.
 async fn mind_the_draft(api: &Properties, plan: &mut Plan<'_, '_>) {
     let standing = &plan.object().standing;
     let latest = standing.entry.latest_version;

@@ -25,7 +25,7 @@ use crate::{
         client::Validation,
         hostnames,
         patch::{digest, patch},
-        standing::Standing,
+        standing::ActivationState,
         wire::{HostnameRow, Hostnames, Tree},
     },
 };
@@ -68,7 +68,8 @@ pub async fn observe(
         if let Some(flight) = snapshot.history.flight(network) {
             return Ok(waiting_for(flight));
         }
-        // A copy would release what has failed or been cancelled.
+        // If the base never went live, activating a copy would release a failed or cancelled
+        // change.
         if standing.live(network) != Some(task.base) {
             return Ok(
                 view.changed(&format!("did not get version {} live on {network}", task.base))
@@ -144,10 +145,11 @@ async fn hostnames_due(
     })
 }
 
-/// The version that this step has made, or else those that could each be it.
+/// The version that this step has made, if any. The inner error lists the candidates when ours
+/// cannot be told from somebody else's.
 async fn own_copy(
     view: &View<'_, '_>,
-    standing: &Standing,
+    standing: &ActivationState,
     base: &Tree,
 ) -> Result<Result<Option<u64>, Vec<u64>>, Fault> {
     let context = view.context;

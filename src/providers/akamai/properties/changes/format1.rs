@@ -1,4 +1,4 @@
-//! Reads the steps that the first release saved.
+//! Upgrades steps that were saved in the older layout.
 
 use std::collections::BTreeSet;
 
@@ -35,7 +35,7 @@ pub fn upgrade(mut operation: Value) -> serde_json::Result<Value> {
         settled: Vec::new(),
         content,
     });
-    // It had its number in the new property already.
+    // The older layout already stored the version's number in the new property.
     if let Some(uploaded) = operation.pointer("/version/uploaded") {
         operation["version"] = json!(Wanted::Existing(VersionId::deserialize(uploaded)?));
     }

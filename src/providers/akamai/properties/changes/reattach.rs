@@ -42,7 +42,8 @@ pub async fn likeness(
     Ok(if is_itself || is_copy { Likeness::Lacks(lacks) } else { Likeness::Other })
 }
 
-/// The old version will do, unless it refers to an id that is gone or to what stays detached.
+/// Plans a new version where the old one cannot simply be reactivated, because it refers to a
+/// deleted id or to something that stays detached.
 pub fn remake(plan: &mut Plan<'_, '_>, reversals: &mut [Reversal<'_>]) -> Result<(), Fault> {
     let Some(undoing) = reversals.first().map(|reversal| reversal.undoing) else { return Ok(()) };
     let backup = Backup::read(&undoing.archive, plan.address)?;

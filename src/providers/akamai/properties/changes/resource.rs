@@ -51,7 +51,7 @@ impl<'p> Resource for Changes<'p> {
         locate::is_listed(self.0, Id::exact(address)?, options.place.as_ref()).await
     }
 
-    /// None can be deleted, so they are all the numbers up to the latest.
+    /// Property versions cannot be deleted, so they are all the numbers up to the latest.
     async fn versions(&self, snapshot: &Snapshot) -> Result<Vec<Version>, Fault> {
         let standing = &snapshot.object.standing;
         let (notable, latest) = (standing.notable_versions(), standing.entry.latest_version);

@@ -18,7 +18,7 @@ use crate::{
     providers::akamai::{
         properties::{
             hostnames,
-            standing::Standing,
+            standing::ActivationState,
             wire::{Activation, Tree},
         },
         wire_name,
@@ -69,7 +69,7 @@ pub fn show_warnings(plan: &mut Plan<'_, '_>, tree: &Tree) -> BTreeSet<String> {
 /// Acknowledges by id, and only what the operator has accepted.
 pub async fn prepare(
     view: &View<'_, '_>,
-    standing: &Standing,
+    standing: &ActivationState,
     order: Order,
 ) -> Result<Observation, Fault> {
     let (options, context, network) = (view.options, view.context, order.network);

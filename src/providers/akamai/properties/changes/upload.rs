@@ -141,7 +141,8 @@ pub async fn compare(
             Err(fault) => return Err(fault),
         };
         if hostnames != backup.hostnames(saved)? {
-            // Hostnames are saved before rules, so once those are in, this is somebody's edit.
+            // Hostnames are saved before rules. If our rules are in, other hostnames are somebody's
+            // edit.
             if was_taken && has_rules && !hostnames.is_empty() {
                 return Ok(Upload::Occupied { version: VersionId::new(version) });
             }
@@ -155,7 +156,7 @@ pub async fn compare(
             Write::PutRules { version, saved, etag: now.etag()? }.intent(summary),
         ));
     }
-    // A draft may well have had errors before.
+    // Errors matter only in a version that was live. A draft may have had them before the backup.
     let was_live = backup.context.live.iter().any(|(_, live)| *live == Some(saved));
     Ok(match now.faults().filter(|_| was_live) {
         Some(errors) => {

@@ -168,7 +168,8 @@ fn read_reply(api: &Properties, reply: &Reply) -> Option<WriteResult> {
         )),
         // It comes as a 500, and no retry cures it.
         _ if is("cant_delete_property") => WriteResult::refused(reason),
-        // The next look shows whether it was ours that began, or something to wait for.
+        // The next observation shows whether our write took effect, or another operation is in the
+        // way.
         409 | 412 => WriteResult::NotYet { reason },
         422 if is("still_pending") => WriteResult::NotYet { reason },
         _ => return None,

@@ -42,7 +42,7 @@ pub async fn confirm(api: &Properties, candidates: Vec<Candidate>, usages: &mut 
         for reference in references {
             usages.entry(reference.to.address.clone()).or_default().references.push(reference);
         }
-        // A denial is a gap already, of the group or of the look-up.
+        // A denial is already reported as a gap, for the group or for the reverse look-up.
         let Some(fault @ Fault::Failed(_)) = fault else { continue };
         for candidate in candidates {
             usages
@@ -123,7 +123,8 @@ async fn check(
     Ok(found)
 }
 
-/// A look-up may have meant one of the tree's includes. The sweep reads those that it can.
+/// The look-up may have matched through one of the tree's includes. The account-wide search
+/// covers only readable includes, so an unreadable one is an error.
 async fn check_includes_are_readable(api: &Properties, contents: &Contents) -> Result<(), Fault> {
     for include in contents.includes().collect::<HashSet<_>>() {
         api.api.raw(At::from(include).get(&[])).await?;

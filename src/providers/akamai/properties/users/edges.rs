@@ -10,7 +10,7 @@ use crate::{
     providers::akamai::{
         edge_hostnames::{self, name_of},
         properties::{
-            Id, PROPERTIES, Properties, SOURCE, Served, Standing, bucket,
+            ActivationState, Id, PROPERTIES, Properties, SOURCE, Served, bucket,
             client::request,
             hostnames, listing, search, standing,
             wire::{Entry, Place},
@@ -94,7 +94,7 @@ async fn coming_edges(api: &Properties, entry: &Entry) -> Result<Vec<Reference>,
     edges_of(api, &standing).await
 }
 
-async fn edges_of(api: &Properties, standing: &Standing) -> Result<Vec<Reference>, Fault> {
+async fn edges_of(api: &Properties, standing: &ActivationState) -> Result<Vec<Reference>, Fault> {
     Ok(hostnames::live_or_coming_hostnames(api, standing)
         .await?
         .iter()

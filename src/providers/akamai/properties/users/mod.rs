@@ -1,8 +1,8 @@
 //! Which properties and includes refer to something.
 //!
-//! Three searches overlap, and all spell a reference alike so that their answers merge: a sweep of
-//! the account, a check of what another API's reverse look-up has named, and a run's last look at
-//! the holders that it knows.
+//! Three checks overlap: a search of the whole account (the sweep), a check of the users that
+//! another API's reverse look-up has named, and a run's final recheck of known holders. All build
+//! identical references, so that their answers merge.
 
 mod confirm;
 mod edges;
@@ -23,7 +23,7 @@ pub use confirm::Candidate;
 use futures::future::{join_all, try_join_all};
 
 use super::{
-    At, INCLUDES, PROPERTIES, Properties, SOURCE, Standing,
+    ActivationState, At, INCLUDES, PROPERTIES, Properties, SOURCE,
     kinds::Id,
     listing::Listing,
     rules,
@@ -47,13 +47,13 @@ const NOT_SERVED: &str = "This host serves no Property Manager API (404), so no 
 const LISTING_LIFETIME: Duration = Duration::from_secs(600);
 
 /// What bulk search says of the account.
-pub(super) struct Leads {
+pub(super) struct SearchResults {
     census: Census,
     /// The versions that have a behavior of the kinds in question.
     hits: BTreeSet<(Id, u64)>,
 }
 
-impl Leads {
+impl SearchResults {
     pub(super) fn may_refer(&self, id: Id) -> bool {
         !self.census.covers(id) || self.matched(id).next().is_some()
     }
@@ -124,7 +124,7 @@ async fn list_holders(
     api: &Properties,
     paths: BTreeSet<&str>,
     reuse: Reuse,
-) -> (Listing, Option<Leads>) {
+) -> (Listing, Option<SearchResults>) {
     let earlier = earlier(api, reuse);
     let fresh = match api.asker.access {
         Access::Run => Reuse::Since(Moment::now()),
@@ -140,7 +140,8 @@ async fn list_holders(
     let (found, parents) =
         futures::join!(search::in_includes(api,), search::matching(api, rules::INCLUDE_SEARCH));
     let is_empty = |hits: &Result<Vec<Hit>, Fault>| hits.as_ref().is_ok_and(Vec::is_empty);
-    // An include serves nothing without a parent, so two searches witness that there is none.
+    // An include serves nothing without a parent, so if both searches are empty, includes need
+    // not be listed.
     let has_no_includes = is_empty(&found)
         && is_empty(&parents)
         && leads.census.ids().all(|id| matches!(id, Id::Property(_)))
@@ -185,7 +186,7 @@ async fn update(api: &Properties, listing: &mut Listing, mut named: BTreeSet<Id>
 }
 
 /// Its entry and its history, as this command has read them. `None` if it does not exist.
-async fn current(api: &Properties, id: Id) -> Result<Option<Arc<Standing>>, Fault> {
+async fn current(api: &Properties, id: Id) -> Result<Option<Arc<ActivationState>>, Fault> {
     let read = async {
         let known = api.shared.directory.get(id);
         let standing = match standing::read(api, known.as_ref().map_or(id.into(), Entry::at)).await
@@ -202,7 +203,7 @@ async fn current(api: &Properties, id: Id) -> Result<Option<Arc<Standing>>, Faul
     api.shared.cache.standings.get(id, api.asker.access, api.asker.own(), read).await
 }
 
-/// What was deleted while it was being read holds nothing.
+/// Turns a failed read into an empty result if the property was deleted meanwhile.
 async fn unless_gone<T: Default>(
     api: &Properties,
     at: At<'_>,
@@ -218,11 +219,14 @@ async fn unless_gone<T: Default>(
     }
 }
 
-pub(super) async fn search_for(api: &Properties, paths: BTreeSet<&str>) -> Result<Leads, Fault> {
+pub(super) async fn search_for(
+    api: &Properties,
+    paths: BTreeSet<&str>,
+) -> Result<SearchResults, Fault> {
     let census = search::take_census(api).await?;
     let hits = try_join_all(paths.into_iter().map(|path| search::matching(api, path))).await?;
     let hits = hits.iter().flatten().filter_map(|hit| Some((hit.id, hit.version()?))).collect();
-    Ok(Leads { census, hits })
+    Ok(SearchResults { census, hits })
 }
 
 /// Whatever bulk search does not cover is read. So is every include, with its history, since
@@ -230,12 +234,12 @@ pub(super) async fn search_for(api: &Properties, paths: BTreeSet<&str>) -> Resul
 async fn examine_holder(
     api: &Properties,
     entry: &Entry,
-    leads: Option<&Leads>,
+    leads: Option<&SearchResults>,
     objects: &[&Subject],
 ) -> Result<Reading, Fault> {
     let id = entry.id;
     let is_include = matches!(id, Id::Include(_));
-    let listed = Standing::as_listed(entry.clone());
+    let listed = ActivationState::as_listed(entry.clone());
     let Some(leads) = leads else {
         let latest = [(Liveness::Dormant, entry.latest_version)];
         let reading = read_holder(api, &listed, &latest, objects).await?;
@@ -266,7 +270,7 @@ async fn examine_holder(
 /// Reads what is live or coming, and the `others`.
 async fn read_holder(
     api: &Properties,
-    standing: &Standing,
+    standing: &ActivationState,
     others: &[(Liveness, u64)],
     objects: &[&Subject],
 ) -> Result<Reading, Fault> {

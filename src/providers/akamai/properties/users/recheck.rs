@@ -1,5 +1,5 @@
-//! A run's last look at the holders that it knows. A rollback to an old version shows in the
-//! holder's history, and in no search or reverse look-up until it is live.
+//! Rechecks the known holders just before a removal. A rollback to an old version shows in the
+//! holder's history, but in no search or reverse look-up until it is live.
 
 use futures::future::join_all;
 
@@ -26,7 +26,8 @@ pub(in super::super) async fn of_holders(
         let known = api.shared.directory.get(*id);
         match super::unless_gone(api, known.as_ref().map_or((*id).into(), Entry::at), read).await {
             Ok(held) => usage.merge(held),
-            // One that could never be read is a gap already, of its group or of the look-up.
+            // A holder that was never readable is already a gap, for its group or for the
+            // look-up.
             Err(Fault::Denied(_)) if known.is_none() => {}
             Err(fault) => usage.gaps.push(unread(holder, &fault)),
         }
