@@ -100,6 +100,7 @@ impl App {
             Reuse::Since(since),
         )
         .await?;
+        self.mind_soaks(&mut plan);
         self.add_traffic(&mut plan).await?;
         self.annotate(&mut plan, &owners).await;
         self.bind(plan, &request.targets).await

@@ -3,12 +3,27 @@
 use jiff::Timestamp;
 
 use super::App;
-use crate::model::{Error, Plan, Progress, Soaking, Terms, soaking, text};
+use crate::model::{Action, Caution, Error, Plan, Progress, Soak, Soaking, Terms, soaking, text};
 
 impl App {
     /// A run that cannot be read soaks nothing; `runs` reports it.
     pub fn soaking(&self) -> Soaking {
         soaking(&self.store.list().unwrap_or_default().0)
+    }
+
+    /// Another plan must not cut a soak short unnoticed.
+    pub(super) fn mind_soaks(&self, plan: &mut Plan) {
+        let soaking = self.soaking();
+        for step in plan.steps.iter().filter(|step| step.action == Action::Delete) {
+            if let Some(Soak { run, due, .. }) = soaking.get(&step.address) {
+                let why = format!(
+                    "{} is soaking until {} in run {run}, which looks for traffic before it deletes",
+                    step.address,
+                    text::moment(*due)
+                );
+                plan.cautions.push(Caution::new(format!("traffic:soaking:{}", step.address), why));
+            }
+        }
     }
 
     /// Gives up the run that a restore undoes, if that would otherwise delete when it is due.

@@ -34,6 +34,10 @@ impl App {
         let providers = self.providers(Access::View)?;
         let trace = inventory::trace(&providers, origin, reuse, since, &drop).await?;
         let mut timeline = inventory::timeline::of_chain(&providers, &trace, since).await;
+        // A mistyped name has no changes either, and that must not reassure.
+        for node in trace.branches().iter().map(|branch| branch.node) {
+            timeline.notices.extend(node.trouble().map(|why| format!("{}: {why}", node.title())));
+        }
         let gaps = self.add_runs(&mut timeline, since, Some(&trace.objects())).await;
         timeline.gaps.extend(gaps);
         Ok(timeline)

@@ -65,7 +65,9 @@ async fn add_step<R: Activatable>(
     let remark = plan.resource.vet_rollback(plan, network, &version, &mut options).await?;
     plan.resource.weigh_rollback(plan, &version, rollback).await?;
     let mut summary = format!("Activate {} version {version} on {network}", plan.name());
-    summary.extend(history.live(network).map(|live| format!(", in place of {live}")));
+    let coming = history.flight(network).filter(|flight| flight.activates());
+    let replaced = coming.map(|flight| &flight.version).or(history.live(network));
+    summary.extend(replaced.map(|replaced| format!(", in place of {replaced}")));
     summary.extend(R::scope_remark(&options).into_iter().chain(remark));
     let activates = Some(version.to_string());
     let step = plan.activation(network, Wanted::Existing(version), summary, options);

@@ -73,7 +73,7 @@ impl Plan {
     /// Its impact in a sentence, where its references do not say it all.
     pub fn who_is_affected(&self) -> Option<String> {
         if self.cautions.iter().any(Caution::is_traffic_seen) {
-            return Some("Something still calls it; see the caution.".into());
+            return Some("Something still has traffic; the caution names it.".into());
         }
         Some(match &self.impact {
             Impact::Users => return None,

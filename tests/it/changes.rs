@@ -283,3 +283,9 @@ fn a_chain_of_five_takes_at_most_forty_requests_even_in_a_busy_zone() {
     let sent: Vec<_> = rig.sandbox.requests().iter().map(ToString::to_string).collect();
     assert!(sent.len() <= 40, "{} requests: {sent:#?}", sent.len());
 }
+
+#[test]
+fn a_mistyped_hostname_is_not_passed_as_unchanged() {
+    let rig = Rig::with(|estate| _ = estate.zone("example.com"));
+    rig.run("changes chekout.example.com").exits(0).says("has no address record");
+}

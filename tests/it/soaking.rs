@@ -133,3 +133,11 @@ fn a_soak_that_could_mean_nothing_is_refused() {
     rig.run("resume").exits(2);
     rig.assert_untouched();
 }
+
+#[test]
+fn another_delete_does_not_cut_a_soak_short_unnoticed() {
+    let rig = soaking();
+    rig.run(DELETE).exits(3).says("traffic:soaking:edgeworker/42");
+    assert!(exists(&rig, 42));
+    rig.run(&format!("{DELETE} --accept traffic:soaking:edgeworker/42")).exits(0);
+}

@@ -26,7 +26,7 @@ async fn the_demos_orphans_are_reviewed_exported_soaked_and_deleted_when_due() {
     let copied = console.session.take_copied().unwrap();
     assert!(copied.contains("edgeworker/42/") && copied.contains("edgeworker/51877/"), "{copied}");
 
-    console.press("Ctrl-D").sees("Something still calls it").await.shows("none reported in 7d");
+    console.press("Ctrl-D").sees("Something still has traffic").await.shows("none reported in 7d");
     console.press("Enter").shows("Leave out").press("Space").settle().await;
     console.press("G Space 14d Enter").settle().await.shows("deleted after 14d");
     console.press("Enter").shows("waits 14d first").press("Enter geo-redirect Enter");

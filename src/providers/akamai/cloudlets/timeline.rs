@@ -44,7 +44,12 @@ async fn of_family(client: &Client, family: Family, since: Timestamp) -> Timelin
         of_one(client, &policy).await
     };
     let parts = join_all(policies.into_iter().map(read)).await;
-    parts.into_iter().chain(gap.map(Timeline::unreadable)).collect()
+    let has_legacy = family == Family::Legacy && !parts.is_empty();
+    let mut timeline: Timeline = parts.into_iter().chain(gap.map(Timeline::unreadable)).collect();
+    if has_legacy {
+        timeline.notices.push("A legacy cloudlet's removal is listed only while in flight".into());
+    }
+    timeline
 }
 
 /// A legacy policy must have its history already.
