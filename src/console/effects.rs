@@ -130,12 +130,13 @@ impl Worker {
         Ok(())
     }
 
-    pub fn save(&self, name: &str, text: &str) {
-        let saved = File::create_new(name).and_then(|mut file| file.write_all(text.as_bytes()));
-        self.tell(match saved.and_then(|()| std::path::absolute(name)) {
+    pub fn save(&self, path: &std::path::Path, text: &str) {
+        let saved = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+        self.tell(match saved.and_then(|()| std::path::absolute(path)) {
             Ok(path) => Message::Saved(path),
             Err(why) => Message::Failed(Error::failed(format!(
-                "cannot write {name}: {why}; export to the clipboard instead"
+                "cannot write {}: {why}; export to the clipboard instead",
+                path.display()
             ))),
         });
     }

@@ -111,10 +111,16 @@ async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> an
             loan = lender.next() => {
                 // Its thread would otherwise go on reading the keys.
                 drop(events);
+                let lend = async {
+                    let lent = tty.lend(loan).await;
+                    // The Ctrl-C that ended the other program may be reported just after its end.
+                    time::sleep(KEY_FRAME).await;
+                    lent
+                };
                 tokio::select! {
                     biased;
                     () = signals.next_but_interrupts() => return Ok(Exit::Signal),
-                    lent = tty.lend(loan) => lent?,
+                    lent = lend => lent?,
                 }
                 events = EventStream::new();
                 session.state.resize(tty.size()?);

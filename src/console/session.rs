@@ -22,6 +22,8 @@ use crate::{
 
 pub struct Session {
     pub state: State,
+    /// Where exports are written: the working directory, unless it is set.
+    pub export_dir: std::path::PathBuf,
     /// `None` on the set-up screen.
     worker: Option<Worker>,
     inbox: UnboundedReceiver<Message>,
@@ -62,6 +64,7 @@ impl Session {
         let (reads, runs) = (JoinSet::new(), JoinSet::new());
         Ok(Self {
             state,
+            export_dir: <_>::default(),
             worker,
             inbox,
             reads,
@@ -141,7 +144,9 @@ impl Session {
                 let pause = self.pause_of(ticket);
                 self.runs.spawn(worker.resume(ticket, run, terms, pause));
             }
-            (Effect::Save(name, text), Some(worker)) => worker.save(&name, &text),
+            (Effect::Save(name, text), Some(worker)) => {
+                worker.save(&self.export_dir.join(name), &text)
+            }
             (Effect::Abandon(ticket, run), Some(worker)) => {
                 self.runs.spawn(worker.abandon(ticket, run));
             }

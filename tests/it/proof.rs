@@ -44,17 +44,15 @@ fn chosen_workflows() -> Vec<workflows::Workflow> {
     workflows::all().into_iter().filter(may_match).collect()
 }
 
-/// Every third case, where this variable says from which to begin. Without it, all of them.
+/// Every Nth case, where this variable gives N. Without it, all of them.
 fn share<C>(cases: Vec<C>) -> Vec<C> {
-    share_of(cases, 3)
+    smaller_share(cases, 1)
 }
 
-/// As [`share`], for a test with so many cases that a third would be too much.
-fn share_of<C>(cases: Vec<C>, parts: usize) -> Vec<C> {
-    match std::env::var("UNMOOR_TEST_THIRD") {
-        Ok(first) => {
-            cases.into_iter().skip(first.parse::<usize>().unwrap() % parts).step_by(parts).collect()
-        }
+/// As [`share`], and that many times fewer, for a test with very many cases.
+fn smaller_share<C>(cases: Vec<C>, times: usize) -> Vec<C> {
+    match std::env::var("UNMOOR_TEST_SHARE") {
+        Ok(nth) => cases.into_iter().step_by(nth.parse::<usize>().unwrap() * times).collect(),
         Err(_) => cases,
     }
 }

@@ -119,7 +119,7 @@ fn a_restore_during_a_soak_attaches_it_again() {
     });
     let go = "--notify a@example.com --yes --allow-production";
     rig.run(&format!("delete edgeworker/42 --detach --soak 14d {go}")).exits(4);
-    rig.run("delete edgeworker/42 --dry-run").exits(0);
+    rig.run("delete edgeworker/42 --dry-run --accept traffic:soaking:*").exits(0);
     rig.run(&format!("restore {} {go}", rig.last_run().0)).exits(0);
     rig.run("delete edgeworker/42 --dry-run").exits(3).says("is used by www");
 }

@@ -10,7 +10,7 @@ const LEGACY: Family = Family::Legacy;
 const POLICY: &str = "/cloudlets/api/v2/policies/7";
 
 #[test]
-fn case_a2_the_pending_refusal_is_waited_out_whatever_its_status() {
+fn the_pending_refusal_is_waited_out_whatever_its_status() {
     for (status, in_errors) in [(400, false), (403, true), (409, true), (500, false)] {
         let rig = Rig::with(|estate| {
             let quirks = &mut estate.cloudlets.quirks;

@@ -40,8 +40,9 @@ impl Driver {
     /// Before its first scans.
     pub fn starting(rig: &Rig, flags: Flags, goto: &str) -> Self {
         let launch = Launch { goto: Some(goto.into()), demo: false };
-        let session =
+        let mut session =
             Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
+        session.export_dir = rig.path("");
         Self { session, size: SMALL, skipped: Duration::ZERO }
     }
 

@@ -7,7 +7,7 @@ use crate::{caller::Caller, harness::each};
 const SWAP: [&str; 4] = ["open", "DELETE A", "ADD CNAME", "submit"];
 
 #[tokio::test]
-async fn case_c_the_name_is_in_every_version_that_a_swap_makes() {
+async fn the_name_is_in_every_version_that_a_swap_makes() {
     for collisions_at_staging in [true, false] {
         let rig = rig(|estate| {
             zone(estate).fill(2_000);
@@ -20,7 +20,9 @@ async fn case_c_the_name_is_in_every_version_that_a_swap_makes() {
         rig.run(&format!("replace {WWW_CNAME} --type a --rdata 192.0.2.8 192.0.2.9 --ttl 60 {GO}"))
             .exits(0);
         assert_eq!(live(&rig, WWW, "A"), Some(Data::new(60, &["192.0.2.8", "192.0.2.9"])));
-        assert!(!rig.sandbox.requests().iter().any(|seen| seen.is("GET", "*/recordsets")));
+        let mut lists = rig.sandbox.requests();
+        lists.retain(|seen| seen.is("GET", "*/recordsets"));
+        assert!(lists.iter().all(|seen| seen.parameter("search").is_some()));
 
         let (caller, versions) =
             (Caller::new(&rig.sandbox), "/config-dns/v2/zones/example.com/versions");

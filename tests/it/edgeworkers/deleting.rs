@@ -10,7 +10,7 @@ use super::*;
 use crate::harness::{Ran, each};
 
 #[test]
-fn case_a1_one_run_backs_up_deactivates_both_networks_side_by_side_and_deletes() {
+fn one_run_backs_up_deactivates_both_networks_side_by_side_and_deletes() {
     let rig = Rig::with(|estate| {
         orphan(estate);
         estate.freeze();
@@ -73,7 +73,7 @@ fn the_backup_holds_every_bundle_byte_for_byte_and_both_histories() {
 }
 
 #[test]
-fn case_a1_an_activation_in_flight_is_waited_out_whatever_the_authority_says_meanwhile() {
+fn an_activation_in_flight_is_waited_out_whatever_the_authority_says_meanwhile() {
     use ActiveDuringOperation::{InFlight, Live, Nothing};
     for quirk in [Live, Nothing, InFlight] {
         let rig = Rig::with(|estate| {

@@ -22,7 +22,7 @@ fn files_with(dir: &std::path::Path, text: &str) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
-fn case_d_every_holder_is_edited_first_and_keeps_everything_else() {
+fn every_holder_is_edited_first_and_keeps_everything_else() {
     for (referrers, status) in
         [(Referrers::Sets, 409), (Referrers::Holders, 400), (Referrers::Both, 400)]
     {

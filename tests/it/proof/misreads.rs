@@ -12,8 +12,8 @@ use super::{
     try_each, workflows,
 };
 
-/// CI takes one cell in this many.
-const SHARE: usize = 24;
+/// A share of these cells is this many times smaller than that of the other tests.
+const THINNING: usize = 7;
 
 #[derive(Clone, Copy, Debug)]
 enum Misread {
@@ -144,7 +144,7 @@ fn every_workflow_survives_every_wrong_read() {
     let baselines = try_each(&super::chosen_workflows(), Baseline::of);
     let all: Vec<_> = baselines.iter().flat_map(cells).filter(is_chosen).collect();
     let total = all.len();
-    let cells = super::share_of(all, SHARE);
+    let cells = super::smaller_share(all, THINNING);
     super::announce(format_args!("{} of {total} wrong reads", cells.len()));
     check(&cells);
 }

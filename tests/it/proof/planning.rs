@@ -131,7 +131,9 @@ fn change_and_restore(mut trial: Trial, random: &mut Rng) -> &'static str {
     let restore = trial.finish_for_restore();
 
     let after = trial.snapshot();
-    for changed in before.0.iter().filter(|thing| !after.0.contains(thing)) {
+    // A hostname goes with its property, which is what the plan names.
+    let objects = before.0.iter().filter(|thing| !thing.address.starts_with("hostname/"));
+    for changed in objects.filter(|thing| !after.0.contains(thing)) {
         let writing = plan.steps.iter().filter(|step| step.action.writes());
         let mut touched = writing.flat_map(|step| step.touches.iter().chain([&step.object]));
         assert!(

@@ -144,7 +144,7 @@ fn an_activated_tree_is_read_once_a_draft_every_time_and_a_damaged_cache_is_rebu
     };
     assert_eq!([reads(), reads()], [[1, 1], [1, 2]]);
     let only = |dir: std::path::PathBuf| dir.read_dir().unwrap().next().unwrap().unwrap().path();
-    let file = only(only(rig.path("state/cache/rule-trees-2")));
+    let file = only(only(rig.path("state/cache/rule-trees-3")));
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o077, 0);
     std::fs::write(
         &file,

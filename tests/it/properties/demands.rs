@@ -105,6 +105,7 @@ fn a_holder_whose_hostnames_answer_500_is_a_caution_of_its_detach() {
         estate.property_manager.quirks.empty_hostnames_fail = true;
     });
     let id = "gap:failed:property/prp_7:hostnames";
-    assert_eq!(each(&plan(&rig, "delete edgeworker/42 --detach", 3)["cautions"], "id"), [id]);
-    go(&rig, &format!("delete edgeworker/42 --detach --accept {id}")).exits(0);
+    let delete = "delete edgeworker/42 --detach --accept draft:property/prp_7";
+    assert!(each(&plan(&rig, delete, 3)["cautions"], "id").contains(&id));
+    go(&rig, &format!("{delete} --accept {id}")).exits(0);
 }

@@ -12,7 +12,7 @@ fn new_cname() -> Resource {
 }
 
 #[test]
-fn case_c_a_race_at_one_name_is_seen_without_credentials() {
+fn a_race_at_one_name_is_seen_without_credentials() {
     let mut rig = Rig::with(|_| {});
     rig.variables.retain(|(name, _)| ["HOME", "UNMOOR_STATE_DIR"].contains(&name.as_str()));
     let race = [format!("cname-race {WWW}/A")];
@@ -51,7 +51,7 @@ fn case_c_a_race_at_one_name_is_seen_without_credentials() {
 }
 
 #[test]
-fn case_c_prepare_swaps_in_one_change_and_says_what_the_state_needs() {
+fn prepare_swaps_in_one_change_and_says_what_the_state_needs() {
     let rig = Rig::with(|estate| {
         _ = estate.zone("example.com").set("www.example.com", "A", 60, &["192.0.2.1"])
     });

@@ -250,7 +250,7 @@ fn with_version_live(live: usize) -> impl FnOnce(&mut Estate) {
 }
 
 #[test]
-fn case_b_a_property_that_trails_its_activation_is_lag_until_another_version_is_live() {
+fn a_property_that_trails_its_activation_is_lag_until_another_version_is_live() {
     let resources = [property(18), property_activation("staging", 19)];
     let lag = Trial::new("state-lag", &resources, with_version_live(19));
     let finding = lag.fires("property/prp_7", "/papi/v1/properties");
