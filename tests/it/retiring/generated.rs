@@ -133,7 +133,7 @@ fn service(estate: &Estate) -> BTreeMap<(String, Network), Value> {
 fn retire(seed: &u64) -> bool {
     let mut trial = Trial::on(|estate| arrange(estate, *seed));
     let mut expected = trial.rig.sandbox.edit(|estate| service(estate));
-    let names = &["a.example.com", "b.example.com"][..if seed % 3 == 0 { 2 } else { 1 }];
+    let names = &["a.example.com", "b.example.com"][..if seed.is_multiple_of(3) { 2 } else { 1 }];
     let planned = trial.plan(&format!("retire {}", names.join(" ")));
     let is_clear = planned.code == Some(0);
     if is_clear {

@@ -23,12 +23,14 @@ use crate::{
 const CACHE_NAME: &str = "rule-trees-3";
 
 type Entry = Arc<OnceCell<Arc<Contents>>>;
+/// A version, and the queue of those who read it.
+type Slot = (Id, u64, Option<Access>);
 
 pub struct Cache {
     disk_cache: DiskCache,
     endpoint: String,
     /// Readers of one version share a request, but a run never waits on a scan's.
-    slots: Mutex<BTreeMap<(Id, u64, Option<Access>), Entry>>,
+    slots: Mutex<BTreeMap<Slot, Entry>>,
     drafts: Recent<(Id, u64), Arc<Contents>>,
     pub groups: Recent<(), Groups>,
     /// By kind, contract and group.
