@@ -17,6 +17,7 @@ pub mod workflows;
 
 use std::{
     fmt::Display,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     panic::{AssertUnwindSafe, catch_unwind},
     path::{Path, PathBuf},
     sync::{
@@ -44,17 +45,20 @@ fn chosen_workflows() -> Vec<workflows::Workflow> {
     workflows::all().into_iter().filter(may_match).collect()
 }
 
-/// Every Nth case, where this variable gives N. Without it, all of them.
-fn share<C>(cases: Vec<C>) -> Vec<C> {
+/// About one case in N, where this variable gives N. Without it, all of them.
+fn share<C: Display>(cases: Vec<C>) -> Vec<C> {
     smaller_share(cases, 1)
 }
 
 /// As [`share`], and that many times fewer, for a test with very many cases.
-fn smaller_share<C>(cases: Vec<C>, times: usize) -> Vec<C> {
-    match std::env::var("UNMOOR_TEST_SHARE") {
-        Ok(nth) => cases.into_iter().step_by(nth.parse::<usize>().unwrap() * times).collect(),
-        Err(_) => cases,
+fn smaller_share<C: Display>(mut cases: Vec<C>, times: u64) -> Vec<C> {
+    if let Ok(one_in) = std::env::var("UNMOOR_TEST_SHARE") {
+        let one_in = one_in.parse::<u64>().unwrap() * times;
+        // By name, so that a journal with one event more does not shift the whole choice.
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        cases.retain(|case| hasher.hash_one(case.to_string()).is_multiple_of(one_in));
     }
+    cases
 }
 
 /// Tries every case, several at a time, and then names all that failed.

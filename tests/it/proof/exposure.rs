@@ -196,7 +196,7 @@ fn tour(workflow: &Workflow) {
             shlex::try_quote(HOSTILE).unwrap()
         ),
     )
-    .exits(0);
+    .exits(exit_code_of(&command));
     let id = both_ways("runs")["runs"][0]["id"].as_str().unwrap().to_owned();
     both_ways(&format!("report {id}"));
     assert_plain_markdown(&run(rig, &format!("report {id}")).stdout);
@@ -206,6 +206,11 @@ fn tour(workflow: &Workflow) {
     }
     browse(rig, "runs");
     inspect_files(rig);
+}
+
+/// A run that soaks ends paused.
+pub fn exit_code_of(command: &str) -> i32 {
+    if command.contains("--soak") { 4 } else { 0 }
 }
 
 fn browse(rig: &Rig, place: &str) {

@@ -131,7 +131,10 @@ impl Cell<'_> {
 
     /// Abandoning takes back what is only a draft, and a restore then gives the original estate.
     fn check_abandoned(&self, trial: &mut Trial) {
-        trial.snapshot().assert_tidy(&trial.original);
+        // An abandoned restore rightly leaves what the run before it had done.
+        if !self.baseline.workflow.is_restore {
+            trial.snapshot().assert_tidy(&trial.original);
+        }
         if self.baseline.is_undoable {
             let run = trial.undone.clone().unwrap_or_else(|| trial.id());
             let restored = trial.restore(&run);
@@ -139,9 +142,10 @@ impl Cell<'_> {
             trial.snapshot().assert_equivalent(&trial.original);
         }
         if self.baseline.workflow.is_restore {
-            trial
-                .outcome(self.mishap.applies_write())
-                .assert_doubles_nothing(&self.baseline.outcome);
+            trial.snapshot().assert_tidy(&trial.original);
+            let mut outcome = trial.outcome(self.mishap.applies_write());
+            outcome.forget_property_drafts();
+            outcome.assert_doubles_nothing(&self.baseline.outcome);
         }
     }
 }

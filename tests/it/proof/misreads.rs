@@ -13,7 +13,7 @@ use super::{
 };
 
 /// A share of these cells is this many times smaller than that of the other tests.
-const THINNING: usize = 7;
+const THINNING: u64 = 7;
 
 #[derive(Clone, Copy, Debug)]
 enum Misread {

@@ -254,10 +254,10 @@ fn hiding_part_of_the_estate_makes_nothing_look_unused() {
 fn the_same_holds_of_many_estates() {
     super::announce(format_args!(
         "random changes: {:?}",
-        try_seeds(super::share((4..104).collect()), change_and_restore)
+        try_seeds(super::share((4_u64..104).collect()), change_and_restore)
     ));
     super::announce(format_args!(
         "random hiding: {:?}",
-        try_seeds(super::share((3..63).collect()), hide)
+        try_seeds(super::share((3_u64..63).collect()), hide)
     ));
 }

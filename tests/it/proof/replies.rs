@@ -45,7 +45,7 @@ fn calls(workflows: &[Workflow]) -> Vec<(Workflow, Recorded)> {
     let made = try_each(workflows, |workflow| {
         let (trial, command) = ready(workflow);
         trial.unleash_vendor();
-        trial.rig.run(&command).exits(0);
+        trial.rig.run(&command).exits(exposure::exit_code_of(&command));
         trial.requests().into_iter().map(|call| (*workflow, call)).collect::<Vec<_>>()
     });
     let mut shapes = HashSet::new();

@@ -73,6 +73,12 @@ impl Outcome {
             .retain(|write, _| !write.contains("/changelists") || write.ends_with("/submit"));
     }
 
+    /// A second restore makes its own copy of a holder's version, and leaves the first one inactive.
+    pub fn forget_property_drafts(&mut self) {
+        let is_draft = |write: &str| write.ends_with("/versions") || write.ends_with("/rules");
+        self.accepted.retain(|write, _| !(write.contains("/papi/") && is_draft(write)));
+    }
+
     /// A change list that was discarded may be opened and staged again.
     #[track_caller]
     pub fn assert_doubles_nothing(&self, undisturbed: &Self) {
