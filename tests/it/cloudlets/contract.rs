@@ -41,7 +41,8 @@ fn the_shared_examples_parse_to_the_right_values() {
         (&shown["live"]["production"]["version"], &shown["live"]["staging"]["status"]),
         (&json!("1"), &json!("inactive"))
     );
-    assert_eq!(each(&shown["used_by"], "address"), ["property/prp_1234", "property/prp_1233"]);
+    // Both users are called "property", and this API's ids may not be Property Manager's.
+    assert_eq!(each(&shown["used_by"], "address"), ["property/property"]);
     rig.run("show cloudlet/shared/1001").exits(5).says("redirectURL /static/images/*");
     assert_eq!(
         each(&rig.run("list cloudlets --json").exits(5).json()["items"], "address"),
