@@ -369,16 +369,18 @@ fn a_run_names_a_version_by_its_address() {
 
 /// Deletes this many policies, each an object of its own, with a limit on open files.
 fn deletes_under_a_limit(targets: usize, limit: usize) {
+    // Each delete lists its namespace, so small namespaces keep this quick.
+    let name = |n: usize| format!("shop-{}/p{n}", n / 10);
     let rig = Rig::with(|estate| {
         for n in 0..targets {
             estate.f5xc.add(
                 "service_policy",
-                &format!("shop/p{n}"),
+                &name(n),
                 serde_json::json!({"deny_all_requests": {}}),
             );
         }
     });
-    let addresses: Vec<_> = (0..targets).map(|n| format!("service-policy/shop/p{n}")).collect();
+    let addresses: Vec<_> = (0..targets).map(|n| format!("service-policy/{}", name(n))).collect();
     let mut shell = std::process::Command::new("/bin/sh");
     shell.args([
         "-c",
