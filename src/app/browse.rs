@@ -4,7 +4,7 @@ use super::{App, Depth, Inventory, Update};
 use crate::{
     inventory,
     model::{
-        A_DAY, ACTIVATIONS, Access, Address, Capability, ChangeEntry, ChangeState, Detail, Error,
+        ACTIVATIONS, Access, Address, Capability, ChangeEntry, ChangeState, DAY, Detail, Error,
         Gap, Kind, Moment, Origin, Reference, Refresh, Reuse, Scope, Sink, Subject, Trace, ago,
         distinct_gaps,
     },
@@ -179,7 +179,7 @@ impl App {
         sketch: Sink<'_, Trace>,
     ) -> Result<Trace, Error> {
         let owners = self.owners()?;
-        let (providers, since) = (self.providers(Access::View)?, ago(A_DAY));
+        let (providers, since) = (self.providers(Access::View)?, ago(DAY));
         let mut trace = inventory::trace(&providers, origin, reuse, since, sketch).await?;
         let mut timeline = inventory::timeline::beside_trace(&providers, &trace, since).await;
         self.add_runs(&mut timeline, since, Some(&trace.objects())).await;

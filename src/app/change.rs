@@ -10,9 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{App, Listener, soak};
 use crate::{
-    engine::{self, Folder, Operator, Run},
+    engine::{self, Folder, Follower, Followers, Operator, Run, RunNews, RunStore},
     model::{
-        Accepted, Access, Address, Error, Gap, Identity, Moment, Plan, Progress, Providers,
+        Accepted, Access, Address, Error, Event, Gap, Identity, Moment, Plan, Progress, Providers,
         Request, Reuse, RunId, RunState, Step, Terms, Vendor,
     },
     planner,
@@ -38,7 +38,7 @@ const HOSTNAMES_PATIENCE: Duration = Duration::from_secs(5);
 /// A run that has passed every guard and is locked.
 pub struct Prepared {
     run: Run,
-    operator: Operator,
+    pub(super) operator: Operator,
 }
 
 impl Prepared {
@@ -125,7 +125,13 @@ impl App {
             }
         }
         plan.identities = identities;
+        self.add_durations(&mut plan);
         Ok(plan)
+    }
+
+    /// A run that cannot be read teaches nothing; `runs` reports it.
+    pub(super) fn add_durations(&self, plan: &mut Plan) {
+        plan.learn_durations(&self.store.list().unwrap_or_default().0);
     }
 
     /// Brings a saved plan up to date with this profile's protect rules and standing denials.
@@ -189,20 +195,39 @@ impl App {
         let run = Run::open(&self.store, self.store.find(run)?)?;
         let progress = run.progress();
         check_journal(run.folder(), progress)?;
-        if progress.state == RunState::Abandoned {
-            return Err(Error::refused(format!("run {} was abandoned; plan again", progress.id)));
-        }
-        soak::check_due(progress, &terms)?;
-        let renewed = progress.renewed();
-        let open = progress.steps().filter(|(_, step)| !step.is_done());
-        let open: Vec<_> = open.map(|(step, _)| step.clone().under(&renewed)).collect();
-        self.check_writable(&open)?;
-        self.check_accounts(&progress.plan).await?;
+        self.check_resumable(progress, &terms).await?;
         let accepted_now = terms.accepted.clone();
         let terms = self.with_profile_acceptances(terms, &progress.plan);
         let operator =
             Operator { accepted_now, ..self.operator(terms, self.providers(Access::Run)?) };
         Ok(Prepared { operator, run })
+    }
+
+    pub(super) async fn check_resumable(&self, run: &Progress, terms: &Terms) -> Result<(), Error> {
+        if run.state == RunState::Abandoned {
+            return Err(Error::refused(format!("run {} was abandoned; plan again", run.id)));
+        }
+        soak::check_due(run, terms)?;
+        let renewed = run.renewed();
+        let open = run.steps().filter(|(_, step)| !step.is_done());
+        let open: Vec<_> = open.map(|(step, _)| step.clone().under(&renewed)).collect();
+        self.check_writable(&open)?;
+        self.check_accounts(&run.plan).await
+    }
+
+    /// Has whichever process drives the run pause it, and waits until it has stopped.
+    pub async fn pause(&self, run: &str) -> Result<Progress, Error> {
+        self.check_writable([])?;
+        engine::pause::request(self.store.find(run)?, self.settings.environment.user()).await
+    }
+
+    /// With every event so far.
+    pub fn follow(&self, run: &str) -> Result<(Follower, Vec<Event>), Error> {
+        Follower::open(self.store.find(run)?)
+    }
+
+    pub fn poll_runs(&self, followers: &mut Followers) -> Result<Option<RunNews>, Error> {
+        followers.poll(&self.store)
     }
 
     /// Gives a run up for good. Only its tidy-ups, if it has any, need credentials.
@@ -248,9 +273,16 @@ impl App {
         self.store.name_of(run.run.folder())
     }
 
-    /// Where a run in the state directory keeps its backup.
-    pub fn backup_dir(&self, run: &RunId) -> PathBuf {
-        self.store.folder(run).backup()
+    /// What a command calls the run of this name, and where its backup is.
+    pub fn locate(&self, run: &str) -> Result<(String, PathBuf), Error> {
+        let folder = self.store.find(run)?;
+        Ok((self.store.name_of(&folder), folder.backup()))
+    }
+
+    /// Gives where a run in the state directory keeps its backup.
+    pub fn backup_dirs(&self) -> impl Fn(&RunId) -> PathBuf + use<> {
+        let store = RunStore::new(&self.settings.state_dir);
+        move |run| store.folder(run).backup()
     }
 
     fn operator(&self, terms: Terms, providers: Providers) -> Operator {
@@ -258,6 +290,7 @@ impl App {
             name: self.settings.environment.user().into(),
             terms,
             accepted_now: Accepted::default(),
+            leaves_stopped_steps: false,
             providers,
             timing: self.timing(),
         }
@@ -270,7 +303,7 @@ impl App {
             ));
         }
         if self.settings.profile.read_only {
-            return Err(Error::refused("this profile is read-only; choose another with --profile"));
+            return Err(Error::refused("this profile is read-only; choose another (--profile)"));
         }
         let protected = self.settings.protection.blockers(steps).into_iter().next();
         protected.map_or(Ok(()), |blocker| Err(Error::refused(blocker.reason)))

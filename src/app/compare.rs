@@ -15,6 +15,12 @@ const CONTEXT_LINES: usize = 3;
 const PATIENCE: Duration = Duration::from_secs(1);
 
 impl App {
+    /// What one version consists of, with no secret in its text.
+    pub async fn files(&self, object: &Address, version: &str) -> Result<Vec<VersionFile>, Error> {
+        let files = self.providers(Access::View)?.of(object)?.files(object, version).await;
+        files.map_err(|fault| Error::failed(format!("cannot read version {version}: {fault}")))
+    }
+
     /// The chosen versions, old then new. By default, what staging would change in production.
     pub async fn compare(
         &self,

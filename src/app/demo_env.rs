@@ -77,9 +77,11 @@ impl DemoEnv {
         self.sandbox.host()
     }
 
-    /// Nothing of the real environment is in it.
+    /// Of the real environment it has only the theme.
     pub fn environment(&self) -> Environment {
-        Environment::isolated(self.variables.iter().cloned().chain([("USER".into(), "you".into())]))
+        let theme = Environment::of_process().get("UNMOOR_THEME").unwrap_or_default().to_owned();
+        let own = [("USER".into(), "you".into()), ("UNMOOR_THEME".into(), theme)];
+        Environment::isolated(self.variables.iter().cloned().chain(own))
     }
 
     /// Writes `env` for a shell to source. It appears whole, so a script may wait for it.

@@ -1,5 +1,7 @@
 //! Connects a profile, and offers the operations that a person asks for.
 
+mod accounts;
+mod background;
 mod browse;
 mod change;
 mod compare;
@@ -7,9 +9,11 @@ mod demo_env;
 mod doctor;
 mod export;
 mod findings;
+mod notify;
 mod report;
 mod report_markdown;
 mod restore;
+mod search;
 mod soak;
 mod terraform;
 mod timeline;
@@ -22,6 +26,8 @@ use std::{
 };
 
 pub use crate::providers::{akamai::properties::NOTIFY, f5xc::WhenEmpty};
+pub use accounts::{Account, AccountSource, accounts};
+pub use background::{BACKGROUND_COMMAND, Controls, Handoff, handoff_reply};
 pub use browse::Shown;
 pub use change::{Freshness, Prepared};
 pub use demo_env::DemoEnv;
@@ -40,8 +46,8 @@ use crate::{
     providers,
 };
 pub use crate::{
-    config::{Environment, Flags},
-    engine::{Listener, load_plan, plan_document, save_plan},
+    config::{Colour, Environment, Flags, Panes, Theme},
+    engine::{Follower, Followers, Listener, RunNews, load_plan, plan_document, save_plan},
     inventory::{Depth, Inventory, Table, Update},
 };
 
@@ -77,6 +83,28 @@ impl App {
 
     pub fn flags(&self) -> &Flags {
         &self.settings.flags
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.settings.environment
+    }
+
+    pub fn theme(&self) -> Theme {
+        self.settings.theme
+    }
+
+    /// The profile's, unless a flag leads to another Akamai account than the profile does.
+    pub fn colour(&self) -> Option<Colour> {
+        let Settings { flags, profile, .. } = &self.settings;
+        let own = profile.akamai.clone().unwrap_or_default();
+        let section = own.section.as_deref().unwrap_or("default");
+        let is_elsewhere = flags.section.as_ref().is_some_and(|it| it != section)
+            || flags.account_key.is_some() && flags.account_key != own.account_key;
+        profile.colour.filter(|_| !is_elsewhere)
+    }
+
+    pub fn state_dir(&self) -> &std::path::Path {
+        &self.settings.state_dir
     }
 
     pub fn is_read_only(&self) -> bool {

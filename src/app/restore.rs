@@ -47,11 +47,10 @@ impl App {
             plan.notices
                 .push(format!("This ends the soak of run {id}, which will delete nothing more"));
         }
-        Ok(Plan {
-            identities: run.plan.identities.clone(),
-            owners: run.plan.owners.clone(),
-            ..plan
-        })
+        plan.identities.clone_from(&run.plan.identities);
+        plan.owners.clone_from(&run.plan.owners);
+        self.add_durations(&mut plan);
+        Ok(plan)
     }
 
     /// The restores that have been made of a run, oldest first.

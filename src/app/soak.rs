@@ -13,6 +13,9 @@ impl App {
 
     /// Another plan must not cut a soak short unnoticed.
     pub(super) fn mind_soaks(&self, plan: &mut Plan) {
+        if plan.steps.iter().all(|step| step.action != Action::Delete) {
+            return;
+        }
         let soaking = self.soaking();
         for step in plan.steps.iter().filter(|step| step.action == Action::Delete) {
             if let Some(Soak { run, due, .. }) = soaking.get(&step.address) {

@@ -2,10 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
-use crate::model::{Access, Fault, Moment, Reuse};
+use crate::model::{Access, Fault, Moment, Reuse, lock};
 
 /// Which callers share a request. Scans share with each other, and nobody else waits for a scan.
 type Queue = Option<Access>;
@@ -30,10 +30,6 @@ impl<K, V> Default for Recent<K, V> {
     fn default() -> Self {
         Self { answers: Mutex::default(), readers: Mutex::default() }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<K: Clone + Ord, V: Clone> Recent<K, V> {

@@ -5,14 +5,13 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::{
-    app::{App, Flags},
-    app::{NOTIFY, WhenEmpty},
+    app::{App, BACKGROUND_COMMAND, Flags, NOTIFY, WhenEmpty},
     model::{
         Accepted, Answers, Choices, Detach, ExportFormat, HoldPoint, Network, Severity, Terms, text,
     },
 };
 
-/// See what is live at the edge and what holds it, and remove it safely.
+/// See what is live at the edge and what uses it, and remove it safely.
 #[derive(Parser)]
 #[command(name = "unmoor", version, after_help = example("unmoor demo\n  unmoor edgeworkers"))]
 pub struct Cli {
@@ -64,6 +63,12 @@ pub enum Command {
         /// Write it there instead, with a page for each command
         #[arg(long)]
         dir: Option<PathBuf>,
+    },
+    /// The process behind --background
+    #[command(name = BACKGROUND_COMMAND, hide = true)]
+    RunInBackground {
+        /// Only so that `ps` shows it
+        run: String,
     },
 }
 
@@ -120,6 +125,15 @@ pub enum Operation {
         /// Exit 6 if a finding is at least this severe
         #[arg(long, value_name = "SEVERITY")]
         fail_on: Option<Severity>,
+        #[command(flatten)]
+        export: Exporting,
+    },
+    /// Find text or an address in names, hostnames, record data, and cloudlet and policy rules
+    #[command(after_help = example("unmoor search /sale\n  unmoor search 192.0.2.0/24"))]
+    Search {
+        /// Every word must match. An IP address matches whole, or by CIDR.
+        #[arg(value_name = "TEXT", required = true)]
+        words: Vec<String>,
         #[command(flatten)]
         export: Exporting,
     },
@@ -270,6 +284,18 @@ pub enum Operation {
         #[command(flatten)]
         terms: TermFlags,
     },
+    /// Follow a run until it stops, and exit as it does
+    #[command(after_help = example("unmoor watch 20260102-030405-1a2b"))]
+    Watch {
+        /// Its id, the last part of its id, or its folder
+        run: String,
+    },
+    /// Pause a run that another process drives
+    #[command(after_help = example("unmoor pause 20260102-030405-1a2b"))]
+    Pause {
+        /// Its id, the last part of its id, or its folder
+        run: String,
+    },
     /// Write up a run for the incident ticket, in Markdown
     #[command(after_help = example("unmoor report 20260102-030405-1a2b > ticket.md"))]
     Report {
@@ -319,7 +345,7 @@ pub struct Planning {
     /// A target that is already gone is not an error
     #[arg(long)]
     if_exists: bool,
-    /// Also edit what holds a target; it never deletes the holder
+    /// Also edit what uses a target, to take it out; that is never deleted
     #[arg(long)]
     detach: bool,
     /// The address that Property Manager tells of an activation; repeatable
@@ -390,9 +416,23 @@ pub struct TermFlags {
     /// The longest wait for one step, such as 90s
     #[arg(long, value_name = "DURATION", default_value = "2h", value_parser = humantime::parse_duration)]
     timeout: Duration,
+    /// Hand the run to a process that outlives the terminal, and print its id
+    #[arg(long)]
+    background: bool,
+}
+
+/// Which process drives a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Foreground,
+    Background,
 }
 
 impl TermFlags {
+    pub fn place(&self) -> Place {
+        if self.background { Place::Background } else { Place::Foreground }
+    }
+
     pub fn terms(&self) -> Terms {
         Terms { accepted: Accepted(self.accept.clone()), timeout: self.timeout, ..Terms::default() }
     }

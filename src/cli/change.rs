@@ -137,7 +137,7 @@ async fn carry_out(
         Format::Json => plan_text::render(plan).warn(),
     }
     match start(app, plan, running, age).await {
-        Ok(run) => follow::run(app, run, format).await,
+        Ok(run) => follow::run(app, run, running.terms.place(), format).await,
         Err(refusal @ Error::Refused(_)) if format == Format::Json => {
             print(plan, format).and(Err(refusal))
         }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::{Exit, Format, Text, args::Operation, follow};
+use super::{Exit, Format, Text, args::Operation, signals};
 use crate::{
     app::{App, DemoEnv, Flags},
+    console::Launch,
     model::{Error, text},
 };
 
@@ -31,10 +32,14 @@ pub async fn run(
         Error::failed(format!("cannot make a folder for the demo: {why}; check TMPDIR"))
     })?;
     let demo_env = DemoEnv::set(dir.path())?;
-    let app = App::open(harmless, demo_env.environment())?;
+    let environment = demo_env.environment();
     match (goto, operation) {
-        (goto, None) => Ok(super::open_console(Ok(app), goto, true).await?.unwrap_or(Exit::Done)),
+        (goto, None) => {
+            let launch = Launch { goto, demo: true, flags: harmless, environment };
+            Ok(super::open_console(launch).await?.unwrap_or(Exit::Done))
+        }
         (None, Some(operation)) => {
+            let app = App::open(harmless, environment)?;
             let exit = super::operate(&app, operation, format).await?;
             if matches!(exit, Exit::Unfinished | Exit::NeedsPerson) {
                 Text::of("This run ends with the demo. To try resuming one, use `unmoor sandbox`.")
@@ -49,7 +54,7 @@ pub async fn run(
 }
 
 pub async fn serve(dir: &Path, harsh: bool) -> Result<Exit, Error> {
-    let stop = follow::on_signal()?;
+    let stop = signals::interrupt()?;
     let demo_env = if harsh { DemoEnv::harsh(dir)? } else { DemoEnv::set(dir)? };
     let script = demo_env.write_script()?;
     let mut text = Text::of(format_args!(

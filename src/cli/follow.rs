@@ -1,150 +1,104 @@
-//! Follows a run: events for a script, a live display for a terminal, plain lines for a log.
+//! Follows a run to its end, whether this process drives it or another does.
 
-use std::{collections::HashMap, convert::Infallible, path::Path, sync::Mutex, time::Duration};
+use std::{path::Path, time::Duration};
 
-use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
-
-use super::{Exit, Format, Text, output};
+use super::{
+    Exit, Format, Text,
+    args::Place,
+    background,
+    display::{self, Display},
+    signals,
+};
 use crate::{
     app::{App, Prepared},
-    model::{Error, Event, EventKind, Next, Progress, StepId, StepState, terminal::Lender, text},
+    model::{Error, Event, Next, Progress, RunState, text},
 };
 
-const TICK: Duration = Duration::from_millis(250);
-/// More running steps than this would push each other off the screen.
-const LIVE_LINES: usize = 12;
+const JOURNAL_POLL: Duration = Duration::from_millis(200);
 
-pub async fn run(app: &App, run: Prepared, format: Format) -> Result<Exit, Error> {
+pub async fn run(app: &App, run: Prepared, place: Place, format: Format) -> Result<Exit, Error> {
     super::waiting::retire();
-    let (interrupt, name) = (on_signal()?, app.name_of(&run));
+    if place == Place::Background && app.environment().is_isolated() {
+        Text::of("The demo leaves no process behind, so this run stays in the foreground.").warn();
+    } else if place == Place::Background {
+        return background::start(app, run, format).await;
+    }
+    let (interrupt, name) = (signals::interrupt()?, app.name_of(&run));
     let (display, backup) = (Display::new(run.progress().clone(), format), run.backup_dir());
-    let (lender, hear) = (Lender::register(), |event: &Event| display.hear(event));
+    let was_over = run.progress().state.is_over();
+    let hear = |event: &Event| display.hear(event);
     let progress = tokio::select! {
         ended = run.drive(&interrupt, &hear) => ended?,
-        never = display.lend(lender) => match never {},
+        never = display.animate() => match never {},
     };
-    let summary = summary(app, &progress, &name, &backup);
+    display.finish();
+    if !interrupt.is_cancelled() {
+        display::ring(&progress);
+    }
+    let exit = conclude(app, &progress, &name, &backup, format);
+    if !was_over {
+        notify(app, &progress).await;
+    }
+    Ok(exit)
+}
+
+pub async fn notify(app: &App, run: &Progress) {
+    if let Err(why) = app.notify(run).await {
+        Text::of(format_args!("warning: {why}")).warn();
+    }
+}
+
+/// `watch`. It only reads, so an interrupt leaves the run alone.
+pub async fn watch(app: &App, run: &str, format: Format) -> Result<Exit, Error> {
+    super::waiting::retire();
+    let (name, backup) = app.locate(run)?;
+    let (mut follower, mut events) = app.follow(run)?;
+    let (id, plan) = (follower.progress().id.clone(), follower.progress().plan.clone());
+    let display = Display::new(Progress::new(id, plan), format);
+    let interrupt = signals::interrupt()?;
+    let follow = async {
+        loop {
+            for event in &events {
+                display.hear(event);
+            }
+            if follower.progress().state != RunState::Running {
+                return Ok::<_, Error>(follower.into_progress());
+            }
+            tokio::time::sleep(JOURNAL_POLL).await;
+            events = follower.poll()?.unwrap_or_default();
+        }
+    };
+    let ended = tokio::select! {
+        ended = interrupt.run_until_cancelled(follow) => ended.transpose()?,
+        never = display.animate() => match never {},
+    };
+    display.finish();
+    let Some(progress) = ended else {
+        let pause = app.flags().command("pause", &name);
+        Text::of(format_args!("The run goes on. To pause it: {pause}")).warn();
+        return Ok(Exit::Unfinished);
+    };
+    display::ring(&progress);
+    Ok(conclude(app, &progress, &name, &backup, format))
+}
+
+fn conclude(app: &App, progress: &Progress, name: &str, backup: &Path, format: Format) -> Exit {
+    let summary = summary(app, progress, name, backup);
     match format {
         // The run has happened, so its exit code must not depend on whether this can be printed.
         Format::Text => drop(summary.print()),
         Format::Json => summary.warn(),
     }
-    Ok(Exit::of_run(progress.state))
-}
-
-/// Cancelled by Ctrl-C, by SIGTERM, or when the connection is lost.
-pub fn on_signal() -> Result<CancellationToken, Error> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let mut signals = signal(kind)
-            .map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
-        let token = token.clone();
-        tokio::spawn(async move {
-            signals.recv().await;
-            token.cancel();
-        });
-    }
-    Ok(token)
-}
-
-pub struct Display {
-    format: Format,
-    bars: MultiProgress,
-    state: Mutex<(Progress, HashMap<StepId, ProgressBar>)>,
-}
-
-impl Display {
-    pub fn new(progress: Progress, format: Format) -> Self {
-        Self {
-            format,
-            bars: MultiProgress::with_draw_target(Self::target(format)),
-            state: Mutex::new((progress, HashMap::new())),
-        }
-    }
-
-    fn target(format: Format) -> ProgressDrawTarget {
-        if format == Format::Text {
-            ProgressDrawTarget::stderr()
-        } else {
-            ProgressDrawTarget::hidden()
-        }
-    }
-
-    /// Takes the live lines away while a login prompts.
-    async fn lend(&self, mut lender: Lender) -> Infallible {
-        loop {
-            let loan = lender.next().await;
-            self.bars.clear().ok();
-            self.bars.set_draw_target(ProgressDrawTarget::hidden());
-            loan.grant().await;
-            self.bars.set_draw_target(Self::target(self.format));
-        }
-    }
-
-    pub fn hear(&self, event: &Event) {
-        let Ok(mut state) = self.state.lock() else { return };
-        let (progress, bars) = &mut *state;
-        progress.apply(event);
-        if self.format == Format::Json {
-            if !event.what.is_disposable() {
-                output::print_json(&serde_json::json!(event).to_string()).ok();
-            }
-            return;
-        }
-        // On a terminal the live lines show the small news, and only the milestones stay.
-        let is_small = matches!(
-            event.what,
-            EventKind::StepStarted { .. }
-                | EventKind::BackedUp { .. }
-                | EventKind::StepWaiting { .. }
-        );
-        if let Some(line) = progress.describe(event).filter(|_| self.bars.is_hidden() || !is_small)
-        {
-            self.bars.suspend(|| {
-                Text::of(format_args!("{} {line}", event.at.strftime("%H:%M:%S"))).warn()
-            });
-        }
-        if let Some((step, now)) = event.what.step().and_then(|id| progress.step(id)) {
-            let message = match (&now.state, now.next_poll) {
-                (StepState::Waiting(wait), Some(due)) => {
-                    format!(
-                        "{}: {} ({}), next poll {}",
-                        step.summary,
-                        wait.status,
-                        wait.subject,
-                        due.strftime("%H:%M:%S")
-                    )
-                }
-                (StepState::Working | StepState::Waiting(_), _) => step.summary.clone(),
-                _ => return bars.remove(&step.id).iter().for_each(ProgressBar::finish_and_clear),
-            };
-            if bars.len() < LIVE_LINES && !self.bars.is_hidden() {
-                bars.entry(step.id.clone()).or_insert_with(|| self.spinner());
-            }
-            bars.get(&step.id).inspect(|bar| bar.set_message(text::clean(&message).into_owned()));
-        }
-    }
-
-    fn spinner(&self) -> ProgressBar {
-        let style = ProgressStyle::with_template("{spinner} {elapsed:>4} {wide_msg}");
-        let bar = self.bars.add(
-            ProgressBar::new_spinner()
-                .with_style(style.unwrap_or(ProgressStyle::default_spinner())),
-        );
-        bar.enable_steady_tick(TICK);
-        bar
-    }
+    Exit::of_run(progress.state)
 }
 
 fn summary(app: &App, progress: &Progress, name: &str, backup: &Path) -> Text {
-    let (id, steps) = (&progress.id, text::count(progress.plan.steps.len(), "step"));
     let mut out = Text::of("");
     out.line(format_args!(
-        "Run {id}: {}, {} of {steps} done.",
+        "Run {}: {}, {} done.",
+        progress.id,
         progress.state,
-        progress.steps_done()
+        progress.position()
     ));
     let summary = progress.summary();
     out.section("Verified gone", &summary.gone);

@@ -1,13 +1,18 @@
 //! `--log-file`: a line for each request and each step.
 
-use std::{fs::File, os::unix::fs::OpenOptionsExt, path::Path, sync::Arc};
+use std::{fs::File, os::unix::fs::OpenOptionsExt, sync::Arc};
 
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
-use crate::model::Error;
+use crate::{
+    app::{Environment, Flags},
+    model::Error,
+};
 
-pub fn start(path: &Path) -> Result<(), Error> {
+pub fn start(flags: &Flags) -> Result<(), Error> {
+    let path = flags.log_file.clone().or_else(|| Environment::of_process().path("UNMOOR_LOG_FILE"));
+    let Some(path) = &path else { return Ok(()) };
     let file = File::options().append(true).create(true).mode(0o600).open(path).map_err(|why| {
         Error::failed(format!("cannot write the log {}: {why}; name another file", path.display()))
     })?;

@@ -1,10 +1,12 @@
 //! The command line.
 
 mod args;
+mod background;
 mod browse;
 mod change;
 mod changes;
 mod demo;
+mod display;
 mod doctor;
 mod follow;
 mod json;
@@ -14,6 +16,8 @@ mod plan_text;
 mod probes;
 mod report;
 mod runs;
+mod search;
+mod signals;
 mod trace;
 mod traffic;
 mod waiting;
@@ -91,21 +95,21 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
             "`{goto}` cannot come before a command; see `unmoor --help`"
         )));
     }
-    let log_file = flags.log_file.clone();
-    if let Some(path) = log_file.or_else(|| Environment::of_process().path("UNMOOR_LOG_FILE")) {
-        log::start(&path)?;
+    // A background process gets its flags from the process that starts it.
+    if !matches!(command, Some(Command::RunInBackground { .. })) {
+        log::start(&flags)?;
     }
     match command {
-        None => match open_console(
-            App::open(flags.clone(), Environment::of_process()),
-            goto.clone(),
-            false,
-        )
-        .await?
-        {
-            Some(exit) => Ok(exit),
-            None => demo::run(flags, goto, None, format).await,
-        },
+        None => {
+            let environment = Environment::of_process();
+            let launch =
+                Launch { goto: goto.clone(), demo: false, flags: flags.clone(), environment };
+            match open_console(launch).await? {
+                Some(exit) => Ok(exit),
+                None => demo::run(flags, goto, None, format).await,
+            }
+        }
+        Some(Command::RunInBackground { .. }) => background::serve().await,
         Some(Command::Demo { goto, operation }) => demo::run(flags, goto, operation, format).await,
         Some(Command::Sandbox { dir, harsh }) => demo::serve(&dir, harsh).await,
         Some(Command::Operation(operation)) => {
@@ -136,12 +140,9 @@ fn manual(dir: Option<&Path>) -> Result<(), Error> {
 }
 
 /// `None` if the operator took up the offer of the demo.
-async fn open_console(
-    app: Result<App, Error>,
-    goto: Option<String>,
-    demo: bool,
-) -> Result<Option<Exit>, Error> {
-    if let Some(goto) = &goto {
+async fn open_console(launch: Launch) -> Result<Option<Exit>, Error> {
+    let app = App::open(launch.flags.clone(), launch.environment.clone());
+    if let Some(goto) = &launch.goto {
         let known = Destination::parse(App::CATALOG, goto);
         known
             .map_err(|why| Error::usage(format!("{why}. For the commands, see `unmoor --help`")))?;
@@ -151,11 +152,11 @@ async fn open_console(
     if !(std::io::stdin().is_terminal() || is_piped_a_state) || !std::io::stdout().is_terminal() {
         return Err(Error::usage("the console needs a terminal; for scripts, see `unmoor --help`"));
     }
-    let exit = console::run(app, Launch { goto, demo }).await;
+    let exit = console::run(app, launch).await;
     Ok(match exit.map_err(|why| Error::failed(format!("{why:#}")))? {
-        console::Exit::Quit => Some(Exit::Done),
-        console::Exit::Signal => Some(Exit::Error),
-        console::Exit::Paused => Some(Exit::Unfinished),
+        console::Exit::Quit | console::Exit::LeaveRunning => Some(Exit::Done),
+        console::Exit::Signal | console::Exit::HangUp => Some(Exit::Error),
+        console::Exit::Unfinished => Some(Exit::Unfinished),
         console::Exit::Demo => None,
     })
 }
@@ -183,6 +184,9 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             }
             Operation::Findings { rules, fail_on, export } => {
                 browse::findings(app, &rules, fail_on, format.with(export.table)?).await
+            }
+            Operation::Search { words, export } => {
+                search::run(app, &words.join(" "), format.with(export.table)?).await
             }
             Operation::Traffic { origins, since, export } => {
                 traffic::run(app, &origins, since, format.with(export.table)?).await
@@ -232,12 +236,15 @@ async fn operate(app: &App, operation: Operation, format: Format) -> Result<Exit
             Operation::Report { run } => report::run(app, &run, format),
             Operation::Apply { plan, running } => change::apply(app, &plan, &running, format).await,
             Operation::Runs => runs::list(app, format),
-            Operation::Resume { run: Some(run), now, terms, .. } => {
-                runs::resume(app, &run, Terms { ends_soak: now, ..terms.terms() }, format).await
+            Operation::Resume { run, now, terms: flags, .. } => {
+                let terms = Terms { ends_soak: now, ..flags.terms() };
+                match run {
+                    Some(run) => runs::resume(app, &run, terms, flags.place(), format).await,
+                    None => runs::resume_due(app, &terms, flags.place(), format).await,
+                }
             }
-            Operation::Resume { run: None, terms, .. } => {
-                runs::resume_due(app, &terms.terms(), format).await
-            }
+            Operation::Watch { run } => follow::watch(app, &run, format).await,
+            Operation::Pause { run } => runs::pause(app, &run, format).await,
             Operation::Abandon { run, consent } => runs::abandon(app, &run, &consent, format).await,
         }
     };

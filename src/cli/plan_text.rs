@@ -30,6 +30,7 @@ pub fn render(plan: &Plan) -> Text {
     for StepOutline { number, step, .. } in &outline {
         out.section(&format!("Changes in step {number}"), &step.diff);
     }
+    out.section("Usual time", plan.estimate());
     let kept = plan.kept.iter().map(|kept| vec![kept.address.to_string(), kept.reason.clone()]);
     out.table("Kept", kept.collect());
     out.section("Notices", &plan.notices);

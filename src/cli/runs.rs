@@ -1,13 +1,14 @@
-//! `runs`, `resume` and `abandon`.
+//! `runs`, `resume`, `pause` and `abandon`.
 
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
     Exit, Format, Text,
-    args::Consent,
+    args::{Consent, Place},
     change,
-    follow::{self, Display},
+    display::Display,
+    follow, signals,
 };
 use crate::{
     app::App,
@@ -29,24 +30,45 @@ pub fn list(app: &App, format: Format) -> Result<Exit, Error> {
         let headings = ["RUN", "STATE", "STEPS", "BY", "WHAT"].map(String::from).into();
         text.table("", [headings].into_iter().chain(runs.iter().map(line)).collect());
     }
-    let item = |run: &Progress| {
-        json!({
-            "id": run.id,
-            "state": run.state,
-            "verb": run.plan.verb,
-            "targets": run.plan.targets,
-            "by": run.by,
-            "reason": run.plan.reason,
-            "started_at": run.started,
-            "ended_at": run.ended,
-            "due_at": run.due_at(),
-        })
-    };
     format.answer(json!({ "runs": runs.iter().map(item).collect::<Vec<_>>() }), &text, &gaps)?;
     Ok(Exit::of_answer(&gaps))
 }
 
-pub async fn resume(app: &App, run: &str, terms: Terms, format: Format) -> Result<Exit, Error> {
+fn item(run: &Progress) -> serde_json::Value {
+    json!({
+        "id": run.id,
+        "state": run.state,
+        "verb": run.plan.verb,
+        "targets": run.plan.targets,
+        "by": run.by,
+        "reason": run.plan.reason,
+        "started_at": run.started,
+        "ended_at": run.ended,
+        "due_at": run.due_at(),
+    })
+}
+
+pub async fn pause(app: &App, run: &str, format: Format) -> Result<Exit, Error> {
+    let progress = app.pause(run).await?;
+    let (id, state, position) = (&progress.id, progress.state, progress.position());
+    let mut text = Text::of(format_args!("Run {id}: {state}, {position} done."));
+    if state.is_over() {
+        text.line("It had ended, so there was nothing to pause.");
+    } else {
+        text.line("Whatever the vendor has already taken goes on there.");
+        text.section("Next", [app.flags().command("resume", &app.locate(run)?.0)]);
+    }
+    format.answer(item(&progress), &text, &[])?;
+    Ok(Exit::Done)
+}
+
+pub async fn resume(
+    app: &App,
+    run: &str,
+    terms: Terms,
+    place: Place,
+    format: Format,
+) -> Result<Exit, Error> {
     let progress = app.run(run)?;
     if progress.state == RunState::Done {
         let (id, title) = (&progress.id, progress.plan.title());
@@ -59,11 +81,16 @@ pub async fn resume(app: &App, run: &str, terms: Terms, format: Format) -> Resul
             Format::Json => said.warn(),
         }
     }
-    follow::run(app, app.resume(run, terms).await?, format).await
+    follow::run(app, app.resume(run, terms).await?, place, format).await
 }
 
 /// Resumes each run whose soak is over, oldest first. One that fails does not hold up the others.
-pub async fn resume_due(app: &App, terms: &Terms, format: Format) -> Result<Exit, Error> {
+pub async fn resume_due(
+    app: &App,
+    terms: &Terms,
+    place: Place,
+    format: Format,
+) -> Result<Exit, Error> {
     let (mut runs, gaps) = app.runs()?;
     for gap in gaps {
         Text::of(format_args!("warning: {}", gap.reason)).warn();
@@ -72,12 +99,12 @@ pub async fn resume_due(app: &App, terms: &Terms, format: Format) -> Result<Exit
     if runs.is_empty() && format == Format::Text {
         Text::of("No run is due.").print()?;
     }
-    let interrupt = follow::on_signal()?;
+    let interrupt = signals::interrupt()?;
     let mut worst = Exit::Done;
     for run in runs.iter().rev() {
         let ended = match interrupt.is_cancelled() {
             true => Ok(Exit::Unfinished),
-            false => resume(app, &run.id.0, terms.clone(), format).await,
+            false => resume(app, &run.id.0, terms.clone(), place, format).await,
         };
         worst = worst.max(ended.unwrap_or_else(|error| Exit::announcing(&error)));
     }
@@ -104,6 +131,11 @@ pub async fn abandon(
         plan.warn();
         change::confirm(consent, "abandon", progress.untidy().any(|step| step.production))?;
     }
+    let was_over = progress.state.is_over();
     let display = Display::new(progress, format);
-    Ok(Exit::of_run(app.abandon(run, &|event| display.hear(event)).await?.state))
+    let ended = app.abandon(run, &|event| display.hear(event)).await?;
+    if !was_over {
+        follow::notify(app, &ended).await;
+    }
+    Ok(Exit::of_run(ended.state))
 }

@@ -14,6 +14,7 @@ pub struct Environment {
     variables: BTreeMap<String, String>,
     home: Option<PathBuf>,
     project: Option<ProjectDirs>,
+    is_isolated: bool,
 }
 
 impl Environment {
@@ -25,12 +26,18 @@ impl Environment {
                 .collect(),
             home: BaseDirs::new().map(|dirs| dirs.home_dir().to_owned()),
             project: ProjectDirs::from("", "", "unmoor"),
+            is_isolated: false,
         }
     }
 
     /// Only these variables, and no home directory to find credentials or runs in.
     pub fn isolated(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        Self { variables: variables.into_iter().collect(), ..Self::default() }
+        Self { variables: variables.into_iter().collect(), is_isolated: true, ..Self::default() }
+    }
+
+    /// Whether a child process would get another environment than this.
+    pub fn is_isolated(&self) -> bool {
+        self.is_isolated
     }
 
     /// An empty variable counts as unset.

@@ -9,13 +9,16 @@ use std::{
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{ComplianceRecord, Protection, RequestLimit, protect::Pattern, read_text};
+use super::{
+    Colour, ComplianceRecord, Protection, RequestLimit, Theme, protect::Pattern, read_text,
+};
 use crate::model::{Accepted, Catalog, Error, Finding, Gap, Glob, text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
     default_profile: Option<String>,
+    theme: Theme,
     profiles: BTreeMap<String, Profile>,
 }
 
@@ -23,6 +26,8 @@ struct File {
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
     pub read_only: bool,
+    #[serde(alias = "color")]
+    pub colour: Option<Colour>,
     protect: Vec<Spanned<String>>,
     accept: Vec<Spanned<String>>,
     #[serde(deserialize_with = "emails")]
@@ -100,6 +105,11 @@ pub(super) struct Chosen {
     pub name: Option<String>,
     pub profile: Profile,
     pub protection: Protection,
+    pub theme: Theme,
+}
+
+pub(super) fn profiles(path: &Path) -> Option<BTreeMap<String, Profile>> {
+    Some(toml::from_str::<File>(&read_text(path).ok()?).ok()?.profiles)
 }
 
 pub(super) fn load(
@@ -111,7 +121,7 @@ pub(super) fn load(
         return match wanted {
             None => Ok(Chosen::default()),
             Some(name) => Err(Error::failed(format!(
-                "there is no config.toml to hold the profile `{name}`; name one with --config"
+                "there is no config.toml to hold the profile `{name}`; name the file (--config)"
             ))),
         };
     };
@@ -145,22 +155,25 @@ fn parse(source: &str, wanted: Option<&str>, catalog: Catalog) -> Result<Chosen,
         );
     }
 
+    let theme = file.theme;
     let known = text::list(file.profiles.keys());
     let names: Vec<_> = file.profiles.keys().cloned().collect();
     // A profile is never passed over silently, because its protect rules would be too.
     let name = match (wanted.or(file.default_profile.as_deref()), names.as_slice()) {
         (Some(name), _) => name.to_owned(),
-        (None, []) => return Ok(Chosen::default()),
+        (None, []) => return Ok(Chosen { theme, ..Chosen::default() }),
         (None, [only]) => only.clone(),
         (None, _) if file.profiles.contains_key("default") => "default".to_owned(),
         (None, _) => {
             return Err(format!(
-                "set `default_profile` or pass --profile; the profiles are {known}"
+                "choose a profile (--profile), or set `default_profile`; the profiles are {known}"
             ));
         }
     };
     match (file.profiles.remove(&name), protections.remove(&name)) {
-        (Some(profile), Some(protection)) => Ok(Chosen { name: Some(name), profile, protection }),
+        (Some(profile), Some(protection)) => {
+            Ok(Chosen { name: Some(name), profile, protection, theme })
+        }
         _ if known.is_empty() => Err(format!("it has no profiles; add a [profiles.{name}] table")),
         _ => Err(format!("it has no profile `{name}`; the profiles are {known}")),
     }
@@ -171,6 +184,7 @@ fn without_quotation(message: &str) -> String {
     let cause = match message {
         _ if message.starts_with("missing field") => return format!("{message}; add it"),
         _ if message.starts_with("unknown field") => "unknown key",
+        _ if message.starts_with("unknown variant") => "unknown value",
         _ if message.starts_with("duplicate") => "this key is set twice",
         _ if message.starts_with("invalid type") => "this value has the wrong type",
         _ => "this is not valid TOML",

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::text;
 
 /// The flags that every command takes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Flags {
     /// Refuse every change
@@ -41,6 +43,9 @@ pub struct Flags {
     /// The context in it [default: its current context]
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
+    /// Set after a switch to an account that the profile's Terraform states do not describe.
+    #[arg(skip)]
+    pub ignores_states: bool,
 }
 
 impl Flags {

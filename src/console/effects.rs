@@ -1,16 +1,14 @@
-//! The console's only contact with the outside: each effect as a call on the [`App`].
+//! Each read and each plan as a call on the [`App`].
 
 use std::{fs::File, io::Write, sync::Arc, time::Duration};
 
 use tokio::sync::mpsc::UnboundedSender;
-use tokio_util::sync::CancellationToken;
 
 use super::{Fetch, Message, Ticket};
 use crate::{
-    app::{App, Depth, Freshness, Prepared, Update},
+    app::{App, Depth, Panes, Update},
     model::{
-        A_DAY, Access, Address, Cost, Error, Event, Moment, Plan, Request, Reuse, RunId, Scope,
-        Subject, Terms,
+        Access, Address, Cost, DAY, Error, Moment, Plan, Request, Reuse, RunId, Scope, Subject,
     },
 };
 
@@ -28,7 +26,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    fn tell(&self, message: Message) {
+    pub fn tell(&self, message: Message) {
         // Nobody listens once the console has closed.
         let _ = self.outbox.send(message);
     }
@@ -67,7 +65,10 @@ impl Worker {
         let learn = |update| self.tell(Message::Inventory(update));
         match fetch {
             Fetch::Identify => self.tell(Message::Identities(self.app.identities().await)),
-            Fetch::ListRuns => self.list_runs().await?,
+            // The runner follows them.
+            Fetch::ListRuns => {}
+            Fetch::SwitchKeys => self.tell(Message::SwitchKeys(self.app.switch_keys().await)),
+            Fetch::Corpus => self.tell(Message::Corpus(self.app.corpus().await)),
             Fetch::Scan(scope) => {
                 let scan = self.app.scan(std::slice::from_ref(scope), Depth::Users, access, &learn);
                 let (scanned, cost) = Cost::of(scan).await;
@@ -88,11 +89,11 @@ impl Worker {
             }
             Fetch::Changes { origin, days } => {
                 let reuse = if origin.is_some() { BROWSING } else { Reuse::Since(Moment::now()) };
-                let timeline = self.app.changes(origin.as_ref(), A_DAY * *days, reuse).await;
+                let timeline = self.app.changes(origin.as_ref(), DAY * *days, reuse).await;
                 self.tell(Message::Timeline(fetch.clone(), timeline));
             }
             Fetch::RecentChanges => {
-                let timeline = self.app.changes(None, A_DAY, AS_SCANNED).await;
+                let timeline = self.app.changes(None, DAY, AS_SCANNED).await;
                 self.tell(Message::Timeline(fetch.clone(), timeline));
             }
             Fetch::LookUp(address) => self.look_up(address, address).await?,
@@ -101,16 +102,6 @@ impl Worker {
                 Err(error) => self.tell(Message::Detail(typed.clone(), Err(error))),
             },
         }
-        Ok(())
-    }
-
-    async fn list_runs(&self) -> Result<(), Error> {
-        let app = self.app.clone();
-        let listed = tokio::task::spawn_blocking(move || app.runs()).await;
-        let (runs, gaps) =
-            listed.map_err(|why| Error::failed(format!("cannot list the runs: {why}")))??;
-        let runs = runs.into_iter().map(|run| (self.app.backup_dir(&run.id), run));
-        self.tell(Message::Runs(runs.map(|(backup, run)| (run, backup)).collect(), gaps));
         Ok(())
     }
 
@@ -166,39 +157,15 @@ impl Worker {
         self.tell(Message::Report(run, report));
     }
 
-    pub async fn start(self, ticket: Ticket, plan: Box<Plan>, pause: CancellationToken) {
-        self.drive(ticket, self.app.start(&plan, Terms::default(), Freshness::Aged), &pause).await;
+    pub async fn files(self, ticket: Ticket, object: Address, version: String) {
+        self.tell(Message::Files(ticket, self.app.files(&object, &version).await));
     }
 
-    pub async fn resume(self, ticket: Ticket, run: RunId, terms: Terms, pause: CancellationToken) {
-        self.drive(ticket, self.app.resume(&run.0, terms), &pause).await;
-    }
-
-    pub async fn abandon(self, ticket: Ticket, run: RunId) {
-        let end = self.app.abandon(&run.0, &|event| self.relay(event)).await;
-        self.tell(Message::RunOver(ticket, end.map(Box::new)));
-    }
-
-    async fn drive(
-        &self,
-        ticket: Ticket,
-        prepare: impl Future<Output = Result<Prepared, Error>>,
-        pause: &CancellationToken,
-    ) {
-        let end = async {
-            let stopped = || Error::refused("it was called off before it began");
-            let run = pause.run_until_cancelled(prepare).await.ok_or_else(stopped)??;
-            self.tell(Message::RunBegan(
-                ticket,
-                Box::new(run.progress().clone()),
-                run.backup_dir(),
-            ));
-            run.drive(pause, &|event| self.relay(event)).await
-        };
-        self.tell(Message::RunOver(ticket, end.await.map(Box::new)));
-    }
-
-    fn relay(&self, event: &Event) {
-        self.tell(Message::RunEvent(Box::new(event.clone())));
+    pub fn remember_panes(&self, panes: Panes) {
+        if let Err(why) = panes.save(self.app.state_dir()) {
+            let dir = self.app.state_dir().display();
+            let said = format!("cannot remember the layout in {dir}: {why}; fix its permissions");
+            self.tell(Message::Failed(Error::failed(said)));
+        }
     }
 }

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use super::Exit;
 use crate::{
-    app::{TrafficQuery, Update},
+    app::{Account, Flags, Panes, RunNews, TrafficQuery, Update},
     model::{
-        Access, Address, Comparison, Detail, Error, Event, Fault, Gap, Identity, Origin, Plan,
-        Progress, Request, RunId, Scope, Subject, Terms, Timeline, Trace,
+        Access, Address, Comparison, Corpus, Detail, Error, Event, Fault, Identity, Origin, Plan,
+        Progress, Request, RunId, Scope, Subject, Terms, Timeline, Trace, VersionFile,
     },
 };
 
@@ -21,7 +21,11 @@ pub struct Ticket(pub(super) u64);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fetch {
     Identify,
+    /// Once it is done, what their journals gain goes on arriving.
     ListRuns,
+    SwitchKeys,
+    /// What searches look through.
+    Corpus,
     Scan(Scope),
     Reread(Address),
     /// As `Reread`, once, for a row whose scan does not say since when it is live.
@@ -53,6 +57,8 @@ pub enum Effect {
     Do(Fetch, Access),
     /// Of these two versions, or of the usual pair.
     Compare(Ticket, Address, Option<[String; 2]>),
+    /// Of one version.
+    ReadFiles(Ticket, Address, String),
     Plan(Ticket, Request),
     /// The last plan again with other choices, which needs no new sweep of the estate.
     Revise(Ticket, Request),
@@ -61,6 +67,10 @@ pub enum Effect {
     Abandon(Ticket, RunId),
     /// Pauses the run that the ticket started or resumed, or keeps it from beginning.
     Pause(Ticket),
+    /// Pauses a run that another process drives.
+    PauseElsewhere(RunId),
+    Switch(Box<Flags>),
+    RememberPanes(Panes),
     /// Writes a run's report as Markdown.
     Report(RunId),
     Copy(String),
@@ -89,15 +99,22 @@ pub enum Message {
     /// A trace as far as it has come.
     Sketch(Origin, Trace),
     Trace(Origin, Result<Trace, Error>),
-    /// Each run with its backup folder, and a gap for each that cannot be read.
-    Runs(Vec<(Progress, PathBuf)>, Vec<Gap>),
+    Runs(RunNews),
+    SwitchKeys(Result<Vec<Account>, Error>),
+    SwitchFailed(Error),
+    Corpus(Result<Corpus, Error>),
+    Files(Ticket, Result<Vec<VersionFile>, Error>),
     Timeline(Fetch, Result<Timeline, Error>),
     Report(RunId, Result<String, Error>),
     Compared(Ticket, Result<Box<Comparison>, Error>),
     Planned(Ticket, Result<Box<Plan>, Error>),
-    RunBegan(Ticket, Box<Progress>, PathBuf),
+    RunBegan(Ticket, Box<Progress>),
     RunEvent(Box<Event>),
     /// The final result of a start, a resume or an abandon. An error means that nothing was
     /// changed.
     RunOver(Ticket, Result<Box<Progress>, Error>),
+    /// A background process has the run now.
+    HandedOff(Ticket),
+    /// The run goes on in this process.
+    HandoffFailed(Error),
 }

@@ -4,14 +4,18 @@
 //! a [`Session`] carries out away from the UI task. [`draw`] only reads.
 
 mod background;
+mod background_colour;
 mod chrome;
 mod effects;
+mod find;
 mod focus;
 pub mod keys;
 mod message;
+mod runner;
 mod screen;
 mod screens;
 mod session;
+mod signals;
 mod state;
 mod store;
 mod terminal;
@@ -32,15 +36,16 @@ use futures::StreamExt;
 use jiff::Timestamp;
 pub use message::{Effect, Fetch, Message, Ticket};
 pub use session::Session;
+use signals::Signals;
 pub use state::State;
 pub use store::{StartupInfo, VendorInfo};
-use terminal::{Signals, Tty};
+use terminal::Tty;
 use tokio::time::{self, Instant, MissedTickBehavior};
 pub use update::update;
 pub use view::Destination;
 
 use crate::{
-    app::{App, Update},
+    app::{App, Environment, Flags, Update},
     model::{Error, terminal::Lender, text},
 };
 
@@ -49,42 +54,71 @@ const KEY_FRAME: Duration = Duration::from_millis(8);
 const NEWS_FRAME: Duration = Duration::from_millis(60);
 const TICK: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Launch {
     /// A kind, `findings`, `runs` or an address.
     pub goto: Option<String>,
     pub demo: bool,
+    /// What the first account was opened with, and others are.
+    pub flags: Flags,
+    pub environment: Environment,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
+    /// Any run is paused.
     Quit,
+    LeaveRunning,
     /// The first-start screen's offer was taken.
     Demo,
     Signal,
-    /// A signal, which left a run to be resumed.
-    Paused,
+    /// The connection was lost. Any run goes on.
+    HangUp,
+    /// A signal or a hang-up, before a run was over.
+    Unfinished,
 }
 
 pub async fn run(app: Result<App, Error>, launch: Launch) -> anyhow::Result<Exit> {
     let mut session = Session::open(app.map(Arc::new), &launch, Timestamp::now())?;
     let mut signals = Signals::listen()?;
-    let mut tty = Tty::take()?;
-    let exit = show(&mut session, &mut tty, &mut signals).await;
+    let mut tty = Tty::take(session.state.store.startup.theme)?;
+    let exit = match show(&mut session, &mut tty, &mut signals).await {
+        // A write to the terminal may fail before the signal comes.
+        Err(why) if why.is::<io::Error>() => Ok(Exit::HangUp),
+        exit => exit,
+    };
     drop(tty);
 
-    // After a hang-up there is nobody to tell, and the runs must pause all the same.
-    let say = |line: &str| drop(writeln!(io::stderr(), "{}", text::clean(line)));
+    if matches!(exit, Ok(Exit::HangUp)) {
+        crate::model::terminal::lose();
+    }
+    if matches!(exit, Ok(Exit::HangUp | Exit::LeaveRunning)) && !launch.demo {
+        let warn = |error| say(&format!("{error}\nIt goes on here instead; Ctrl-C pauses it."));
+        tokio::select! {
+            () = session.hand_off(warn) => {}
+            () = signals.next_but_hangups() => {}
+        }
+    }
     if session.is_driving() {
         say("Pausing; a write that has been sent is waited for. Ctrl-C stops waiting.");
     }
     tokio::select! {
         () = session.close() => {}
-        () = signals.next() => {}
+        () = signals.next_but_hangups() => {}
     }
-    session.farewell().iter().for_each(|line| say(line));
-    let has_paused = !launch.demo && session.unfinished().next().is_some();
-    exit.map(|exit| if exit == Exit::Signal && has_paused { Exit::Paused } else { exit })
+    say(&session.farewell().join("\n"));
+    let is_unfinished = !launch.demo && session.unfinished().next().is_some();
+    exit.map(|exit| match exit {
+        Exit::Signal | Exit::HangUp if is_unfinished => Exit::Unfinished,
+        exit => exit,
+    })
+}
+
+/// After a hang-up there is nobody to tell, and that is no error.
+fn say(lines: &str) {
+    for line in lines.lines() {
+        writeln!(io::stderr(), "{}", text::clean(line)).ok();
+    }
 }
 
 async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> anyhow::Result<Exit> {
@@ -98,14 +132,17 @@ async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> an
         tty.check()?;
         tokio::select! {
             biased;
-            () = signals.next() => return Ok(Exit::Signal),
+            exit = signals.next() => return Ok(exit),
             () = time::sleep_until(drawn + pace), if session.state.is_dirty() => {
                 tty.show(&mut session.state)?;
                 (drawn, pace) = (Instant::now(), NEWS_FRAME);
             }
             event = events.next() => {
-                let Some(Ok(event)) = event else { return Ok(Exit::Signal) };
-                session.send(Message::Input(event));
+                let Some(Ok(event)) = event else { return Ok(Exit::HangUp) };
+                match tty.take_reply(&event) {
+                    true => session.state.is_dirty = true,
+                    false => session.send(Message::Input(event)),
+                }
                 pace = KEY_FRAME;
             }
             loan = lender.next() => {
@@ -119,7 +156,7 @@ async fn show(session: &mut Session, tty: &mut Tty, signals: &mut Signals) -> an
                 };
                 tokio::select! {
                     biased;
-                    () = signals.next_but_interrupts() => return Ok(Exit::Signal),
+                    exit = signals.next_but_interrupts() => return Ok(exit),
                     lent = lend => lent?,
                 }
                 events = EventStream::new();

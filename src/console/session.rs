@@ -12,26 +12,26 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Destination, Effect, Exit, Fetch, Launch, Message, StartupInfo, State, Ticket, effects::Worker,
-    update,
+    Destination, Effect, Exit, Fetch, Launch, Message, StartupInfo, State, effects::Worker,
+    runner::Runner, update,
 };
 use crate::{
-    app::App,
-    model::{Access, Error, Progress, Refresh, Scope},
+    app::{self, App, Flags},
+    model::{Access, Error, Progress, Refresh, RunState, Scope},
 };
 
 pub struct Session {
     pub state: State,
     /// Where exports are written: the working directory, unless it is set.
     pub export_dir: std::path::PathBuf,
+    launch: Launch,
     /// `None` on the set-up screen.
     worker: Option<Worker>,
+    /// Replaced at a switch of accounts, so that no late reply is taken for the new one's.
     inbox: UnboundedReceiver<Message>,
-    /// Dropped on closing, where runs are paused and waited for.
     reads: JoinSet<()>,
-    runs: JoinSet<()>,
     saves: JoinSet<()>,
-    pauses: HashMap<Ticket, CancellationToken>,
+    runner: Runner,
     /// The latest scan of each scope. A watch goes on until the next one replaces it.
     scans: HashMap<Scope, CancellationToken>,
     copied: Option<String>,
@@ -45,14 +45,15 @@ impl Session {
         launch: &Launch,
         now: Timestamp,
     ) -> Result<Self, Error> {
-        let goto = launch
-            .goto
-            .as_deref()
-            .map(|typed| Destination::parse(App::CATALOG, typed))
-            .transpose()?;
+        let goto = launch.goto.as_deref().map(|typed| Destination::parse(App::CATALOG, typed));
+        let goto = goto.transpose()?;
         let (outbox, inbox) = mpsc::unbounded_channel();
         let (state, worker) = match app.and_then(|app| app.owners().map(|_| app)) {
-            Err(error) => (State::setting_up(StartupInfo::none(), Some(error), now), None),
+            Err(error) => {
+                let accounts = app::accounts(&launch.flags, &launch.environment);
+                let startup = StartupInfo { accounts, ..StartupInfo::none() };
+                (State::setting_up(startup, Some(error), now), None)
+            }
             Ok(app) if !has_something_to_show(&app, launch) => {
                 (State::setting_up(StartupInfo::of(&app, launch.demo), None, now), None)
             }
@@ -61,16 +62,15 @@ impl Session {
                 Some(Worker { app, outbox }),
             ),
         };
-        let (reads, runs) = (JoinSet::new(), JoinSet::new());
         Ok(Self {
             state,
             export_dir: <_>::default(),
+            launch: launch.clone(),
             worker,
             inbox,
-            reads,
-            runs,
+            reads: JoinSet::new(),
             saves: JoinSet::new(),
-            pauses: HashMap::new(),
+            runner: Runner::new(),
             scans: HashMap::new(),
             copied: None,
             exit: None,
@@ -78,9 +78,9 @@ impl Session {
     }
 
     pub fn send(&mut self, message: Message) {
-        match &message {
-            Message::RunOver(ticket, _) => drop(self.pauses.remove(ticket)),
-            Message::Done(Fetch::Scan(scope)) => self.remember(scope),
+        match (&message, &self.worker) {
+            (Message::Done(Fetch::Scan(scope)), _) => self.remember(scope),
+            (message, Some(worker)) => self.runner.note(message, &worker.app),
             _ => {}
         }
         for effect in update(&mut self.state, message) {
@@ -103,10 +103,10 @@ impl Session {
         loop {
             let ended = tokio::select! {
                 Some(message) = self.inbox.recv() => return Ok(message),
+                Some(message) = self.runner.inbox.recv() => return Ok(message),
                 Some(ended) = self.reads.join_next() => ended,
-                Some(ended) = self.runs.join_next() => ended,
+                Some(ended) = self.runner.tasks.join_next() => ended,
                 Some(ended) = self.saves.join_next() => ended,
-                else => std::future::pending().await,
             };
             ended.context("unmoor has a bug; `unmoor runs` shows where each run stands")?;
         }
@@ -116,16 +116,27 @@ impl Session {
         match (effect, self.worker.clone()) {
             (Effect::Copy(text), _) => self.copied = Some(text),
             (Effect::Exit(exit), _) => self.exit = Some(exit),
-            (Effect::Pause(ticket), _) => self.pause_of(ticket).cancel(),
+            (Effect::Pause(ticket), _) => self.runner.pause(ticket),
+            (Effect::Switch(flags), _) => {
+                if let Err(error) = self.switch(*flags) {
+                    self.send(Message::SwitchFailed(error));
+                }
+            }
             (_, None) => {}
             (Effect::Do(Fetch::Scan(scope), access), Some(worker)) => {
                 self.scan(scope, access, worker)
             }
+            (Effect::Do(Fetch::ListRuns, _), Some(worker)) => {
+                self.reads.spawn(self.runner.follow(worker.app));
+            }
             (Effect::Do(fetch, access), Some(worker)) => {
-                drop(self.reads.spawn(worker.fetch(fetch, access)))
+                self.reads.spawn(worker.fetch(fetch, access));
             }
             (Effect::Compare(ticket, object, versions), Some(worker)) => {
                 self.reads.spawn(worker.compare(ticket, object, versions));
+            }
+            (Effect::ReadFiles(ticket, object, version), Some(worker)) => {
+                self.reads.spawn(worker.files(ticket, object, version));
             }
             (Effect::Report(run), Some(worker)) => {
                 self.reads.spawn(worker.report(run));
@@ -137,20 +148,35 @@ impl Session {
                 self.reads.spawn(worker.revise(ticket, request));
             }
             (Effect::Start(ticket, plan), Some(worker)) => {
-                let pause = self.pause_of(ticket);
-                self.runs.spawn(worker.start(ticket, plan, pause));
+                self.runner.start(worker.app, ticket, plan)
             }
             (Effect::Resume(ticket, run, terms), Some(worker)) => {
-                let pause = self.pause_of(ticket);
-                self.runs.spawn(worker.resume(ticket, run, terms, pause));
+                self.runner.resume(worker.app, ticket, run, terms)
+            }
+            (Effect::Abandon(ticket, run), Some(worker)) => {
+                self.runner.abandon(worker.app, ticket, run)
+            }
+            (Effect::PauseElsewhere(run), Some(worker)) => {
+                self.runner.pause_elsewhere(worker.app, run)
             }
             (Effect::Save(name, text), Some(worker)) => {
                 worker.save(&self.export_dir.join(name), &text)
             }
-            (Effect::Abandon(ticket, run), Some(worker)) => {
-                self.runs.spawn(worker.abandon(ticket, run));
-            }
+            (Effect::RememberPanes(panes), Some(worker)) => worker.remember_panes(panes),
         }
+    }
+
+    /// Runs go on in the accounts that they began in. Everything else starts afresh.
+    fn switch(&mut self, flags: Flags) -> Result<(), Error> {
+        let app = Arc::new(App::open(flags, self.launch.environment.clone())?);
+        app.check_connected()?;
+        app.owners()?;
+        self.stop_reading();
+        let (outbox, inbox) = mpsc::unbounded_channel();
+        self.inbox = inbox;
+        self.state.switch(StartupInfo::of(&app, self.launch.demo));
+        self.worker = Some(Worker { app, outbox });
+        Ok(())
     }
 
     fn scan(&mut self, scope: Scope, access: Access, worker: Worker) {
@@ -181,8 +207,12 @@ impl Session {
         }
     }
 
-    fn pause_of(&mut self, ticket: Ticket) -> CancellationToken {
-        self.pauses.entry(ticket).or_default().clone()
+    /// Saves the rows for the next start, since runs and watches have changed them since their scans.
+    fn stop_reading(&mut self) {
+        self.reads = JoinSet::new();
+        for scope in std::mem::take(&mut self.scans).into_keys() {
+            self.remember(&scope);
+        }
     }
 
     /// The text that the operator has asked to put on the clipboard.
@@ -198,23 +228,40 @@ impl Session {
         self.state.store.runs.is_driving()
     }
 
+    /// Moves every run to a background process, and waits for that. One that cannot move goes on
+    /// here until it stops.
+    pub async fn hand_off(&mut self, warn: impl Fn(Error)) {
+        self.reads = JoinSet::new();
+        self.runner.hand_off();
+        while self.is_driving() {
+            match self.next().await {
+                Ok(Message::HandoffFailed(error)) => warn(error),
+                Ok(message) => self.learn(message),
+                Err(_) => return,
+            }
+        }
+    }
+
     /// Pauses every run, waits until each has ended, and saves the rows for the next start.
     pub async fn close(&mut self) {
-        self.reads.abort_all();
-        self.pauses.values().for_each(CancellationToken::cancel);
-        while self.runs.join_next().await.is_some() {}
-        while let Ok(message) = self.inbox.try_recv() {
-            update(&mut self.state, message);
+        self.reads = JoinSet::new();
+        self.runner.pause_all();
+        while self.runner.tasks.join_next().await.is_some() {}
+        while let Ok(message) = self.inbox.try_recv().or_else(|_| self.runner.inbox.try_recv()) {
+            self.learn(message);
         }
-        // Runs and watches have changed rows since their scans, and the later save must win.
+        // The later save must win.
         while self.saves.join_next().await.is_some() {}
-        self.scans
-            .keys()
-            .cloned()
-            .collect::<Vec<_>>()
-            .iter()
-            .for_each(|scope| self.remember(scope));
+        self.stop_reading();
         while self.saves.join_next().await.is_some() {}
+    }
+
+    /// As [`Self::send`], but nothing more is begun.
+    fn learn(&mut self, message: Message) {
+        if let Some(worker) = &self.worker {
+            self.runner.note(&message, &worker.app);
+        }
+        update(&mut self.state, message);
     }
 
     /// The runs that this console worked on and did not finish.
@@ -225,17 +272,20 @@ impl Session {
 
     /// How to go on with each of those.
     pub fn farewell(&self) -> Vec<String> {
-        let lines = self.unfinished().map(|run| {
+        let mut lines = Vec::new();
+        for run in self.unfinished() {
             let title = run.plan.title();
-            match &self.worker {
-                Some(worker) if !self.state.store.startup.is_demo => {
-                    let resume = worker.app.flags().command("resume", &run.id.0);
-                    vec![format!("A run is unfinished ({title}). To go on:"), format!("  {resume}")]
-                }
-                _ => vec![format!("The run ({title}) ends with the demo.")],
-            }
-        });
-        lines.flatten().collect()
+            let command = |verb| format!("  {}", self.runner.command(verb, &run.id));
+            lines.extend(match run.state {
+                _ if self.launch.demo => vec![format!("The run ({title}) ends with the demo.")],
+                RunState::Running => vec![
+                    format!("A run goes on in the background ({title}). To follow it:"),
+                    command("watch"),
+                ],
+                _ => vec![format!("A run is unfinished ({title}). To go on:"), command("resume")],
+            });
+        }
+        lines
     }
 }
 

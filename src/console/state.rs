@@ -1,17 +1,19 @@
 //! Everything that the console knows: the store, and the stack of screens that display it.
 
 use jiff::Timestamp;
-use ratatui::layout::{Rect, Size};
+use ratatui::layout::Size;
 
 use super::{
     Destination, Effect, StartupInfo,
     chrome::Layout,
+    find::Find,
     keys::{self, Command, Key, Motion, Offer},
     screen::{Context, Navigation, Screen},
     screens::Setup,
     screens::actions,
     store::Store,
     view::View,
+    widgets::Seek,
 };
 use crate::model::Error;
 
@@ -20,12 +22,16 @@ pub struct State {
     /// The first is never closed.
     pub(super) stack: Vec<Box<dyn Screen>>,
     pub(super) layout: Layout,
+    /// In the topmost screen.
+    pub(super) find: Find,
     pub(super) is_dirty: bool,
+    size: Size,
 }
 
 /// Who carries out a command.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Owner {
+    Find,
     Screen,
     Focus,
     Console,
@@ -53,13 +59,33 @@ impl State {
     }
 
     fn showing(screen: Box<dyn Screen>, startup: StartupInfo, now: Timestamp) -> Self {
-        let layout = Layout::of(Rect::new(0, 0, 80, 24), true);
-        Self { store: Store::new(startup, now), stack: vec![screen], layout, is_dirty: true }
+        let size = Size::new(80, 24);
+        Self {
+            store: Store::new(startup, now),
+            stack: vec![screen],
+            layout: Layout::of(size, false),
+            find: Find::default(),
+            is_dirty: true,
+            size,
+        }
+    }
+
+    /// Starts afresh in another account. Only the runs are carried over.
+    pub(super) fn switch(&mut self, startup: StartupInfo) {
+        let old = std::mem::replace(self, Self::new(startup, None, self.store.now));
+        self.store.inherit_runs(old.store);
+        self.resize(old.size);
     }
 
     pub fn resize(&mut self, size: Size) {
-        self.layout = Layout::of(Rect::new(0, 0, size.width, size.height), self.is_connected());
+        self.size = size;
         self.is_dirty = true;
+        self.arrange();
+    }
+
+    fn arrange(&mut self) {
+        let has_sidebar = self.is_connected() && !self.store.startup.panes.hides_sidebar;
+        self.layout = Layout::of(self.size, has_sidebar);
     }
 
     /// Whether anything has changed since the last frame.
@@ -92,12 +118,16 @@ impl State {
     /// Done for a frame or a key, and not for each piece of news: a key acts on what was shown.
     pub(super) fn lay_out(&mut self) {
         self.store.digest();
+        self.arrange();
         let (base, top) = (self.base(), self.top());
         for (at, screen) in
             self.stack.iter_mut().enumerate().filter(|(at, _)| [base, top].contains(at))
         {
             screen
                 .lay_out(&self.store, if at == base { self.layout.main } else { self.layout.body });
+        }
+        if let Some(screen) = self.stack.last_mut() {
+            self.find.seek(screen.scroll(), Seek::Stay);
         }
     }
 
@@ -130,6 +160,7 @@ impl State {
             act(screen.as_mut(), &mut cx);
         }
         for navigation in cx.navigations {
+            self.find = Find::default();
             match navigation {
                 Navigation::Open(screen) => {
                     if self.stack.last().is_none_or(|top| !screen.is_same_as(top.as_ref())) {
@@ -147,18 +178,34 @@ impl State {
         cx.effects
     }
 
+    pub(super) fn is_typing(&self) -> bool {
+        self.find.is_typing || self.stack.last().is_some_and(|screen| screen.is_typing())
+    }
+
     /// Every command that a key can reach just now. Where two share a key, the first wins.
     pub(super) fn routes(&self) -> Vec<Route> {
         let Some(screen) = self.stack.last() else { return Vec::new() };
         let focus = screen.focus(&self.store).filter(|_| !screen.is_typing());
-        let offered = [
+        let mut offered = vec![
+            (Owner::Find, self.find.offers()),
             (Owner::Screen, screen.offers(&self.store)),
             (
                 Owner::Focus,
                 focus.map(|focus| actions::offers(&self.store, &focus)).unwrap_or_default(),
             ),
             (Owner::Console, self.common_offers(screen.as_ref())),
+            (
+                Owner::Find,
+                vec![
+                    Command::Filter
+                        .called("find")
+                        .hinted_if(!screen.is_popup() && screen.view().is_none()),
+                ],
+            ),
         ];
+        if self.find.is_typing {
+            offered.truncate(1);
+        }
         let mut routes: Vec<Route> = Vec::new();
         for (owner, offers) in offered {
             for offer in offers {
@@ -166,10 +213,8 @@ impl State {
                 else {
                     continue;
                 };
-                let keys = binding
-                    .keys
-                    .iter()
-                    .filter(|key| !screen.is_typing() || key.passes_text_entry());
+                let keys =
+                    binding.keys.iter().filter(|key| !self.is_typing() || key.passes_text_entry());
                 if !routes.iter().any(|route| route.offer.command == offer.command) {
                     routes.push(Route { offer, keys: keys.copied().collect(), owner });
                 }
@@ -186,12 +231,23 @@ impl State {
         offers.push(Command::Back.offer().hinted_if(self.top() > 0 && screen.view().is_none()));
         offers.push(Command::Quit.offer().hinted_if(!screen.is_popup()));
         if self.is_connected() && !screen.is_popup() && !screen.is_typing() {
-            let moves = [Command::GoTo, Command::View, Command::NextView, Command::PreviousView];
+            let moves = [
+                Command::GoTo,
+                Command::View,
+                Command::NextView,
+                Command::PreviousView,
+                Command::Accounts,
+            ];
             offers.extend(moves.map(Offer::from));
             offers.push(
                 Command::Changes.offer().ranked(6).hinted_if(screen.view() == Some(View::Overview)),
             );
             offers.push(Command::Refresh.offer());
+            if self.layout.body.is_wide {
+                let is_table = screen.view().is_some_and(View::is_table);
+                offers.push(Command::Sidebar.offer());
+                offers.push(Command::DetailPane.offer().hinted_if(is_table));
+            }
             offers.push(
                 Command::Gaps.offer().hinted_if(!self.store.gaps_behind(screen.needs()).is_empty()),
             );

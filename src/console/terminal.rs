@@ -9,17 +9,30 @@ use anyhow::{Context, ensure};
 use crossterm::{
     clipboard::CopyToClipboard,
     cursor,
-    event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture},
+    event::{
+        DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event,
+    },
     execute,
+    style::Print,
     terminal::{
-        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode,
+        Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, SetTitle, disable_raw_mode,
         enable_raw_mode,
     },
 };
 use ratatui::{Terminal, backend::CrosstermBackend, layout::Size};
 
-use super::{State, draw, theme};
-use crate::model::{terminal::Loan, text};
+use super::{
+    State,
+    background_colour::{self, Heard, Listener},
+    draw, theme,
+};
+use crate::{
+    app::Theme,
+    model::{terminal::Loan, text},
+};
+
+const SAVE_TITLE: &str = "\x1b[22;0t";
+const RESTORE_TITLE: &str = "\x1b[23;0t";
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -28,10 +41,13 @@ pub struct Tty {
     /// Never dropped, because ratatui would then print to a terminal that may have hung up.
     terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     has_colour: bool,
+    theme: Theme,
+    background_colour: Listener,
+    title: String,
 }
 
 impl Tty {
-    pub fn take() -> anyhow::Result<Self> {
+    pub fn take(theme: Theme) -> anyhow::Result<Self> {
         ensure!(
             io::stdin().is_terminal() && io::stdout().is_terminal(),
             "the console needs a terminal; `unmoor --help` lists the commands that do not"
@@ -46,9 +62,28 @@ impl Tty {
             report(panic);
         }));
 
-        let tty = Self { terminal: std::mem::ManuallyDrop::new(terminal), has_colour };
+        let tty = Self {
+            terminal: std::mem::ManuallyDrop::new(terminal),
+            has_colour,
+            theme,
+            background_colour: Listener::default(),
+            title: String::new(),
+        };
         seize()?;
+        if has_colour && theme == Theme::Auto {
+            execute!(io::stdout(), Print(background_colour::QUERY))?;
+        }
         Ok(tty)
+    }
+
+    /// Whether the event is a part of the terminal's reply about its background, and no key.
+    pub fn take_reply(&mut self, event: &Event) -> bool {
+        match self.background_colour.hear(event) {
+            Heard::Key => return false,
+            Heard::Reply(Some(theme)) if self.theme == Theme::Auto => self.theme = theme,
+            Heard::Reply(_) | Heard::PartOfReply => {}
+        }
+        true
     }
 
     /// Leaves the screen to another program until that gives it back.
@@ -58,6 +93,7 @@ impl Tty {
         loan.grant().await;
         // Forgets the last frame, so that the next is drawn whole.
         self.terminal.swap_buffers();
+        self.title.clear();
         seize()
     }
 
@@ -82,8 +118,18 @@ impl Tty {
                 draw(state, frame);
                 if !self.has_colour {
                     theme::remove_colour(frame.buffer_mut());
+                } else if self.theme == Theme::Light {
+                    theme::darken(frame.buffer_mut());
                 }
             })?;
+            let title = text::clean(&state.store.title()).into_owned();
+            if title != self.title {
+                execute!(io::stdout(), SetTitle(&title))?;
+                self.title = title;
+            }
+            if std::mem::take(&mut state.store.must_ring) {
+                execute!(io::stdout(), Print('\x07'))?;
+            }
         }
         Ok(())
     }
@@ -105,6 +151,7 @@ fn seize() -> anyhow::Result<()> {
     let blank = Clear(ClearType::All);
     Ok(execute!(
         io::stdout(),
+        Print(SAVE_TITLE),
         EnterAlternateScreen,
         blank,
         EnableBracketedPaste,
@@ -119,56 +166,9 @@ fn restore() {
             DisableMouseCapture,
             DisableBracketedPaste,
             LeaveAlternateScreen,
+            Print(RESTORE_TITLE),
             cursor::Show
         );
         let _ = disable_raw_mode();
-    }
-}
-
-/// Every signal that asks the process to end.
-#[cfg(unix)]
-pub struct Signals([tokio::signal::unix::Signal; 3]);
-
-#[cfg(unix)]
-impl Signals {
-    pub fn listen() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        let kinds = [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt()];
-        let [terminate, hangup, interrupt] = kinds.map(signal);
-        Ok(Self([terminate?, hangup?, interrupt?]))
-    }
-
-    pub async fn next(&mut self) {
-        futures::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
-    }
-
-    /// As [`Self::next`], while Ctrl-C is meant for another program.
-    pub async fn next_but_interrupts(&mut self) {
-        let [terminate, hangup, interrupt] = &mut self.0;
-        loop {
-            tokio::select! {
-                _ = terminate.recv() => return,
-                _ = hangup.recv() => return,
-                _ = interrupt.recv() => {}
-            }
-        }
-    }
-}
-
-#[cfg(not(unix))]
-pub struct Signals;
-
-#[cfg(not(unix))]
-impl Signals {
-    pub fn listen() -> io::Result<Self> {
-        Ok(Self)
-    }
-
-    pub async fn next(&mut self) {
-        let _ = tokio::signal::ctrl_c().await;
-    }
-
-    pub async fn next_but_interrupts(&mut self) {
-        while tokio::signal::ctrl_c().await.is_ok() {}
     }
 }

@@ -1,4 +1,4 @@
-//! Styles. Only the terminal's own colours and background are used, so light and dark both suit.
+//! Styles, in the terminal's own colours. Red is for harm alone.
 
 use jiff::Timestamp;
 use ratatui::{
@@ -7,7 +7,8 @@ use ratatui::{
     text::Span,
 };
 
-use crate::model::{A_DAY, Progress, RunState, Severity, Tone, Undo, text};
+use crate::app::Colour;
+use crate::model::{DAY, Progress, RunState, Severity, Tone, Undo, text};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().add_modifier(Modifier::BOLD);
@@ -22,6 +23,7 @@ pub const RECENT: Style = WARN.add_modifier(Modifier::BOLD);
 pub const PRODUCTION: Style = BAD.add_modifier(Modifier::BOLD);
 pub const SELECTED: Style =
     Style::new().fg(Color::Reset).add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
+pub const FOUND: Style = WARN.add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
 
 pub fn badge(text: &str, style: Style) -> Span<'static> {
     Span::styled(format!(" {text} "), style.add_modifier(Modifier::REVERSED | Modifier::BOLD))
@@ -29,7 +31,7 @@ pub fn badge(text: &str, style: Style) -> Span<'static> {
 
 /// What is under a day old stands out.
 pub fn age(at: Option<Timestamp>, now: Timestamp) -> Style {
-    if at.is_some_and(|at| text::elapsed(at, now) < A_DAY) { RECENT } else { QUIET }
+    if at.is_some_and(|at| text::elapsed(at, now) < DAY) { RECENT } else { QUIET }
 }
 
 pub fn tone(tone: Tone) -> Style {
@@ -80,6 +82,37 @@ pub fn run_standing(run: &Progress, now: jiff::Timestamp) -> (&'static str, Stri
 
 pub fn remove_colour(buffer: &mut Buffer) {
     for cell in &mut buffer.content {
-        cell.set_fg(Color::Reset);
+        cell.set_fg(Color::Reset).set_bg(Color::Reset);
     }
+}
+
+/// For a light background, on which most terminals' own yellow, cyan and green can hardly be read.
+pub fn darken(buffer: &mut Buffer) {
+    for cell in &mut buffer.content {
+        cell.fg = match cell.fg {
+            Color::Yellow => Color::Indexed(130),
+            Color::Cyan => Color::Indexed(25),
+            Color::Green => Color::Indexed(28),
+            Color::Magenta => Color::Indexed(90),
+            other => other,
+        };
+    }
+}
+
+/// A profile's band. Both colours are fixed, so that it reads the same on any background.
+pub fn band(colour: Colour) -> Style {
+    const WHITE: u8 = 231;
+    const BLACK: u8 = 16;
+    let (background, text) = match colour {
+        Colour::Red => (124, WHITE),
+        Colour::Yellow => (220, BLACK),
+        Colour::Green => (22, WHITE),
+        Colour::Cyan => (23, WHITE),
+        Colour::Blue => (25, WHITE),
+        Colour::Magenta => (90, WHITE),
+    };
+    Style::new()
+        .bg(Color::Indexed(background))
+        .fg(Color::Indexed(text))
+        .remove_modifier(Modifier::DIM)
 }

@@ -13,6 +13,7 @@ use super::{
     screens::{self, GoTo, Quit},
     state::Owner,
     view::View,
+    widgets::Seek,
 };
 
 const WHEEL_ROWS: usize = 3;
@@ -63,6 +64,10 @@ fn input(state: &mut State, event: Event) -> Vec<Effect> {
         _ if state.layout.is_too_small => {}
         Event::Key(key) if key.kind != KeyEventKind::Release => return press(state, key),
         Event::Mouse(mouse) => return point(state, mouse),
+        Event::Paste(text) if state.find.is_typing => {
+            state.find.field.paste(&text);
+            seek_nearest(state);
+        }
         Event::Paste(text) => {
             let field = state
                 .stack
@@ -82,7 +87,8 @@ fn input(state: &mut State, event: Event) -> Vec<Effect> {
 
 fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
     state.store.notice = None;
-    let is_typing = state.stack.last().is_some_and(|screen| screen.is_typing());
+    state.store.headline = None;
+    let is_typing = state.is_typing();
     let is_popup = state.stack.last().is_some_and(|screen| screen.is_popup());
     // From text entry or a popup, the usual key for quitting only steps back.
     if (is_typing && Key::Ctrl('c').matches(&key))
@@ -90,17 +96,43 @@ fn press(state: &mut State, mut key: KeyEvent) -> Vec<Effect> {
     {
         key = KeyCode::Esc.into();
     }
-    let route =
-        state.routes().into_iter().find(|route| route.keys.iter().any(|it| it.matches(&key)));
-    let (view, top) = (state.view(), state.top());
-    state.act(top, |screen, cx| match route.map(|route| (route.owner, route.offer.command)) {
-        Some((Owner::Screen, command)) => screen.handle(command, cx),
-        Some((Owner::Focus, command)) => {
-            screen.focus(cx.store).iter().for_each(|focus| actions::perform(command, focus, cx));
+    let names_view = state.store.startup.view_with_key(&key).is_some();
+    let route = state.routes().into_iter().find(|route| match route.offer.command {
+        Command::View => names_view,
+        _ => route.keys.iter().any(|it| it.matches(&key)),
+    });
+    let route = route.map(|route| (route.owner, route.offer.command));
+    match (route, state.stack.last_mut()) {
+        (Some((Owner::Find, command)), Some(screen)) => state.find.handle(command, screen.scroll()),
+        (None, _) if state.find.is_typing => {
+            state.find.field.press(key);
+            seek_nearest(state);
         }
-        Some((Owner::Console, command)) => common(command, key, view, screen, cx),
-        None => screen.field().filter(|_| is_typing).into_iter().for_each(|field| field.press(key)),
-    })
+        _ => {
+            let view = state.view();
+            return state.act(state.top(), |screen, cx| match route {
+                Some((Owner::Screen, command)) => screen.handle(command, cx),
+                Some((Owner::Focus, command)) => {
+                    if let Some(focus) = screen.focus(cx.store) {
+                        actions::perform(command, &focus, cx);
+                    }
+                }
+                Some((_, command)) => common(command, key, view, screen, cx),
+                None => {
+                    if let Some(field) = screen.field().filter(|_| is_typing) {
+                        field.press(key);
+                    }
+                }
+            });
+        }
+    }
+    Vec::new()
+}
+
+fn seek_nearest(state: &mut State) {
+    if let Some(screen) = state.stack.last_mut() {
+        state.find.seek(screen.scroll(), Seek::Nearest);
+    }
 }
 
 fn common(
@@ -112,15 +144,23 @@ fn common(
 ) {
     let views = cx.store.startup.views();
     let here = views.iter().position(|it| Some(*it) == view).unwrap_or_default();
-    let mut show = |at: usize| views.get(at).into_iter().for_each(|view| cx.show(*view));
+    let step = |by: usize| views.get((here + by) % views.len()).copied().unwrap_or(View::Overview);
     match command {
         Command::Move(motion) => screen.scroll().go(motion),
         Command::View => {
-            let number = key.code.as_char().and_then(|c| c.to_digit(10)).unwrap_or(1);
-            show(number.saturating_sub(1) as usize);
+            if let Some(view) = cx.store.startup.view_with_key(&key) {
+                cx.show(view);
+            }
         }
-        Command::NextView => show((here + 1) % views.len()),
-        Command::PreviousView => show((here + views.len() - 1) % views.len()),
+        Command::Accounts => cx.open(screens::Accounts::default()),
+        Command::Sidebar | Command::DetailPane => {
+            let panes = &mut cx.store.startup.panes;
+            panes.hides_sidebar ^= command == Command::Sidebar;
+            panes.hides_detail ^= command == Command::DetailPane;
+            cx.emit(Effect::RememberPanes(cx.store.startup.panes));
+        }
+        Command::NextView => cx.show(step(1)),
+        Command::PreviousView => cx.show(step(views.len() - 1)),
         Command::Back if !screen.is_popup() && cx.store.alert.is_some() => cx.store.alert = None,
         Command::Back => cx.close(),
         Command::Changes => cx.show(View::Changes),

@@ -25,6 +25,10 @@ impl View {
         }
     }
 
+    pub fn is_table(self) -> bool {
+        !matches!(self, Self::Overview | Self::Changes)
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Overview => "Overview",
@@ -43,19 +47,28 @@ pub enum Destination {
     /// An address in which a name may stand for the id.
     Typed(Address),
     Trace(Origin),
+    Search(String),
+    Accounts,
 }
 
 impl Destination {
     pub fn parse(catalog: Catalog, typed: &str) -> Result<Self, Error> {
         let typed = typed.trim();
+        if let Some(query) = typed.strip_prefix("search ") {
+            return Ok(Self::Search(query.trim().into()));
+        }
+        if typed.eq_ignore_ascii_case("ctx") {
+            return Ok(Self::Accounts);
+        }
         if let Ok(hostname @ Origin::Hostname(_)) = Origin::parse(catalog, typed) {
             return Ok(Self::Trace(hostname));
         }
         if typed.contains('/') {
             return catalog.parse(typed).map(Self::Typed);
         }
-        let fixed = View::FIXED.into_iter().find(|view| view.name().eq_ignore_ascii_case(typed));
-        let view = fixed.or_else(|| catalog.named(typed).ok().map(View::Kind));
+        let mut views = View::FIXED.into_iter().chain(catalog.kinds().map(View::Kind));
+        let labelled = views.find(|view| view.title().eq_ignore_ascii_case(typed));
+        let view = labelled.or_else(|| catalog.named(typed).ok().map(View::Kind));
         view.map(Self::View).ok_or_else(|| {
             let known =
                 View::FIXED.into_iter().chain(catalog.kinds().map(View::Kind)).map(View::name);

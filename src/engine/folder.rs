@@ -6,8 +6,8 @@ use std::{
     sync::Arc,
 };
 
-use super::{backup::Backup, files, journal, load_plan};
-use crate::model::{Archive, Error, Progress, RunId, RunState};
+use super::{Follower, backup::Backup, files, journal::Cursor, load_plan};
+use crate::model::{Archive, Error, Progress, RunId};
 
 #[derive(Clone, Debug)]
 pub struct Folder(pub(super) PathBuf);
@@ -51,11 +51,19 @@ impl Folder {
         self.0.join("lock")
     }
 
+    pub(super) fn pause_request(&self) -> PathBuf {
+        self.0.join("pause")
+    }
+
+    pub(super) fn is_locked(&self) -> bool {
+        files::is_locked(&self.lock_file())
+    }
+
     pub(super) fn lock(&self) -> Result<File, Error> {
         let path = self.lock_file();
         files::lock(&path).map_err(|why| files::cannot_write(&path, &why))?.ok_or_else(|| {
             Error::refused(format!(
-                "run {} is locked, because it is still running; wait, or pause it there",
+                "run {} is locked, because it is still running; wait, or pause it",
                 self.id()
             ))
         })
@@ -63,19 +71,14 @@ impl Folder {
 
     /// Where the run stands, as seen from outside it.
     pub fn progress(&self) -> Result<Progress, Error> {
-        // Asked before and after, so that a run which ends or begins meanwhile is not taken for dead.
-        let was_alive = files::is_locked(&self.lock_file());
-        let mut progress = self.replay()?;
-        if progress.state == RunState::Running && !was_alive && !files::is_locked(&self.lock_file())
-        {
-            progress.orphan();
-        }
-        Ok(progress)
+        Ok(Follower::open(self.clone())?.0.into_progress())
     }
 
     pub(super) fn replay(&self) -> Result<Progress, Error> {
         let mut progress = Progress::new(self.id(), Arc::new(load_plan(&self.plan())?));
-        journal::read(&self.journal())?.0.iter().for_each(|event| progress.apply(event));
+        for event in Cursor::default().read(&self.journal())? {
+            progress.apply(&event);
+        }
         Ok(progress)
     }
 }

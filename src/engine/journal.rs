@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
@@ -16,39 +16,56 @@ pub struct Journal {
     broken: Option<Error>,
 }
 
-/// The events, and how many bytes hold them. A last line that a crash tore is not among them.
-pub fn read(path: &Path) -> Result<(Vec<Event>, usize), Error> {
-    let unreadable = |why: String| {
-        Error::failed(format!(
-            "{} cannot be read: {why}. Put back a good copy, or plan again",
-            path.display()
-        ))
-    };
-    let bytes = std::fs::read(path).map_err(|why| unreadable(why.to_string()))?;
-    let (mut events, mut length) = (Vec::new(), 0);
-    for (line, number) in bytes.split_inclusive(|byte| *byte == b'\n').zip(1..) {
-        match serde_json::from_slice(files::without_bom(line)) {
-            Ok(event) => {
-                files::refuse_newer(path, &event)?;
-                let event = files::from_versioned(&event);
-                events.push(event.map_err(|why| unreadable(format!("line {number}: {why}")))?);
+/// How far a journal has been read.
+#[derive(Default)]
+pub struct Cursor {
+    bytes: u64,
+    lines: usize,
+}
+
+impl Cursor {
+    /// The events after it. A last line that a crash tore, or that is being written, is left.
+    pub fn read(&mut self, path: &Path) -> Result<Vec<Event>, Error> {
+        let unreadable = |why: String| {
+            Error::failed(format!(
+                "{} cannot be read: {why}. Put back a good copy, or plan again",
+                path.display()
+            ))
+        };
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|mut file| {
+            file.seek(SeekFrom::Start(self.bytes))?;
+            file.read_to_end(&mut bytes)
+        });
+        read.map_err(|why| unreadable(why.to_string()))?;
+        let mut events = Vec::new();
+        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
+            let number = self.lines + 1;
+            match serde_json::from_slice(files::without_bom(line)) {
+                Ok(event) => {
+                    files::refuse_newer(path, &event)?;
+                    let event = files::from_versioned(&event);
+                    events.push(event.map_err(|why| unreadable(format!("line {number}: {why}")))?);
+                }
+                Err(_) if !line.ends_with(b"\n") => break,
+                Err(_) if line.trim_ascii().is_empty() => {}
+                Err(_) => return Err(unreadable(format!("line {number} is damaged"))),
             }
-            Err(_) if !line.ends_with(b"\n") => break,
-            Err(_) if line.trim_ascii().is_empty() => {}
-            Err(_) => return Err(unreadable(format!("line {number} is damaged"))),
+            self.bytes += line.len() as u64;
+            self.lines = number;
         }
-        length += line.len();
+        Ok(events)
     }
-    Ok((events, length))
 }
 
 impl Journal {
     /// For the holder of the run's lock only, since it cuts off a torn last line.
     pub fn open(path: PathBuf) -> Result<Self, Error> {
-        let (_, length) = read(&path)?;
+        let mut cursor = Cursor::default();
+        cursor.read(&path)?;
         let mend = || {
             let mut file = files::open_appending(&path)?;
-            file.set_len(length as u64)?;
+            file.set_len(cursor.bytes)?;
             if std::fs::read(&path)?.last().is_some_and(|last| *last != b'\n') {
                 file.write_all(b"\n")?;
             }

@@ -3,9 +3,11 @@
 mod backup;
 mod files;
 mod folder;
+mod follower;
 mod journal;
 mod locks;
 mod orphans;
+pub mod pause;
 mod plan_file;
 mod referrers;
 mod run;
@@ -16,6 +18,7 @@ mod step;
 mod store;
 
 pub use folder::Folder;
+pub use follower::{Follower, Followers, RunNews};
 pub use plan_file::{load_plan, plan_document, save_plan};
 pub use referrers::recheck;
 pub use run::{Listener, Operator, Run};

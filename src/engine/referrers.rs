@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::Mutex,
     time::Duration,
 };
 
@@ -12,7 +12,7 @@ use super::session::Session;
 use crate::model::{
     Accepted, Address, Archive, Error, Gap, Moment, Observation, Occasion, Period, Plan, Providers,
     Reference, Removal, Reuse, Step, StepContext, StepId, Subject, Timing, Usage, Usages, Verb,
-    text,
+    lock, text,
 };
 
 /// How many checks before one write must meet the fixed age limit, before that limit is relaxed.
@@ -123,10 +123,6 @@ pub struct Sweeper {
     last: tokio::sync::Mutex<Option<(Period, Usages)>>,
     last_writes: Mutex<HashMap<StepId, Moment>>,
     ends: Mutex<HashMap<StepId, Moment>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Sweeper {

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{
-    Folder, RunStore, backup::Backup, journal::Journal, orphans, schedule, session::Session,
+    Folder, RunStore, backup::Backup, journal::Journal, orphans, pause, schedule, session::Session,
 };
 use crate::model::{
     Accepted, Archive, Error, Event, Plan, Progress, Providers, RunState, Terms, Timing,
@@ -21,6 +21,8 @@ pub struct Operator {
     pub terms: Terms,
     /// What was accepted on resuming, and not when the plan was made.
     pub accepted_now: Accepted,
+    /// Whether a step that has stopped stays so. Only a person may have a failed step tried again.
+    pub leaves_stopped_steps: bool,
     pub providers: Providers,
     pub timing: Timing,
 }
@@ -85,11 +87,18 @@ impl Run {
             Some(_) => Backup::open_source(self.folder.source())?.archive()?,
             None => Archive::default(),
         };
-        let Self { progress, journal, _locks, .. } = self;
+        let Self { folder, progress, journal, _locks } = self;
         let mut session =
             Session::begin(progress, journal, Some(backup), operator, interrupt, listener)?;
         session.source = source;
-        schedule::run(&session).instrument(span(&session)).await;
+        let heed_pause = async {
+            session.halt(format!("{} paused it", pause::requested(&folder).await));
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = schedule::run(&session).instrument(span(&session)) => {}
+            () = heed_pause => {}
+        }
         let progress = session.progress().clone();
         let look = orphans::of(&progress, &operator.providers).instrument(span(&session));
         if let Some(orphans) = session.stop.run_until_cancelled(look).await {

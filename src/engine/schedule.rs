@@ -40,7 +40,7 @@ pub async fn run(session: &Session<'_>) {
 }
 
 async fn run_all(session: &Session<'_>, mut waiting: Vec<&Step>) {
-    waiting.retain(|step| !session.progress().is_done(&step.id));
+    waiting.retain(|step| gets_a_turn(session, step));
     let mut running = FuturesUnordered::new();
     loop {
         if !session.stop.is_cancelled() {
@@ -52,6 +52,16 @@ async fn run_all(session: &Session<'_>, mut waiting: Vec<&Step>) {
         if running.next().await.is_none() {
             return;
         }
+    }
+}
+
+fn gets_a_turn(session: &Session<'_>, step: &Step) -> bool {
+    match session.progress().step(&step.id).map(|(_, progress)| &progress.state) {
+        Some(StepState::Done(_)) => false,
+        Some(StepState::Stopped(cause, _)) if session.operator.leaves_stopped_steps => {
+            matches!(cause, Stop::Interrupted | Stop::Held)
+        }
+        _ => true,
     }
 }
 

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Listener, Operator, backup::Backup, journal::Journal, referrers::Sweeper};
 use crate::model::{
     Address, Archive, BackupFile, Error, Event, EventKind, FORMAT, Plan, Progress, RunState, Step,
+    lock,
 };
 
 /// How many steps may be reading from one API at once. A check must be fresh at its write, so its
@@ -36,10 +37,6 @@ pub struct Session<'a> {
     backup: Mutex<Option<Backup>>,
     trouble: OnceLock<String>,
     listener: Listener<'a>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Session<'a> {
@@ -122,7 +119,7 @@ impl<'a> Session<'a> {
         self.record(EventKind::BackedUp { step: step.id.clone(), files })
     }
 
-    fn halt(&self, why: String) {
+    pub fn halt(&self, why: String) {
         self.explain(why);
         self.stop.cancel();
     }

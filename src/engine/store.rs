@@ -48,7 +48,7 @@ impl RunStore {
         Folder(self.runs_dir().join(&run.0))
     }
 
-    fn folders(&self) -> Result<Vec<Folder>, Error> {
+    pub(super) fn folders(&self) -> Result<Vec<Folder>, Error> {
         let runs = self.runs_dir();
         match runs.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(entries) => {
@@ -71,15 +71,7 @@ impl RunStore {
         for folder in self.folders()? {
             match folder.progress() {
                 Ok(progress) => runs.push(progress),
-                Err(why) => {
-                    let what = format!("run/{}", folder.id());
-                    gaps.push(Gap::new(
-                        "runs",
-                        what,
-                        "A run is not listed",
-                        &Fault::Failed(why.to_string()),
-                    ));
-                }
+                Err(why) => gaps.push(unlisted(&folder.id(), &why)),
             }
         }
         runs.sort_by_key(|run| {
@@ -118,4 +110,8 @@ impl RunStore {
     pub fn lock_objects(&self, plan: &Plan) -> Result<File, Error> {
         locks::lock_objects(&self.root.join("locks"), plan)
     }
+}
+
+pub(super) fn unlisted(run: &RunId, why: &Error) -> Gap {
+    Gap::new("runs", format!("run/{run}"), "A run is not listed", &Fault::Failed(why.to_string()))
 }

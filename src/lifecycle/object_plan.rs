@@ -11,8 +11,8 @@ use super::{
     deletion::describe_unfamiliar,
 };
 use crate::model::{
-    Action, Address, Caution, Choices, Fault, Gap, History, Network, PlanFragment, Step, StepId,
-    VersionId, text,
+    Action, Address, Caution, Choices, Direction, Fault, Gap, History, Network, PlanFragment, Step,
+    StepId, VersionId, text,
 };
 
 /// An operation older than this has long since reached every source.
@@ -150,6 +150,11 @@ impl<'a, R: Resource> ObjectPlan<'a, R> {
         let mut step = self.step(action, summary, job).on(network);
         step.id = StepId::new(action, &address);
         step.address = address;
+        step.usual_seconds = match action {
+            Action::Activate => self.history().usual_seconds(Direction::Activating, network),
+            Action::Deactivate => self.history().usual_seconds(Direction::Deactivating, network),
+            _ => None,
+        };
         if self.history().is_serial {
             step.needs.extend(self.out.steps.iter().map(|earlier| earlier.id.clone()));
         }

@@ -221,7 +221,9 @@ fn mention_the_lost<R: Activatable>(
             Task::DeleteVersion { version, .. } if !plan.has_version(&version) => {
                 "cannot come back, since a version's name is never reused; repack the copy in the backup"
             }
-            Task::Cancel { .. } => "was only cancelled; `rollback --to` activates a version",
+            Task::Cancel { .. } => {
+                "was only cancelled; a rollback activates a chosen version (--to)"
+            }
             _ => continue,
         };
         plan.out.lose(&past.step.address, why);

@@ -57,7 +57,17 @@ impl Field {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section {
+    pub role: SectionRole,
     pub title: &'static str,
     pub headings: &'static [&'static str],
     pub rows: Vec<Vec<Cell>>,
+}
+
+/// What a section's rows are. A detail leads with the earliest of the first two that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SectionRole {
+    Rules,
+    /// Each row begins with a version whose files can be read.
+    Versions,
+    Other,
 }

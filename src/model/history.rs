@@ -107,6 +107,8 @@ pub struct Operation {
     /// Whom the vendor tells of it, who need not be its author.
     pub notified: Option<String>,
     pub at: Option<Timestamp>,
+    /// When its status last changed.
+    pub ended: Option<Timestamp>,
     pub note: Option<String>,
     /// The vendor's reason for a failure.
     pub failure: Option<String>,

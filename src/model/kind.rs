@@ -10,6 +10,8 @@ pub struct Kind {
     /// What its addresses begin with: `edgeworker`.
     pub prefix: &'static str,
     pub title: &'static str,
+    /// The console's key for its table, since only the first nine views have a number.
+    pub key: Option<char>,
     /// One of them, in a sentence.
     pub noun: &'static str,
     /// The provider that serves it.
@@ -171,6 +173,7 @@ pub static ACTIVATIONS: Kind = Kind {
     name: "activations",
     prefix: ACTIVATION,
     title: "Activations",
+    key: None,
     noun: "activation",
     source: "",
     grammar: "activation/OBJECT-ADDRESS/staging or .../production",

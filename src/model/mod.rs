@@ -6,6 +6,7 @@ mod comparison;
 mod cost;
 mod detail;
 mod error;
+mod estimate;
 mod event;
 mod export;
 mod finding;
@@ -29,6 +30,7 @@ mod restore;
 mod retirement;
 mod rollback;
 mod row;
+mod search;
 mod soak;
 mod step;
 mod step_context;
@@ -46,6 +48,7 @@ pub use comparison::*;
 pub use cost::*;
 pub use detail::*;
 pub use error::*;
+pub use estimate::*;
 pub use event::*;
 pub use export::*;
 pub use finding::*;
@@ -69,6 +72,7 @@ pub use restore::*;
 pub use retirement::*;
 pub use rollback::*;
 pub use row::*;
+pub use search::*;
 pub use soak::*;
 pub use step::*;
 pub use step_context::*;
@@ -77,6 +81,11 @@ pub use timeline::*;
 pub use timing::*;
 pub use trace::*;
 pub use traffic::*;
+
+/// A mutex's value, even after a panic in another holder.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
 
 /// The number that every saved file and every JSON document carries.
 pub const FORMAT: u32 = 1;

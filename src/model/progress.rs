@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     sync::Arc,
+    time::Duration,
 };
 
 use jiff::Timestamp;
@@ -54,6 +55,8 @@ pub struct StepProgress {
     /// What it has stopped for, until somebody accepts it.
     pub cautions: Vec<Caution>,
     context: StepContext,
+    first_write: Option<Timestamp>,
+    starts: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,6 +86,20 @@ impl StepProgress {
             StepState::Stopped(cause, _) => Some(cause),
             _ => None,
         }
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        matches!(self.state, StepState::Working | StepState::Waiting(_))
+    }
+
+    pub fn first_write(&self) -> Option<Timestamp> {
+        self.first_write
+    }
+
+    /// From its first write to its end, if it went through in one go.
+    pub fn took(&self) -> Option<Duration> {
+        let ended = self.ended.filter(|_| self.is_done() && self.starts == 1)?;
+        Some(text::elapsed(self.first_write?, ended))
     }
 
     pub fn writes(&self) -> usize {
@@ -119,11 +136,13 @@ impl StepProgress {
                 self.state = StepState::Working;
                 self.cautions.clear();
                 self.started.get_or_insert(at);
+                self.starts += 1;
                 self.ended = None;
             }
             EventKind::BackedUp { files, .. } => context.saved.extend(files.iter().cloned()),
             EventKind::WriteIntended { intent, .. } => {
                 context.attempts.push(Attempt { intent: intent.clone(), sent: None, at });
+                self.first_write.get_or_insert(at);
             }
             EventKind::WriteAnswered { sent, .. } => {
                 if let Some(attempt) = context.attempts.last_mut() {
@@ -241,6 +260,21 @@ impl Progress {
 
     pub fn steps_done(&self) -> usize {
         self.steps.iter().filter(|step| step.is_done()).count()
+    }
+
+    /// `2 of 4 steps`.
+    pub fn position(&self) -> String {
+        format!("{} of {}", self.steps_done(), text::count(self.plan.steps.len(), "step"))
+    }
+
+    /// For a terminal's title, where only the first words may show.
+    pub fn headline(&self) -> String {
+        let state = match self.state {
+            RunState::Running => format!("{}/{}", self.steps_done(), self.plan.steps.len()),
+            RunState::NeedsPerson => "needs a person".into(),
+            state => state.to_string(),
+        };
+        format!("{state}: {} - unmoor", self.plan.title())
     }
 
     /// What a read showed to be gone.

@@ -11,10 +11,10 @@ use futures::future::{BoxFuture, join_all};
 use jiff::Timestamp;
 
 use super::{
-    Address, Attempt, Blocker, Catalog, Choices, Detail, Error, Fault, Gap, Glance, Identity,
-    Intent, Interest, Kind, Moment, Network, Observation, Origin, OutgoingRefs, Past, PlanFragment,
-    Reference, Retirement, Reuse, Row, Scope, ServedName, Step, StepContext, Subject, Timeline,
-    Trace, Traffic, Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult,
+    Address, Attempt, Blocker, Catalog, Choices, Corpus, Detail, Error, Fault, Gap, Glance,
+    Identity, Intent, Interest, Kind, Moment, Network, Observation, Origin, OutgoingRefs, Past,
+    PlanFragment, Reference, Retirement, Reuse, Row, Scope, ServedName, Step, StepContext, Subject,
+    Timeline, Trace, Traffic, Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult,
 };
 
 /// Who is asking, in rising order of priority. Only `Run` may write.
@@ -75,7 +75,25 @@ pub trait Vendor: Send + Sync {
         false
     }
 
+    /// The other accounts that these credentials may act in.
+    async fn switch_keys(&self) -> Result<Vec<SwitchKey>, Fault> {
+        Ok(Vec::new())
+    }
+
+    /// What a login gave, for a background process that could not prompt for it again. It is secret.
+    fn login(&self) -> Option<serde_json::Value> {
+        None
+    }
+
+    fn adopt_login(&self, _login: &serde_json::Value) {}
+
     fn providers(&self, access: Access) -> Vec<Arc<dyn Provider>>;
+}
+
+pub struct SwitchKey {
+    pub key: String,
+    /// The account's.
+    pub name: String,
 }
 
 /// How many requests an API with a rate limit may still be sent without waiting.
@@ -127,6 +145,11 @@ pub trait Provider: Send + Sync {
     async fn watch(&self, scope: &Scope, sink: Sink<'_, News>) {
         self.scan(scope, &|found| sink(News::Found(found))).await;
         sink(News::Listed);
+    }
+
+    /// What a search looks through in one of its kinds.
+    async fn corpus(&self, kind: &'static Kind) -> Corpus {
+        Corpus::of_scan(self, &Scope::all(kind)).await
     }
 
     /// The objects that an address could mean, where a name may stand for an id.

@@ -164,7 +164,7 @@ impl Accepted {
 pub type Glob = WildMatchPattern<'*', '\0'>;
 
 /// What the operator adds when starting or resuming a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Terms {
     pub accepted: Accepted,
     /// The longest wait for one step.

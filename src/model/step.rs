@@ -22,7 +22,7 @@ impl fmt::Display for StepId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Backup,
@@ -125,6 +125,9 @@ pub struct Step {
     /// Whether it deletes the version that a network would roll back to.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub spoils_rollback: bool,
+    /// How long such a step has taken in this account, from its first write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usual_seconds: Option<u64>,
     /// Only the provider reads this.
     pub operation: Value,
 }
@@ -168,6 +171,7 @@ impl Step {
             diff: Vec::new(),
             activates: None,
             spoils_rollback: false,
+            usual_seconds: None,
             operation: Value::Null,
             object,
             address,

@@ -2,7 +2,10 @@
 //!
 //! A process has one terminal, so whichever front end is drawing on it registers here.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{
+    Mutex, PoisonError,
+    atomic::{AtomicBool, Ordering},
+};
 
 use futures::{
     StreamExt,
@@ -10,6 +13,16 @@ use futures::{
 };
 
 static LENDER: Mutex<Option<mpsc::UnboundedSender<Loan>>> = Mutex::new(None);
+static IS_LOST: AtomicBool = AtomicBool::new(false);
+
+/// Notes that nobody can answer a prompt any more.
+pub fn lose() {
+    IS_LOST.store(true, Ordering::Relaxed);
+}
+
+pub fn is_lost() -> bool {
+    IS_LOST.load(Ordering::Relaxed)
+}
 
 /// Held by the front end that is drawing. Without one, the terminal is free for the taking.
 pub struct Lender(mpsc::UnboundedReceiver<Loan>);

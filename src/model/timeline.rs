@@ -11,7 +11,6 @@ use super::{
 };
 
 /// What counts as recent, and how far back a timeline looks unless told.
-pub const A_DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

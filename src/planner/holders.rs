@@ -180,14 +180,13 @@ fn blocker(
         (false, _) if catalog.has(&holder.address, Capability::Detachable) => {
             "retire the hostnames that use it (`unmoor retire`)"
         }
-        (true, true) => "detach it (--detach), or name the holder as a target too",
+        (true, true) => "detach it (--detach), or name that as a target too",
         (true, false) => "detach it (--detach)",
-        (false, true) => "take it out of the holder first, or name the holder as a target too",
-        (false, false) => "take it out of the holder first",
+        (false, true) => "take it out of there first, or name that as a target too",
+        (false, false) => "take it out of there first",
     };
-    let ways_out = rule.map_or(ways_out.into(), |rule| {
-        format!("the holder is protected by the rule `{}`", rule.text())
-    });
+    let ways_out = rule
+        .map_or(ways_out.into(), |rule| format!("that is protected by the rule `{}`", rule.text()));
     let places = text::list(
         references.iter().map(|reference| format!("{} {}", reference.via, reference.hold)),
     );

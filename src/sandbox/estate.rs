@@ -64,6 +64,9 @@ impl Estate {
         estate.edge_hostname("outlet.example.com.edgesuite.net");
         f5xc::seed(&mut estate.f5xc, include_str!("../../assets/f5xc.toml"))
             .context("assets/f5xc.toml")?;
+        let outlet = estate.other_account("1-3DEMO8:1-2RBL", "1-3DEMO8");
+        outlet.account.name = "Example Outlet".into();
+        outlet.add_edgeworker(91001, "outlet-banner").versions(&["1"]);
         super::incident::seed(&mut estate)?;
         traffic::seed(&mut estate, include_str!("../../assets/traffic.toml"))
             .context("assets/traffic.toml")?;
@@ -82,6 +85,9 @@ impl Estate {
             }
             ["event-viewer-api", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::EventViewer, event_viewer::route)
+            }
+            ["identity-management", "v3", path @ ..] => {
+                akamai::serve(self, request, path, Api::Identity, akamai::switch_keys)
             }
             ["config-gtm", "v1", path @ ..] => {
                 akamai::serve(self, request, path, Api::Gtm, gtm::route)

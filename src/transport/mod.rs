@@ -15,6 +15,7 @@ mod paging;
 mod queue;
 mod sharing;
 mod tls;
+mod webhook;
 
 pub use api::Api;
 pub use bucket::Rate;
@@ -26,3 +27,4 @@ pub use pacer::{Pacer, RateLimit};
 pub use paging::{Incomplete, Pages};
 pub use queue::Throttle;
 pub use tls::{ClientCertificate, Trust, read_roots};
+pub use webhook::post;

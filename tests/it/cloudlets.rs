@@ -2,6 +2,7 @@
 
 mod browse;
 mod compare;
+#[cfg(check_specs)]
 mod contract;
 mod legacy;
 mod restoring;

@@ -1,6 +1,7 @@
 //! EdgeWorkers through the command line. Each test asserts on what the sandbox received.
 
 mod browsing;
+#[cfg(check_specs)]
 mod contract;
 mod deleting;
 mod drift;

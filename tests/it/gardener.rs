@@ -9,7 +9,6 @@ use std::{
     io::{BufRead, BufReader, Write},
     path::PathBuf,
     process::{Child, ChildStdout, Command, Output, Stdio},
-    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -18,7 +17,7 @@ use unmoor::sandbox::{
     gardener::{merge, shoot},
 };
 
-use crate::harness::{Ran, Rig};
+use crate::harness::{Ran, Rig, eventually};
 
 const CONFIRMATION: &str = "confirmation.gardener.cloud/deletion";
 /// The folder that `scripts/garden-up` was given.
@@ -219,15 +218,6 @@ impl Running {
     fn end(mut self) -> Ran {
         self.until("run-ended");
         Ran { stdout: self.seen, ..Ran::of(self.child) }
-    }
-}
-
-#[track_caller]
-fn eventually(mut is_so: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !is_so() {
-        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -4,7 +4,7 @@ use std::{
     fmt,
     path::PathBuf,
     process::{Child, Command, Output, Stdio},
-    sync::LazyLock,
+    time::{Duration, Instant},
 };
 
 use serde_json::Value;
@@ -14,29 +14,12 @@ use unmoor::{
     sandbox::{Estate, Recorded, Sandbox},
 };
 
-use crate::spec::Spec;
-
-/// With this variable set, every request and reply of every test is held to the vendors' specs.
-const CHECK_SPECS: &str = "UNMOOR_CHECK_SPECS";
-static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
-    [
-        "akamai/edge-dns-v2.json",
-        "akamai/edgeworkers-v1.json",
-        "akamai/cloudlets-v2.json",
-        "akamai/cloudlets-v3.json",
-        "akamai/event-viewer-v1.json",
-        "akamai/gtm-v1.json",
-        "akamai/papi-v1.json",
-    ]
-    .map(Spec::load)
-    .into()
-});
-
 pub struct Rig {
     pub sandbox: Sandbox,
     /// All that the product sees of an environment.
     pub variables: Vec<(String, String)>,
     /// Set where a test makes the sandbox say something that no spec foresees.
+    #[cfg_attr(not(check_specs), allow(dead_code))]
     pub replies_beyond_spec: bool,
     dir: TempDir,
 }
@@ -145,23 +128,12 @@ impl Rig {
     }
 }
 
-impl Drop for Rig {
-    fn drop(&mut self) {
-        if std::env::var_os(CHECK_SPECS).is_none() || std::thread::panicking() {
-            return;
-        }
-        for seen in self.sandbox.requests() {
-            for spec in SPECS
-                .iter()
-                .chain(crate::spec::f5xc::SPECS.iter())
-                .filter(|spec| spec.covers(&seen))
-            {
-                spec.check_request(&seen).unwrap();
-                if !self.replies_beyond_spec {
-                    spec.check_reply(&seen).unwrap();
-                }
-            }
-        }
+#[track_caller]
+pub fn eventually(mut is_so: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !is_so() {
+        assert!(began.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod background;
 mod caller;
 mod changes;
 mod cloudlets;
@@ -26,7 +27,10 @@ mod requests;
 mod retiring;
 mod runs;
 mod sandbox;
+mod search;
 mod soaking;
+#[cfg(check_specs)]
 mod spec;
 mod terraform;
 mod traffic;
+mod webhook;

@@ -17,7 +17,10 @@ use crate::harness::Rig;
 fn the_reference_has_every_command_flag_and_kind() {
     let reference = include_str!("../../docs/reference.md");
     let cli = Cli::command();
-    let commands = cli.get_subcommands().map(|command| format!("`unmoor {}", command.get_name()));
+    let commands = cli
+        .get_subcommands()
+        .filter(|it| !it.is_hide_set())
+        .map(|command| format!("`unmoor {}", command.get_name()));
     let arguments = cli.get_subcommands().chain([&cli]).flat_map(clap::Command::get_arguments);
     let flags = arguments.filter_map(|argument| Some(format!("--{}", argument.get_long()?)));
     let kinds = App::CATALOG.kinds().map(|kind| format!("`{}`", kind.name));
@@ -110,7 +113,9 @@ fn every_command_has_a_man_page_and_is_completed() {
     rig.run("man").exits(0).says(".TH unmoor 1");
     rig.run("man --dir pages").exits(0);
     let completions = rig.run("completions bash");
-    for name in Cli::command().get_subcommands().map(clap::Command::get_name) {
+    for name in
+        Cli::command().get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name)
+    {
         assert!(rig.path(&format!("pages/unmoor-{name}.1")).is_file(), "{name}");
         completions.says(name);
     }

@@ -1,6 +1,7 @@
 //! Properties and includes. Each test asserts on what the sandbox received.
 
 mod browsing;
+#[cfg(check_specs)]
 mod contract;
 mod deleting;
 mod demands;

@@ -3,7 +3,11 @@
 use std::{
     io::{Read, Write},
     process::Command,
-    sync::mpsc::{self, Receiver},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, Receiver},
+    },
     time::Duration,
 };
 
@@ -12,10 +16,11 @@ use tokio::signal::unix::{SignalKind, signal};
 use unmoor::{
     console::{self, Launch},
     model::Error,
-    sandbox::{Estate, Network::*},
+    sandbox::{Estate, Fault, Network::*},
 };
 
 use crate::{
+    background::Detached,
     gardener::connecting::{accept_only, set_plugin},
     harness::Rig,
 };
@@ -23,12 +28,17 @@ use crate::{
 const PATIENCE: Duration = Duration::from_secs(60);
 const CTRL_D: &str = "\x04";
 
+struct Process(Box<dyn Child + Send + Sync>);
+
 struct Terminal {
-    child: Box<dyn Child + Send + Sync>,
+    child: Process,
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     output: Receiver<Vec<u8>>,
+    is_listening: Arc<AtomicBool>,
     parser: vt100::Parser,
+    /// All that it has written.
+    written: Vec<u8>,
     /// The line discipline before the program began.
     cooked: String,
 }
@@ -46,12 +56,16 @@ impl Terminal {
         command.env_clear();
         command.cwd(rig.path(""));
         rig.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let child = pty.slave.spawn_command(command).unwrap();
+        let child = Process(pty.slave.spawn_command(command).unwrap());
+        let is_listening = Arc::new(AtomicBool::new(true));
+        let listens = is_listening.clone();
         let (mut reader, (sender, output)) =
             (pty.master.try_clone_reader().unwrap(), mpsc::channel());
         std::thread::spawn(move || {
             let mut bytes = [0; 4096];
-            while let Ok(count @ 1..) = reader.read(&mut bytes) {
+            while listens.load(Ordering::Relaxed)
+                && let Ok(count @ 1..) = reader.read(&mut bytes)
+            {
                 sender.send(bytes[..count].to_vec()).ok();
             }
         });
@@ -61,7 +75,9 @@ impl Terminal {
             master: pty.master,
             keyboard,
             output,
+            is_listening,
             parser: vt100::Parser::default(),
+            written: Vec::new(),
             cooked,
         }
     }
@@ -71,11 +87,16 @@ impl Terminal {
         let began = std::time::Instant::now();
         while !self.parser.screen().contents().contains(words) {
             match self.output.recv_timeout(PATIENCE.saturating_sub(began.elapsed())) {
-                Ok(bytes) => self.parser.process(&bytes),
+                Ok(bytes) => self.take(&bytes),
                 Err(_) => panic!("no `{words}` in:\n{}", self.parser.screen().contents()),
             }
         }
         self
+    }
+
+    fn take(&mut self, bytes: &[u8]) {
+        self.parser.process(bytes);
+        self.written.extend(bytes);
     }
 
     fn types(&mut self, keys: &str) -> &mut Self {
@@ -83,8 +104,18 @@ impl Terminal {
         self
     }
 
+    /// Closes every handle on the terminal, as sshd does when the connection is lost.
+    fn is_closed(mut self) {
+        self.is_listening.store(false, Ordering::Relaxed);
+        // The reader lets go at its next output, which a resize brings about.
+        self.master.resize(PtySize { rows: 25, cols: 80, ..PtySize::default() }).unwrap();
+        while self.output.recv_timeout(PATIENCE).is_ok() {}
+        drop((self.keyboard, self.master));
+        self.child.0.wait().unwrap();
+    }
+
     fn gets(&mut self, signal: &str) -> &mut Self {
-        let kill = format!("kill -{signal} {}", self.child.process_id().unwrap());
+        let kill = format!("kill -{signal} {}", self.child.0.process_id().unwrap());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         self
     }
@@ -102,20 +133,20 @@ impl Terminal {
     /// Waits for the end, checks that the terminal is as it was, and returns the exit code.
     fn ends_restored(&mut self) -> u32 {
         while let Ok(bytes) = self.output.recv_timeout(PATIENCE) {
-            self.parser.process(&bytes);
+            self.take(&bytes);
         }
         let screen = self.parser.screen();
         assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
         assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
         assert_eq!(format!("{:?}", self.master.get_termios().unwrap()), self.cooked);
-        self.child.wait().unwrap().exit_code()
+        self.child.0.wait().unwrap().exit_code()
     }
 }
 
-impl Drop for Terminal {
+impl Drop for Process {
     fn drop(&mut self) {
-        if matches!(self.child.try_wait(), Ok(None)) {
-            self.child.kill().ok();
+        if matches!(self.0.try_wait(), Ok(None)) {
+            self.0.kill().ok();
         }
     }
 }
@@ -144,6 +175,10 @@ fn a_newcomer_gets_from_the_first_screen_to_a_finished_delete() {
         .sees("geo-redirect: done")
         .types("q");
     assert_eq!(terminal.ends_restored(), 0);
+    let written = String::from_utf8_lossy(&terminal.written);
+    let title = regex::Regex::new("\x1b]0;([^\x07]*)\x07").unwrap();
+    assert!(title.captures_iter(&written).any(|it| it[1].contains("done")));
+    assert_eq!(title.replace_all(&written, "").matches('\x07').count(), 1, "the bell");
     let deactivate = "POST /edgeworkers/v1/ids/42/deactivations";
     assert_eq!(rig.writes(), [deactivate, deactivate, "DELETE /edgeworkers/v1/ids/42"]);
     assert!(!rig.sandbox.edit(|estate| estate.has_edgeworker(42)));
@@ -151,7 +186,7 @@ fn a_newcomer_gets_from_the_first_screen_to_a_finished_delete() {
 
 #[test]
 fn a_signal_restores_the_terminal_and_pauses_the_run() {
-    for signal in ["TERM", "HUP"] {
+    for signal in ["TERM", "INT"] {
         let rig = orphan();
         rig.sandbox.edit(Estate::freeze);
         let words = [env!("CARGO_BIN_EXE_unmoor"), "--section", "default"];
@@ -166,6 +201,86 @@ fn a_signal_restores_the_terminal_and_pauses_the_run() {
         let journal =
             std::fs::read_to_string(rig.path(&format!("state/runs/{id}/journal.jsonl"))).unwrap();
         assert!(journal.lines().last().unwrap().contains("run-ended"));
+    }
+}
+
+/// A console whose delete waits for both deactivations, and the process that is to take it over.
+fn tearing_down(rig: &Rig) -> (Terminal, Detached) {
+    rig.sandbox.edit(Estate::freeze);
+    let mut terminal = Terminal::open(rig);
+    terminal.plans_a_delete().types("geo-redirect\r").sees("next poll");
+    (terminal, Detached { run: rig.last_run().0 })
+}
+
+fn assert_finishes(rig: &Rig, process: &Detached) {
+    assert!(process.is_alive());
+    rig.sandbox.edit(Estate::release);
+    process.watch(rig).exits(0).says("Verified gone");
+    let deactivate = "POST /edgeworkers/v1/ids/42/deactivations";
+    assert_eq!(rig.writes(), [deactivate, deactivate, "DELETE /edgeworkers/v1/ids/42"]);
+}
+
+#[test]
+fn a_teardown_survives_the_loss_of_its_terminal_with_no_write_doubled() {
+    let rig = orphan();
+    let (terminal, process) = tearing_down(&rig);
+    terminal.is_closed();
+    assert_finishes(&rig, &process);
+}
+
+#[test]
+fn quitting_can_leave_a_run_running() {
+    let rig = orphan();
+    let (mut terminal, process) = tearing_down(&rig);
+    assert_eq!(terminal.types("q").sees("Leave it running").types("\r").ends_restored(), 0);
+    terminal.sees(&format!("unmoor watch {}", process.run));
+    assert_finishes(&rig, &process);
+}
+
+#[test]
+fn a_refused_write_is_not_sent_again_when_the_terminal_is_lost() {
+    let rig = orphan();
+    rig.sandbox.inject(Fault::on("POST", "*/deactivations").skip(1).status(403));
+    let (mut terminal, process) = tearing_down(&rig);
+    terminal.sees("403");
+    terminal.is_closed();
+    rig.sandbox.edit(Estate::release);
+    process.watch(&rig).exits(1).says("403");
+    assert_eq!(rig.writes().len(), 2);
+}
+
+#[test]
+fn the_demo_leaves_no_process_behind() {
+    let rig = orphan();
+    let words = [env!("CARGO_BIN_EXE_unmoor"), "demo"];
+    let mut terminal =
+        Terminal::running(&rig, CommandBuilder::from_argv(words.map(Into::into).into()));
+    terminal.sees("Overview").types(":checkout.example.com\r").sees("Ctrl-B take it back");
+    terminal.types("\x02").sees("Enter go on").types("\r").sees("[Plan]");
+    terminal.types("\rwaiting-room\r").sees("next poll");
+    let screen = terminal.parser.screen().contents();
+    let id = regex::Regex::new(r"\d{8}-\d{6}-\w{4}").unwrap().find(&screen).expect(&screen);
+    let process = Detached { run: id.as_str().into() };
+    terminal.is_closed();
+    assert!(!process.is_alive());
+}
+
+#[test]
+fn the_palette_follows_the_terminal_s_background_unless_it_is_set() {
+    let has_pale_colours = |terminal: &Terminal| {
+        let screen = terminal.parser.screen();
+        let mut cells = (0..24).flat_map(|row| (0..80).filter_map(move |it| screen.cell(row, it)));
+        cells.any(|cell| matches!(cell.fgcolor(), vt100::Color::Idx(3 | 6)))
+    };
+    for (setting, reply, is_dark) in
+        [("auto", "ffff/ffff/ffff", false), ("auto", "00/00/00", true), ("dark", "ff/ff/ff", true)]
+    {
+        let mut rig = orphan();
+        rig.set("UNMOOR_THEME", setting);
+        let mut terminal = Terminal::open(&rig);
+        terminal.sees("orphaned-activation").types(&format!("\x1b]11;rgb:{reply}\x1b\\"));
+        terminal.types(":ctx").sees(":ctx").sees("orphaned-activation");
+        assert_eq!(has_pale_colours(&terminal), is_dark, "{setting} on {reply}");
     }
 }
 

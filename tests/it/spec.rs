@@ -9,12 +9,44 @@ mod properties;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 use unmoor::sandbox::Recorded;
+
+use crate::harness::Rig;
+
+static AKAMAI: LazyLock<[Spec; 7]> = LazyLock::new(|| {
+    [
+        "akamai/edge-dns-v2.json",
+        "akamai/edgeworkers-v1.json",
+        "akamai/cloudlets-v2.json",
+        "akamai/cloudlets-v3.json",
+        "akamai/event-viewer-v1.json",
+        "akamai/gtm-v1.json",
+        "akamai/papi-v1.json",
+    ]
+    .map(Spec::load)
+});
+
+/// Every test ends by checking all that its sandbox heard and said.
+impl Drop for Rig {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        for seen in self.sandbox.requests() {
+            for spec in AKAMAI.iter().chain(f5xc::SPECS.iter()).filter(|spec| spec.covers(&seen)) {
+                spec.check_request(&seen).unwrap();
+                if !self.replies_beyond_spec {
+                    spec.check_reply(&seen).unwrap();
+                }
+            }
+        }
+    }
+}
 
 /// Why a description is wrong or behind, and the change that puts it right.
 type Exception = (&'static str, fn(&mut Spec));

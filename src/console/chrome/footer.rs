@@ -15,6 +15,11 @@ use crate::{
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
     let mut row = state.layout.status.inner(Margin::new(1, 0));
+    let hint_row = state.layout.hints.inner(Margin::new(1, 0));
+    canvas.line(hint_row, hints(state, hint_row.width.into()));
+    if state.find.is_active() {
+        return state.find.draw(canvas, row);
+    }
     if state.store.alert.is_some() && state.store.notice.is_none() && state.base() == state.top() {
         row = canvas.right(
             row,
@@ -24,18 +29,17 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         row = canvas.right(row, Span::styled(counts(&state.store), theme::QUIET));
     }
     canvas.line(row, status(state).unwrap_or_default());
-    let row = state.layout.hints.inner(Margin::new(1, 0));
-    canvas.line(row, hints(state, row.width.into()));
 }
 
 fn counts(store: &Store) -> String {
     let unfinished = store.runs.iter().filter(|run| !run.progress.state.is_over()).count();
-    let counts = [
-        (store.findings.findings.len(), "finding"),
-        (store.gaps_behind(None).len(), "gap"),
-        (unfinished, "unfinished run"),
-    ];
-    format!("  {}", counts.map(|(count, noun)| text::count(count, noun)).join(" · "))
+    let mut counts = vec![text::count(store.findings.findings.len(), "finding")];
+    match store.gaps_behind(None).len() {
+        0 => {}
+        gaps => counts.push(words::unread(gaps)),
+    }
+    counts.push(text::count(unfinished, "unfinished run"));
+    format!("  {}", counts.join(" · "))
 }
 
 fn status(state: &State) -> Option<Span<'static>> {
@@ -46,10 +50,7 @@ fn status(state: &State) -> Option<Span<'static>> {
         let screen = state.stack.last().filter(|screen| screen.view().is_some())?;
         let gaps = store.gaps_behind(screen.needs());
         let first = gaps.iter().min_by_key(|gap| gap.about.is_some())?;
-        Some(Span::styled(
-            format!("! {}: {}", text::count(gaps.len(), "gap"), first.reason),
-            theme::WARN,
-        ))
+        Some(Span::styled(format!("! {}", words::sentence(&first.reason)), theme::WARN))
     };
     let ban = || store.ban.as_ref().map(|text| Span::styled(format!("! {text}"), theme::WARN));
     // A gap matters more than the progress of a mere refresh.
@@ -70,7 +71,8 @@ fn active_run(store: &Store) -> Option<Span<'static>> {
         StepState::Waiting(wait) => Some(format!(" · {wait}")),
         _ => None,
     });
-    let (title, position) = (run.progress.plan.title(), run.position());
+    let (title, mut position) = (run.progress.plan.title(), run.progress.position());
+    position.extend(run.progress.estimate(store.now).map(|it| format!(" · {it} left")));
     Some(Span::styled(
         format!("● {title}{others} · {position}{}", wait.unwrap_or_default()),
         theme::ACCENT,

@@ -16,6 +16,13 @@ use crate::{
 };
 
 pub fn draw(state: &State, canvas: &mut Canvas) {
+    write(state, canvas);
+    if let Some(colour) = state.store.startup.colour {
+        canvas.style(Rect { height: 1, ..state.layout.header }, theme::band(colour));
+    }
+}
+
+fn write(state: &State, canvas: &mut Canvas) {
     let store = &state.store;
     let mut rows = state.layout.header.rows();
     let Some(first) = rows.next() else { return };
@@ -36,18 +43,7 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
     let connected = || store.startup.vendors_in_use();
 
     let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
-        let places =
-            store.startup.profile.iter().cloned().chain(connected().map(|it| account(store, it)));
-        spans.push(Span::styled(
-            format!("  {}", places.collect::<Vec<_>>().join(" · ")),
-            theme::STRONG,
-        ));
-        // Where room is short the account matters more, until a budget runs low.
-        let width = spans.iter().chain(&budgets(store)).map(Span::width).sum::<usize>();
-        let is_shown = width <= rest.width.into() || store.budgets.iter().any(is_low);
-        let rest = if is_shown { canvas.right(rest, budgets(store)) } else { rest };
-        canvas.line(rest, spans);
-        return;
+        return write_narrow(store, canvas, rest, spans);
     };
     if let Some(profile) = &store.startup.profile {
         spans.extend([
@@ -65,6 +61,41 @@ pub fn draw(state: &State, canvas: &mut Canvas) {
         vec![format!("{source} ").into(), Span::styled(word, theme::tone(tone))]
     });
     labelled(canvas, third, "Sources", sources);
+}
+
+/// The accounts that a change would reach matter most, so all else gives way to them.
+fn write_narrow(store: &Store, canvas: &mut Canvas, mut row: Rect, mut spans: Vec<Span<'static>>) {
+    let list = |name: fn(&Store, &VendorInfo) -> String| -> Vec<_> {
+        let accounts = store.startup.vendors_in_use().map(|vendor| name(store, vendor));
+        store.startup.profile.iter().cloned().chain(accounts).collect()
+    };
+    let width = |spans: &[Span]| spans.iter().map(Span::width).sum::<usize>();
+    let joined = |places: &[String]| format!("  {}", places.join(" · "));
+    let mut places = list(account);
+    let needed = width(&spans) + words::width(&joined(&places));
+    if needed + width(&budgets(store)) <= row.width.into() || store.budgets.iter().any(is_low) {
+        row = canvas.right(row, budgets(store));
+    }
+    if needed > row.width.into() {
+        // The program's own name.
+        spans.remove(0);
+    }
+    let room = usize::from(row.width).saturating_sub(width(&spans));
+    if words::width(&joined(&places)) > room {
+        places = list(short_account);
+    }
+    let cut = |most| Vec::from_iter(places.iter().map(|place| words::squeeze(place, most)));
+    let fitting =
+        (1..=room).rev().map(|most| joined(&cut(most))).find(|it| words::width(it) <= room);
+    spans.push(Span::styled(fitting.unwrap_or_default(), theme::STRONG));
+    canvas.line(row, spans);
+}
+
+fn short_account(store: &Store, vendor: &VendorInfo) -> String {
+    match store.identities.iter().find(|(name, _)| *name == vendor.name) {
+        Some((_, Ok(identity))) => identity.account.as_ref().unwrap_or(&identity.endpoint).clone(),
+        _ => format!("{}?", vendor.name),
+    }
 }
 
 fn is_low(budget: &Budget) -> bool {

@@ -32,12 +32,13 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(area: Rect, has_views: bool) -> Self {
+    pub fn of(size: Size, has_sidebar: bool) -> Self {
         use Constraint::{Fill, Length};
+        let area = Rect::new(0, 0, size.width, size.height);
         let is_wide = area.width >= WIDE.width && area.height >= WIDE.height;
         let rows = [Length(if is_wide { 3 } else { 1 }), Length(1), Fill(1), Length(1), Length(1)];
         let [header, crumbs, body, status, hints] = area.layout(&layout::Layout::vertical(rows));
-        let columns = [Length(if is_wide && has_views { SIDEBAR } else { 0 }), Fill(1)];
+        let columns = [Length(if is_wide && has_sidebar { SIDEBAR } else { 0 }), Fill(1)];
         let [sidebar, main] = body.layout(&layout::Layout::horizontal(columns));
         let [body, sidebar, main] = [body, sidebar, main].map(|area| Pane { area, is_wide });
         let is_too_small = area.width < SMALLEST.width || area.height < SMALLEST.height;
@@ -61,6 +62,7 @@ pub fn draw(state: &State, frame: &mut Frame) {
         canvas.fade(layout.body.area);
         popup.draw(&state.store, canvas, layout.body);
     }
+    canvas.highlight(layout.main.area, state.find.needle());
     footer::draw(state, canvas);
 }
 

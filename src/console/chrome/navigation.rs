@@ -1,4 +1,4 @@
-//! The numbered views, as a list or as tabs, and the breadcrumbs.
+//! The views with their keys, as a list or as tabs, and the breadcrumbs.
 
 use ratatui::{
     layout::{Margin, Rect},
@@ -8,7 +8,6 @@ use ratatui::{
 use crate::{
     console::{
         State,
-        keys::{self, Command},
         store::Store,
         theme,
         view::View,
@@ -45,11 +44,7 @@ pub fn links(state: &State) -> Vec<(Rect, View)> {
 }
 
 fn label(store: &Store, view: View) -> String {
-    match store.startup.views().iter().position(|it| *it == view) {
-        _ if view == View::Changes => format!("{} {}", keys::name(Command::Changes), view.title()),
-        Some(at @ ..9) => format!("{} {}", at + 1, view.title()),
-        _ => format!("  {}", view.title()),
-    }
+    format!("{} {}", store.startup.key_of(view).unwrap_or(' '), view.title())
 }
 
 fn count(store: &Store, view: View) -> Option<usize> {

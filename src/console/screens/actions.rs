@@ -12,7 +12,8 @@ use crate::console::{
     store::Store,
 };
 use crate::model::{
-    Address, Capability, Catalog, Kind, Origin, Presence, Relation, RunId, Scope, Subject, Verb,
+    Address, Capability, Catalog, Kind, Origin, Presence, Relation, RunId, RunState, Scope,
+    Subject, Verb,
 };
 
 impl Selection {
@@ -73,7 +74,7 @@ fn kind_of(address: &Address, catalog: Catalog) -> Option<&'static Kind> {
     catalog.kind_of(&address.object()).ok()
 }
 
-fn as_version(address: &Address, catalog: Catalog) -> Option<(Address, String)> {
+pub fn as_version(address: &Address, catalog: Catalog) -> Option<(Address, String)> {
     let parent = kind_of(address, catalog)?.parent.as_ref();
     let parent = (parent.filter(|it| it.relation == Relation::Version)?.of)(address)?;
     kind_of(&parent, catalog).filter(|kind| kind.verbs.contains(&Verb::Rollback))?;
@@ -171,7 +172,9 @@ fn changes(store: &Store, selection: &Selection) -> Vec<Offer> {
 fn run_commands(store: &Store, id: &RunId) -> Vec<Offer> {
     let mut offers = vec![Command::Open.offer(), Command::Copy.offer()];
     match store.runs.get(id) {
-        Some(run) if run.driver.is_some() => offers.push(Command::Pause.offer()),
+        Some(run) if run.driver.is_some() || run.progress.state == RunState::Running => {
+            offers.push(Command::Pause.offer())
+        }
         Some(run) if run.is_stopped() => {
             offers.extend([Command::Resume, Command::Abandon].map(Offer::from))
         }
@@ -219,10 +222,11 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
             Wizard::open(nothing.goal(Verb::Delete, targets), cx);
         }
         (Command::Pause, Focus::Run(id)) => {
-            if let Some(ticket) = cx.store.runs.get(id).and_then(|run| run.driver) {
-                cx.store.notify("Pausing; what the vendor has already taken goes on there");
-                cx.emit(Effect::Pause(ticket));
-            }
+            cx.store.notify("Pausing; what the vendor has already taken goes on there");
+            cx.emit(match cx.store.runs.get(id).and_then(|run| run.driver) {
+                Some(ticket) => Effect::Pause(ticket),
+                None => Effect::PauseElsewhere(id.clone()),
+            });
         }
         _ => {}
     }

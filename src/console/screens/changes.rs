@@ -12,7 +12,7 @@ use crate::{
         store::{Health, Store},
         theme,
         view::View,
-        widgets::{Canvas, Page, Pane, Scroll, ScrollView},
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
     model::{ChangeEntry, Export, Origin},
 };
@@ -93,7 +93,9 @@ impl Screen for Changes {
         let fresh = store.timelines.get(&self.fetch());
         match fresh.or(earlier.filter(|it| it.as_ref().is_ok_and(|it| !it.changes.is_empty()))) {
             None => page.text("Reading the histories…", theme::ACCENT),
-            Some(Err(error)) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
+            Some(Err(error)) => {
+                page.item(Span::styled("✗ ", theme::BAD), words::sentence(error), theme::BAD)
+            }
             Some(Ok(timeline)) => {
                 change::table(&mut page, store, timeline.changes.iter().take(MOST), |it| it);
                 match timeline.changes.len() {

@@ -40,7 +40,7 @@ pub fn notes(health: Health, gaps: usize) -> Vec<Span<'static>> {
         Vec::from_iter((health != Health::Current).then(|| Span::styled(word, theme::tone(tone))));
     if gaps > 0 {
         notes.extend((!notes.is_empty()).then(|| " · ".into()));
-        notes.push(Span::styled(format!("! {}", text::count(gaps, "gap")), theme::WARN));
+        notes.push(Span::styled(format!("! {gaps} could not be read"), theme::WARN));
     }
     notes
 }
@@ -114,10 +114,14 @@ pub fn findings_on<'a>(
         .filter(move |it| it.address == *address || it.address.object() == *address)
 }
 
-pub fn finding<T>(page: &mut Page<T>, finding: &Finding, most_evidence: usize) {
+/// Without how its users were looked for, which is the same on every row. [`method`] gives that.
+pub fn finding<T>(page: &mut Page<T>, store: &Store, finding: &Finding, most_evidence: usize) {
     let style = theme::severity(finding.severity).patch(theme::STRONG);
     page.text(format!("{}: {}", finding.severity, finding.rule), style);
-    for evidence in finding.evidence.iter().take(most_evidence) {
+    let usage = store.inventory.usage(&finding.address);
+    let is_method =
+        |line| usage.is_some_and(|it| it.checked.contains(line) || it.caveats.contains(line));
+    for evidence in finding.evidence.iter().filter(|line| !is_method(*line)).take(most_evidence) {
         page.item(Span::styled("· ", theme::QUIET), evidence, theme::PLAIN);
     }
 }
@@ -128,7 +132,7 @@ pub fn no_findings<T>(page: &mut Page<T>, store: &Store) {
     } else if store.gaps_behind(None).is_empty() {
         page.text("Nothing is wrong.", theme::GOOD);
     } else {
-        page.text("None in what could be read; a gap may be hiding some.", theme::WARN);
+        page.text("None in what could be read; there may be some in the rest.", theme::WARN);
     }
 }
 
@@ -136,14 +140,14 @@ pub fn no_changes<T>(page: &mut Page<T>, timeline: &Timeline) {
     if timeline.gaps.is_empty() {
         page.text("Nothing changed.", theme::QUIET);
     } else {
-        page.text("None in what could be read; a gap may be hiding some.", theme::WARN);
+        page.text("None in what could be read; there may be some in the rest.", theme::WARN);
     }
 }
 
 pub fn gaps<T>(page: &mut Page<T>, gaps: &[Gap]) {
     for gap in gaps {
         page.blank();
-        page.item(Span::styled("! ", theme::WARN), &gap.reason, theme::PLAIN);
+        page.item(Span::styled("! ", theme::WARN), words::sentence(&gap.reason), theme::PLAIN);
         page.item("  ", &gap.id, theme::QUIET);
     }
 }
@@ -203,8 +207,8 @@ impl Link {
 
     pub fn write<T>(&self, page: &mut Page<T>, lead: &str) {
         let (symbol, style) = match self.hold {
-            Liveness::Always | Liveness::Production => ("● ", theme::BAD),
-            Liveness::Staging => ("● ", theme::WARN),
+            Liveness::Always | Liveness::Production => ("● ", theme::ACCENT),
+            Liveness::Staging => ("● ", theme::PLAIN),
             Liveness::Dormant => ("○ ", theme::QUIET),
         };
         let lead = vec![Span::styled(lead.to_owned(), theme::QUIET), Span::styled(symbol, style)];
@@ -242,10 +246,14 @@ pub fn users<T>(page: &mut Page<T>, store: &Store, address: &Address) {
         link.write(page, "");
     }
     verdict_on_users(store, &object).into_iter().for_each(|it| page.text(it.content, it.style));
-    usage
-        .iter()
-        .flat_map(|usage| &usage.caveats)
-        .for_each(|caveat| page.text(caveat, theme::QUIET));
+}
+
+/// How an object's users were looked for, and what that cannot see.
+pub fn method<T>(page: &mut Page<T>, store: &Store, address: &Address) {
+    let usage = store.inventory.usage(address).into_iter();
+    for line in usage.flat_map(|usage| usage.checked.iter().chain(&usage.caveats)) {
+        page.text(line, theme::QUIET);
+    }
 }
 
 pub fn uses<'a, T>(

@@ -1,8 +1,5 @@
 //! Going to a view, a known row or any address, by typing part of it.
 
-use std::{cmp::Reverse, sync::Arc};
-
-use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use ratatui::{layout::Margin, text::Span};
 
 use crate::{
@@ -13,15 +10,15 @@ use crate::{
         store::Store,
         theme,
         view::View,
-        widgets::{Canvas, Field, Heading, Page, Pane, Scroll, ScrollView, words},
+        widgets::{Canvas, Field, Heading, Page, Pane, Scroll, ScrollView},
     },
-    model::Row,
+    model::Term,
 };
 
 const ROWS: usize = 14;
 const MOST_SHOWN: usize = 50;
-/// Scoring is slow, so only this many of the rows that could match are scored.
-const MOST_SCORED: usize = 500;
+/// The offer to search stays in sight, however many names match.
+const SEARCH_ROW: usize = 5;
 
 #[derive(Default)]
 pub struct GoTo {
@@ -37,62 +34,107 @@ struct Suggestion {
     note: String,
 }
 
-fn suggestions(store: &Store, typed: &str) -> Vec<Suggestion> {
-    let matcher = SkimMatcherV2::default().ignore_case();
-    let score = |text: &str| matcher.fuzzy_match(text, typed);
-    let views =
-        View::FIXED.into_iter().chain(store.startup.kinds.iter().map(|kind| View::Kind(kind)));
-    let mut scored: Vec<_> = views
-        .filter_map(|view| {
-            let it = Suggestion {
-                destination: Destination::View(view),
-                name: view.name().into(),
-                note: "view".into(),
-            };
-            Some((score(view.name())?, it))
-        })
-        .collect();
-    for row in candidates(store, typed) {
-        let (name, note) = (row.name.to_string(), row.address.to_string());
-        let best = score(&name).max(score(&note));
-        let destination = Destination::Object(row.address.clone());
-        scored.extend(best.map(|score| (score, Suggestion { destination, name, note })));
-    }
-    // The sort is stable, so a view comes before a row that matches as well.
-    scored.sort_by_key(|(score, it)| (!it.name.eq_ignore_ascii_case(typed), Reverse(*score)));
-
-    let literal = Destination::parse(store.startup.catalog, typed).ok().and_then(|destination| {
-        let (name, note) = match &destination {
-            Destination::Typed(address) => (address.to_string(), "look it up"),
-            Destination::Trace(hostname) => (hostname.to_string(), "trace it"),
-            Destination::View(_) | Destination::Object(_) => return None,
-        };
-        Some(Suggestion { destination, name, note: note.into() })
-    });
-    literal.into_iter().chain(scored.into_iter().map(|(_, it)| it)).take(MOST_SHOWN).collect()
+/// How well a text matches what was typed, best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Whole,
+    Start,
+    Inside,
+    /// It has the typed letters in order.
+    Scattered,
 }
 
-/// The rows that hold the typed letters in order, shortest names first.
-fn candidates<'a>(store: &'a Store, typed: &str) -> Vec<&'a Arc<Row>> {
-    let could_match = |text: &str| {
-        let mut rest = text.bytes();
-        typed.bytes().all(|wanted| rest.any(|byte| byte.eq_ignore_ascii_case(&wanted)))
-    };
-    let rows = store.inventory.all_rows().filter(|_| !typed.is_empty());
-    let mut rows: Vec<_> =
-        rows.filter(|row| could_match(&row.name) || could_match(row.address.as_str())).collect();
-    if rows.len() > MOST_SCORED {
-        rows.select_nth_unstable_by_key(MOST_SCORED, |row| row.name.len());
-        rows.truncate(MOST_SCORED);
+/// `typed` is in lower case.
+fn fit(text: &str, typed: &str) -> Option<Fit> {
+    let mut rest = text.bytes();
+    if !typed.bytes().all(|wanted| rest.any(|byte| byte.eq_ignore_ascii_case(&wanted))) {
+        return None;
     }
-    rows.sort_by_key(|row| (row.name.len(), &row.address));
-    rows.dedup_by_key(|row| &row.address);
-    rows
+    Some(match text.to_ascii_lowercase().find(typed) {
+        Some(_) if text.len() == typed.len() => Fit::Whole,
+        Some(0) => Fit::Start,
+        Some(_) => Fit::Inside,
+        None => Fit::Scattered,
+    })
+}
+
+fn best_fit(texts: [&str; 2], typed: &str) -> Option<Fit> {
+    texts.into_iter().filter_map(|text| fit(text, typed)).min()
+}
+
+fn views(store: &Store, typed: &str) -> Vec<(Fit, Suggestion)> {
+    let kinds = store.startup.kinds.iter().map(|kind| View::Kind(kind));
+    let mut found = Vec::new();
+    for view in View::FIXED.into_iter().chain(kinds) {
+        let note = store.startup.key_of(view).map_or("view".into(), |key| format!("view {key}"));
+        let it =
+            Suggestion { destination: Destination::View(view), name: view.title().into(), note };
+        found.extend(best_fit([view.title(), view.name()], typed).map(|fit| (fit, it)));
+    }
+    let note = "switch to another account".into();
+    let accounts = Suggestion { destination: Destination::Accounts, name: "ctx".into(), note };
+    found.extend(best_fit(["ctx", "accounts"], typed).map(|fit| (fit, accounts)));
+    found
+}
+
+fn rows(store: &Store, typed: &str) -> Vec<(Fit, Suggestion)> {
+    let all = store.inventory.all_rows().filter(|_| !typed.is_empty());
+    let mut rows: Vec<_> = all
+        .filter_map(|row| {
+            let fit = best_fit([&row.name, row.address.as_str()], typed)?;
+            Some((fit, row.name.len(), &row.address, &row.name))
+        })
+        .collect();
+    if rows.len() > MOST_SHOWN {
+        rows.select_nth_unstable(MOST_SHOWN);
+        rows.truncate(MOST_SHOWN);
+    }
+    rows.sort();
+    rows.dedup();
+    let suggestions = rows.into_iter().map(|(fit, _, address, name)| {
+        let destination = Destination::Object(address.clone());
+        (fit, Suggestion { destination, name: name.to_string(), note: address.to_string() })
+    });
+    suggestions.collect()
+}
+
+fn suggestions(store: &Store, typed: &str) -> Vec<Suggestion> {
+    let lower = typed.to_ascii_lowercase();
+    let mut found = views(store, &lower);
+    found.extend(rows(store, &lower));
+    // The sort is stable, so a view comes before a row that matches as well.
+    found.sort_by_key(|(fit, _)| *fit);
+    let mut suggestions: Vec<_> = found.into_iter().map(|(_, it)| it).collect();
+
+    let mut insert = |at: usize, destination, name: String, note: &str| {
+        suggestions
+            .insert(at.min(suggestions.len()), Suggestion { destination, name, note: note.into() });
+    };
+    let parsed = Destination::parse(store.startup.catalog, typed).ok();
+    let is_no_name = typed.starts_with('/') || matches!(Term::new(typed), Term::Network(_));
+    let (query, row) = match parsed.clone() {
+        Some(Destination::Search(query)) => (query, 0),
+        _ => (typed.to_owned(), if is_no_name { 0 } else { SEARCH_ROW }),
+    };
+    match parsed {
+        Some(Destination::Typed(address)) => {
+            insert(0, Destination::Typed(address.clone()), address.to_string(), "look it up")
+        }
+        Some(Destination::Trace(origin)) => {
+            insert(0, Destination::Trace(origin.clone()), origin.to_string(), "trace it")
+        }
+        _ => {}
+    }
+    if !query.is_empty() {
+        let name = format!("search {query}");
+        insert(row, Destination::Search(query), name, "in names, records and rules");
+    }
+    suggestions
 }
 
 impl Screen for GoTo {
     fn crumb(&self) -> String {
-        "Go to a view, a name or an address".into()
+        "Go to a view, a name or an address, or search".into()
     }
 
     fn is_popup(&self) -> bool {
@@ -144,9 +186,6 @@ impl Screen for GoTo {
                 (Some(destination), vec![name.into(), Span::styled(note, theme::QUIET)])
             });
         page.table(&[Heading::name("", 0); 2], rows.collect());
-        if let (0, Err(error)) = (page.height(), Destination::parse(store.startup.catalog, typed)) {
-            page.text(words::sentence(error), theme::WARN);
-        }
         if old.is_none_or(|(old, _, _)| old != typed) {
             self.body = ScrollView::default();
         }

@@ -60,10 +60,21 @@ impl Screen for Help {
                 );
             }
         }
+        page.heading("Views");
+        for view in store.startup.views() {
+            let key = String::from_iter(store.startup.key_of(view));
+            page.item(
+                Span::styled(words::pad(&key, 14), theme::STRONG),
+                view.title(),
+                theme::PLAIN,
+            );
+        }
         page.heading("Signs");
-        for (sign, meaning) in
-            [("*", "Marked"), ("~", "Stale: not confirmed by the latest read"), ("!", "A gap")]
-        {
+        for (sign, meaning) in [
+            ("*", "Marked"),
+            ("~", "Stale: not confirmed by the latest read"),
+            ("!", "Something could not be read"),
+        ] {
             page.item(Span::styled(words::pad(sign, 14), theme::STRONG), meaning, theme::PLAIN);
         }
         self.body.set(area, page);

@@ -1,5 +1,6 @@
 //! One file for each screen or popup.
 
+mod accounts;
 pub mod actions;
 mod change;
 mod changes;
@@ -7,6 +8,7 @@ mod compare;
 mod describe;
 mod details;
 mod export;
+mod files;
 mod gaps;
 mod goto;
 mod help;
@@ -19,6 +21,7 @@ mod reader;
 mod replace;
 mod resume_dialog;
 mod run_pane;
+mod run_steps;
 mod run_text;
 mod setup;
 mod table;
@@ -27,10 +30,12 @@ mod traffic_text;
 mod tree;
 mod wizard;
 
+pub use accounts::Accounts;
 pub use changes::Changes;
 pub use compare::Compare;
 pub use details::Details;
 pub use export::ExportDialog;
+pub use files::Files;
 pub use gaps::gaps;
 pub use goto::GoTo;
 pub use help::Help;
@@ -42,7 +47,7 @@ pub use replace::Form;
 pub use resume_dialog::ResumeDialog;
 pub use run_pane::RunPane;
 pub use setup::Setup;
-pub use table::{Findings, Objects, Runs, Table};
+pub use table::{Findings, Matches, Objects, Runs, Table};
 pub use trace::Chain;
 pub use tree::Tree;
 pub use wizard::{Goal, Wizard};

@@ -55,7 +55,7 @@ fn more(page: &mut Page<Entry>, count: usize, view: View) {
 fn run_row(store: &Store, run: &Run) -> (Option<Entry>, Vec<Span<'static>>) {
     let (_, state, style) = theme::run_standing(&run.progress, store.now);
     let started = run.progress.started.map(|at| words::ago(at, store.now)).unwrap_or_default();
-    let cells = [run.progress.plan.title(), run.position(), started].map(Span::from);
+    let cells = [run.progress.plan.title(), run.progress.position(), started].map(Span::from);
     let cells = [Span::styled(state, style)].into_iter().chain(cells).collect();
     (Some(Entry::Run(run.progress.id.clone())), cells)
 }
@@ -115,8 +115,8 @@ fn changes(page: &mut Page<Entry>, store: &Store, most: usize) {
     );
     let gaps = store.gaps_behind(Some(Fetch::RecentChanges)).len();
     if gaps > 0 {
-        let (gaps, key) = (text::count(gaps, "gap"), keys::name(Command::Changes));
-        title.push(Span::styled(format!("  {gaps}; {key} says where"), theme::WARN));
+        let key = keys::name(Command::Changes);
+        title.push(Span::styled(format!("  {gaps} could not be read ({key})"), theme::WARN));
     }
     page.blank();
     page.line(title);
@@ -206,8 +206,9 @@ fn sources(page: &mut Page<Entry>, store: &Store) {
         }
     }
     for (vendor, identity) in &store.identities {
-        troubles
-            .extend(identity.as_ref().err().map(|fault| (*vendor, fault.to_string(), theme::BAD)));
+        troubles.extend(
+            identity.as_ref().err().map(|fault| (*vendor, words::advice(fault), theme::BAD)),
+        );
     }
     if !troubles.is_empty() {
         page.heading("Sources");

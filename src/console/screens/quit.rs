@@ -1,4 +1,4 @@
-//! Asks before quitting while a run is under way.
+//! Asks what becomes of the runs that are under way.
 
 use ratatui::text::Span;
 
@@ -13,7 +13,7 @@ use crate::console::{
 
 #[derive(Default)]
 pub struct Quit {
-    body: ScrollView,
+    body: ScrollView<Exit>,
     pane: Pane,
 }
 
@@ -28,11 +28,16 @@ impl Screen for Quit {
 
     fn offers(&self, _: &Store) -> Vec<Offer> {
         let again = Command::Quit.offer().hinted_if(false);
-        vec![Command::Open.called("pause and quit"), Command::Back.called("stay"), again]
+        vec![Command::Open.called("quit"), Command::Back.called("stay"), again]
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
-        if command == Command::Back { cx.close() } else { cx.emit(Effect::Exit(Exit::Quit)) }
+        match (command, self.body.picked()) {
+            (Command::Back, _) => cx.close(),
+            (Command::Open, Some(exit)) => cx.emit(Effect::Exit(*exit)),
+            // Ctrl-C twice is how people stop things.
+            _ => cx.emit(Effect::Exit(Exit::Quit)),
+        }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
@@ -42,17 +47,22 @@ impl Screen for Quit {
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         let mut page = Page::new(pane.popup(0).inside());
         for run in store.runs.iter().filter(|run| run.driver.is_some()) {
-            let what = format!("{}, {} done", run.progress.plan.title(), run.position());
+            let what = format!("{}, {} done", run.progress.plan.title(), run.progress.position());
             page.item(Span::styled("● ", theme::ACCENT), what, theme::STRONG);
         }
         page.blank();
-        let meaning = match store.runs.is_driving() {
-            true => {
-                "Quitting pauses it. What the vendor has already taken goes on there; the rest waits until you resume."
-            }
-            false => "Every run has ended meanwhile.",
-        };
-        page.text(meaning, theme::PLAIN);
+        if !store.runs.is_driving() {
+            page.text("Every run has ended meanwhile.", theme::PLAIN);
+        } else if store.startup.is_demo {
+            page.text("It ends with the demo. A real run can be left running.", theme::PLAIN);
+        } else {
+            let mut choice = |exit, label, meaning| {
+                let label = Span::styled(format!("{label:<18}"), theme::STRONG);
+                page.pick(exit, |page| page.item(label, meaning, theme::PLAIN));
+            };
+            choice(Exit::LeaveRunning, "Leave it running", "It goes on in a process of its own.");
+            choice(Exit::Quit, "Pause it", "Only what the vendor has already taken goes on.");
+        }
         self.pane = pane.popup(page.height());
         self.body.set(self.pane.inside(), page);
     }

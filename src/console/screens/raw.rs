@@ -77,7 +77,7 @@ impl Screen for Raw {
         let mut page = Page::new(area);
         match (self.json(store), store.details.get(&self.address)) {
             (Some(json), _) => json.lines().for_each(|line| write(&mut page, line)),
-            (None, Some(Err(error))) => page.text(error, theme::BAD),
+            (None, Some(Err(error))) => page.text(words::sentence(error), theme::BAD),
             (None, _) => page.text("Loading…", theme::ACCENT),
         }
         self.body.set(area, page);

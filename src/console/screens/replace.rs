@@ -15,7 +15,6 @@ use crate::{
     model::Replacement,
 };
 
-const ROWS: usize = 20;
 const LABEL: usize = 7;
 /// The most fields in sight at once.
 const WINDOW: usize = 7;
@@ -28,11 +27,19 @@ pub struct Form {
     fields: Vec<Field>,
     at: usize,
     body: ScrollView,
+    popup: Pane,
 }
 
 impl Form {
     pub fn new(goal: Goal) -> Self {
-        Self { goal, old: Vec::new(), fields: Vec::new(), at: 0, body: ScrollView::default() }
+        Self {
+            goal,
+            old: Vec::new(),
+            fields: Vec::new(),
+            at: 0,
+            body: ScrollView::default(),
+            popup: Pane::default(),
+        }
     }
 
     fn entered(&self) -> Result<Replacement, &'static str> {
@@ -90,9 +97,13 @@ impl Form {
         }
     }
 
+    fn field_rows(&self) -> usize {
+        self.fields.len().min(WINDOW) + 1
+    }
+
     /// The fields, and under them the diff.
-    fn parts(&self, pane: Pane) -> (Pane, Pane) {
-        Pane { area: pane.popup(ROWS).inside(), ..pane }.split(self.fields.len().min(WINDOW) + 1)
+    fn parts(&self) -> (Pane, Pane) {
+        Pane { area: self.popup.inside(), ..self.popup }.split(self.field_rows())
     }
 }
 
@@ -162,7 +173,7 @@ impl Screen for Form {
 
     /// It stays under the wizard, so that Esc comes back to what was typed.
     fn hear(&mut self, message: &Message, cx: &mut Context) {
-        if let Message::RunBegan(_, run, _) = message {
+        if let Message::RunBegan(_, run) = message {
             cx.close();
             cx.open(RunPane::new(run.id.clone()));
         }
@@ -173,11 +184,10 @@ impl Screen for Form {
             self.fill(store);
         }
         self.tidy();
-        let area = self.parts(pane).1.area;
-        let mut page = Page::new(area);
+        let mut page = Page::new(pane.popup(0).inside());
         match self.goal.targets.first().and_then(|target| store.details.get(target)) {
             Some(Err(error)) if self.old.is_empty() => {
-                page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD)
+                page.item(Span::styled("✗ ", theme::BAD), words::sentence(error), theme::BAD)
             }
             _ => page.heading("Before and after"),
         }
@@ -192,12 +202,13 @@ impl Screen for Form {
             "One change does both. Without a TTL the old one is kept, if the type allows it.",
             theme::QUIET,
         );
-        self.body.set(area, page);
+        self.popup = pane.popup(self.field_rows() + page.height());
+        self.body.set(self.parts().1.area, page);
     }
 
-    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
-        canvas.popup(pane.popup(ROWS), theme::ACCENT, &self.crumb(), Vec::new());
-        let rows = self.parts(pane).0.area.inner(Margin::new(2, 0)).rows().take(WINDOW);
+    fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
+        canvas.popup(self.popup, theme::ACCENT, &self.crumb(), Vec::new());
+        let rows = self.parts().0.area.inner(Margin::new(2, 0)).rows().take(WINDOW);
         for (row, (at, field)) in
             rows.zip(self.fields.iter().enumerate().skip((self.at + 1).saturating_sub(WINDOW)))
         {

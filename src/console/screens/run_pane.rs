@@ -2,7 +2,7 @@
 
 use ratatui::text::Span;
 
-use super::{reader::Reader, run_text};
+use super::{reader::Reader, run_steps, run_text};
 use crate::{
     app::App,
     console::{
@@ -12,7 +12,7 @@ use crate::{
         screen::{Context, Screen},
         store::{Run, Store},
         theme,
-        widgets::{Canvas, Heading, Page, Pane, Scroll, ScrollView},
+        widgets::{Canvas, Page, Pane, Scroll, ScrollView},
     },
     model::{RunId, RunState, StepId, StepState, text},
 };
@@ -38,29 +38,7 @@ impl RunPane {
         lines.iter().map(|line| text::clean(line)).collect::<Vec<_>>().join("\n")
     }
 
-    fn lay_out_steps(&mut self, store: &Store, run: &Run) {
-        let unreachable = run_text::unreachable(&run.progress);
-        let rows = run.progress.steps().zip(1..).map(|((step, progress), number)| {
-            let look = run_text::look(progress, unreachable.contains(&step.id));
-            let is_faded = unreachable.contains(&step.id);
-            let cells = vec![
-                Span::styled(format!("{} {number}", look.symbol), look.style),
-                Span::styled(
-                    step.summary.clone(),
-                    if is_faded { theme::QUIET } else { theme::PLAIN },
-                ),
-                // A summary may be cut where it names the network.
-                Span::styled(if step.production { "prod" } else { "" }, theme::WARN),
-                Span::styled(look.status, look.style),
-                Span::styled(
-                    run_text::elapsed(progress.started, progress.ended, store.now),
-                    theme::QUIET,
-                ),
-            ];
-            (Some(step.id.clone()), cells)
-        });
-        let mut page = Page::new(self.main.inside());
-        page.table(&[Heading::name("", 0); 5], rows.collect());
+    fn lay_out_steps(&mut self, run: &Run, page: Page<StepId>) {
         self.steps.set(self.main.inside(), page);
 
         // Follows whatever most needs watching, until the operator moves.
@@ -167,11 +145,13 @@ impl Screen for RunPane {
     fn lay_out(&mut self, store: &Store, pane: Pane) {
         self.panes.clear();
         let Some(run) = store.runs.get(&self.id) else { return self.main = pane };
-        let (count, height) = (run.progress.plan.steps.len(), usize::from(pane.area.height));
+        let mut steps = Page::new(pane.inside());
+        run_steps::write(&mut steps, store, &run.progress);
+        let (count, height) = (steps.height(), usize::from(pane.area.height));
         let (main, rest) = pane.split((count + 2).min(height / 2));
         if let (log, Some(side)) = rest.with_side() {
             self.main = main;
-            self.lay_out_steps(store, run);
+            self.lay_out_steps(run, steps);
             self.add_log(log, run);
             let (above, below) = side.split(7);
             let (mut step, mut all) = (Page::new(above.inside()), Page::new(below.inside()));
@@ -188,7 +168,7 @@ impl Screen for RunPane {
         let wanted = page.height().min(height * 2 / 3).max(3) + 1;
         let (main, rest) = pane.split((count + 1).min(height.saturating_sub(wanted)));
         self.main = main;
-        self.lay_out_steps(store, run);
+        self.lay_out_steps(run, steps);
         if is_running {
             self.write_step(&mut page, store, run);
         }
@@ -208,9 +188,15 @@ impl Screen for RunPane {
         };
         let (symbol, state, style) = theme::run_standing(&run.progress, store.now);
         let elapsed = run_text::elapsed(run.progress.started, run.progress.ended, store.now);
+        let estimate = run.progress.estimate(store.now);
+        let time = match estimate.filter(|_| run.progress.state == RunState::Running) {
+            Some(estimate) if pane.is_wide => format!("{elapsed} · {estimate} left"),
+            Some(estimate) => format!("{estimate} left"),
+            None => elapsed,
+        };
         let notes = vec![
             Span::styled(format!("{symbol} {state}"), style.patch(theme::STRONG)),
-            format!(" · {} · {elapsed}", run.position()).into(),
+            format!(" · {} · {time}", run.progress.position()).into(),
         ];
         let title = crate::console::widgets::words::sentence(run.progress.plan.title());
         canvas.pane(self.main, vec![Span::styled(title, theme::TITLE)], notes);

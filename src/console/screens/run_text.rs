@@ -62,7 +62,7 @@ pub fn facts(page: &mut Page, store: &Store, run: &Run) {
     let progress = &run.progress;
     let (_, state, style) = theme::run_standing(progress, store.now);
     page.field("Run", &progress.id, theme::PLAIN);
-    page.field("State", format!("{state}, {}", run.position()), style);
+    page.field("State", format!("{state}, {}", run.progress.position()), style);
     if let Some(at) = progress.started {
         page.field(
             "Started",
@@ -80,6 +80,7 @@ pub fn step(page: &mut Page, store: &Store, step: &Step, progress: &StepProgress
         StepState::Working => page.text("Working…", theme::ACCENT),
         StepState::Done(outcome) => page.text(format!("Done: {}", outcome.note), theme::PLAIN),
         StepState::Stopped(cause, reason) => {
+            let reason = words::advice(reason);
             page.text(format!("{}: {reason}", words::sentence(cause)), look(progress, false).style);
         }
         StepState::Waiting(wait) => {
@@ -109,7 +110,7 @@ pub fn stops<T>(page: &mut Page<T>, run: &Progress) {
         };
         let label =
             if cause == Stop::NeedsPerson { "Stopped".into() } else { words::sentence(cause) };
-        page.field(&label, format!("{}: {reason}", step.summary), style);
+        page.field(&label, format!("{}: {}", step.summary, words::advice(reason)), style);
     }
 }
 
@@ -129,8 +130,11 @@ pub fn summary(page: &mut Page, store: &Store, run: &Run) {
     }
     let (resume, abandon) = (keys::name(Command::Resume), keys::name(Command::Abandon));
     let next = match summary.next {
-        Next::Wait if run.driver.is_some() => "It goes on while you browse.".into(),
-        Next::Wait => "Another process is running it.".into(),
+        Next::Wait if store.startup.is_demo => "It goes on while you browse.".into(),
+        Next::Wait if run.driver.is_some() => {
+            "It goes on while you browse, and if the connection is lost.".into()
+        }
+        Next::Wait => "It goes on in another process.".into(),
         Next::Nothing if progress.state == RunState::Done => {
             "Nothing; a read has confirmed every step.".into()
         }
@@ -158,7 +162,7 @@ pub fn summary(page: &mut Page, store: &Store, run: &Run) {
     };
     page.field("Next", next, theme::STRONG);
     if summary.has_backup {
-        page.field("Backup", run.backup.display(), theme::PLAIN);
+        page.field("Backup", (store.startup.backup_dir)(&progress.id).display(), theme::PLAIN);
     }
     for check in &summary.checks {
         page.field("At the edge", check, theme::PLAIN);
@@ -178,7 +182,7 @@ pub fn log(page: &mut Page, run: &Progress, most: usize) {
         let number = step.map(|position| (position + 1).to_string()).unwrap_or_default();
         page.item(
             Span::styled(format!("{} {number:>2}  ", at.strftime("%H:%M:%S")), theme::QUIET),
-            news,
+            words::advice(news),
             theme::PLAIN,
         );
     }

@@ -2,9 +2,11 @@
 
 use ratatui::text::Span;
 
+use super::accounts;
 use crate::{
+    app::Account,
     console::{
-        Effect, Exit,
+        Effect, Exit, Message,
         keys::{self, Command, Offer},
         screen::{Context, Screen},
         store::Store,
@@ -17,7 +19,7 @@ use crate::{
 pub struct Setup {
     /// Why the settings could not be loaded at all.
     error: Option<Error>,
-    body: ScrollView,
+    body: ScrollView<Account>,
 }
 
 impl Setup {
@@ -32,11 +34,23 @@ impl Screen for Setup {
     }
 
     fn offers(&self, _: &Store) -> Vec<Offer> {
-        vec![Command::Demo.offer()]
+        let switch = self.body.picked().map(|_| Command::Open.called("use it"));
+        switch.into_iter().chain([Command::Demo.offer()]).collect()
     }
 
-    fn handle(&mut self, _: Command, cx: &mut Context) {
-        cx.emit(Effect::Exit(Exit::Demo));
+    fn handle(&mut self, command: Command, cx: &mut Context) {
+        cx.emit(match self.body.picked() {
+            Some(account) if command == Command::Open => {
+                Effect::Switch(Box::new(account.flags.clone()))
+            }
+            _ => Effect::Exit(Exit::Demo),
+        });
+    }
+
+    fn hear(&mut self, message: &Message, _: &mut Context) {
+        if let Message::SwitchFailed(error) = message {
+            self.error = Some(error.clone());
+        }
     }
 
     fn scroll(&mut self) -> &mut dyn Scroll {
@@ -56,6 +70,11 @@ impl Screen for Setup {
         for error in errors {
             page.item(Span::styled("✗ ", theme::BAD), words::sentence(error), theme::PLAIN);
         }
+        if !store.startup.accounts.is_empty() {
+            page.heading("Choose an account");
+            accounts::list(&mut page, &store.startup.accounts);
+            page.blank();
+        }
         for (name, advice) in
             vendors.iter().filter_map(|vendor| Some((vendor.name, vendor.advice?)))
         {
@@ -72,11 +91,6 @@ impl Screen for Setup {
         page.item(
             "unmoor doctor        ",
             "checks the credentials and what they may read",
-            theme::QUIET,
-        );
-        page.item(
-            "unmoor --read-only   ",
-            "has a first look, and can change nothing",
             theme::QUIET,
         );
         page.heading("Or look around first");

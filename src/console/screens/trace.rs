@@ -205,7 +205,9 @@ impl Screen for Chain {
         }
         match whole {
             None => page.text("Following it…", theme::ACCENT),
-            Some(Err(error)) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
+            Some(Err(error)) => {
+                page.item(Span::styled("✗ ", theme::BAD), words::sentence(error), theme::BAD)
+            }
             Some(Ok(_)) => describe::gaps(&mut page, &store.gaps_behind(self.needs())),
         }
         self.body.set_from_the_top(pane.inside(), page);

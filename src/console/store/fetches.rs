@@ -17,11 +17,9 @@ const REST: Duration = Duration::from_millis(3_500);
 const BUDGETED_REST: Duration = Duration::from_secs(14);
 const CHANGES_EVERY: Duration = Duration::from_secs(15 * 60);
 const FLIGHT_EVERY: Duration = Duration::from_secs(15);
-/// For a run that another process drives, whose journal is the only way to follow it.
-const JOURNAL_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct Chores(HashMap<Fetch, Job>);
+pub struct Fetches(HashMap<Fetch, Job>);
 
 #[derive(Default)]
 struct Job {
@@ -32,7 +30,7 @@ struct Job {
     cost: Cost,
 }
 
-impl Chores {
+impl Fetches {
     pub fn ask(&mut self, fetch: Fetch) {
         self.0.entry(fetch).or_default().is_asked = true;
     }
@@ -114,7 +112,7 @@ impl Store {
         self.fetches.0.retain(|fetch, job| {
             job.is_running
                 || job.is_asked
-                || matches!(fetch, Fetch::Scan(_) | Fetch::RecentChanges)
+                || matches!(fetch, Fetch::Scan(_) | Fetch::RecentChanges | Fetch::Corpus)
                 || wanted.contains(fetch)
         });
         for fetch in &wanted {
@@ -163,8 +161,7 @@ impl Store {
 
     fn interval(&self, fetch: &Fetch) -> Option<Duration> {
         match fetch {
-            Fetch::ListRuns if self.runs.any_runs_elsewhere() => Some(JOURNAL_EVERY),
-            Fetch::ListRuns => Some(SCAN_EVERY),
+            Fetch::ListRuns | Fetch::SwitchKeys | Fetch::Corpus => None,
             _ if !self.cool_downs.is_empty() => None,
             Fetch::Identify => {
                 self.identities.iter().any(|(_, it)| it.is_err()).then_some(SCAN_EVERY)

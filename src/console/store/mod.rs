@@ -3,6 +3,7 @@
 mod fetches;
 mod findings_worker;
 mod marks;
+mod run_news;
 mod runs;
 mod startup;
 mod tally;
@@ -10,7 +11,7 @@ mod traffic;
 
 use std::{collections::HashMap, time::Duration};
 
-use fetches::Chores;
+use fetches::Fetches;
 use findings_worker::FindingsWorker;
 use jiff::Timestamp;
 use marks::Marks;
@@ -19,13 +20,13 @@ use runs::RunBook;
 pub use startup::{StartupInfo, VendorInfo};
 pub use tally::{Health, Tally};
 
-use super::{Fetch, Message, Ticket, theme, widgets::words};
+use super::{Fetch, Message, Ticket, widgets::words};
 use crate::{
-    app::{Inventory, Update},
+    app::{Account, Inventory, Update},
     model::{
-        ACTIVATION, Action, Address, Budget, Capability, Detail, Error, Event, EventKind, Fault,
-        Findings, Gap, Identity, Network, Origin, Presence, Progress, Row, RunState, Scope,
-        Subject, Timeline, Trace, distinct_gaps, soaking, text,
+        ACTIVATION, Address, Budget, Capability, Corpus, Detail, Error, Fault, Findings, Gap,
+        Identity, Network, Origin, Presence, Row, RunState, Scope, Timeline, Trace, distinct_gaps,
+        text,
     },
 };
 
@@ -50,14 +51,20 @@ pub struct Store {
     /// The traces that are under way, as far as they have come.
     pub sketches: HashMap<Origin, Trace>,
     pub timelines: HashMap<Fetch, Result<Timeline, Error>>,
+    pub switch_keys: Option<Result<Vec<Account>, Error>>,
+    pub corpus: Option<Result<Corpus, Error>>,
+    pub corpus_revision: u64,
     pub runs: RunBook,
     traffic: traffic::TrafficBook,
     pub marks: Marks,
-    pub fetches: Chores,
+    pub fetches: Fetches,
     /// Shown until the next key, or for a few seconds.
     pub notice: Option<(Timestamp, String)>,
     /// A failure, shown until it is dismissed.
     pub alert: Option<String>,
+    /// How a run has stopped, for the terminal's title until the next key.
+    pub headline: Option<String>,
+    pub must_ring: bool,
     /// Counts changes to the inventory and the details.
     pub revision: u64,
     /// The revision at which each kind, by its prefix, last changed.
@@ -87,11 +94,16 @@ impl Store {
             traces: HashMap::new(),
             sketches: HashMap::new(),
             timelines: HashMap::new(),
+            switch_keys: None,
+            corpus: None,
+            corpus_revision: 0,
             runs: RunBook::default(),
             traffic: <_>::default(),
-            fetches: Chores::default(),
+            fetches: Fetches::default(),
             notice: None,
             alert: None,
+            headline: None,
+            must_ring: false,
             revision: 0,
             changed: HashMap::new(),
             digested: 0,
@@ -128,6 +140,9 @@ impl Store {
             Message::Pacing(vendors) => return self.pace(&vendors),
             Message::Input(_)
             | Message::Compared(..)
+            | Message::Files(..)
+            | Message::SwitchFailed(_)
+            | Message::HandoffFailed(_)
             | Message::Planned(..)
             | Message::Report(..) => {}
             Message::Timeline(fetch, timeline) => drop(self.timelines.insert(fetch, timeline)),
@@ -141,7 +156,15 @@ impl Store {
             }
             Message::Failed(error) => self.alert = Some(words::sentence(error)),
             Message::Saved(path) => self.notify(format!("Saved {}", path.display())),
-            Message::Identities(identities) => self.identities = identities,
+            Message::Identities(identities) => {
+                self.identities = identities;
+                self.note_soaks();
+            }
+            Message::SwitchKeys(keys) => self.switch_keys = Some(keys),
+            Message::Corpus(corpus) => {
+                self.corpus = Some(corpus);
+                self.corpus_revision += 1;
+            }
             Message::Inventory(update) => {
                 let before = self.revision;
                 self.apply(update);
@@ -156,38 +179,24 @@ impl Store {
                 self.sketches.remove(&origin);
                 self.traces.insert(origin, trace);
             }
-            Message::Runs(runs, gaps) => {
-                self.runs.list(runs, gaps);
-                self.note_soaks();
-            }
-            Message::RunBegan(ticket, progress, backup) => {
+            Message::Runs(news) => self.learn_runs(news),
+            Message::RunBegan(ticket, progress) => {
+                // A mark that has been acted on must not slip into the next plan.
+                self.marks.clear();
                 // A restore has ended any soak of the run that it undoes.
                 if progress.plan.restores.is_some() {
                     self.fetches.ask(Fetch::ListRuns);
                 }
-                // A mark that has been acted on must not slip into the next plan.
-                self.marks.clear();
-                self.runs.begin(ticket, *progress, backup)
+                self.runs.begin(ticket, *progress)
             }
-            Message::RunEvent(event) => self.follow(&event),
-            Message::RunOver(ticket, end) => {
-                match (self.runs.end(ticket, end.as_deref().ok()), end) {
-                    (_, Ok(progress)) => self.conclude(&progress),
-                    (true, Err(error)) => self.alert = Some(words::sentence(error)),
-                    // It never began, and the popup that asked for it says why.
-                    (false, Err(_)) => {}
-                }
-                self.note_soaks();
+            Message::RunEvent(event) => {
+                self.runs.apply(&event);
+                self.read_again_after(&event);
             }
+            Message::HandedOff(ticket) => drop(self.runs.end(ticket, None)),
+            Message::RunOver(ticket, end) => self.end_run(ticket, end),
         }
         true
-    }
-
-    fn note_soaks(&mut self) {
-        let now = soaking(self.runs.iter().map(|run| &run.progress));
-        if now != *self.inventory.soaking() {
-            self.apply(Update::Soaking(now));
-        }
     }
 
     fn tick(&mut self, now: Timestamp, cool_downs: Vec<(&'static str, Duration)>) -> bool {
@@ -293,72 +302,6 @@ impl Store {
         fetches.into_iter().for_each(|fetch| self.fetches.ask(fetch));
     }
 
-    fn follow(&mut self, event: &Event) {
-        self.runs.apply(event);
-        let step = self.runs.get(&event.run).and_then(|run| run.progress.step(event.what.step()?));
-        let Some(step) = step.map(|(step, _)| step.clone()).filter(|step| step.action.writes())
-        else {
-            return;
-        };
-        match &event.what {
-            EventKind::WriteAnswered { .. } | EventKind::StepStopped { .. } => {}
-            EventKind::StepDone { outcome, .. } => {
-                // The objects that it referred to may have lost a user, so ask for their users
-                // again.
-                let held: Vec<_> =
-                    self.inventory.uses(&step.object).map(|it| it.to.clone()).collect();
-                held.into_iter().for_each(|subject| self.fetches.ask(Fetch::AskUsers(subject)));
-                for address in &outcome.gone {
-                    self.vanished.extend(self.fetches.is_scanning().then(|| address.clone()));
-                    self.apply(Update::Reread(address.clone(), None));
-                }
-                if step.action == Action::Replace {
-                    step.touches
-                        .iter()
-                        .for_each(|address| self.fetches.ask(Fetch::Reread(address.clone())));
-                }
-                self.traces
-                    .keys()
-                    .for_each(|origin| self.fetches.ask(Fetch::Trace(origin.clone())));
-                for fetch in self.timelines.keys() {
-                    self.fetches.expire(fetch);
-                }
-                if outcome.gone.contains(&step.object) {
-                    return;
-                }
-            }
-            _ => return,
-        }
-        self.fetches.ask(Fetch::Reread(step.object));
-    }
-
-    /// A restore's steps name the old addresses, under which nothing is to be found.
-    fn read_restored(&mut self, run: &Progress) {
-        let renewed = run.renewed();
-        for target in &run.plan.targets {
-            let object = renewed.current(&target.address.object()).clone();
-            if self.startup.catalog.kind_of(&object).is_ok_and(|kind| kind.is(Capability::Held)) {
-                self.fetches.ask(Fetch::AskUsers(Subject::new(object.clone(), &target.name)));
-            }
-            self.fetches.ask(Fetch::Reread(object));
-        }
-    }
-
-    fn conclude(&mut self, run: &Progress) {
-        if run.plan.restores.is_some() {
-            self.read_restored(run);
-        }
-        let news = format!(
-            "{}: {}",
-            words::sentence(run.plan.title()),
-            theme::run_standing(run, self.now).1
-        );
-        match run.state {
-            RunState::NeedsPerson => self.alert = Some(format!("{news}; Runs says why")),
-            _ => self.notify(news),
-        }
-    }
-
     /// Brings the findings and the tallies up to date with the inventory.
     pub fn digest(&mut self) {
         self.findings_worker();
@@ -415,6 +358,7 @@ impl Store {
             Some(fetch @ (Fetch::Changes { .. } | Fetch::RecentChanges)) => {
                 self.timelines.get(&fetch).into_iter().flatten().flat_map(|it| &it.gaps).collect()
             }
+            Some(Fetch::Corpus) => self.corpus.iter().flatten().flat_map(|it| &it.gaps).collect(),
             Some(Fetch::ListRuns) => self.runs.gaps.iter().collect(),
             Some(Fetch::LookUp(address) | Fetch::Find(address)) => {
                 let detail = self.detail(&address);

@@ -1,6 +1,6 @@
 //! Every run that the console knows: its own as they happen, and others' from their journals.
 
-use std::{cmp::Reverse, collections::HashSet, path::PathBuf};
+use std::{cmp::Reverse, collections::HashSet};
 
 use crate::{
     console::Ticket,
@@ -9,11 +9,12 @@ use crate::{
 
 pub struct Run {
     pub progress: Progress,
-    pub backup: PathBuf,
     /// Set while this console drives it.
     pub driver: Option<Ticket>,
     /// Whether this console has ever driven it.
     pub is_ours: bool,
+    /// Whether it was begun in the account on screen, which its plan may also show.
+    pub began_here: bool,
 }
 
 impl Run {
@@ -21,12 +22,6 @@ impl Run {
     pub fn is_stopped(&self) -> bool {
         self.driver.is_none()
             && matches!(self.progress.state, RunState::Paused | RunState::NeedsPerson)
-    }
-
-    /// `2 of 4 steps`.
-    pub fn position(&self) -> String {
-        let steps = crate::model::text::count(self.progress.plan.steps.len(), "step");
-        format!("{} of {steps}", self.progress.steps_done())
     }
 }
 
@@ -67,34 +62,49 @@ impl RunBook {
         })
     }
 
-    pub fn any_runs_elsewhere(&self) -> bool {
-        self.runs.iter().any(|run| run.driver.is_none() && run.progress.state == RunState::Running)
-    }
-
     pub fn expect(&mut self, ticket: Ticket) {
         self.driving.insert(ticket);
     }
 
-    /// A listing may predate the latest events, so it never replaces newer progress.
-    pub fn list(&mut self, listed: Vec<(Progress, PathBuf)>, gaps: Vec<Gap>) {
+    /// Takes a run as its journal has it, unless this console knows as much already. Gives the
+    /// state that it had before.
+    pub fn adopt(&mut self, progress: Progress) -> Option<RunState> {
         let latest = |progress: &Progress| progress.log.back().map(|line| line.at);
-        let ids: HashSet<_> = listed.iter().map(|(progress, _)| progress.id.clone()).collect();
-        self.runs.retain(|run| run.is_ours || ids.contains(&run.progress.id));
-        for (progress, backup) in listed {
-            match self.get_mut(&progress.id) {
-                Some(run) if run.driver.is_some() || latest(&run.progress) > latest(&progress) => {}
-                Some(run) => run.progress = progress,
-                None => self.runs.push(Run { progress, backup, driver: None, is_ours: false }),
-            }
+        let Some(run) = self.get_mut(&progress.id) else {
+            self.runs.push(Run { progress, driver: None, is_ours: false, began_here: false });
+            self.sort();
+            return None;
+        };
+        let is_known = latest(&run.progress) > latest(&progress) || run.progress == progress;
+        if run.driver.is_some() || is_known {
+            return None;
         }
-        self.gaps = gaps;
+        Some(std::mem::replace(&mut run.progress, progress).state)
+    }
+
+    pub fn remove(&mut self, removed: &[RunId]) {
+        self.runs.retain(|run| run.is_ours || !removed.contains(&run.progress.id));
+        self.revision += 1;
+    }
+
+    pub fn begin(&mut self, ticket: Ticket, progress: Progress) {
+        self.runs.retain(|run| run.progress.id != progress.id);
+        self.runs.push(Run { progress, driver: Some(ticket), is_ours: true, began_here: true });
         self.sort();
     }
 
-    pub fn begin(&mut self, ticket: Ticket, progress: Progress, backup: PathBuf) {
-        self.runs.retain(|run| run.progress.id != progress.id);
-        self.runs.push(Run { progress, backup, driver: Some(ticket), is_ours: true });
-        self.sort();
+    pub fn leave_account(&mut self) {
+        for run in &mut self.runs {
+            run.began_here = false;
+        }
+    }
+
+    /// For a run that no process has taken over.
+    pub fn orphan(&mut self, ticket: Ticket) {
+        let run = self.runs.iter_mut().find(|run| run.driver == Some(ticket));
+        if let Some(run) = run.filter(|run| run.progress.state == RunState::Running) {
+            run.progress.orphan();
+        }
     }
 
     pub fn apply(&mut self, event: &Event) {

@@ -1,12 +1,18 @@
 //! What is settled before the first frame.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
+
+use crossterm::event::KeyEvent;
 
 use crate::{
-    app::{App, Inventory},
-    console::view::View,
+    app::{self, Account, App, Colour, Inventory, Panes, Theme},
+    console::{
+        keys::{self, Command, Key},
+        view::View,
+    },
     model::{
-        Access, Catalog, Error, Findings, Kind, Link, Owners, Refresh, Scope, Subject, Timing,
+        Access, Catalog, Error, Findings, Kind, Link, Owners, Refresh, RunId, Scope, Subject,
+        Timing,
     },
 };
 
@@ -20,6 +26,11 @@ pub struct StartupInfo {
     pub standby: Vec<&'static Kind>,
     pub vendors: Vec<VendorInfo>,
     pub profile: Option<String>,
+    /// What the local files offer to switch to.
+    pub accounts: Vec<Account>,
+    pub colour: Option<Colour>,
+    pub theme: Theme,
+    pub panes: Panes,
     pub is_read_only: bool,
     pub is_demo: bool,
     pub timing: Timing,
@@ -27,6 +38,7 @@ pub struct StartupInfo {
     pub owners: Option<Arc<Owners>>,
     /// For an object that no state owns.
     pub import_block: ImportBlock,
+    pub backup_dir: Box<dyn Fn(&RunId) -> PathBuf>,
     pub find: Arc<dyn Fn(&Inventory) -> Findings + Send + Sync>,
 }
 
@@ -47,11 +59,16 @@ impl StartupInfo {
             standby: Vec::new(),
             vendors: Vec::new(),
             profile: None,
+            accounts: Vec::new(),
+            colour: None,
+            theme: Theme::default(),
+            panes: Panes::default(),
             is_read_only: false,
             is_demo: false,
             timing: Timing::default(),
             owners: None,
             import_block: Box::new(|_| None),
+            backup_dir: Box::new(|_| PathBuf::new()),
             find: Arc::new(|_| Findings::default()),
         }
     }
@@ -81,11 +98,16 @@ impl StartupInfo {
             standby: app.kinds().into_iter().filter(|kind| app.is_on_standby(kind)).collect(),
             vendors: vendors.collect(),
             profile: app.profile_name().map(Into::into),
+            accounts: app::accounts(app.flags(), app.environment()),
+            colour: app.colour(),
+            theme: app.theme(),
+            panes: Panes::load(app.state_dir()),
             is_read_only: app.is_read_only(),
             is_demo,
             timing: app.timing(),
             owners: app.owners().ok().filter(|_| app.has_states()),
             import_block: Box::new(move |object| importer.import_block(object)),
+            backup_dir: Box::new(app.backup_dirs()),
             find: Arc::new(move |inventory| find.findings_in(inventory)),
         }
     }
@@ -104,7 +126,26 @@ impl StartupInfo {
         self.vendors.iter().filter(move |vendor| vendor.sources.iter().any(is_in_use))
     }
 
-    /// The numbered views, in order. Child kinds that are costly to scan are reached through their
+    /// The key that a view is listed with.
+    pub(in crate::console) fn key_of(&self, view: View) -> Option<char> {
+        match (view, self.views().iter().position(|it| *it == view)) {
+            (View::Changes, _) => keys::name(Command::Changes).chars().next(),
+            (_, Some(at @ ..9)) => char::from_digit(at as u32 + 1, 10),
+            (View::Kind(kind), _) => kind.key,
+            _ => None,
+        }
+    }
+
+    /// A kind's letter works even where it has a number too.
+    pub(in crate::console) fn view_with_key(&self, key: &KeyEvent) -> Option<View> {
+        let is_pressed = |c: Option<char>| c.is_some_and(|c| Key::Char(c).matches(key));
+        self.views().into_iter().find(|view| match view {
+            View::Kind(kind) if is_pressed(kind.key) => true,
+            _ => is_pressed(self.key_of(*view)),
+        })
+    }
+
+    /// The views, in order. Child kinds that are costly to scan are reached through their
     /// parents.
     pub(in crate::console) fn views(&self) -> Vec<View> {
         let kinds = self

@@ -123,6 +123,22 @@ impl Canvas<'_, '_> {
         Rect { x: row.x + used, width: row.width - used, ..row }
     }
 
+    /// Marks each place on the screen where the text stands, in either case.
+    pub fn highlight(&mut self, area: Rect, needle: &str) {
+        let needle: Vec<_> = needle.to_lowercase().chars().map(String::from).collect();
+        for row in area.intersection(self.0.area()).rows().filter(|_| !needle.is_empty()) {
+            let buffer = self.0.buffer_mut();
+            let cells = row.positions().filter_map(|at| buffer.cell(at));
+            let symbols: Vec<_> = cells.map(|cell| cell.symbol().to_lowercase()).collect();
+            for (window, x) in symbols.windows(needle.len()).zip(row.x..) {
+                if window == needle {
+                    let width = u16::try_from(needle.len()).unwrap_or_default();
+                    buffer.set_style(Rect { x, width, ..row }, theme::FOUND);
+                }
+            }
+        }
+    }
+
     pub fn fade(&mut self, area: Rect) {
         self.style(area, Style::new().fg(Color::Reset).remove_modifier(Modifier::all()));
         self.style(area, theme::QUIET);

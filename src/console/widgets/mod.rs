@@ -22,4 +22,25 @@ pub trait Scroll {
     fn go(&mut self, motion: Motion);
 
     fn click(&mut self, at: Position);
+
+    /// A table has a filter instead.
+    fn find(&mut self, _needle: &str, _seek: Seek) -> Matches {
+        Matches::default()
+    }
+}
+
+/// Which match to go to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seek {
+    Stay,
+    /// The first from where the view is.
+    Nearest,
+    Next,
+    Previous,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Matches {
+    pub current: Option<usize>,
+    pub total: usize,
 }

@@ -19,6 +19,8 @@ pub struct Page<T = ()> {
     pub width: usize,
     pub(super) lines: Vec<Line<'static>>,
     pub(super) picks: Vec<(Range<usize>, T)>,
+    /// Each text before it was wrapped or cut, with its rows, for `/` to look through.
+    pub(super) texts: Vec<(Range<usize>, String)>,
 }
 
 impl<T> Page<T> {
@@ -27,6 +29,7 @@ impl<T> Page<T> {
             width: area.width.saturating_sub(2 * MARGIN).into(),
             lines: Vec::new(),
             picks: Vec::new(),
+            texts: Vec::new(),
         }
     }
 
@@ -36,13 +39,32 @@ impl<T> Page<T> {
 
     /// One row, cut if it is too long.
     pub fn line(&mut self, line: impl Into<Line<'static>>) {
-        self.lines.push(line.into());
+        let line = line.into();
+        self.add(line.to_string(), [line]);
+    }
+
+    fn add(&mut self, text: String, lines: impl IntoIterator<Item = Line<'static>>) {
+        let start = self.lines.len();
+        self.lines.extend(lines);
+        self.texts.push((start..self.lines.len(), text));
+    }
+
+    /// Moves the rows after the first `rows` to a page of their own, on which nothing is picked.
+    pub fn split_off(&mut self, rows: usize) -> Self {
+        let rest = self.lines.split_off(rows.min(self.lines.len()));
+        let lines = rest.into_iter().skip_while(|line| line.spans.is_empty()).collect();
+        Self { width: self.width, lines, picks: Vec::new(), texts: Vec::new() }
     }
 
     pub fn blank(&mut self) {
         if self.lines.last().is_some_and(|line| !line.spans.is_empty()) {
             self.lines.push(Line::default());
         }
+    }
+
+    /// Drops a blank row at the end.
+    pub fn trim(&mut self) {
+        self.lines.pop_if(|line| line.spans.is_empty());
     }
 
     pub fn heading(&mut self, text: impl Display) {
@@ -63,12 +85,16 @@ impl<T> Page<T> {
         let hanging: String =
             lead.iter().flat_map(|span| span.content.chars()).map(below).collect();
         let indent = words::width(&hanging);
-        for part in words::wrap(&text.to_string(), self.width.saturating_sub(indent)) {
+        let text = text.to_string();
+        let whole = lead.iter().map(|span| &*span.content).collect::<String>() + &text;
+        let line = |part| {
             let mut spans =
                 std::mem::replace(&mut lead, vec![Span::styled(hanging.clone(), theme::QUIET)]);
             spans.push(Span::styled(part, style));
-            self.line(spans);
-        }
+            Line::from(spans)
+        };
+        let parts = words::wrap(&text, self.width.saturating_sub(indent));
+        self.add(whole, parts.into_iter().map(line));
     }
 
     pub fn field(&mut self, label: &str, value: impl Display, style: Style) {
@@ -108,9 +134,10 @@ impl<T> Page<T> {
         }
         for (value, cells) in rows {
             let row = columns.row(|at| cells.get(at).cloned().unwrap_or_default());
+            let text = cells.iter().map(|cell| &*cell.content).collect::<Vec<_>>().join(" ");
             match value {
-                Some(value) => self.pick(value, |page| page.line(row)),
-                None => self.line(row),
+                Some(value) => self.pick(value, |page| page.add(text, [row.into()])),
+                None => self.add(text, [row.into()]),
             }
         }
     }

@@ -7,14 +7,22 @@ use ratatui::{
     text::Span,
 };
 
-use super::{Canvas, Page, Scroll, page::MARGIN};
-use crate::console::{keys::Motion, theme};
+use super::{Canvas, Matches, Page, Scroll, Seek, page::MARGIN};
+use crate::{
+    console::{keys::Motion, theme},
+    model::Term,
+};
+
+/// The rows left above a match that had to be scrolled to.
+const CONTEXT: usize = 2;
 
 pub struct ScrollView<T = ()> {
     page: Page<T>,
     area: Rect,
     offset: usize,
     cursor: usize,
+    /// The first row of the match that `/` is on.
+    found: Option<usize>,
     /// Whether the operator has moved in it.
     pub is_touched: bool,
 }
@@ -26,6 +34,7 @@ impl<T> Default for ScrollView<T> {
             area: Rect::ZERO,
             offset: 0,
             cursor: 0,
+            found: None,
             is_touched: false,
         }
     }
@@ -110,6 +119,15 @@ impl<T> ScrollView<T> {
         }
     }
 
+    fn reveal(&mut self, lines: &Range<usize>) {
+        if lines.start < self.offset || lines.end > self.offset + self.height() {
+            self.offset = lines.start.saturating_sub(CONTEXT).min(self.last_offset());
+        }
+        let pick = self.page.picks.iter().position(|(own, _)| own.contains(&lines.start));
+        self.cursor = pick.unwrap_or(self.cursor);
+        self.is_touched = true;
+    }
+
     /// To the next pick if that is at hand, and otherwise a row onward, so that no text is skipped.
     fn step(&mut self, is_down: bool) {
         let next = if is_down { self.cursor.checked_add(1) } else { self.cursor.checked_sub(1) };
@@ -129,6 +147,9 @@ impl<T> ScrollView<T> {
         let lines = self.page.lines.iter().enumerate().skip(self.offset);
         for (row, (at, line)) in self.area.rows().zip(lines) {
             canvas.line(row.inner(Margin::new(MARGIN, 0)), line.clone());
+            if self.found == Some(at) {
+                canvas.line(row, Span::styled("»", theme::RECENT));
+            }
             if picked.contains(&at) {
                 canvas.line(row, Span::raw(if at == picked.start { "›" } else { "" }));
                 canvas.style(Rect { width: row.width.saturating_sub(1), ..row }, theme::SELECTED);
@@ -152,6 +173,31 @@ impl<T> Scroll for ScrollView<T> {
                     (self.page.picks.len().saturating_sub(1), self.last_offset());
             }
         }
+    }
+
+    fn find(&mut self, needle: &str, seek: Seek) -> Matches {
+        if needle.is_empty() {
+            self.found = None;
+            return Matches::default();
+        }
+        let term = Term::new(needle);
+        let texts = self.page.texts.iter().filter(|(_, text)| term.matches(&text.to_lowercase()));
+        let all: Vec<_> = texts.map(|(lines, _)| lines.clone()).collect();
+        let here = self.found.unwrap_or(self.offset);
+        let current = match seek {
+            Seek::Stay => all.iter().position(|lines| Some(lines.start) == self.found),
+            Seek::Nearest => all.iter().position(|lines| lines.start >= here).or(Some(0)),
+            Seek::Next => all.iter().position(|lines| lines.start > here).or(Some(0)),
+            Seek::Previous => {
+                all.iter().rposition(|lines| lines.start < here).or(all.len().checked_sub(1))
+            }
+        };
+        if seek != Seek::Stay {
+            let lines = current.and_then(|at| all.get(at));
+            self.found = lines.map(|lines| lines.start);
+            lines.inspect(|lines| self.reveal(lines));
+        }
+        Matches { current, total: all.len() }
     }
 
     fn click(&mut self, at: Position) {

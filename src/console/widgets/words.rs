@@ -1,6 +1,9 @@
 //! Measuring, cutting and ordering text. Whatever is measured is cleaned first.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
+use regex::Regex;
 use textwrap::{Options, WordSeparator, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -53,9 +56,29 @@ pub fn wrap(text: &str, max_width: usize) -> Vec<String> {
     textwrap::wrap(&text::clean(text), options).into_iter().map(Into::into).collect()
 }
 
-/// With a capital, as a message needs when it stands alone. One that begins with a name keeps it.
+/// A message without its advice about flags, for which the console has keys.
+///
+/// Messages are shared with the command line, and a run's are read back from its journal, so the
+/// advice is dropped here: an aside such as `(--detach)`, or else the clause that it is in.
+pub fn advice(message: impl ToString) -> String {
+    static FLAGS: LazyLock<Result<Regex, regex::Error>> =
+        LazyLock::new(|| Regex::new(r"(?-u) \(--[a-z][ a-z-]*\)|[.;] (?u:[^.;]*) --[a-z](?u:.*)"));
+    let message = message.to_string();
+    match message.contains("--").then(|| &*FLAGS) {
+        Some(Ok(flags)) => flags.replace_all(&message, "").into_owned(),
+        _ => message,
+    }
+}
+
+/// `2 things could not be read`.
+pub fn unread(gaps: usize) -> String {
+    format!("{} could not be read", text::count(gaps, "thing"))
+}
+
+/// [`advice`] with a capital, as a message needs when it stands alone. One that begins with a name
+/// keeps it.
 pub fn sentence(message: impl ToString) -> String {
-    let mut message = message.to_string();
+    let mut message = advice(message);
     let first_word = message.split(' ').next().unwrap_or_default();
     if first_word.bytes().all(|byte| byte.is_ascii_lowercase())
         && let Some(first) = message.get_mut(..1)
@@ -126,6 +149,18 @@ mod tests {
         let mut names = ["v10", "V9", "1.10.0", "1.2.0", "v009a", "a"];
         names.sort_by_key(|name| sort_key(Cell::text(name)));
         assert_eq!(names, ["1.2.0", "1.10.0", "a", "V9", "v009a", "v10"]);
+    }
+
+    #[test]
+    fn advice_about_flags_is_dropped() {
+        for (message, shown) in [
+            ("a.b is used; detach it (--detach), or name it", "a.b is used; detach it, or name it"),
+            ("a site is hidden. To go on, add --accept gap:a.b", "a site is hidden"),
+            ("it is soaking; resume it then, or add --now to end it", "it is soaking"),
+            ("a--b is gone", "a--b is gone"),
+        ] {
+            assert_eq!(advice(message), shown);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Finds the credentials to use: a flag beats the profile, then the environment, then `~/.edgerc`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 use url::Url;
@@ -29,12 +29,27 @@ pub struct Credentials {
     pub source: String,
 }
 
+pub fn named_section(settings: &Settings) -> Option<&str> {
+    let of_profile = settings.profile.akamai.as_ref().and_then(|it| it.section.as_deref());
+    let of_environment = settings.environment.get("AKAMAI_EDGERC_SECTION");
+    settings.flags.section.as_deref().or(of_profile).or(of_environment)
+}
+
+/// The `.edgerc` that is named, or else the default one if it exists.
+pub fn file(settings: &Settings) -> Option<PathBuf> {
+    let Settings { flags, environment, profile, .. } = settings;
+    let of_profile = profile.akamai.as_ref().and_then(|it| it.edgerc.as_ref());
+    (flags.edgerc.as_ref().or(of_profile).map(|path| environment.expand(path)))
+        .or_else(|| environment.path("AKAMAI_EDGERC"))
+        .or_else(|| environment.path("EDGERC"))
+        .or_else(|| environment.in_home(".edgerc").filter(|path| is_present(path)))
+}
+
 /// `None` if there are none and nothing asks for any.
 pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
     let Settings { flags, environment, .. } = settings;
     let profile = settings.profile.akamai.clone().unwrap_or_default();
-    let named_section = (flags.section.as_deref().or(profile.section.as_deref()))
-        .or(environment.get("AKAMAI_EDGERC_SECTION"));
+    let named_section = named_section(settings);
     let section = named_section.unwrap_or("default");
     let prefix = if section == "default" {
         "AKAMAI_".into()
@@ -51,11 +66,9 @@ pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
             Credentials::new(variables, format!("the {prefix}* variables"))?
         }
         None => {
-            let named_file =
-                environment.path("AKAMAI_EDGERC").or_else(|| environment.path("EDGERC"));
             let is_partial = missing.len() < REQUIRED.len();
             let is_expected = named_section.is_some() || settings.profile.akamai.is_some();
-            match named_file.or(environment.in_home(".edgerc").filter(|path| is_present(path))) {
+            match file(settings) {
                 Some(path) if is_partial => {
                     let found = from_file(&path, section)?;
                     let source = format!(
@@ -68,7 +81,7 @@ pub fn find(settings: &Settings) -> Result<Option<Credentials>, Error> {
                 Some(path) => from_file(&path, section)?,
                 None if is_partial || is_expected => {
                     return Err(Error::failed(format!(
-                        "there is no ~/.edgerc with a section [{section}]; name the file with --edgerc, or set {}",
+                        "there is no ~/.edgerc with a section [{section}]; name the file (--edgerc), or set {}",
                         text::list(&missing)
                     )));
                 }

@@ -35,10 +35,19 @@ pub fn section(source: &str, wanted: &str) -> Result<Section, String> {
         _ if names.contains(&wanted) => Ok(values),
         [] => Err(format!("it has no sections; put [{wanted}] on a line above the credentials")),
         _ => Err(format!(
-            "it has no section [{wanted}]; choose one of {} with --section",
+            "it has no section [{wanted}]; choose one of {} (--section)",
             text::list(names)
         )),
     }
+}
+
+pub fn names(source: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for header in source.split(['\r', '\n']).filter_map(|line| line.trim().strip_prefix('[')) {
+        let name = header.split_once(']').map(|(name, _)| name.trim().to_owned());
+        names.extend(name.filter(|name| !names.contains(name)));
+    }
+    names
 }
 
 /// A value without its quotes or its trailing comment.

@@ -8,6 +8,7 @@ use secrecy::ExposeSecret;
 use serde_json::Value;
 
 use super::{
+    accounts::SWITCH_KEYS_PATH,
     credentials::{Credentials, MAX_BODY},
     signing,
 };
@@ -42,9 +43,8 @@ impl ApiConventions for Gateway {
         let others: Vec<_> =
             url.query_pairs().into_owned().filter(|(name, _)| name != SWITCH).collect();
         url.set_query(None);
-        for (name, value) in
-            others.into_iter().chain(self.0.account_key.clone().map(|key| (SWITCH.into(), key)))
-        {
+        let key = self.0.account_key.clone().filter(|_| url.path() != SWITCH_KEYS_PATH);
+        for (name, value) in others.into_iter().chain(key.map(|key| (SWITCH.into(), key))) {
             url.query_pairs_mut().append_pair(&name, &value);
         }
         let signed = signing::authorization(

@@ -1,5 +1,6 @@
 //! Akamai: one set of EdgeGrid credentials, and a provider for each API.
 
+mod accounts;
 pub mod cloudlets;
 mod credentials;
 pub mod dns;
@@ -15,6 +16,7 @@ mod terraform;
 
 use std::{sync::Arc, time::Duration};
 
+pub use accounts::sections;
 use async_trait::async_trait;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
@@ -22,8 +24,11 @@ use tokio::sync::OnceCell;
 use self::{credentials::Credentials, gateway::Gateway, properties::Properties};
 use crate::{
     config::Settings,
-    model::{Access, Budget, Check, Connection, Fault, Identity, Link, Network, Provider, Vendor},
-    transport::Host,
+    model::{
+        Access, Budget, Check, Connection, Fault, Identity, Link, Network, Provider, SwitchKey,
+        Vendor,
+    },
+    transport::{Api, Host},
 };
 
 pub const VENDOR: &str = "akamai";
@@ -140,6 +145,11 @@ impl Vendor for Akamai {
 
     fn pacing(&self) -> crate::model::Pacing {
         self.account.host.pacing()
+    }
+
+    async fn switch_keys(&self) -> Result<Vec<SwitchKey>, Fault> {
+        let api = Api::new(self.account.host.clone(), Arc::default(), Access::View);
+        accounts::switch_keys(&api).await
     }
 
     fn budgets(&self) -> Vec<Budget> {

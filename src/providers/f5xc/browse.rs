@@ -10,14 +10,18 @@ use super::{
     lists::Lists,
     object::{AttachPoint, Class, Object},
 };
-use crate::model::{Cell, Fault, Found, Row, Scope, Sink, State, Tone, text};
+use crate::model::{Cell, Fault, Found, Kind, Row, Scope, Sink, State, Tone, text};
 
-pub async fn scan(lists: &Lists, scope: &Scope, sink: Sink<'_, Found>) {
-    let classes = match scope.kind {
+pub fn classes(kind: &Kind) -> Vec<Class> {
+    match kind {
         kind if *kind == POLICIES => vec![Class::Policy],
         kind if *kind == LOAD_BALANCERS => Class::load_balancers(),
         _ => vec![Class::NamespaceList],
-    };
+    }
+}
+
+pub async fn scan(lists: &Lists, scope: &Scope, sink: Sink<'_, Found>) {
+    let classes = classes(scope.kind);
     let (namespaces, gap) = lists.namespaces().await;
     gap.map(Found::Gap).into_iter().for_each(sink);
     let shown = Mutex::new(HashSet::new());

@@ -9,7 +9,9 @@ use super::{
     object::{AttachPoint, Class, Key, Object, is_set, items, string},
     rules, secrets, traffic,
 };
-use crate::model::{Cell, Detail, Fault, Field, Liveness, Reference, Section, text};
+use crate::model::{Cell, Detail, Fault, Field, Liveness, Reference, Section, SectionRole, text};
+
+pub const NOT_LISTED: &str = "they are separate objects, or its list leaves them out";
 
 pub async fn read(client: &Client, key: &Key) -> Result<Option<Detail>, Fault> {
     let Some((object, mut raw)) = client.find(key).await? else { return Ok(None) };
@@ -23,8 +25,10 @@ pub async fn read(client: &Client, key: &Key) -> Result<Option<Detail>, Fault> {
         raw,
     };
     if key.class == Class::Policy {
-        let rows = rule_rows(detail.raw.get("spec").unwrap_or(&Value::Null));
+        let rules = rule_rows(detail.raw.get("spec").unwrap_or(&Value::Null));
+        let rows = rules.into_iter().map(|rule| rule.map(Cell::text).into()).collect();
         detail.sections.push(Section {
+            role: SectionRole::Rules,
             title: "Rules",
             headings: &["Rule", "Action", "Matches"],
             rows,
@@ -110,6 +114,7 @@ async fn add_evaluation(detail: &mut Detail, lists: &Lists, holder: &Object) {
     };
     let rows = inherited.unwrap_or(holder).held_in(AttachPoint::List).zip(1..).map(row).collect();
     detail.sections.push(Section {
+        role: SectionRole::Other,
         title: "Evaluation order",
         headings: &["Position", "Policy", "Rules"],
         rows,
@@ -119,6 +124,7 @@ async fn add_evaluation(detail: &mut Detail, lists: &Lists, holder: &Object) {
         .map(|heir| vec![Cell::text(heir.key.address()), Cell::text(text::list(&heir.domains))])
         .collect();
     detail.sections.push(Section {
+        role: SectionRole::Other,
         title: "Inherited by",
         headings: &["Load balancer", "Domains"],
         rows,
@@ -126,9 +132,20 @@ async fn add_evaluation(detail: &mut Detail, lists: &Lists, holder: &Object) {
     detail.gaps = contents.gaps;
 }
 
-fn rule_rows(spec: &Value) -> Vec<Vec<Cell>> {
-    let row =
-        |name: &str, action: &str, matches: &str| [name, action, matches].map(Cell::text).to_vec();
+/// `None` where the rules are separate objects, or the spec was left out.
+pub fn rule_lines(spec: &Value) -> Option<Vec<String>> {
+    if spec.is_null() || is_set(spec, "legacy_rule_list") {
+        return None;
+    }
+    let mut spec = spec.clone();
+    secrets::redact(&mut spec);
+    let line = |[name, action, matches]: [String; 3]| format!("{name}: {matches} → {action}");
+    Some(rule_rows(&spec).into_iter().map(line).collect())
+}
+
+/// The name, the action and what it matches.
+fn rule_rows(spec: &Value) -> Vec<[String; 3]> {
+    let row = |name: &str, action: &str, matches: &str| [name, action, matches].map(String::from);
     let mut rows = Vec::new();
     for (member, action) in [("allow_all_requests", "ALLOW"), ("deny_all_requests", "DENY")] {
         rows.extend(is_set(spec, member).then(|| row("all", action, "every request")));
@@ -165,11 +182,7 @@ fn matchers(rule: &Value) -> String {
         conditions.map(|(key, value)| (key, words(value))).filter(|(_, words)| !words.is_empty());
     let described: Vec<_> =
         described.map(|(key, words)| format!("{}: {words}", key.replace('_', " "))).collect();
-    if described.is_empty() {
-        "every request".into()
-    } else {
-        text::shorten(&described.join("; "), 200)
-    }
+    if described.is_empty() { "every request".into() } else { described.join("; ") }
 }
 
 /// The values in a matcher, with the name of each switch that is on.

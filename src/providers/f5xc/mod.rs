@@ -19,6 +19,7 @@ mod recreate;
 mod restore;
 mod rules;
 mod run;
+mod search;
 mod secrets;
 mod task;
 mod terraform;
@@ -44,10 +45,10 @@ use self::{
 use crate::{
     config::Settings,
     model::{
-        Access, Address, Check, Choices, Connection, Detail, Fault, Found, Glance, Identity,
-        Intent, Interest, Kind, Link, Network, Observation, Origin, OutgoingRefs, PlanFragment,
-        Probe, Provider, Retirement, Reuse, Scope, Sink, Step, StepContext, Subject, Timeline,
-        Trace, Traffic, Undoing, Usage, Usages, Vendor, Want, Window, WriteResult,
+        Access, Address, Check, Choices, Connection, Corpus, Detail, Fault, Found, Glance,
+        Identity, Intent, Interest, Kind, Link, Network, Observation, Origin, OutgoingRefs,
+        PlanFragment, Probe, Provider, Retirement, Reuse, Scope, Sink, Step, StepContext, Subject,
+        Timeline, Trace, Traffic, Undoing, Usage, Usages, Vendor, Want, Window, WriteResult,
     },
     transport::{Api, Host, Pacer},
 };
@@ -150,6 +151,10 @@ impl Provider for F5xc {
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
         browse::scan(&self.scanned, scope, sink).await;
+    }
+
+    async fn corpus(&self, kind: &'static Kind) -> Corpus {
+        search::corpus(&self.scanned, kind).await
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {

@@ -165,6 +165,8 @@ pub struct Object {
     pub fallback: Option<WhenEmpty>,
     pub domains: Vec<String>,
     pub rules: Rules,
+    /// A policy's rules in words. `None` if they are not in the reply.
+    pub rule_lines: Option<Vec<String>>,
 }
 
 impl Object {
@@ -191,6 +193,10 @@ impl Object {
             fallback: fallback(&key, spec),
             domains: items(spec, "/domains").filter_map(Value::as_str).map(Into::into).collect(),
             rules: Rules::of(spec),
+            rule_lines: match key.class {
+                Class::Policy => super::detail::rule_lines(spec),
+                _ => Some(Vec::new()),
+            },
             key,
         }
     }

@@ -23,8 +23,10 @@ pub async fn plan(client: &Client, undoing: &Undoing) -> Result<PlanFragment, Fa
         match past.step.operation()? {
             Task::Delete(task) => recreate(client, past, &task.policy, undoing, &mut draft).await?,
             Task::Detach(task) => detached.push((past, task)),
-            _ => draft
-                .lose(&past.step.object, "was restored; `delete --detach` removes a policy again"),
+            _ => draft.lose(
+                &past.step.object,
+                "was restored; a delete that detaches it (--detach) removes a policy again",
+            ),
         }
     }
     let creates: Vec<_> = draft.steps.iter().map(|step| step.id.clone()).collect();

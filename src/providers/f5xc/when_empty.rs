@@ -19,7 +19,7 @@ pub enum WhenEmpty {
 pub static WHEN_EMPTY: Question = Question {
     id: QuestionId(Cow::Borrowed("when-empty")),
     label: "When empty",
-    prompt: "When a holder's last policy goes, it gets",
+    prompt: "When a load balancer's last policy goes, it gets",
     takes: Takes::OneOf(&[
         Alternative {
             value: WhenEmpty::None.value(),

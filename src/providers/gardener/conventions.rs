@@ -37,7 +37,7 @@ impl ApiConventions for Kubernetes {
         let (to, status) = (&reply.to, reply.status.as_u16());
         if reply.status == StatusCode::NOT_FOUND && !is_missing_object(reply) {
             return format!(
-                "this cluster does not serve {to}; name the garden cluster with --context or --kubeconfig"
+                "this cluster does not serve {to}; name the garden cluster (--context or --kubeconfig)"
             );
         }
         self.0.redact(match reply.value()["message"].as_str() {

@@ -7,7 +7,7 @@ use super::{
     shoot::{LastError, Shoot},
 };
 use crate::{
-    model::{Cell, Detail, Fault, Field, Section, Shows, text},
+    model::{Cell, Detail, Fault, Field, Section, SectionRole, Shows, text},
     transport::Reply,
 };
 
@@ -47,16 +47,19 @@ pub fn of(reply: &Reply) -> Result<Detail, Fault> {
     };
     let mut sections = vec![
         Section {
+            role: SectionRole::Other,
             title: "Errors",
             headings: &["Since", "Codes", "Description"],
             rows: shoot.status.last_errors.iter().map(error).collect(),
         },
         Section {
+            role: SectionRole::Other,
             title: "Conditions",
             headings: &["Type", "Status", "Message"],
             rows: table("/status/conditions", &["type", "status", "message"]),
         },
         Section {
+            role: SectionRole::Other,
             title: "Hibernation schedules",
             headings: &["Sleeps", "Wakes", "Location"],
             rows: table("/spec/hibernation/schedules", &["start", "end", "location"]),

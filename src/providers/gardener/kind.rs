@@ -13,6 +13,7 @@ pub static SHOOTS: Kind = Kind {
     name: "shoots",
     prefix: "shoot",
     title: "Shoots",
+    key: Some('K'),
     noun: "Shoot",
     source: SOURCE,
     grammar: "shoot/NAMESPACE/NAME",

@@ -68,7 +68,9 @@ impl Source {
                 match text::list(merged.contexts.iter().map(|context| &context.name)).as_str() {
                     "" => format!("{files} has no contexts; use the garden cluster's kubeconfig"),
                     known => {
-                        format!("{files} has no {lacking}; pass --context with one of {known}")
+                        format!(
+                            "{files} has no {lacking}; choose a context (--context) from {known}"
+                        )
                     }
                 },
             );

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
     time::{Duration, Instant},
@@ -16,12 +16,12 @@ use http::{HeaderValue, Request, Response, StatusCode, header::AUTHORIZATION};
 use http_body_util::BodyExt;
 use jiff::{SignedDuration, Timestamp};
 use kube::config::{AuthInfo, Config};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::ExposeSecret;
 
 use super::plugin::{self, Credential};
 use crate::{
     config::read_text,
-    model::{Access, Timing},
+    model::{Access, Timing, lock},
     transport::{Carrier, Chunks, Lost, root_cause},
 };
 
@@ -37,7 +37,10 @@ struct Shared {
     config: Config,
     timing: Timing,
     state: tokio::sync::Mutex<State>,
-    token: Mutex<Option<SecretString>>,
+    /// The latest that was used.
+    credential: Mutex<Option<Credential>>,
+    /// One from the process that started this one, to try before logging in.
+    adopted: Mutex<Option<Credential>>,
     was_used: AtomicBool,
 }
 
@@ -54,8 +57,23 @@ struct Session {
 
 impl Login {
     pub fn new(config: Config, timing: Timing) -> Self {
-        let (state, token, was_used) = (State::Out.into(), Mutex::default(), AtomicBool::default());
-        Self(Arc::new(Shared { config, timing, state, token, was_used }))
+        Self(Arc::new(Shared {
+            config,
+            timing,
+            state: State::Out.into(),
+            credential: Mutex::default(),
+            adopted: Mutex::default(),
+            was_used: AtomicBool::default(),
+        }))
+    }
+
+    /// Only a plugin's, since any other can be read again.
+    pub fn last_credential(&self) -> Option<Credential> {
+        lock(&self.0.credential).clone().filter(|_| self.0.config.auth_info.exec.is_some())
+    }
+
+    pub fn adopt(&self, credential: Credential) {
+        *lock(&self.0.adopted) = Some(credential);
     }
 
     pub fn was_used(&self) -> bool {
@@ -63,8 +81,8 @@ impl Login {
     }
 
     pub fn redact(&self, message: String) -> String {
-        match &*self.0.token.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(token) => message.replace(token.expose_secret(), "[redacted]"),
+        match lock(&self.0.credential).as_ref().and_then(Credential::token) {
+            Some(token) => message.replace(token, "[redacted]"),
             None => message,
         }
     }
@@ -164,25 +182,27 @@ impl Shared {
     }
 
     async fn log_in(&self) -> Result<Session, String> {
-        let credential = credential(&self.config.auth_info).await?;
+        let adopted = lock(&self.adopted).take();
+        let credential = match adopted {
+            Some(adopted) => adopted,
+            None => credential(&self.config.auth_info, self.timing).await?,
+        };
+        *lock(&self.credential) = Some(credential.clone());
         let mut config = self.config.clone();
         let user = &mut config.auth_info;
         (user.token, user.token_file, user.exec, user.auth_provider) = (None, None, None, None);
         if let (Some(certificate), Some(key)) =
-            (credential.client_certificate_data, credential.client_key_data)
+            (&credential.client_certificate_data, &credential.client_key_data)
         {
             user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
-        if let Some(token) =
-            credential.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
-        {
+        if let Some(token) = credential.token() {
             let mut header = HeaderValue::try_from(format!("Bearer {token}")).map_err(
                 |_| "the garden cluster's token has a line break or the like in it; copy it again",
             )?;
             header.set_sensitive(true);
             config.headers.push((AUTHORIZATION, header));
-            *self.token.lock().unwrap_or_else(PoisonError::into_inner) = Some(token.into());
         }
         #[allow(deprecated, reason = "the post-quantum provider needs cmake to build")]
         drop(rustls::crypto::ring::default_provider().install_default());
@@ -198,7 +218,7 @@ impl Shared {
     }
 }
 
-async fn credential(user: &AuthInfo) -> Result<Credential, String> {
+async fn credential(user: &AuthInfo, timing: Timing) -> Result<Credential, String> {
     let of = |token: &str| Credential { token: Some(token.into()), ..Credential::default() };
     if let Some(token) = &user.token {
         Ok(of(token.expose_secret()))
@@ -209,7 +229,7 @@ async fn credential(user: &AuthInfo) -> Result<Credential, String> {
             ..of(&token)
         })
     } else if let Some(exec) = &user.exec {
-        plugin::run(exec).await
+        plugin::run(exec, timing).await
     } else if let Some(provider) = &user.auth_provider {
         let token = provider.config.get("id-token");
         Ok(of(token.ok_or(

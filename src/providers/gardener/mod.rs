@@ -46,7 +46,7 @@ use crate::{
 
 pub const VENDOR: &str = "gardener";
 const SOURCE: &str = "gardener";
-const SET_UP: &str = "name the garden cluster's kubeconfig with --kubeconfig or KUBECONFIG, and its context with --context";
+const SET_UP: &str = "name the garden cluster's kubeconfig in KUBECONFIG (--kubeconfig), and its context in the profile (--context)";
 
 pub fn connect(settings: &Settings) -> Connection {
     let is_flagged = settings.flags.kubeconfig.is_some() || settings.flags.context.is_some();
@@ -127,6 +127,17 @@ impl Vendor for Gardener {
 
     fn pacing(&self) -> crate::model::Pacing {
         self.garden.as_ref().map(|garden| garden.host.pacing()).unwrap_or_default()
+    }
+
+    fn login(&self) -> Option<serde_json::Value> {
+        serde_json::to_value(self.garden.as_ref().ok()?.login.last_credential()?).ok()
+    }
+
+    fn adopt_login(&self, login: &serde_json::Value) {
+        if let (Ok(garden), Ok(credential)) = (&self.garden, serde_json::from_value(login.clone()))
+        {
+            garden.login.adopt(credential);
+        }
     }
 
     fn is_on_standby(&self) -> bool {

@@ -3,17 +3,19 @@
 
 use std::{
     io::{self, IsTerminal},
-    process::{Command, Stdio},
+    process::Stdio,
+    time::Duration,
 };
 
 use jiff::Timestamp;
 use kube::config::{ExecConfig, ExecInteractiveMode};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tokio::process::Command;
 
-use crate::model::terminal;
+use crate::model::{Timing, terminal};
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Credential {
     pub token: Option<String>,
@@ -22,17 +24,26 @@ pub struct Credential {
     pub expiration_timestamp: Option<Timestamp>,
 }
 
+impl Credential {
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
+    }
+}
+
 #[derive(Deserialize)]
 struct Output {
     status: Credential,
 }
 
 /// Errors name only the program, since its arguments and its output may hold secrets.
-pub async fn run(exec: &ExecConfig) -> Result<Credential, String> {
+pub async fn run(exec: &ExecConfig, timing: Timing) -> Result<Credential, String> {
     let program =
         exec.command.as_deref().ok_or("the kubeconfig's `exec` has no `command`; add one")?;
     let plugin = format!("the credential plugin `{program}`");
+    let needs_login =
+        || format!("{plugin} needs a login, and this run has no terminal; resume it on one");
     let interactive = match (&exec.interactive_mode, io::stdin().is_terminal()) {
+        (Some(ExecInteractiveMode::Always), _) if terminal::is_lost() => return Err(needs_login()),
         (Some(ExecInteractiveMode::Always), false) => {
             return Err(format!("{plugin} needs a terminal; run this on one, or use a token"));
         }
@@ -51,17 +62,26 @@ pub async fn run(exec: &ExecConfig) -> Result<Credential, String> {
         )
         .env("KUBERNETES_EXEC_INFO", info.to_string())
         .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
-        .stderr(Stdio::inherit());
+        .stdout(Stdio::piped())
+        .kill_on_drop(true);
 
     // Even one that reads no keys may print a link to follow.
     let _terminal = terminal::borrow(format!("Logging in to Gardener with `{program}`.")).await;
-    let output = tokio::task::spawn_blocking(move || command.output()).await;
-    let output = output.unwrap_or_else(|why| Err(why.into())).map_err(|why| {
+    // It may wait for ever for a browser that nobody will open.
+    let patience = match terminal::is_lost() {
+        true => timing.seconds(30).max(Duration::from_secs(2)),
+        false => Duration::MAX,
+    };
+    let output = async { command.spawn()?.wait_with_output().await };
+    let output = tokio::time::timeout(patience, output).await.map_err(|_| needs_login())?;
+    let output = output.map_err(|why| {
         let hint =
             exec.install_hint.as_deref().map_or("install it, or correct the kubeconfig", str::trim);
         format!("cannot start {plugin} ({why}); {hint}")
     })?;
-    if !output.status.success() {
+    if !output.status.success() && terminal::is_lost() {
+        return Err(needs_login());
+    } else if !output.status.success() {
         return Err(format!("{plugin} failed ({}); log in again", output.status));
     }
     let is_whole = |it: &Credential| {

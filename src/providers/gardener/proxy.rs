@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use ipnet::IpNet;
 use url::{Host, Url};
 
 use crate::{config::Environment, transport::is_loopback};
@@ -51,8 +52,8 @@ fn exempts(entry: &str, server: &Url) -> bool {
     if entry == "*" {
         return true;
     }
-    if let Some((base, length)) = entry.split_once('/') {
-        return address.and_then(|address| is_in_network(address, base, length)).unwrap_or(false);
+    if let Ok(network) = entry.parse::<IpNet>() {
+        return address.is_some_and(|address| network.contains(&address));
     }
     let (host, port) = match entry.rsplit_once(':') {
         Some((host, port)) if entry.parse::<IpAddr>().is_err() => (host, Some(port)),
@@ -68,13 +69,4 @@ fn exempts(entry: &str, server: &Url) -> bool {
         Some(parent) => name.ends_with(&format!(".{parent}")),
         None => !host.is_empty() && (name == host || name.ends_with(&format!(".{host}"))),
     }
-}
-
-fn is_in_network(address: IpAddr, base: &str, length: &str) -> Option<bool> {
-    let shared_bits = match (address, base.parse().ok()?) {
-        (IpAddr::V4(a), IpAddr::V4(b)) => (a.to_bits() ^ b.to_bits()).leading_zeros(),
-        (IpAddr::V6(a), IpAddr::V6(b)) => (a.to_bits() ^ b.to_bits()).leading_zeros(),
-        _ => return None,
-    };
-    Some(shared_bits >= length.parse().ok()?)
 }

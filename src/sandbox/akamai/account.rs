@@ -1,8 +1,10 @@
 //! An Akamai account and its groups.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use crate::sandbox::Estate;
+use super::Call;
+use crate::sandbox::{Estate, Reply, message::Answer};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -98,4 +100,15 @@ impl Estate {
         other.account.switch_key = switch_key.into();
         other
     }
+}
+
+/// The one call of Identity and Access Management that is imitated.
+pub(in crate::sandbox) fn switch_keys(estate: &mut Estate, call: &Call) -> Answer {
+    if call.request.method != "GET" || call.path != ["api-clients", "self", "account-switch-keys"] {
+        return Err(Reply::of_problem(404, &json!({"title": "Not Found", "status": 404})));
+    }
+    let others = estate.other_accounts.values().map(|other| &other.account);
+    let keys = [&estate.account].into_iter().chain(others);
+    let keys = keys.map(|it| json!({"accountSwitchKey": it.switch_key, "accountName": it.name}));
+    Ok(Reply::of_json(200, &Value::from_iter(keys)))
 }

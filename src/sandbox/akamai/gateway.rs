@@ -23,6 +23,7 @@ pub enum Api {
     EdgeWorkers,
     EventViewer,
     Gtm,
+    Identity,
     LegacyCloudlets,
     SharedCloudlets,
     PropertyManager,

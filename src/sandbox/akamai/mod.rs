@@ -14,6 +14,7 @@ pub mod properties;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub(super) use account::switch_keys;
 pub use account::{Account, Group, Permission};
 pub(super) use gateway::serve;
 pub use gateway::{Api, Client, Credentials, Gateway, Grant};

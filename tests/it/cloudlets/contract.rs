@@ -31,7 +31,6 @@ fn answering_with_examples(name: &str, base: &str) -> Rig {
 }
 
 #[test]
-#[ignore = "needs the vendor's spec in ../shared"]
 fn the_shared_examples_parse_to_the_right_values() {
     let rig = answering_with_examples(cloudlets::SHARED, "/cloudlets/v3");
     // The examples of lists hold fewer entries than they count, which is a gap.
@@ -51,7 +50,6 @@ fn the_shared_examples_parse_to_the_right_values() {
 }
 
 #[test]
-#[ignore = "needs the vendor's spec in ../shared"]
 fn the_legacy_examples_parse_to_the_right_values() {
     let rig = answering_with_examples(cloudlets::LEGACY, "/cloudlets/api/v2");
     let shown = rig.run("show cloudlet/legacy/1001 --json").json();

@@ -39,9 +39,10 @@ impl Driver {
 
     /// Before its first scans.
     pub fn starting(rig: &Rig, flags: Flags, goto: &str) -> Self {
-        let launch = Launch { goto: Some(goto.into()), demo: false };
-        let mut session =
-            Session::open(Ok(Arc::new(rig.app(flags))), &launch, Timestamp::now()).unwrap();
+        let app = rig.app(flags.clone());
+        let environment = app.environment().clone();
+        let launch = Launch { goto: Some(goto.into()), demo: false, flags, environment };
+        let mut session = Session::open(Ok(Arc::new(app)), &launch, Timestamp::now()).unwrap();
         session.export_dir = rig.path("");
         Self { session, size: SMALL, skipped: Duration::ZERO }
     }

@@ -1,6 +1,7 @@
 //! The console without a terminal: keys go in, and the screen and the vendor's log are read.
 
 mod accidents;
+mod browsing;
 mod cleaning_up;
 mod dns;
 pub mod driver;

@@ -18,6 +18,7 @@ pub static WORKERS: Kind = Kind {
     name: "workers",
     prefix: "worker",
     title: "Workers",
+    key: None,
     noun: "worker",
     source: "compute",
     grammar: "worker/ID",
@@ -68,6 +69,7 @@ pub fn facts() -> StartupInfo {
             error: None,
         }],
         profile: Some("prod".into()),
+        backup_dir: Box::new(|run| PathBuf::from(format!("/var/lib/unmoor/runs/{run}/backup"))),
         find: Arc::new(judge),
         ..StartupInfo::none()
     }
@@ -268,6 +270,7 @@ impl Script {
         let detail = Detail {
             fields: vec![Field::new("Description", Cell::text("Guards the account pages"))],
             sections: vec![Section {
+                role: SectionRole::Versions,
                 title: "Versions",
                 headings,
                 rows: vec![version("4.10", 9), version("4.9", 30)],
@@ -295,8 +298,7 @@ impl Script {
     pub fn running() -> Self {
         let mut it = Self::scanned();
         it.press("5 Ctrl-D").planned(plan()).press("Enter Enter geo-redirect Enter");
-        let backup = PathBuf::from(format!("/var/lib/unmoor/runs/{}/backup", it.run.id));
-        it.send(Message::RunBegan(it.ticket(), Box::new(it.run.clone()), backup));
+        it.send(Message::RunBegan(it.ticket(), Box::new(it.run.clone())));
         it.happen(95, EventKind::RunStarted { by: "oncall".into(), accepted: Accepted::default() });
         it.happen(95, EventKind::StepStarted { step: it.step(0) });
         it.happen(94, EventKind::BackedUp { step: it.step(0), files: vec!["3.tgz".into()] });

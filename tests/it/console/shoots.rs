@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use unmoor::sandbox::{Estate, gardener::shoot};
+use serde_json::json;
+use unmoor::sandbox::{Estate, Fault, Recorded, Reply, gardener::shoot};
 
 use super::{LARGE, driver::Driver};
 use crate::harness::Rig;
@@ -65,4 +66,18 @@ async fn a_kubeconfig_alone_is_enough_to_delete_a_shoot() {
         rig.sandbox.writes().iter().map(|it| it.method.to_string()).collect::<Vec<_>>(),
         ["PATCH", "DELETE"]
     );
+}
+
+#[tokio::test]
+async fn a_bookmark_moves_the_next_watch_on_and_is_no_row() {
+    let rig = garden();
+    let object = json!({ "kind": "Shoot", "metadata": { "resourceVersion": "9001" } });
+    let body = format!("{}\n", json!({ "type": "BOOKMARK", "object": object }));
+    let reply = Reply::new(200, "application/json", body);
+    rig.sandbox.inject(Fault::on("GET", "*/shoots").query("watch=true").answer(reply));
+    let mut console = Driver::open(&rig, "shoots").await;
+    let is_next = |seen: &Recorded| seen.parameter("resourceVersion").as_deref() == Some("9001");
+    console.until("the next watch", |_| rig.sandbox.requests().iter().any(is_next)).await;
+    console.shows("Shoots [1]");
+    assert_eq!(lists(&rig), 1);
 }

@@ -23,6 +23,7 @@ fn snapshot(name: &str, state: &mut State) {
     for size in [LARGE, SMALL] {
         let screen = render(state, size);
         assert!(!screen.contains(|c| c != '\n' && text::is_unprintable(c)));
+        assert!(!screen.contains(" --"), "a flag is named in:\n{screen}");
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(format!("{name}_{}x{}", size.width, size.height), screen);
         });

@@ -190,7 +190,10 @@ async fn quitting_asks_and_then_pauses_every_run() {
         .shows("Quit with a run under way?")
         .press("Esc");
     assert_eq!(console.session.exit(), None);
-    assert_eq!(console.press("q Enter").session.exit(), Some(Exit::Quit));
+    assert_eq!(
+        console.press("q").shows("Pause it").press("j Enter").session.exit(),
+        Some(Exit::Quit)
+    );
     console.session.close().await;
 
     let runs = rig.run("runs --json").json();

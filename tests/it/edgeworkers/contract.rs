@@ -7,7 +7,6 @@ use super::*;
 use crate::{harness::each, spec::Spec};
 
 #[test]
-#[ignore = "needs the vendor's spec in ../shared"]
 fn the_specs_examples_parse_to_the_right_values() {
     let spec = Spec::load("akamai/edgeworkers-v1.json");
     let rig = Rig::with(|estate| _ = estate.add_edgeworker(42, "geo"));

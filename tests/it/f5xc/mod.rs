@@ -86,7 +86,7 @@ const CASE_D: [&str; 4] = [
 ];
 
 #[test]
-#[ignore = "needs ../shared/specs"]
+#[cfg(check_specs)]
 fn every_call_of_a_delete_and_its_restore_is_as_f5_describes_it() {
     let rig =
         Rig::on(unmoor::sandbox::Sandbox::start(unmoor::sandbox::Estate::demo().unwrap()).unwrap());

@@ -1,5 +1,6 @@
 //! Kubeconfigs, logins, and when the cluster is left alone.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use unmoor::sandbox::{Estate, Fault, gardener::status};
 
@@ -103,6 +104,37 @@ fn files_merge_and_read_as_people_save_them() {
         .map(|file| rig.path(file).display().to_string());
     rig.set("KUBECONFIG", list.join(":"));
     rig.run("doctor --context admin").says("viewer may list Shoots");
+}
+
+#[test]
+fn a_client_certificate_signs_in_from_data_from_files_or_from_a_plugin() {
+    let rig = project().rig;
+    let certificate = &rig.sandbox.client_certificate;
+    let (chain, key) = (certificate.chain_pem(), certificate.key_pem());
+    rig.write("tls/cert.pem", chain.replace('\n', "\r\n"));
+    rig.write("tls/key.pem", &key);
+    let status = json!({ "clientCertificateData": chain, "clientKeyData": key });
+    let credential = json!({ "kind": "ExecCredential", "status": status }).to_string();
+    for user in [
+        json!({
+            "client-certificate-data": BASE64_STANDARD.encode(&chain),
+            "client-key-data": BASE64_STANDARD.encode(&key),
+        }),
+        json!({ "client-certificate": "tls/cert.pem", "client-key": "tls/key.pem" }),
+        json!({ "exec": { "command": "/bin/sh", "args": ["-c", "printf %s \"$0\"", credential] } }),
+    ] {
+        set_user(&rig, user);
+        rig.run("show shoot/garden-shop/web").exits(0).says("web");
+    }
+    for seen in rig.sandbox.requests() {
+        assert!(seen.has_client_certificate && seen.header("authorization").is_none());
+    }
+
+    rig.write("tls/broken.pem", "PLANTED");
+    for key in ["tls/broken.pem", "tls/absent.pem"] {
+        set_user(&rig, json!({ "client-certificate": "tls/cert.pem", "client-key": key }));
+        rig.run("show shoot/garden-shop/web").exits(1).says("key").never_says("PLANTED");
+    }
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Whatever proxy settings kubectl takes.
 
 use std::{
-    io::{Read, Write, copy},
+    io::{BufRead, BufReader, Read, Write, copy},
     net::{TcpListener, TcpStream},
+    sync::mpsc::{self, Receiver},
     thread,
 };
 
@@ -52,17 +53,37 @@ fn no_proxy_exempts_what_it_does_for_kubectl() {
     }
 }
 
-/// Takes one SOCKS5 connection without authentication, and leads it to `server`.
-fn relay(listener: &TcpListener, server: &str) {
-    let (mut client, _) = listener.accept().unwrap();
+fn greet_as_socks(client: &mut TcpStream) -> String {
     client.read_exact(&mut [0; 3]).unwrap();
     client.write_all(&[5, 0]).unwrap();
     client.read_exact(&mut [0; 10]).unwrap();
     client.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).unwrap();
-    let server = TcpStream::connect(server).unwrap();
-    let (mut back, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
-    thread::spawn(move || copy(&mut back, &mut to));
-    copy(&mut client, &mut &server).ok();
+    String::new()
+}
+
+fn greet_as_http(client: &mut TcpStream) -> String {
+    let lines = BufReader::new(&*client).lines().map(Result::unwrap);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").unwrap();
+    head.join("\n")
+}
+
+/// Leads one connection to the sandbox, whatever it asks for, and gives what the greeting heard.
+fn relay(
+    listener: TcpListener,
+    rig: &Rig,
+    greet: fn(&mut TcpStream) -> String,
+) -> Receiver<String> {
+    let (server, (sender, heard)) = (rig.sandbox.host(), mpsc::channel());
+    thread::spawn(move || {
+        let (mut client, _) = listener.accept().unwrap();
+        sender.send(greet(&mut client)).ok();
+        let server = TcpStream::connect(server).unwrap();
+        let (mut back, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+        thread::spawn(move || copy(&mut back, &mut to));
+        copy(&mut client, &mut &server).ok();
+    });
+    heard
 }
 
 #[test]
@@ -71,12 +92,19 @@ fn a_socks_proxy_in_the_kubeconfig_is_used_whatever_no_proxy_says() {
     let url = format!("socks5://{}", listener.local_addr().unwrap());
     let mut rig = with_cluster(&json!({ "proxy-url": url }));
     rig.set("NO_PROXY", "*");
-    let server = rig.sandbox.host();
-    let (used, was_used) = std::sync::mpsc::channel();
-    thread::spawn(move || {
-        relay(&listener, &server);
-        used.send(()).ok();
-    });
+    let heard = relay(listener, &rig, greet_as_socks);
     rig.run("show shoot/garden-shop/web").exits(0).says("web");
-    was_used.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+    heard.try_recv().unwrap();
+}
+
+#[test]
+fn an_http_proxy_gets_its_password_and_never_the_token() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://me:s3cret@{}", listener.local_addr().unwrap());
+    let rig = with_cluster(&json!({ "proxy-url": url }));
+    let heard = relay(listener, &rig, greet_as_http);
+    rig.run("show shoot/garden-shop/web").exits(0).says("web").never_says("s3cret");
+    let head = heard.try_recv().unwrap();
+    assert!(head.starts_with(&format!("CONNECT {} ", rig.sandbox.host())), "{head}");
+    assert!(head.contains("Basic bWU6czNjcmV0") && !head.contains("Bearer"), "{head}");
 }

@@ -98,6 +98,43 @@ fn a_saved_plan_applies_a_paused_run_resumes_and_a_finished_one_restores() {
     try_each(&kept(), check);
 }
 
+/// Stops the workflow half-way, and has the kept state directory finish it.
+fn check_unfinished(workflow: &Workflow) {
+    let mut trial = Trial::on(workflow.arrange);
+    let command = trial.lead_up_to(workflow);
+    let hold = if command.contains("--soak") { "" } else { "--hold-before production" };
+    trial.unleash_vendor();
+    trial.rig.run(&format!("{command} {hold} {CHOICES} {CONSENT}")).exits(4);
+
+    let (runs, host) = (trial.rig.path("state/runs"), trial.rig.sandbox.host());
+    let name = workflow.to_string().replace(' ', "-");
+    let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/unfinished").join(name);
+    if std::env::var_os("UNMOOR_TEST_RECORD").is_some() && !kept.exists() {
+        copy_folder(&runs, &kept);
+        replace_in_plans(&kept, &host, HOST);
+    }
+    std::fs::remove_dir_all(trial.rig.path("state")).unwrap();
+    copy_folder(&kept, &runs);
+    replace_in_plans(&runs, HOST, &host);
+
+    let listed = trial.rig.run("runs --json").exits(0).json();
+    let paused = listed["runs"].as_array().unwrap().iter().find(|run| run["state"] == "paused");
+    let id = paused.unwrap()["id"].as_str().unwrap();
+    trial.rig.run(&format!("resume {id} --now {CONSENT}")).exits(0);
+    trial.rig.run(&format!("report {id}")).exits(0).says("State: done");
+    trial.snapshot().assert_equals(&finished(workflow).snapshot());
+}
+
+#[test]
+fn a_kept_restore_soak_and_retire_go_on_to_their_ends() {
+    let names = [
+        "restore after edgeworker delete",
+        "edgeworker soak",
+        "retire a site but its edge hostname",
+    ];
+    try_each(&names.map(workflows::named), check_unfinished);
+}
+
 #[test]
 fn a_newer_format_is_refused_in_every_file() {
     let [workflow, ..] = kept();

@@ -90,6 +90,11 @@ fn settings(rounds: u64) -> u64 {
     rig.profile(
         "protect = ['edgeworker/geo', 'activation/*/production']\naccept = ['gap:denied:*']",
     );
+    rig.variables.retain(|(name, _)| !name.starts_with("F5XC"));
+    rig.write("home/cert.pem", rig.sandbox.client_certificate.chain_pem());
+    rig.write("home/key.pem", rig.sandbox.client_certificate.key_pem());
+    let url = format!("https://{}/api", rig.sandbox.host());
+    rig.write("home/.vesconfig", format!("server-urls: {url}\ncert: ~/cert.pem\nkey: ~/key.pem\n"));
     // Opening sends nothing, so a damaged host is never contacted.
     let origins = || {
         let app = App::open(Flags::default(), Environment::isolated(rig.variables.clone())).ok()?;
@@ -101,7 +106,7 @@ fn settings(rounds: u64) -> u64 {
     };
     let good = origins().unwrap();
     let is_good = || origins().as_ref() == Some(&good);
-    ["edgerc", "config.toml", "kubeconfig"]
+    ["edgerc", "config.toml", "kubeconfig", "home/.vesconfig", "home/key.pem"]
         .iter()
         .map(|name| feed(&rig.path(name), rounds, is_good))
         .sum()

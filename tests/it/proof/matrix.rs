@@ -87,6 +87,11 @@ fn at_writes(requests: &[Recorded]) -> Vec<Mishap> {
             .extend(deaths.map(|(effect, meanwhile)| {
                 Mishap::KilledWriting(write.clone(), effect, meanwhile)
             }));
+        mishaps.extend([
+            Mishap::KilledInBackground(write.clone(), Effect::Lost),
+            Mishap::KilledInBackground(write.clone(), Effect::Applied),
+            Mishap::PausedInBackground(write.clone()),
+        ]);
         let answers = [
             Answer::ServerError(Effect::Lost),
             Answer::ServerError(Effect::Applied),

@@ -17,7 +17,10 @@ use super::{
     copy_folder, files_under,
     trial::{CONSENT, Cue, Trial, assert_done},
 };
-use crate::harness::{Ran, signal};
+use crate::{
+    background::Detached,
+    harness::{Ran, Rig, eventually, signal},
+};
 
 /// A journal event: its name and step, and how many such came before it.
 #[derive(Clone, Debug)]
@@ -79,6 +82,10 @@ pub enum Mishap {
     DiskFull(usize),
     /// SIGHUP, with nobody left to read the output.
     HungUp(Write),
+    /// A background process gets SIGKILL while its write is unanswered.
+    KilledInBackground(Write, Effect),
+    /// A background process is asked to pause once the vendor has had this write.
+    PausedInBackground(Write),
     /// Two processes apply the plan at once.
     Rivalled,
 }
@@ -104,6 +111,7 @@ impl Mishap {
             Self::Answered(..) => "500, 429, a proxy's page or no reply",
             Self::DiskFull(_) => "full disk",
             Self::HungUp(_) => "SIGHUP",
+            Self::KilledInBackground(..) | Self::PausedInBackground(_) => "in the background",
         }
     }
 
@@ -119,10 +127,11 @@ impl Mishap {
     pub fn applies_write(&self) -> bool {
         match self {
             Self::KilledWriting(_, effect, _)
+            | Self::KilledInBackground(_, effect)
             | Self::Answered(_, Answer::ServerError(effect) | Answer::Dropped(effect)) => {
                 *effect == Effect::Applied
             }
-            Self::HungUp(_) => true,
+            Self::HungUp(_) | Self::PausedInBackground(_) => true,
             _ => false,
         }
     }
@@ -158,6 +167,16 @@ impl Mishap {
             }
             Self::DiskFull(room) => fill_disk(trial, *room),
             Self::HungUp(write) => hang_up(trial, write),
+            Self::KilledInBackground(write, effect) => {
+                let fault = write.with(*effect).hang();
+                strike_background(trial, fault, |_, process| process.kill())
+            }
+            Self::PausedInBackground(write) => {
+                let fault = write.with(Effect::Applied).disconnect().after(Estate::freeze);
+                strike_background(trial, fault, |rig, process| {
+                    rig.run(&format!("pause {}", process.run)).exits(0);
+                })
+            }
             Self::Rivalled => {
                 at_once(trial, &format!("apply plan.json {CONSENT}"));
                 true
@@ -302,4 +321,32 @@ fn hang_up(trial: &mut Trial, write: &Write) -> bool {
     assert_eq!(trial.journal().last().unwrap()["event"], "run-ended");
     recover(trial, Meanwhile::Nothing);
     true
+}
+
+/// Strikes a background process once the fault has come, and has another one finish the run.
+fn strike_background(trial: &mut Trial, fault: Fault, strike: fn(&Rig, &Detached)) -> bool {
+    trial.rig.sandbox.inject(fault);
+    trial.unleash_vendor();
+    let has_come = || trial.requests().iter().any(|seen| seen.injected);
+    let mut process = Detached::start(&trial.rig, &format!("apply plan.json {CONSENT}"));
+    let resume = format!("resume {} --now", process.run);
+    eventually(|| has_come() || !process.is_alive());
+    if !has_come() && trial.run().unwrap().only_soaks() {
+        drop(process);
+        process = Detached::start(&trial.rig, &resume);
+        eventually(|| has_come() || !process.is_alive());
+    }
+    strike(&trial.rig, &process);
+    eventually(|| !process.is_alive());
+    drop(process);
+
+    trial.unleash_vendor();
+    // The first may stop at a soak.
+    for _ in 0..2 {
+        if trial.run().unwrap().state != RunState::Done {
+            drop(Detached::start(&trial.rig, &resume).watch(&trial.rig));
+        }
+    }
+    assert_done(trial.run());
+    has_come()
 }

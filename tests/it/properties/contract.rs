@@ -6,7 +6,6 @@ use super::*;
 use crate::spec::Spec;
 
 #[test]
-#[ignore = "needs the vendor's spec in ../shared"]
 fn the_specs_examples_parse_to_the_right_values() {
     let (spec, rig) = (Spec::load("akamai/papi-v1.json"), Rig::with(|_| ()));
     let one = "/properties/{propertyId}";

@@ -66,7 +66,7 @@ fn fill(estate: &mut Estate, size: Size) {
         property.hostname(&name, &edge).live_on_both();
         estate.zone("example.com").set(&name, "CNAME", 300, &[&format!("{edge}.")]);
     }
-    estate.zone("example.com").backdate(unmoor::model::ago(30 * unmoor::model::A_DAY));
+    estate.zone("example.com").backdate(unmoor::model::ago(30 * unmoor::model::DAY));
 }
 
 /// With an empty cache.

@@ -33,7 +33,6 @@ pub const EXCEPTIONS: &[Exception] = &[
 ];
 
 #[test]
-#[ignore = "needs the vendors' specs in ../shared"]
 fn the_examples_parse_to_the_right_values() {
     let (spec, rig) = (Spec::load(SPEC), rig(|_| {}));
     for template in ["/zones", "/zones/{zone}", "/zones/{zone}/recordsets", "/changelists/{zone}"] {

@@ -118,7 +118,6 @@ pub const EXCEPTIONS: &[Exception] = &[
 ];
 
 #[tokio::test]
-#[ignore = "needs the vendors' specs in ../shared"]
 async fn every_endpoint_of_the_sandbox_keeps_to_the_spec() {
     let sandbox = Sandbox::start(Estate::demo().unwrap()).unwrap();
     sandbox.edit(|estate| {
@@ -193,7 +192,6 @@ async fn every_endpoint_of_the_sandbox_keeps_to_the_spec() {
 }
 
 #[tokio::test]
-#[ignore = "needs the vendors' specs in ../shared"]
 async fn the_checker_passes_the_examples_and_refuses_what_the_spec_does_not_describe() {
     let spec = Spec::load(SPEC);
     let sandbox = Sandbox::start(Estate::default()).unwrap();

@@ -29,7 +29,7 @@ impl Listing for Findings {
 
     const SORT: Option<usize> = None;
     const EXPORT_RANK: u8 = 5;
-    const IS_WIDE: bool = true;
+    const NAME: usize = 2;
 
     fn title(&self) -> &'static str {
         View::Findings.title()
@@ -157,7 +157,7 @@ impl Listing for Findings {
     }
 
     fn preview(&self, finding: &Finding, store: &Store, page: &mut Page) {
-        describe::finding(page, finding, usize::MAX);
+        describe::finding(page, store, finding, usize::MAX);
         traffic_text::section(page, store, &finding.address, false);
         page.heading(&finding.name);
         describe::summary(page, store, &finding.address);

@@ -3,7 +3,10 @@
 
 use jiff::Timestamp;
 
-use crate::{console::widgets::words, model::Cell};
+use crate::{
+    console::widgets::words,
+    model::{Cell, text},
+};
 
 type Reader<T> = Box<dyn Fn(&T, usize) -> Cell + Send>;
 
@@ -30,7 +33,7 @@ impl Haystacks {
         let mut all = Self::default();
         for item in items {
             for column in 0..columns {
-                all.text += &words::cell(&cell(item, column), now).to_lowercase();
+                all.text += &text::clean(&words::cell(&cell(item, column), now)).to_lowercase();
                 all.text.push('\n');
             }
             all.ends.push(all.text.len());
@@ -38,14 +41,10 @@ impl Haystacks {
         all
     }
 
-    /// For each row, whether it holds the needle.
-    pub fn search(&self, needle: &str) -> Vec<bool> {
-        let (finder, mut start) = (memchr::memmem::Finder::new(needle), 0);
-        let rows = self
-            .ends
-            .iter()
-            .map(|end| self.text.as_bytes().get(std::mem::replace(&mut start, *end)..*end));
-        rows.map(|row| row.and_then(|row| finder.find(row)).is_some()).collect()
+    /// A row's cells, each on a line.
+    pub fn row(&self, at: usize) -> &str {
+        let start = at.checked_sub(1).and_then(|before| self.ends.get(before)).unwrap_or(&0);
+        self.ends.get(at).and_then(|end| self.text.get(*start..*end)).unwrap_or_default()
     }
 }
 
@@ -91,7 +90,7 @@ mod tests {
         };
         let index = Index::of(listing, &[true, true], Timestamp::UNIX_EPOCH);
         assert_eq!(index.orders, [Some(vec![2, 1, 0]), Some(vec![0, 2, 1])]);
-        assert_eq!(index.haystacks.search("host-1"), [true, false, false]);
-        assert_eq!(index.haystacks.search("1\nhost"), [false; 3]);
+        let rows = [0, 1, 2].map(|at| index.haystacks.row(at));
+        assert_eq!(rows, ["host-10\n1\n", "host-9\n3\n", "api\n2\n"]);
     }
 }

@@ -1,7 +1,9 @@
 //! The one table. A [`Listing`] says what its rows are.
 
+mod filter;
 mod findings;
 mod index;
+mod matches;
 mod objects;
 mod rows;
 mod runs;
@@ -10,6 +12,7 @@ use super::ExportDialog;
 use std::collections::HashSet;
 
 pub use findings::Findings;
+pub use matches::Matches;
 pub use objects::Objects;
 use ratatui::{
     layout::{Position, Rect},
@@ -35,6 +38,10 @@ use crate::{
 
 /// For the cursor, a mark and the sign of a stale row.
 const GUTTER: u16 = 3;
+/// From this width on, every column fits beside the detail. Below it the detail goes underneath.
+const SIDE_BY_SIDE: u16 = 200;
+/// The rows of the detail on a small screen, with its title.
+const SMALL_DETAIL: usize = 5;
 
 pub trait Listing: 'static {
     type Item: Send;
@@ -99,8 +106,11 @@ pub trait Listing: 'static {
         false
     }
 
-    /// Whether its columns need the whole width, so that the detail goes under them.
-    const IS_WIDE: bool = false;
+    /// A filter's matches in this column come first.
+    const NAME: usize = 0;
+
+    /// Whether its cells are cut so short that even a small screen needs the detail.
+    const NEEDS_PREVIEW: bool = false;
 
     /// Where the hint for the export key stands among the others.
     const EXPORT_RANK: u8 = 15;
@@ -180,12 +190,33 @@ impl<L: Listing> Table<L> {
     }
 
     /// The rows, and where there is room the detail.
-    fn panes(pane: Pane) -> (Pane, Option<Pane>) {
-        if !(L::IS_WIDE && pane.is_wide) {
-            return pane.with_side();
-        }
-        let (rows, detail) = pane.split(usize::from(pane.area.height) * 3 / 5);
+    fn panes(store: &Store, pane: Pane) -> (Pane, Option<Pane>) {
+        let height = usize::from(pane.area.height);
+        let (rows, detail) = match pane.is_wide {
+            true if store.startup.panes.hides_detail => return (pane, None),
+            true if pane.area.width >= SIDE_BY_SIDE => return pane.with_side(),
+            true => pane.split(height * 2 / 3),
+            false if L::NEEDS_PREVIEW => pane.split(height.saturating_sub(SMALL_DETAIL)),
+            false => return (pane, None),
+        };
         (rows, Some(detail))
+    }
+
+    /// A wide pane has two columns of text.
+    fn draw_detail(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
+        canvas.pane(pane, vec![Span::styled("Detail", theme::TITLE)], Vec::new());
+        let area = pane.inside();
+        let has_two = area.width > SIDE_BY_SIDE / 2 && !L::NEEDS_PREVIEW;
+        let left = Rect { width: if has_two { area.width / 2 } else { area.width }, ..area };
+        let mut page = Page::new(left);
+        if let Some(item) = self.rows.current() {
+            self.listing.preview(item, store, &mut page);
+        }
+        if has_two {
+            let right = Rect { x: left.right(), ..left };
+            ScrollView::of(right, page.split_off(area.height.into())).draw(canvas);
+        }
+        ScrollView::of(left, page).draw(canvas);
     }
 
     fn is_filtered(&self) -> bool {
@@ -381,7 +412,7 @@ impl<L: Listing> Screen for Table<L> {
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
-        let inside = Self::panes(pane).0.inside();
+        let inside = Self::panes(store, pane).0.inside();
         self.rows.area =
             Rect { y: inside.y + 1, height: inside.height.saturating_sub(1), ..inside };
         self.rows.arrange(&self.listing, store, self.sort, self.filter.value());
@@ -393,7 +424,11 @@ impl<L: Listing> Screen for Table<L> {
         let columns = self.listing.headings(store).into_iter().zip(&self.rows.widths).enumerate();
         let wishes = columns.map(|(column, (heading, width))| {
             let is_sorted = self.sort.column == Some(column);
-            let rank = if is_sorted { 0 } else { heading.rank };
+            let rank = if is_sorted || self.rows.matched_columns.contains(&column) {
+                0
+            } else {
+                heading.rank
+            };
             (
                 Heading { rank, ..heading },
                 (heading.title.len() + usize::from(is_sorted)).max(*width),
@@ -403,7 +438,7 @@ impl<L: Listing> Screen for Table<L> {
     }
 
     fn draw(&self, store: &Store, canvas: &mut Canvas, pane: Pane) {
-        let (main, side) = Self::panes(pane);
+        let (main, side) = Self::panes(store, pane);
         let rest = canvas.pane(main, self.title(store), self.listing.notes(store));
         if self.is_filtering {
             self.filter.draw(canvas, rest, "/");
@@ -422,13 +457,7 @@ impl<L: Listing> Screen for Table<L> {
             ScrollView::of(self.rows.area, page).draw(canvas);
         }
         if let Some(side) = side {
-            canvas.pane(side, vec![Span::styled("Detail", theme::TITLE)], Vec::new());
-            let mut page = Page::new(side.inside());
-            self.rows
-                .current()
-                .into_iter()
-                .for_each(|item| self.listing.preview(item, store, &mut page));
-            ScrollView::of(side.inside(), page).draw(canvas);
+            self.draw_detail(store, canvas, side);
         }
     }
 }

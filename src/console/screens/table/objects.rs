@@ -185,7 +185,7 @@ impl Listing for Objects {
         }
         for finding in describe::findings_on(store, &row.address) {
             page.blank();
-            describe::finding(page, finding, 1);
+            describe::finding(page, store, finding, 1);
         }
         traffic_text::section(page, store, &row.address, false);
         describe::users(page, store, &row.address);

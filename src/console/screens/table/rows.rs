@@ -1,7 +1,7 @@
 //! A table's rows in the order shown. The cursor and the marks follow keys, never positions.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     mem::replace,
 };
 
@@ -9,6 +9,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::{
     Listing,
+    filter::Filter,
     index::{Haystacks, Index},
 };
 use crate::console::{
@@ -53,6 +54,8 @@ pub struct Rows<L: Listing> {
     /// The sort and filter that those were made for.
     made_for: Option<(Sort, String)>,
     pub widths: Vec<usize>,
+    /// The columns in which the filter has matched.
+    pub matched_columns: BTreeSet<usize>,
     pub marks: BTreeMap<L::Key, Target>,
     pub hidden_marks: usize,
     pub cursor: usize,
@@ -75,6 +78,7 @@ impl<L: Listing> Rows<L> {
             shown: Vec::new(),
             made_for: None,
             widths: Vec::new(),
+            matched_columns: BTreeSet::new(),
             marks: BTreeMap::new(),
             hidden_marks: 0,
             cursor: 0,
@@ -243,13 +247,16 @@ impl<L: Listing> Rows<L> {
     fn filter(&mut self, listing: &L, store: &Store, filter: &str) {
         self.shown.clone_from(&self.sorted);
         self.hidden_marks = 0;
+        self.matched_columns.clear();
         if filter.is_empty() {
             return;
         }
         let cell = |item: &L::Item, column| listing.cell(item, column, store);
         let make = || Haystacks::of(&self.items, self.widths.len(), cell, store.now);
-        let matches = self.haystacks.get_or_insert_with(make).search(filter);
-        self.shown.retain(|at| matches.get(*at) == Some(&true));
+        let filter = Filter::parse(filter, &listing.headings(store), L::NAME);
+        let filtered = filter.apply(&self.sorted, self.haystacks.get_or_insert_with(make));
+        self.shown = filtered.rows;
+        self.matched_columns = filtered.columns;
         if !self.marks.is_empty() {
             let visible = self.iter().filter(|item| self.marks.contains_key(&L::key(item))).count();
             self.hidden_marks = self.marks.len().saturating_sub(visible);

@@ -7,7 +7,10 @@ mod rollback;
 
 pub use proposal::Goal;
 use proposal::{Planning, Proposal};
-use ratatui::{layout::Margin, text::Span};
+use ratatui::{
+    layout::{Margin, Rect},
+    text::Span,
+};
 use rollback::Diff;
 
 use super::{RunPane, describe};
@@ -32,6 +35,7 @@ pub struct Wizard {
     refusal: Option<Error>,
     diff: Option<Diff>,
     body: ScrollView<Choice>,
+    popup: Pane,
 }
 
 enum Stage {
@@ -84,6 +88,7 @@ impl Wizard {
             refusal: None,
             diff: None,
             body: ScrollView::default(),
+            popup: Pane::default(),
         });
     }
 
@@ -231,7 +236,7 @@ impl Wizard {
     fn write(&self, page: &mut Page<Choice>, store: &Store) {
         if let Some(refusal) = &self.refusal {
             page.text("Not started; nothing has been changed", theme::PRODUCTION);
-            page.item(Span::styled("✗ ", theme::BAD), refusal, theme::PLAIN);
+            page.item(Span::styled("✗ ", theme::BAD), words::sentence(refusal), theme::PLAIN);
             page.blank();
         }
         match (&self.stage, self.proposal.plan()) {
@@ -259,7 +264,9 @@ impl Wizard {
         page.blank();
         match &self.proposal.planning {
             Planning::Asked(_) => page.text("Planning from fresh reads…", theme::ACCENT),
-            Planning::Failed(error) => page.item(Span::styled("✗ ", theme::BAD), error, theme::BAD),
+            Planning::Failed(error) => {
+                page.item(Span::styled("✗ ", theme::BAD), words::sentence(error), theme::BAD)
+            }
             Planning::NotAsked | Planning::Made(_) => {}
         }
     }
@@ -271,15 +278,19 @@ impl Wizard {
         }
     }
 
-    /// The page, and under it whatever is being typed.
-    fn parts(&self, pane: Pane) -> (Pane, Pane) {
-        let inside = Pane { area: pane.popup(usize::MAX).inside(), ..pane };
-        let foot = match &self.stage {
-            Stage::Confirm(phrase) => phrase.height(inside.area),
+    /// The rows under the page, for whatever is being typed.
+    fn foot(&self, inside: Rect) -> usize {
+        match &self.stage {
+            Stage::Confirm(phrase) => phrase.height(inside),
             Stage::Editing(..) => 1,
             _ => 0,
-        };
-        inside.split(usize::from(inside.area.height).saturating_sub(foot))
+        }
+    }
+
+    /// The page, and the foot.
+    fn parts(&self) -> (Pane, Pane) {
+        let inside = Pane { area: self.popup.inside(), ..self.popup };
+        inside.split(usize::from(inside.area.height).saturating_sub(self.foot(inside.area)))
     }
 
     /// The stages, or only this one where they would cut the title, whose end names the network.
@@ -438,7 +449,7 @@ impl Screen for Wizard {
                     diff.read = Some(read.clone());
                 }
             }
-            (Message::RunBegan(ticket, run, _), Stage::Starting(awaited)) if ticket == awaited => {
+            (Message::RunBegan(ticket, run), Stage::Starting(awaited)) if ticket == awaited => {
                 cx.close();
                 cx.open(RunPane::new(run.id.clone()));
             }
@@ -454,21 +465,23 @@ impl Screen for Wizard {
     }
 
     fn lay_out(&mut self, store: &Store, pane: Pane) {
-        let area = self.parts(pane).0.area;
-        let mut page = Page::new(area);
+        let inside = pane.popup(0).inside();
+        let mut page = Page::new(inside);
         self.write(&mut page, store);
-        self.body.set(area, page);
+        page.trim();
+        self.popup = pane.popup(page.height() + self.foot(inside));
+        self.body.set(self.parts().0.area, page);
     }
 
-    fn draw(&self, _: &Store, canvas: &mut Canvas, pane: Pane) {
+    fn draw(&self, _: &Store, canvas: &mut Canvas, _: Pane) {
         let is_production = self.proposal.plan().is_some_and(|plan| plan.changes_production());
         let border = if is_production { theme::BAD } else { theme::ACCENT };
-        let (popup, title) = (pane.popup(usize::MAX), self.crumb());
+        let (popup, title) = (self.popup, self.crumb());
         // Two corners, and a space on each side of the title and of the trail.
         let spare = usize::from(popup.area.width).saturating_sub(words::width(&title) + 6);
         canvas.popup(popup, border, &title, self.trail(spare));
         self.body.draw(canvas);
-        let foot = self.parts(pane).1.area;
+        let foot = self.parts().1.area;
         match &self.stage {
             Stage::Confirm(phrase) => phrase.draw(canvas, foot),
             Stage::Editing(choice, field) => {

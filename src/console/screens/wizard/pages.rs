@@ -33,12 +33,20 @@ pub fn network(page: &mut Page<Choice>, proposal: &Proposal) {
 }
 
 pub fn blockers(page: &mut Page<Choice>, plan: &Plan) {
-    if !plan.blockers.is_empty() {
+    let (questions, blockers): (Vec<_>, Vec<_>) =
+        plan.blockers.iter().partition(|blocker| blocker.lacks.is_some());
+    if !blockers.is_empty() {
         page.blank();
         page.text("Blocked; nothing has been changed", theme::PRODUCTION);
     }
-    for blocker in &plan.blockers {
-        page.item(Span::styled("✗ ", theme::BAD), &blocker.reason, theme::PLAIN);
+    for blocker in blockers {
+        page.item(Span::styled("✗ ", theme::BAD), words::advice(&blocker.reason), theme::PLAIN);
+    }
+    if !questions.is_empty() {
+        page.heading(format!("{} first", text::count(questions.len(), "question")));
+    }
+    for question in questions {
+        page.item(Span::styled("? ", theme::TITLE), words::advice(&question.reason), theme::PLAIN);
     }
 }
 
@@ -66,7 +74,7 @@ pub fn impact(page: &mut Page<Choice>, store: &Store, proposal: &Proposal, plan:
     if !plan.notices.is_empty() {
         page.heading("Worth knowing");
         for notice in &plan.notices {
-            page.item("· ", notice, theme::PLAIN);
+            page.item("· ", words::advice(notice), theme::PLAIN);
         }
     }
 }
@@ -163,7 +171,7 @@ pub fn choices(page: &mut Page<Choice>, store: &Store, proposal: &Proposal) {
         page.heading("Cautions: accept each one to go on");
         for caution in &plan.cautions {
             page.pick(Choice::Caution(caution.id.clone()), |page| {
-                page.checkbox(caution.accepted, &caution.reason)
+                page.checkbox(caution.accepted, words::advice(&caution.reason))
             });
             page.item("    ", &caution.id, theme::QUIET);
         }
@@ -257,6 +265,9 @@ pub fn confirmation(page: &mut Page<Choice>, store: &Store, proposal: &Proposal,
         count => {
             page.field("Changes", format!("{steps}, {count} on PRODUCTION"), theme::PRODUCTION)
         }
+    }
+    if let Some(estimate) = plan.estimate() {
+        page.field("Takes", estimate, theme::PLAIN);
     }
     let first = |undo| plan.steps.iter().find(|step| step.undo == undo);
     if plan.first_irreversible().is_none() {

@@ -262,7 +262,10 @@ impl Proposal {
     pub fn clear_plan(&self) -> Result<&Plan, String> {
         let plan = self.plan().ok_or("There is no plan yet")?;
         match plan.unaccepted().count() {
-            _ if !plan.blockers.is_empty() => Err("The plan is blocked".into()),
+            _ if plan.blockers.iter().any(|it| it.lacks.is_none()) => {
+                Err("The plan is blocked".into())
+            }
+            _ if !plan.blockers.is_empty() => Err("Answer the question first".into()),
             _ if plan.steps.is_empty() => Err("There is nothing to do".into()),
             0 => Ok(plan),
             count => {

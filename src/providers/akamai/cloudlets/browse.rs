@@ -20,8 +20,7 @@ pub async fn scan(client: &Client, sink: Sink<'_, Found>) {
 async fn scan_family(client: &Client, family: Family, sink: Sink<'_, Found>) {
     let (policies, fault) = client.policies(family).await;
     if let Some(fault) = fault {
-        let lost = format!("Not all {family} cloudlet policies are known");
-        sink(Found::Gap(Gap::new(SOURCE, format_args!("{SOURCE}:{family}"), &lost, &fault)));
+        sink(Found::Gap(unlisted(family, &fault)));
     }
     if family == Family::Shared {
         policies.iter().flat_map(Policy::gaps).for_each(|gap| sink(Found::Gap(gap)));
@@ -53,6 +52,11 @@ pub async fn complete(client: &Client, policy: &mut Policy) -> (Row, Vec<Gap>) {
             (unread_row(policy, &Live::Unknown), vec![gap(policy, "activations", &fault)])
         }
     }
+}
+
+pub fn unlisted(family: Family, fault: &Fault) -> Gap {
+    let lost = format!("Not all {family} cloudlet policies are known");
+    Gap::new(SOURCE, format_args!("{SOURCE}:{family}"), &lost, fault)
 }
 
 pub fn gap(policy: &Policy, part: &str, fault: &Fault) -> Gap {

@@ -12,7 +12,9 @@ use super::{
     policy::{Association, Operation, Phase, Policy, PropertyVersion, Signature, Version},
     rules,
 };
-use crate::model::{Cell, Detail, Direction, Fault, Field, Network, Section, distinct_gaps, text};
+use crate::model::{
+    Cell, Detail, Direction, Fault, Field, Network, Section, SectionRole, distinct_gaps, text,
+};
 
 pub async fn read(client: &Client, key: Key) -> Result<Option<Detail>, Fault> {
     let Some(mut policy) = client.record(key).await? else { return Ok(None) };
@@ -109,7 +111,12 @@ fn version_section(policy: &Policy, versions: &[Version]) -> Section {
         ]
     };
     let headings = &["Version", "Live on", "Changed", "By", "Description"];
-    Section { title: "Versions", headings, rows: versions.iter().rev().map(row).collect() }
+    Section {
+        role: SectionRole::Versions,
+        title: "Versions",
+        headings,
+        rows: versions.iter().rev().map(row).collect(),
+    }
 }
 
 fn history(policy: &Policy) -> Section {
@@ -135,7 +142,12 @@ fn history(policy: &Policy) -> Section {
     } else {
         &["Operation", "Version", "Network", "Status", "When", "By", "Note"]
     };
-    Section { title: "Activations", headings, rows: operations.into_iter().map(row).collect() }
+    Section {
+        role: SectionRole::Other,
+        title: "Activations",
+        headings,
+        rows: operations.into_iter().map(row).collect(),
+    }
 }
 
 fn associations(policy: &Policy) -> Section {
@@ -149,5 +161,10 @@ fn associations(policy: &Policy) -> Section {
         vec![Cell::text(name), cell(&live.production), cell(&live.staging), cell(newest)]
     };
     let headings = &["Property", "Production", "Staging", "Newest"];
-    Section { title: "Associations", headings, rows: policy.associations.iter().map(row).collect() }
+    Section {
+        role: SectionRole::Other,
+        title: "Associations",
+        headings,
+        rows: policy.associations.iter().map(row).collect(),
+    }
 }

@@ -40,6 +40,7 @@ impl policy::Operation {
             by: self.made.by.clone(),
             notified: None,
             at: self.made.at,
+            ended: self.finished,
             note: None,
             failure: self.note.clone().filter(|_| phase == Phase::Failed),
         }

@@ -11,6 +11,7 @@ pub static CLOUDLETS: Kind = Kind {
     name: "cloudlets",
     prefix: "cloudlet",
     title: "Cloudlets",
+    key: None,
     noun: "cloudlet policy",
     source: SOURCE,
     grammar: "cloudlet/shared/ID or cloudlet/legacy/ID, where a name may stand for the ID",

@@ -11,6 +11,7 @@ mod policy;
 mod probes;
 mod product;
 mod rules;
+mod search;
 mod terraform;
 mod timeline;
 mod users;
@@ -32,10 +33,10 @@ use super::properties::Properties;
 use crate::{
     lifecycle::{self, Resource},
     model::{
-        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Glance, Intent,
-        Interest, Network, Observation, PlanFragment, Probe, Provider, Row, Scope, ServedName,
-        Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usages, VersionFile, Want,
-        WriteResult,
+        Access, Action, Address, Attempt, Check, Choices, Corpus, Detail, Fault, Found, Glance,
+        Intent, Interest, Kind, Network, Observation, PlanFragment, Probe, Provider, Row, Scope,
+        ServedName, Sink, Step, StepContext, Subject, Timeline, Timing, Undoing, Usages,
+        VersionFile, Want, WriteResult,
     },
     transport::{Api, Host, Pacer, RateLimit},
 };
@@ -106,6 +107,10 @@ impl Provider for Cloudlets {
 
     async fn scan(&self, _scope: &Scope, sink: Sink<'_, Found>) {
         browse::scan(&self.client, sink).await;
+    }
+
+    async fn corpus(&self, _: &'static Kind) -> Corpus {
+        search::corpus(&self.client).await
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {

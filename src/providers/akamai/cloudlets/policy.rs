@@ -60,6 +60,8 @@ pub struct Operation {
     pub status: String,
     pub note: Option<String>,
     pub made: Signature,
+    /// Only shared policies say.
+    pub finished: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +108,12 @@ impl PropertyVersion {
 impl Operation {
     pub fn is(&self, phase: Phase) -> bool {
         self.phase == phase
+    }
+
+    /// Whether its version is on its network, may be, or is on its way there.
+    pub fn may_be_served(&self) -> bool {
+        self.direction == Direction::Activating
+            && !matches!(self.phase, Phase::Past | Phase::Failed)
     }
 
     /// Whether it may yet take effect.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{client::Client, kinds::Key};
-use crate::model::{Cell, Fault, Section, VersionFile, text};
+use crate::model::{Cell, Fault, Section, SectionRole, VersionFile, text};
 
 /// Made up by the server for each version, so they would differ where no rule does.
 const GENERATED: [&str; 2] = ["akaRuleId", "location"];
@@ -59,7 +59,21 @@ pub fn section(versions: &[(u64, Value)]) -> Section {
             ]);
         }
     }
-    Section { title: "Match rules", headings: &["Version", "Rule", "When", "Then"], rows }
+    Section {
+        role: SectionRole::Rules,
+        title: "Match rules",
+        headings: &["Version", "Rule", "When", "Then"],
+        rows,
+    }
+}
+
+/// Each rule of a version as `name: when → then`.
+pub fn lines(version: &Value) -> Vec<String> {
+    let line = |rule: &Map<String, Value>| {
+        let name = rule.get("name").filter(|name| is_set(name)).map(|name| plain(name) + ": ");
+        format!("{}{} → {}", name.unwrap_or_default(), condition(rule), action(rule))
+    };
+    of(version).iter().filter_map(Value::as_object).map(line).collect()
 }
 
 fn plain(value: &Value) -> String {

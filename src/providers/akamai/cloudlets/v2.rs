@@ -127,6 +127,7 @@ impl Activation {
             status: info.status,
             note: info.status_detail.filter(|detail| !detail.is_empty()),
             made: signature(info.activated_by, info.activation_date),
+            finished: None,
         };
         let is_same = |known: &Operation| {
             (&known.property, known.network, known.version, known.phase, known.made.at)

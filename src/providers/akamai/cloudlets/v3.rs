@@ -88,6 +88,7 @@ pub struct Activation {
     failure_details: Option<String>,
     created_by: Option<String>,
     created_date: Option<Timestamp>,
+    finish_date: Option<Timestamp>,
 }
 
 impl From<Activation> for Operation {
@@ -117,6 +118,7 @@ impl From<Activation> for Operation {
             },
             status,
             note: wire.failure_details,
+            finished: wire.finish_date,
             made: Signature { by: wire.created_by, at: wire.created_date },
         }
     }

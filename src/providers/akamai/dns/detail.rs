@@ -10,7 +10,7 @@ use super::{
     users,
     wire::{self, RecordSet, Zone},
 };
-use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Section, text};
+use crate::model::{Address, Cell, Detail, Fault, Field, Gap, Section, SectionRole, text};
 
 pub async fn read(dns: &Dns, address: &Address) -> Result<Option<Detail>, Fault> {
     let (zone, record) = select(address)?;
@@ -76,6 +76,7 @@ async fn of_zone(client: &Client, zone: &Zone, raw: serde_json::Value) -> Detail
     Detail {
         fields,
         sections: vec![Section {
+            role: SectionRole::Other,
             title: "Latest versions",
             headings: &["Changed", "By", "Comment", "Id"],
             rows: versions.into_iter().flat_map(|list| list.versions).map(version).collect(),
@@ -110,7 +111,8 @@ async fn of_record(
     fields
         .extend((!owners.is_empty()).then(|| Field::new("Owners", Cell::text(text::list(owners)))));
     let rows = set.rdata.iter().map(|value| vec![Cell::text(value)]).collect();
-    let sections = vec![Section { title: "Data", headings: &["Value"], rows }];
+    let sections =
+        vec![Section { role: SectionRole::Other, title: "Data", headings: &["Value"], rows }];
     let uses = users::uses(dns, &zone.zone, &set, &mut gaps).await;
     let uses = or_gap(uses, &row.address, "property", &mut gaps).unwrap_or_default();
     Ok(Some(Detail { row, fields, sections, uses, raw: reply.value(), gaps }))

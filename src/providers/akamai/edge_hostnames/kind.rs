@@ -7,6 +7,7 @@ pub static EDGE_HOSTNAMES: Kind = Kind {
     name: "edge-hostnames",
     prefix: "edge-hostname",
     title: "Edge hostnames",
+    key: Some('E'),
     noun: "edge hostname",
     source: SOURCE,
     grammar: "edge-hostname/NAME, such as edge-hostname/www.example.com.edgekey.net",

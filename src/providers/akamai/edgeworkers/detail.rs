@@ -13,7 +13,9 @@ use super::{
     standing::ActivationState,
     wire::{Operation, Version, Worker},
 };
-use crate::model::{Address, Cell, Detail, Fault, Field, Glance, Network, Section, text};
+use crate::model::{
+    Address, Cell, Detail, Fault, Field, Glance, Network, Section, SectionRole, text,
+};
 
 /// How many EdgeWorkers of a trace are asked for one by one.
 const SHORT_TRACE: usize = 2;
@@ -175,7 +177,12 @@ fn version_section(versions: &[Version], standing: &ActivationState) -> Section 
         ]
     };
     let rows = versions.iter().rev().map(row).collect();
-    Section { title: "Versions", headings: &["Version", "Live on", "Uploaded", "By"], rows }
+    Section {
+        role: SectionRole::Versions,
+        title: "Versions",
+        headings: &["Version", "Live on", "Uploaded", "By"],
+        rows,
+    }
 }
 
 fn history_section<'a>(
@@ -196,5 +203,10 @@ fn history_section<'a>(
         ]
     };
     let headings = &["Id", "Version", "Network", "Status", "When", "By", "Note"];
-    Section { title, headings, rows: operations.into_iter().map(row).collect() }
+    Section {
+        role: SectionRole::Other,
+        title,
+        headings,
+        rows: operations.into_iter().map(row).collect(),
+    }
 }

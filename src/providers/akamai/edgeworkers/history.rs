@@ -26,6 +26,7 @@ impl wire::Operation {
             by: self.created_by.clone(),
             notified: None,
             at: self.created_time,
+            ended: self.last_modified_time,
             note: self.note.clone(),
             failure: None,
         }

@@ -34,10 +34,10 @@ use crate::{
     config::Settings,
     lifecycle::{self, Resource, Survey},
     model::{
-        Access, Action, Address, Attempt, Check, Choices, Detail, Fault, Found, Glance, Intent,
-        Interest, Network, Observation, Origin, PerNetwork, PlanFragment, Probe, Provider, Reuse,
-        Row, Scope, ServedName, Sink, Step, StepContext, Subject, Timeline, Timing, Traffic,
-        Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult, text,
+        Access, Action, Address, Attempt, Check, Choices, Corpus, Detail, Fault, Found, Glance,
+        Intent, Interest, Kind, Network, Observation, Origin, PerNetwork, PlanFragment, Probe,
+        Provider, Reuse, Row, Scope, ServedName, Sink, Step, StepContext, Subject, Timeline,
+        Timing, Traffic, Undoing, Usage, Usages, VersionFile, Want, Window, WriteResult, text,
     },
     providers::akamai::properties::Properties,
     transport::{Api, Host, Pacer, RateLimit},
@@ -134,6 +134,16 @@ impl Provider for EdgeWorkers {
 
     async fn scan(&self, scope: &Scope, sink: Sink<'_, Found>) {
         browse::scan(self, scope, sink).await;
+    }
+
+    /// A scan would read each one's histories, which hold no name.
+    async fn corpus(&self, _: &'static Kind) -> Corpus {
+        let (workers, gaps) = browse::census(self).await;
+        let mut corpus = Corpus { passages: Vec::new(), gaps };
+        for worker in workers {
+            corpus.add_name(&worker.subject());
+        }
+        corpus
     }
 
     async fn resolve(&self, address: &Address) -> Result<Vec<Subject>, Fault> {

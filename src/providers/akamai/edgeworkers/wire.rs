@@ -74,6 +74,7 @@ pub struct Operation {
     pub note: Option<String>,
     pub created_by: Option<String>,
     pub created_time: Option<Timestamp>,
+    pub last_modified_time: Option<Timestamp>,
 }
 
 impl Operation {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::model::{
     Address, Cell, Detail, Fault, Field, Gap, Glance, Liveness, Network, Reference, Section,
-    Subject, text,
+    SectionRole, Subject, text,
 };
 
 /// With the row and the gaps. Where the history cannot be read, the standing is as listed.
@@ -94,7 +94,12 @@ async fn add_hostnames(api: &Properties, standing: &ActivationState, detail: &mu
         ])
     });
     let headings = &["Hostname", "Edge hostname", "Live on"];
-    detail.sections.push(Section { title: "Hostnames", headings, rows: rows.collect() });
+    detail.sections.push(Section {
+        role: SectionRole::Other,
+        title: "Hostnames",
+        headings,
+        rows: rows.collect(),
+    });
 }
 
 async fn add_references(api: &Properties, standing: &ActivationState, detail: &mut Detail) {
@@ -122,6 +127,7 @@ async fn add_references(api: &Properties, standing: &ActivationState, detail: &m
     }
     detail.uses.sort();
     detail.sections.push(Section {
+        role: SectionRole::Other,
         title: "Behaviors",
         headings: &["Version", "Refers to", "Rule", ""],
         rows,
@@ -174,7 +180,12 @@ fn versions_section(versions: &[Version]) -> Section {
         ]
     };
     let headings = &["Version", "Staging", "Production", "Edited", "Edited by", "Note"];
-    Section { title: "Versions", headings, rows: versions.iter().map(row).collect() }
+    Section {
+        role: SectionRole::Versions,
+        title: "Versions",
+        headings,
+        rows: versions.iter().map(row).collect(),
+    }
 }
 
 fn history_section(standing: &ActivationState) -> Section {
@@ -191,5 +202,5 @@ fn history_section(standing: &ActivationState) -> Section {
         ]
     });
     let headings = &["When", "Action", "Version", "Network", "Status", "Id", "Notifies", "Note"];
-    Section { title: "History", headings, rows: rows.collect() }
+    Section { role: SectionRole::Other, title: "History", headings, rows: rows.collect() }
 }

@@ -31,6 +31,7 @@ impl Activation {
             by: None,
             notified: self.notifies(),
             at: self.submit_date.or(self.update_date),
+            ended: self.update_date,
             note: self.note.clone(),
             failure: None,
         }

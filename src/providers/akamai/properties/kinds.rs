@@ -12,6 +12,7 @@ pub static PROPERTIES: Kind = Kind {
     name: "properties",
     prefix: "property",
     title: "Properties",
+    key: None,
     noun: "property",
     source: SOURCE,
     grammar: "property/prp_ID or property/NAME",
@@ -44,6 +45,7 @@ pub static INCLUDES: Kind = Kind {
     name: "includes",
     prefix: "include",
     title: "Includes",
+    key: None,
     noun: "include",
     grammar: "include/inc_ID or include/NAME",
     segments: 1,
@@ -58,6 +60,7 @@ pub static HOSTNAMES: Kind = Kind {
     name: "hostnames",
     prefix: HOSTNAME,
     title: "Hostnames",
+    key: Some('H'),
     noun: "hostname",
     grammar: "hostname/NAME",
     canonical: |segments| {

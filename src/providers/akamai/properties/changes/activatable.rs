@@ -16,8 +16,8 @@ use super::{
 use crate::{
     lifecycle::{Activatable, Likeness, Order, Remark, Reversal, Saved, Upload, Uploading},
     model::{
-        A_DAY, Address, Archive, Change, ChangeEntry, Direction, Fault, Intent, Network,
-        Observation, Operation, OperationId, Rollback, VersionId, Want, WriteResult, ago, text,
+        Address, Archive, Change, ChangeEntry, DAY, Direction, Fault, Intent, Network, Observation,
+        Operation, OperationId, Rollback, VersionId, Want, WriteResult, ago, text,
     },
     providers::akamai::properties::{
         PROPERTIES, cache,
@@ -112,7 +112,7 @@ impl<'p> Activatable for Changes<'p> {
         }
         rollback.regains = regained;
         if let Some(live) = &mut rollback.live {
-            let changes = timeline::named_changes(self.0, standing, ago(A_DAY)).await;
+            let changes = timeline::named_changes(self.0, standing, ago(DAY)).await;
             let is_it = |it: &ChangeEntry| {
                 it.network == Some(network)
                     && it.at == live.since
