@@ -21,7 +21,11 @@ impl App {
     ) -> Export {
         let rows = Vec::from_iter(rows);
         let knows_users = rows.iter().any(|row| inventory.usage(&row.address).is_some());
-        let is_exported = |shows| shows != Shows::Address && (shows != Shows::Users || knows_users);
+        let is_exported = |shows| match shows {
+            Shows::Address | Shows::ActivatedBy => false,
+            Shows::Users => knows_users,
+            _ => true,
+        };
         let columns: Vec<_> = kind.columns.iter().filter(|it| is_exported(it.shows)).collect();
         let titles = columns.iter().map(|column| column.title);
         let mut export = Export::new(["address"].into_iter().chain(titles).chain(["terraform"]));

@@ -53,7 +53,7 @@ pub async fn list(
         ));
     } else {
         // Users take a sweep of the estate, which `show` and `findings` make.
-        let is_shown = |shows| !matches!(shows, Shows::Users | Shows::Address);
+        let is_shown = |shows| !matches!(shows, Shows::Users | Shows::Address | Shows::ActivatedBy);
         let columns: Vec<_> = kind
             .columns
             .iter()

@@ -35,6 +35,10 @@ impl Environment {
         Self { variables: variables.into_iter().collect(), is_isolated: true, ..Self::default() }
     }
 
+    pub fn with_home(self, home: PathBuf) -> Self {
+        Self { home: Some(home), ..self }
+    }
+
     /// Whether a child process would get another environment than this.
     pub fn is_isolated(&self) -> bool {
         self.is_isolated

@@ -136,6 +136,8 @@ pub enum Shows {
     Presence(Network),
     /// How many live objects use it.
     Users,
+    /// Who made the newest of its live versions live.
+    ActivatedBy,
     /// The row's own cell at this position.
     Cell(usize),
 }
@@ -152,6 +154,10 @@ impl Column {
             Shows::Address => Cell::text(&row.address),
             Shows::State => Cell::text(&row.state.label),
             Shows::Presence(network) => Cell::maybe(row.presence(network)),
+            Shows::ActivatedBy => {
+                let live = Network::BOTH.into_iter().filter_map(|it| row.presence(it)?.release());
+                Cell::maybe(live.max_by_key(|it| it.since).and_then(|it| it.by.as_ref()))
+            }
             Shows::Cell(at) => row.cells.get(at).cloned().unwrap_or(Cell::Empty),
             Shows::Users => usage.map_or_else(
                 || Cell::text("…"),

@@ -38,6 +38,16 @@ impl Term {
         network(word).map_or_else(|| Self::Text(word.to_lowercase()), Self::Network)
     }
 
+    /// As `matches`, but not from the middle of a word, so `active` is not found in `inactive`.
+    pub fn matches_word(&self, text: &str) -> bool {
+        let Self::Text(needle) = self else { return self.matches(text) };
+        let is_inside_word = |at| {
+            needle.starts_with(char::is_alphabetic)
+                && text.get(..at).is_some_and(|before: &str| before.ends_with(char::is_alphabetic))
+        };
+        text.match_indices(needle).any(|(at, _)| !is_inside_word(at))
+    }
+
     /// `text` is in lower case.
     pub fn matches(&self, text: &str) -> bool {
         match self {

@@ -1,7 +1,6 @@
 //! Everything that the imitated vendors hold.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use anyhow::Context;
 
@@ -14,6 +13,7 @@ use super::akamai::gtm::{self, Gtm};
 use super::akamai::properties::{self, Property, PropertyManager};
 use super::akamai::{self, Account, Api, Gateway};
 use super::gardener::{self, Garden};
+use super::time::DEMO_PROPAGATION;
 use super::traffic::{self, Traffic};
 
 use super::{Clock, Misreads, Propagation, Reply, Request, f5xc};
@@ -47,7 +47,7 @@ impl Estate {
     /// A retailer with a few years of history, up to this moment.
     pub fn demo() -> anyhow::Result<Self> {
         let mut estate = Self::default();
-        estate.propagation.time = Duration::from_secs(6);
+        estate.propagation.time = DEMO_PROPAGATION;
         gardener::seed(&mut estate, include_str!("../../assets/gardener.toml"))
             .context("assets/gardener.toml")?;
         estate.account = toml::from_str(include_str!("../../assets/account.toml"))

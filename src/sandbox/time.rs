@@ -44,6 +44,8 @@ pub(super) fn stamp(time: Timestamp) -> String {
     format!("{time:.0}")
 }
 
+pub(super) const DEMO_PROPAGATION: Duration = Duration::from_secs(6);
+
 /// How long the operations that start from now on will take.
 #[derive(Clone, Copy, Debug)]
 pub struct Propagation {

@@ -119,7 +119,8 @@ fn the_background_needs_the_same_consent() {
     let rig = frozen();
     rig.run("delete edgeworker/42 --background").exits(3).says("--yes");
     rig.run(&format!("{DELETE} --background --read-only")).exits(3);
-    rig.run(&format!("demo {DELETE} --background")).exits(2).says("demo");
+    let demo = "demo delete edgeworker-version/42/1 --yes --background";
+    rig.run(demo).exits(0).says("stays in the foreground");
     rig.assert_untouched();
 }
 
@@ -195,5 +196,5 @@ fn a_plan_says_how_long_it_takes_only_where_the_account_has_a_history() {
     let plan = "delete edgeworker/7 --dry-run";
     rig.run(plan).exits(0).never_says("Usual time");
     rig.run(DELETE).exits(0);
-    rig.run(plan).exits(0).says("Usual time: about");
+    rig.run(plan).exits(0).says("Usual time\n  about");
 }

@@ -16,7 +16,7 @@ use crate::{
 #[test]
 fn every_command_has_an_example_that_parses() {
     let cli = Cli::command();
-    for command in cli.get_subcommands() {
+    for command in cli.get_subcommands().filter(|it| !it.is_hide_set()) {
         let name = command.get_name();
         let help =
             command.get_after_help().unwrap_or_else(|| panic!("{name} has no example")).to_string();

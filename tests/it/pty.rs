@@ -245,7 +245,7 @@ fn a_refused_write_is_not_sent_again_when_the_terminal_is_lost() {
     terminal.sees("403");
     terminal.is_closed();
     rig.sandbox.edit(Estate::release);
-    process.watch(&rig).exits(1).says("403");
+    process.watch(&rig).exits(7).says("403");
     assert_eq!(rig.writes().len(), 2);
 }
 
@@ -279,7 +279,7 @@ fn the_palette_follows_the_terminal_s_background_unless_it_is_set() {
         rig.set("UNMOOR_THEME", setting);
         let mut terminal = Terminal::open(&rig);
         terminal.sees("orphaned-activation").types(&format!("\x1b]11;rgb:{reply}\x1b\\"));
-        terminal.types(":ctx").sees(":ctx").sees("orphaned-activation");
+        terminal.types("2").sees("Findings [2]").sees("? help");
         assert_eq!(has_pale_colours(&terminal), is_dark, "{setting} on {reply}");
     }
 }

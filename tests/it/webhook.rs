@@ -41,7 +41,7 @@ fn the_end_of_a_background_run_is_told_once_and_mentions_nobody() {
 fn a_run_that_needs_a_person_says_why() {
     let rig = hooked(200);
     rig.sandbox.inject(Fault::on("POST", "*/deactivations").status(403).always());
-    rig.run(DELETE).exits(1);
+    rig.run(DELETE).exits(7);
     let [message] = messages(&rig).try_into().unwrap();
     let text = message["text"].as_str().unwrap();
     assert!(text.contains("needs a person") && text.contains("403"), "{text}");

@@ -39,12 +39,12 @@ fn write(state: &State, canvas: &mut Canvas) {
         true => theme::badge("READ-ONLY", theme::GOOD),
         false => Span::styled("read-write", theme::WARN),
     });
-    let rest = canvas.right(first, vec![" ".into(), freshness(store), " ".into()]);
     let connected = || store.startup.vendors_in_use();
 
     let (Some(second), Some(third)) = (rows.next(), rows.next()) else {
-        return write_narrow(store, canvas, rest, spans);
+        return write_narrow(store, canvas, first, spans);
     };
+    let rest = canvas.right(first, vec![" ".into(), freshness(store), " ".into()]);
     if let Some(profile) = &store.startup.profile {
         spans.extend([
             Span::styled("  profile ", theme::QUIET),
@@ -72,6 +72,13 @@ fn write_narrow(store: &Store, canvas: &mut Canvas, mut row: Rect, mut spans: Ve
     let width = |spans: &[Span]| spans.iter().map(Span::width).sum::<usize>();
     let joined = |places: &[String]| format!("  {}", places.join(" · "));
     let mut places = list(account);
+    let freshness = vec![" ".into(), freshness(store), " ".into()];
+    let least = width(&spans[1..]) + words::width(&joined(&list(short_account)));
+    let is_current =
+        store.cool_downs.is_empty() && store.estate_health(|_| true) == Health::Current;
+    if !is_current || least + width(&freshness) <= row.width.into() {
+        row = canvas.right(row, freshness);
+    }
     let needed = width(&spans) + words::width(&joined(&places));
     if needed + width(&budgets(store)) <= row.width.into() || store.budgets.iter().any(is_low) {
         row = canvas.right(row, budgets(store));

@@ -49,9 +49,12 @@ impl<T> Page<T> {
         self.texts.push((start..self.lines.len(), text));
     }
 
-    /// Moves the rows after the first `rows` to a page of their own, on which nothing is picked.
+    /// Moves what does not fit in `rows` to a page of its own, on which nothing is picked. A
+    /// paragraph moves whole, unless that would leave half of the rows empty.
     pub fn split_off(&mut self, rows: usize) -> Self {
-        let rest = self.lines.split_off(rows.min(self.lines.len()));
+        let is_break = |at: &usize| self.lines.get(*at).is_none_or(|line| line.spans.is_empty());
+        let at = (rows / 2..=rows).rev().find(is_break).unwrap_or(rows);
+        let rest = self.lines.split_off(at.min(self.lines.len()));
         let lines = rest.into_iter().skip_while(|line| line.spans.is_empty()).collect();
         Self { width: self.width, lines, picks: Vec::new(), texts: Vec::new() }
     }

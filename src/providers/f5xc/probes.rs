@@ -70,7 +70,7 @@ const LIST_VERSION: Assumption = Assumption::new(
     "editing a namespace's list, which could be made safer",
 );
 const REFERRERS: Assumption = Assumption::new(
-    "Whether referring objects name holders, their generated sets, or both",
+    "Whether referring objects name load balancers and namespaces, their generated sets, or both",
     "a policy that is in use",
     "finding users outside the kinds that are listed",
 );

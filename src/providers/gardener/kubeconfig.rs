@@ -9,7 +9,7 @@ use url::{Position, Url};
 
 use super::proxy;
 use crate::{
-    config::{Environment, GardenerProfile, Settings, check_length, is_present},
+    config::{Environment, GardenerProfile, Settings, check_length, is_present, read_text},
     model::text,
     transport::read_roots,
 };
@@ -118,6 +118,14 @@ fn configure(
     if let Some(exec) = user.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
         exec.cluster = Some(cluster.try_into().map_err(|why: KubeconfigError| why.to_string())?);
     }
+    // Read here, since `kube` does not say which file it misses.
+    if let (None, Some(file)) = (&user.client_certificate_data, &user.client_certificate) {
+        let pem = read_pem(file, "client certificate")?;
+        user.client_certificate_data = Some(BASE64_STANDARD.encode(pem));
+    }
+    if let (None, Some(file)) = (&user.client_key_data, &user.client_key) {
+        user.client_key_data = Some(BASE64_STANDARD.encode(read_pem(file, "client key")?).into());
+    }
     let mut config = Config::new(uri(server)?);
     config.auth_info = user;
     config.proxy_url = proxy.map(uri).transpose()?;
@@ -131,6 +139,10 @@ fn configure(
     Ok(config)
 }
 
+fn read_pem(file: &str, what: &str) -> Result<Vec<u8>, String> {
+    read_text(Path::new(file)).map(String::into_bytes).map_err(|why| format!("its {what}: {why}"))
+}
+
 fn authority(cluster: &kube::config::Cluster) -> Result<Option<Vec<Vec<u8>>>, String> {
     let data = cluster.certificate_authority_data.as_deref().filter(|data| !data.is_empty());
     let file = cluster.certificate_authority.as_deref().filter(|file| !file.is_empty());
@@ -138,8 +150,7 @@ fn authority(cluster: &kube::config::Cluster) -> Result<Option<Vec<Vec<u8>>>, St
         (Some(data), _) => BASE64_STANDARD
             .decode(data.split_whitespace().collect::<String>())
             .map_err(|_| "certificate-authority-data is not base64")?,
-        (None, Some(file)) => std::fs::read(file)
-            .map_err(|why| format!("cannot read the certificate authority {file} ({why})"))?,
+        (None, Some(file)) => read_pem(file, "certificate authority")?,
         (None, None) => return Ok(None),
     };
     let roots = CertificateDer::pem_slice_iter(&pem).map(|root| root.map(|root| root.to_vec()));

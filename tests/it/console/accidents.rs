@@ -190,6 +190,10 @@ async fn no_key_in_any_view_writes_in_read_only_mode() {
             console.session.send(Message::Input(Event::Key(key)));
             console.lacks("Impact").lacks("To confirm").press("Enter Enter").lacks("To confirm");
             assert!(!console.session.is_driving());
+            // A switch of account empties every view.
+            if key.code == KeyCode::Char('@') {
+                console.settle().await;
+            }
         }
     }
     console.settle().await;

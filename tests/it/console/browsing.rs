@@ -10,10 +10,10 @@ use crate::harness::Rig;
 /// The rows that a filter leaves of the scripted table, by their names' first words.
 fn filtered(filter: &str) -> Vec<String> {
     let screen = render(&mut Script::scanned().press(&format!("5 /{filter} Enter")).state, SMALL);
-    let names = screen.lines().skip(4).filter_map(|line| {
+    let names = screen.lines().skip(4).take(5).filter_map(|line| {
         ["geo", "jwt", "login", "marketplace", "odd"].into_iter().find(|it| line.contains(it))
     });
-    names.take(if screen.contains("[0 of") { 0 } else { 5 }).map(Into::into).collect()
+    names.map(Into::into).collect()
 }
 
 #[test]
@@ -22,6 +22,13 @@ fn a_filter_takes_several_terms_negations_and_columns() {
     assert_eq!(filtered("!red Space !odd-x Space !ver Space !name"), ["login", "marketplace"]);
     assert_eq!(filtered("staging:2"), ["jwt"]);
     assert_eq!(filtered("production:2 Space !staging:3"), ["jwt"]);
+}
+
+#[test]
+fn a_term_for_one_column_matches_from_the_start_of_a_word() {
+    assert_eq!(filtered("place"), ["marketplace"]);
+    assert!(filtered("name:place").is_empty());
+    assert_eq!(filtered("name:market"), ["marketplace"]);
 }
 
 #[test]
@@ -111,7 +118,7 @@ async fn a_run_of_another_process_is_followed_and_paused() {
     rig.sandbox.edit(unmoor::sandbox::Estate::freeze);
     let mut console = Driver::open(&rig, "runs").await;
     let process = crate::background::Detached::start(&rig, "delete edgeworker/1 --yes");
-    console.sees("Delete alpha").await.press("Enter").sees("PENDING").await;
+    console.sees("delete alpha").await.press("Enter").sees("PENDING").await;
     console.press("Ctrl-P").sees("R resume").await;
     process.watch(&rig).exits(4);
     assert_eq!(rig.writes().len(), 1);

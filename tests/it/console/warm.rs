@@ -100,7 +100,7 @@ async fn a_cached_row_is_marked_beyond_its_table_and_never_chooses_the_network()
     console.press("Ctrl-X").shows("On which network?").lacks("version 7");
     console
         .press("Esc Enter")
-        .sees("cannot read")
+        .sees("Cannot read")
         .await
         .shows("cached just now; it may have changed");
     console.lacks("Asking…");

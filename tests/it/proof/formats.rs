@@ -111,6 +111,9 @@ fn check_unfinished(workflow: &Workflow) {
     let kept = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/unfinished").join(name);
     if std::env::var_os("UNMOOR_TEST_RECORD").is_some() && !kept.exists() {
         copy_folder(&runs, &kept);
+        for run in std::fs::read_dir(&kept).unwrap() {
+            std::fs::remove_file(run.unwrap().path().join("lock")).unwrap();
+        }
         replace_in_plans(&kept, &host, HOST);
     }
     std::fs::remove_dir_all(trial.rig.path("state")).unwrap();
@@ -120,7 +123,12 @@ fn check_unfinished(workflow: &Workflow) {
     let listed = trial.rig.run("runs --json").exits(0).json();
     let paused = listed["runs"].as_array().unwrap().iter().find(|run| run["state"] == "paused");
     let id = paused.unwrap()["id"].as_str().unwrap();
-    trial.rig.run(&format!("resume {id} --now {CONSENT}")).exits(0);
+    // A retirement is held once before its record, and once before its property.
+    let resume = format!("resume {id} --now {CONSENT}");
+    if workflow.command.starts_with("retire") {
+        trial.rig.run(&resume).exits(4);
+    }
+    trial.rig.run(&resume).exits(0);
     trial.rig.run(&format!("report {id}")).exits(0).says("State: done");
     trial.snapshot().assert_equals(&finished(workflow).snapshot());
 }

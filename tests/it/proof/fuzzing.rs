@@ -97,7 +97,8 @@ fn settings(rounds: u64) -> u64 {
     rig.write("home/.vesconfig", format!("server-urls: {url}\ncert: ~/cert.pem\nkey: ~/key.pem\n"));
     // Opening sends nothing, so a damaged host is never contacted.
     let origins = || {
-        let app = App::open(Flags::default(), Environment::isolated(rig.variables.clone())).ok()?;
+        let environment = Environment::isolated(rig.variables.clone()).with_home(rig.path("home"));
+        let app = App::open(Flags::default(), environment).ok()?;
         let origin = |it: &Connection| match &it.link {
             Link::On(vendor) => Some(vendor.origin()),
             Link::Off(_) | Link::Broken(_) => None,

@@ -207,9 +207,7 @@ fn a_holder_that_cannot_be_edited_is_a_blocker_that_names_it() {
     ] {
         assert!(reasons.iter().any(|reason| reason.contains(holder)), "{holder} in {reasons:#?}");
     }
-    go(&rig, "delete edgeworker/42")
-        .exits(3)
-        .says("the holder is protected by the rule `property/www`");
+    go(&rig, "delete edgeworker/42").exits(3).says("that is protected by the rule `property/www`");
     go(&rig, DETACH).exits(3);
     rig.assert_untouched();
 }

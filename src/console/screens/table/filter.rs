@@ -8,6 +8,7 @@ use crate::{console::widgets::Heading, model::Term};
 struct Condition {
     term: Term,
     is_negated: bool,
+    test: fn(&Term, &str) -> bool,
     /// The columns to look in, those that a narrow screen keeps first.
     columns: Vec<usize>,
 }
@@ -40,14 +41,16 @@ impl Filter {
         for word in typed.to_lowercase().split_whitespace() {
             let negated = word.strip_prefix('!');
             let word = negated.unwrap_or(word);
-            let (columns, word) = match split_column(word, headings) {
+            let tied = split_column(word, headings);
+            let test = if tied.is_some() { Term::matches_word } else { Term::matches };
+            let (columns, word) = match tied {
                 Some((column, value)) => (vec![column], value),
                 None => (all.clone(), word),
             };
             // One that is still being typed hides nothing.
             if !word.is_empty() {
                 let (term, is_negated) = (Term::new(word), negated.is_some());
-                conditions.push(Condition { term, is_negated, columns });
+                conditions.push(Condition { term, is_negated, test, columns });
             }
         }
         Self { conditions, name_column }
@@ -65,9 +68,9 @@ impl Filter {
             cells.clear();
             cells.extend(text.split('\n'));
             found.clear();
-            let holds = |Condition { term, is_negated, columns }: &Condition| {
+            let holds = |Condition { term, is_negated, test, columns }: &Condition| {
                 let column =
-                    columns.iter().find(|at| cells.get(**at).is_some_and(|it| term.matches(it)));
+                    columns.iter().find(|at| cells.get(**at).is_some_and(|it| test(term, it)));
                 found.extend(column);
                 column.is_some() != *is_negated
             };

@@ -28,6 +28,7 @@ pub static EDGEWORKERS: Kind = Kind {
         Column::new("Production", Shows::Presence(Network::Production), 0),
         Column::new("Users", Shows::Users, 1),
         Column::new("Changed", Shows::Cell(1), 3),
+        Column::new("Activated by", Shows::ActivatedBy, 3),
         Column::new("Group", Shows::Cell(2), 4),
     ],
     verbs: &[Verb::Delete, Verb::Deactivate, Verb::Rollback, Verb::Cancel, Verb::Prune],

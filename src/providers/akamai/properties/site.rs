@@ -31,7 +31,7 @@ fn listing(served: &Served) -> Reference {
         hold: Liveness::on(served.network),
         from: served.property.clone(),
         to: Subject::hostname(&served.hostname.name),
-        via: "its hostnames".into(),
+        via: "hostname list".into(),
     }
 }
 

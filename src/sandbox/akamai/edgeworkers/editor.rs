@@ -144,6 +144,16 @@ impl Editor<'_> {
         self.amend(|operation| operation.note = Some(note.into()))
     }
 
+    /// Says how long the last operation, which is over, took.
+    pub fn took(self, length: Duration) -> Self {
+        self.amend(|operation| {
+            if !operation.status.in_flight() {
+                operation.created =
+                    operation.modified.checked_sub(length).unwrap_or(operation.created);
+            }
+        })
+    }
+
     /// Lets the last operation, which is in flight, end by itself after this long.
     pub fn lasting(self, length: Duration) -> Self {
         self.amend(|operation| operation.pace = Pace::lasting(length))

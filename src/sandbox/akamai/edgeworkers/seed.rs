@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 
 use super::{Editor, Status};
+use crate::sandbox::time::DEMO_PROPAGATION;
 use crate::sandbox::{Clock, Estate, Network};
 
 #[derive(Deserialize)]
@@ -90,6 +91,7 @@ impl Event {
     }
 
     fn annotate<'a>(&self, mut editor: Editor<'a>) -> Editor<'a> {
+        editor = editor.took(DEMO_PROPAGATION);
         if let Some(user) = &self.by {
             editor = editor.by(user);
         }

@@ -27,7 +27,7 @@ fn reference(property: &Subject, network: Network, edge: &str) -> Reference {
         hold: Liveness::on(network),
         from: property.clone(),
         to: edge_hostnames::subject(edge),
-        via: "its hostnames".into(),
+        via: "hostname list".into(),
     }
 }
 
