@@ -2,6 +2,7 @@
 
 use std::{ops::Range, sync::Arc, time::Instant};
 
+use futures::{FutureExt, future::BoxFuture};
 use http::{Method, StatusCode};
 use serde::de::DeserializeOwned;
 use url::Url;
@@ -290,7 +291,20 @@ impl Api {
         );
     }
 
-    async fn send(
+    /// Boxed, since nearly every future in the crate holds this one, and the compiler would check
+    /// it again inside each.
+    fn send<'a>(
+        &'a self,
+        request: &'a Request,
+        url: Url,
+        priority: Priority,
+        patience: Patience,
+        boarding: Option<JoinGuard<'a>>,
+    ) -> BoxFuture<'a, Result<Reply, Miss>> {
+        self.send_and_follow(request, url, priority, patience, boarding).boxed()
+    }
+
+    async fn send_and_follow(
         &self,
         request: &Request,
         mut url: Url,

@@ -1,6 +1,6 @@
 //! One vendor's host, and a single exchange with it.
 
-use std::{sync::OnceLock, time::Duration};
+use std::{sync::LazyLock, time::Duration};
 
 use bytes::BytesMut;
 use http::{Method, StatusCode};
@@ -90,10 +90,21 @@ pub struct Host {
     pub(super) queue: Queue,
     pub(super) unsent: super::sharing::Unsent,
     pub(super) timing: Timing,
-    trust: Trust,
     carrier: Option<Box<dyn Carrier>>,
-    /// Built on first use, since loading the roots would delay the first frame.
-    client: OnceLock<Result<reqwest::Client, String>>,
+    /// Behind `dyn`, or the compiler walks the client's many types to prove each future `Send`.
+    client: Box<dyn Fn() -> Result<reqwest::Client, String> + Send + Sync>,
+}
+
+fn build_client(origin: &Url, trust: &Trust) -> Result<reqwest::Client, String> {
+    let builder = reqwest::Client::builder()
+        .tls_backend_preconfigured(trust.client_config()?)
+        .https_only(true)
+        .redirect(reqwest::redirect::Policy::none())
+        .retry(reqwest::retry::never())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .user_agent(USER_AGENT);
+    let builder = if is_loopback(origin) { builder.no_proxy() } else { builder };
+    builder.build().map_err(|why| why.to_string())
 }
 
 impl Host {
@@ -103,15 +114,17 @@ impl Host {
         trust: Trust,
         timing: Timing,
     ) -> Self {
+        // Built on first use, since loading the roots would delay the first frame.
+        let server = origin.clone();
+        let client = LazyLock::new(move || build_client(&server, &trust));
         Self {
             origin,
             conventions: Box::new(conventions),
             queue: Queue::default(),
             unsent: <_>::default(),
             timing,
-            trust,
             carrier: None,
-            client: OnceLock::new(),
+            client: Box::new(move || client.clone()),
         }
     }
 
@@ -137,18 +150,6 @@ impl Host {
     /// How many requests a scan could send within the budget of one API, once any was sent.
     pub fn budget_left(&self, pacer: &Pacer) -> Option<u32> {
         pacer.left(self.queue.pace.as_ref()?)
-    }
-
-    fn build_client(&self) -> Result<reqwest::Client, String> {
-        let builder = reqwest::Client::builder()
-            .tls_backend_preconfigured(self.trust.client_config()?)
-            .https_only(true)
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .user_agent(USER_AGENT);
-        let builder = if is_loopback(&self.origin) { builder.no_proxy() } else { builder };
-        builder.build().map_err(|why| why.to_string())
     }
 
     /// The body of a success as it arrives, or any other reply whole.
@@ -183,8 +184,7 @@ impl Host {
             let response = carrier.send(carrier::outgoing(request, &url)?, access, timeout).await?;
             return carrier::collect(to, response, timeout).await;
         }
-        let client =
-            self.client.get_or_init(|| self.build_client()).clone().map_err(Lost::Hopeless)?;
+        let client = (self.client)().map_err(Lost::Hopeless)?;
         let mut builder = client.request(request.method.clone(), url).timeout(timeout);
         for (name, value) in request.headers() {
             builder = builder.header(name, value);

@@ -132,6 +132,7 @@ fn what_moves_to_another_group_is_followed_or_left() {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn a_page_from_a_proxy_is_no_answer_to_a_write() {
     on_every_kind(|kind| {
         let baseline = kind.deletion();

@@ -38,7 +38,8 @@ fn every_rule_is_described() {
 #[test]
 fn no_module_uses_a_layer_that_the_architecture_denies_it() {
     let row = Regex::new(r"(?m)^\| `(\w+)` \|.*\|(.*)\|$").unwrap();
-    let table = row.captures_iter(include_str!("../../docs/architecture.md"));
+    let (layers, _) = include_str!("../../docs/architecture.md").split_once("## Kinds").unwrap();
+    let table = row.captures_iter(layers);
     let allowed: BTreeMap<_, _> = table.map(|row| (row[1].to_owned(), row[2].to_owned())).collect();
     let layers = allowed.keys().cloned().collect::<Vec<_>>().join("|");
     // Either `crate::layer`, or a line of its own in a formatted `use crate::{ ... };`.

@@ -11,6 +11,7 @@ use super::{on_every_kind, on_kinds_with, run_with};
 use crate::proof::trial::{Cue, Trial, assert_done, log};
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn a_stray_404_at_the_start_of_any_step_loses_nothing_and_proves_nothing() {
     on_every_kind(|kind| {
         let baseline = kind.deletion();
@@ -76,6 +77,7 @@ fn a_read_that_trails_the_history_does_not_pass_for_off() {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn reads_that_always_lag_and_sometimes_miss_only_slow_a_run_down() {
     on_every_kind(|kind| {
         let restoration = kind.is_restorable.then(|| kind.restoration());

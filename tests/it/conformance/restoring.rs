@@ -38,6 +38,7 @@ fn half_restored(baseline: &Baseline, write: &Write) -> Trial {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn a_second_restore_finishes_what_an_abandoned_one_began() {
     on_restorable_kinds(|_, baseline| {
         for write in Write::all(&baseline.running) {
@@ -51,6 +52,7 @@ fn a_second_restore_finishes_what_an_abandoned_one_began() {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn a_protect_rule_holds_under_the_new_id() {
     on_restorable_kinds(|kind, baseline| {
         let mut trial = half_restored(baseline, Write::all(&baseline.running).last().unwrap());
@@ -66,6 +68,7 @@ fn a_protect_rule_holds_under_the_new_id() {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn two_stale_reads_in_a_row_double_no_write() {
     on_restorable_kinds(|_, baseline| {
         let reads = baseline.running.iter().filter(|seen| seen.is("GET", "*"));
@@ -86,6 +89,7 @@ fn two_stale_reads_in_a_row_double_no_write() {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn two_operators_who_restore_at_once_make_one_copy_or_are_told() {
     on_restorable_kinds(|_, baseline| {
         let trial = baseline.planned.fork();

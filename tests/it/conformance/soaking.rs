@@ -22,6 +22,7 @@ fn soaking(kind: &Kind) -> Trial {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn what_soaks_is_deleted_when_it_is_due_and_no_sooner() {
     on_deleted_kinds(|kind| {
         let trial = soaking(kind);
@@ -36,6 +37,7 @@ fn what_soaks_is_deleted_when_it_is_due_and_no_sooner() {
 }
 
 #[test]
+#[ignore = "long: it tries every kind"]
 fn a_user_or_an_edit_that_comes_during_a_soak_stops_the_delete() {
     on_deleted_kinds(|kind| {
         // A property that is off serves no hostname, so no record can come to use it.

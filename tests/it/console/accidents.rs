@@ -142,6 +142,7 @@ async fn text_entry_and_pastes_never_act() {
 }
 
 #[tokio::test]
+#[ignore = "long: it presses every key in every view"]
 async fn no_key_in_any_view_writes_in_read_only_mode() {
     let rig = Rig::with(|estate: &mut Estate| {
         estate

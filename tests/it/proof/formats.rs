@@ -123,9 +123,10 @@ fn check_unfinished(workflow: &Workflow) {
     let listed = trial.rig.run("runs --json").exits(0).json();
     let paused = listed["runs"].as_array().unwrap().iter().find(|run| run["state"] == "paused");
     let id = paused.unwrap()["id"].as_str().unwrap();
-    // A retirement is held once before its record, and once before its property.
     let resume = format!("resume {id} --now {CONSENT}");
+    // After its record, a retirement is held again before its property and before what that uses.
     if workflow.command.starts_with("retire") {
+        trial.rig.run(&resume).exits(4);
         trial.rig.run(&resume).exits(4);
     }
     trial.rig.run(&resume).exits(0);

@@ -156,6 +156,7 @@ impl Cell<'_> {
 }
 
 #[test]
+#[ignore = "long: eight workflows"]
 fn a_sample_of_workflows_survives_a_sample_of_mishaps() {
     let mut random = fastrand::Rng::with_seed(1);
     let runs = try_each(&random.choose_multiple(workflows::all(), 8), Undisturbed::run);

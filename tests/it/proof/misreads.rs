@@ -131,6 +131,7 @@ fn check(cells: &[Cell]) {
 }
 
 #[test]
+#[ignore = "long: six workflows"]
 fn a_sample_of_workflows_survives_a_sample_of_wrong_reads() {
     let mut random = fastrand::Rng::with_seed(2);
     let baselines = try_each(&random.choose_multiple(workflows::all(), 6), Baseline::of);

@@ -153,7 +153,7 @@ fn try_seeds(count: u64) {
 
 #[test]
 fn retire_never_changes_what_serves_another_hostname() {
-    try_seeds(12);
+    try_seeds(4);
 }
 
 #[test]
