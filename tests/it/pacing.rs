@@ -161,7 +161,7 @@ async fn the_console_shows_how_much_of_a_scan_is_left_and_why_a_ban_stops_it() {
     console.sees("Reading akamai: ").await.shows("+ left, about ");
     rig.sandbox.inject(Fault::on("GET", "/edgeworkers/*").waf_burst());
     console.sees("blocked this address for sending too fast; at half pace in 9m").await;
-    console.shows("cool-down: akamai 9m");
+    console.sees("cool-down: akamai 9m").await;
 }
 
 #[test]

@@ -208,7 +208,7 @@ fn a_signal_restores_the_terminal_and_pauses_the_run() {
 fn tearing_down(rig: &Rig) -> (Terminal, Detached) {
     rig.sandbox.edit(Estate::freeze);
     let mut terminal = Terminal::open(rig);
-    terminal.plans_a_delete().types("geo-redirect\r").sees("next poll");
+    terminal.plans_a_delete().types("geo-redirect\r").sees("PENDING");
     (terminal, Detached { run: rig.last_run().0 })
 }
 
