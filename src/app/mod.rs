@@ -200,13 +200,16 @@ impl App {
         })
     }
 
+    /// What a vendor's broken credentials hide.
+    pub fn broken_gap(&self, vendor: &str) -> Option<Gap> {
+        let fault = Fault::Failed(self.breakage(vendor)?.to_string());
+        Some(Gap::new(vendor, vendor, &format!("Nothing of {vendor} could be read"), &fault))
+    }
+
     /// A gap for each vendor that these scopes need and whose credentials are broken.
     fn broken_gaps(&self, scopes: &[Scope]) -> Vec<Gap> {
-        distinct_gaps(scopes.iter().filter_map(|scope| {
-            let vendor = providers::vendor_of(scope.kind.source);
-            let fault = Fault::Failed(self.breakage(vendor)?.to_string());
-            Some(Gap::new(vendor, vendor, &format!("Nothing of {vendor} could be read"), &fault))
-        }))
+        let vendors = scopes.iter().map(|scope| providers::vendor_of(scope.kind.source));
+        distinct_gaps(vendors.filter_map(|vendor| self.broken_gap(vendor)))
     }
 
     fn providers(&self, access: Access) -> Result<Providers, Error> {

@@ -84,7 +84,11 @@ impl Display {
         let line = state.progress.describe(event).filter(|_| self.bars.is_hidden() || !is_small);
         if let Some(line) = line {
             let line = Text::of(format_args!("{} {line}", event.at.strftime("%H:%M:%S")));
-            self.bars.suspend(|| line.warn());
+            // Not `suspend`, which panics once the terminal is gone.
+            self.bars.clear().ok();
+            line.warn();
+            drop(state);
+            self.redraw();
         }
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use unicode_width::UnicodeWidthStr;
 
 use super::Text;
-use crate::model::{Plan, Reference, StepOutline, Traffic, text};
+use crate::model::{Plan, Reference, StepOutline, Traffic, Verb, text};
 
 pub fn render(plan: &Plan) -> Text {
     let place = if plan.identities.is_empty() {
@@ -42,7 +42,10 @@ pub fn render(plan: &Plan) -> Text {
     out.section("Blockers", plan.blockers.iter().map(|blocker| &blocker.reason));
     out.line("");
     if plan.steps.is_empty() && plan.blockers.is_empty() {
-        out.line("There is nothing to do.");
+        out.line(match plan.verb {
+            Verb::Prepare => "There is nothing to do here; `check` lists any hazard left to you.",
+            _ => "There is nothing to do.",
+        });
     }
     out
 }

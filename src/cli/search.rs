@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Exit, Tabular, Text};
 use crate::{
     app::App,
-    model::{Error, Passage, text},
+    model::{Error, Passage, Term, text},
 };
 
 /// A rule can be very long. JSON has all of it.
@@ -15,6 +15,7 @@ pub async fn run(app: &App, query: &str, format: Tabular) -> Result<Exit, Error>
     if query.trim().is_empty() {
         return Err(Error::usage("say what to search for, such as /sale or 203.0.113.7"));
     }
+    Term::check(query)?;
     let corpus = app.corpus().await?;
     let found = corpus.search(query);
     let mut text = Text::default();

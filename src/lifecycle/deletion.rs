@@ -2,10 +2,23 @@
 
 use super::{Precondition, Resource, Snapshot, StepView, absence, prune, waiting_for};
 use crate::model::{
-    Action, Fault, History, Network, Observation, Operation, Outcome, Phase, VersionId, text,
+    Action, Attempt, Fault, History, Network, Observation, Operation, Outcome, Phase, VersionId,
+    text,
 };
 
 pub async fn observe<R: Resource>(
+    view: &StepView<'_, R>,
+    expects: &Precondition,
+) -> Result<Observation, Fault> {
+    let is_going = view.context.attempts.iter().any(Attempt::is_accepted);
+    read_and_check(view, expects).await.map_err(|fault| match fault {
+        // A lagging read may still find the object when its parts are already gone.
+        Fault::Failed(why) if is_going => Fault::Disputed(why),
+        other => other,
+    })
+}
+
+async fn read_and_check<R: Resource>(
     view: &StepView<'_, R>,
     expects: &Precondition,
 ) -> Result<Observation, Fault> {

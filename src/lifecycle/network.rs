@@ -138,7 +138,8 @@ async fn deactivation<R: Activatable>(
     let Some(version) = still_serving(history, network, expects, ours, last) else {
         let settle = view.resource.timing().settle();
         return Ok(match ours {
-            Some(ours) => Observation::done(format!("{ours} is {}", ours.status)),
+            // Property Manager calls a finished deactivation ACTIVE.
+            Some(ours) => Observation::done(format!("{ours} ended as {}", ours.status)),
             None if last.is_some_and(|last| last.is_unanswered() && last.age() < settle) => {
                 Observation::waiting("the deactivation to be listed", "not in the history yet")
             }

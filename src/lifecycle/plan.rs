@@ -162,6 +162,12 @@ async fn delete<R: Activatable>(plan: &mut ObjectPlan<'_, R>) -> Result<Fingerpr
     if undo != Undo::Permanent {
         // A restore will need this read, so check now that it works.
         resource.namesakes(snapshot).await?;
+        if let lost @ 1.. = plan.versions.len() - kept.len() {
+            let lost = text::count(lost, "old version");
+            plan.notice(&format!(
+                "has {lost} that the backup leaves out and no restore brings back"
+            ));
+        }
     }
     let versions = text::count(plan.versions.len(), "version");
     let summary = format!("Delete {} with its {versions}", plan.name());

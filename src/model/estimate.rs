@@ -89,6 +89,11 @@ impl Plan {
     }
 }
 
+/// A step's usual time counts from its first write, unless all it does is wait.
+fn timed_from(step: &Step, progress: &StepProgress) -> Option<Timestamp> {
+    if step.action == Action::Wait { progress.started } else { progress.first_write() }
+}
+
 /// How far a step under way has come, against how long it usually takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gauge {
@@ -99,7 +104,7 @@ pub struct Gauge {
 impl Gauge {
     pub fn of(step: &Step, progress: &StepProgress, now: Timestamp) -> Option<Self> {
         let usual = Duration::from_secs(step.usual_seconds.filter(|seconds| *seconds > 0)?);
-        let since = progress.first_write().filter(|_| progress.is_under_way())?;
+        let since = timed_from(step, progress).filter(|_| progress.is_under_way())?;
         Some(Self { elapsed: text::elapsed(since, now), usual })
     }
 
@@ -186,7 +191,7 @@ impl Progress {
             StepState::Done(_) => Some(Left::Nothing),
             StepState::Pending if self.plan.holds(step) && !is_past_hold => None,
             StepState::Stopped(cause, _) if !cause.is_pause() => None,
-            _ => Some(Left::After(text::elapsed(progress.first_write().unwrap_or(now), now))),
+            _ => Some(Left::After(text::elapsed(timed_from(step, progress).unwrap_or(now), now))),
         };
         Estimate::of(self.steps().map(|(step, progress)| (step, left(step, progress))))
     }

@@ -56,7 +56,9 @@ pub struct StepProgress {
     pub cautions: Vec<Caution>,
     context: StepContext,
     first_write: Option<Timestamp>,
-    starts: usize,
+    last_start: Option<Timestamp>,
+    /// Since its last start.
+    has_waited: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,10 +98,15 @@ impl StepProgress {
         self.first_write
     }
 
-    /// From its first write to its end, if it went through in one go.
+    /// From its first write to its end, unless a pause made that longer. One does not if the
+    /// vendor was still at work afterwards, as when a run is handed to the background.
     pub fn took(&self) -> Option<Duration> {
-        let ended = self.ended.filter(|_| self.is_done() && self.starts == 1)?;
-        Some(text::elapsed(self.first_write?, ended))
+        let (first_write, last_start) = (self.first_write?, self.last_start?);
+        let only_waited = self.has_waited
+            && self.context.earlier.is_empty()
+            && self.context.last().is_some_and(|write| write.at <= last_start);
+        let ended = self.ended.filter(|_| self.is_done())?;
+        (first_write >= last_start || only_waited).then(|| text::elapsed(first_write, ended))
     }
 
     pub fn writes(&self) -> usize {
@@ -136,7 +143,7 @@ impl StepProgress {
                 self.state = StepState::Working;
                 self.cautions.clear();
                 self.started.get_or_insert(at);
-                self.starts += 1;
+                (self.last_start, self.has_waited) = (Some(at), false);
                 self.ended = None;
             }
             EventKind::BackedUp { files, .. } => context.saved.extend(files.iter().cloned()),
@@ -149,7 +156,9 @@ impl StepProgress {
                     (attempt.sent, attempt.at) = (Some(sent.clone()), at);
                 }
             }
-            EventKind::StepWaiting { wait, .. } => self.state = StepState::Waiting(wait.clone()),
+            EventKind::StepWaiting { wait, .. } => {
+                (self.state, self.has_waited) = (StepState::Waiting(wait.clone()), true)
+            }
             EventKind::PollDue { due, deadline, .. } => {
                 (self.next_poll, self.deadline) = (Some(*due), Some(*deadline));
             }

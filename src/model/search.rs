@@ -1,11 +1,14 @@
 //! What a search looks through, and when a term matches.
 
-use std::{net::IpAddr, sync::LazyLock};
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::LazyLock,
+};
 
 use ipnet::IpNet;
 use regex::Regex;
 
-use super::{Cell, Export, Found, Gap, Provider, Row, Scope, Subject};
+use super::{Cell, Error, Export, Found, Gap, Provider, Row, Scope, Subject};
 
 /// Whatever looks like an IPv4 or IPv6 address, with or without a prefix length.
 static ADDRESSES: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
@@ -35,17 +38,39 @@ impl Term {
         // A name is pasted with its final dot as often as without.
         let name = word.strip_suffix('.').filter(|it| it.contains('.'));
         let word = name.filter(|it| it.ends_with(char::is_alphabetic)).unwrap_or(word);
-        network(word).map_or_else(|| Self::Text(word.to_lowercase()), Self::Network)
+        let without_port = || word.parse::<SocketAddr>().ok().map(|it| it.ip().into());
+        let network = network(word).or_else(without_port);
+        network.map_or_else(|| Self::Text(word.to_lowercase()), Self::Network)
     }
 
-    /// As `matches`, but not from the middle of a word, so `active` is not found in `inactive`.
+    /// Refuses a query with a mistyped network, which would otherwise seem to match nothing.
+    pub fn check(query: &str) -> Result<(), Error> {
+        let is_mistyped = |word: &&str| {
+            word.split_once('/').is_some_and(|(address, length)| {
+                address.parse::<IpAddr>().is_ok() && length.parse::<u32>().is_ok()
+            }) && network(word).is_none()
+        };
+        query.split_whitespace().find(is_mistyped).map_or(Ok(()), |word| {
+            Err(Error::usage(format!(
+                "{word} is not a network; a prefix is at most /32, or /128 for IPv6"
+            )))
+        })
+    }
+
+    /// As `matches`, but not from the middle of a word, and not a part of a number: `active` is
+    /// not found in `inactive`, nor `60` in `3600`, nor `4.0` in `1.4.0`.
     pub fn matches_word(&self, text: &str) -> bool {
         let Self::Text(needle) = self else { return self.matches(text) };
-        let is_inside_word = |at| {
-            needle.starts_with(char::is_alphabetic)
-                && text.get(..at).is_some_and(|before: &str| before.ends_with(char::is_alphabetic))
-        };
-        text.match_indices(needle).any(|(at, _)| !is_inside_word(at))
+        let is_digit = |it: char| it.is_ascii_digit();
+        text.match_indices(needle).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + needle.len()..]);
+            let splits_word =
+                needle.starts_with(char::is_alphabetic) && before.ends_with(char::is_alphabetic);
+            let splits_number = needle.starts_with(is_digit)
+                && before.trim_end_matches('.').ends_with(is_digit)
+                || needle.ends_with(is_digit) && after.starts_with(is_digit);
+            !splits_word && !splits_number
+        })
     }
 
     /// `text` is in lower case.

@@ -71,7 +71,7 @@ pub async fn restore(
     if fragment.steps.is_empty() {
         fragment.blockers.extend(lost);
     } else {
-        fragment.notices.extend(lost.into_iter().map(|lost| lost.reason));
+        fragment.notices.splice(..0, lost.into_iter().map(|lost| lost.reason));
     }
     fragment.steps = fragment.steps.into_iter().map(|step| step.under(&restores.renewed)).collect();
     let plan = assemble(Verb::Restore, targets, fragment, choices, settings);

@@ -198,3 +198,25 @@ fn a_plan_says_how_long_it_takes_only_where_the_account_has_a_history() {
     rig.run(DELETE).exits(0);
     rig.run(plan).exits(0).says("Usual time\n  about");
 }
+
+#[test]
+fn a_wait_that_another_process_finishes_still_counts_as_history() {
+    let rig = Rig::with(|estate| {
+        staged(estate);
+        estate.add_edgeworker(7, "other").live(unmoor::sandbox::Network::Staging, "1");
+        estate.freeze();
+    });
+    let process = Detached::start(&rig, DELETE);
+    let journal = rig.path(&format!("state/runs/{}/journal.jsonl", process.run));
+    let waits = || std::fs::read_to_string(&journal).unwrap().matches("step-waiting").count();
+    eventually(|| waits() > 0);
+    let since = std::time::Instant::now();
+    process.kill();
+    let before = waits();
+    let resumed = Detached::start(&rig, &format!("resume {} --yes", process.run));
+    // A history of under a second gives no estimate.
+    eventually(|| waits() > before && since.elapsed().as_secs() > 0);
+    rig.sandbox.edit(Estate::release);
+    resumed.watch(&rig).exits(0);
+    rig.run("delete edgeworker/7 --dry-run").exits(0).says("Usual time\n  about");
+}

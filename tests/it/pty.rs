@@ -54,6 +54,7 @@ impl Terminal {
             .unwrap();
         let cooked = format!("{:?}", pty.master.get_termios().unwrap());
         command.env_clear();
+        command.env("TERM", "xterm");
         command.cwd(rig.path(""));
         rig.variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = Process(pty.slave.spawn_command(command).unwrap());
@@ -226,6 +227,21 @@ fn a_teardown_survives_the_loss_of_its_terminal_with_no_write_doubled() {
     let (terminal, process) = tearing_down(&rig);
     terminal.is_closed();
     assert_finishes(&rig, &process);
+}
+
+#[test]
+fn a_command_pauses_when_its_terminal_is_lost() {
+    let rig = orphan();
+    rig.sandbox.edit(Estate::freeze);
+    let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_unmoor"));
+    command.args(["delete", "edgeworker/42", "--yes", "--allow-production"]);
+    let mut terminal = Terminal::running(&rig, command);
+    terminal.sees("next poll");
+    terminal.is_closed();
+    let journal = rig.path(&format!("state/runs/{}/journal.jsonl", rig.last_run().0));
+    let journal = std::fs::read_to_string(journal).unwrap();
+    assert!(journal.lines().last().unwrap().contains("run-ended"), "{journal}");
+    assert_eq!(rig.last_run().1, "paused");
 }
 
 #[test]

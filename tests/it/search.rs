@@ -49,6 +49,7 @@ fn an_address_matches_whole_or_by_network() {
         ("203.0.113.7", &["eighty"]),
         ("192.0.2.0/24", &["eight", "eighty"]),
         ("192.0.2.64/26", &["eighty"]),
+        ("192.0.2.8:443", &["eight"]),
         ("92.0.2.8", &[]),
         ("2001:db8::1", &["six"]),
         ("198.51.100.9", &["spf"]),
@@ -57,6 +58,7 @@ fn an_address_matches_whole_or_by_network() {
         let found: Vec<_> = addresses.iter().filter_map(|it| it.split(['/', '.']).nth(3)).collect();
         assert_eq!(found, hosts, "{query}");
     }
+    rig.run("search 192.0.2.0/33").exits(2).says("is not a network");
 }
 
 #[test]

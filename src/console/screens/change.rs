@@ -74,12 +74,13 @@ fn goal(store: &Store, change: &ChangeEntry) -> Option<Goal> {
     kind(store, change)?.verbs.contains(&goal.verb).then_some(goal)
 }
 
+pub fn way_back(store: &Store, change: &ChangeEntry) -> Offer {
+    Command::Rollback.called("take it back").ranked(2).hinted_if(goal(store, change).is_some())
+}
+
 /// Its own commands, and those of its object that still make sense.
 pub fn offers(store: &Store, change: &ChangeEntry) -> Vec<Offer> {
-    let mut offers = vec![
-        Command::Compare.called("diff").ranked(3),
-        Command::Rollback.called("take it back").ranked(2).hinted_if(goal(store, change).is_some()),
-    ];
+    let mut offers = vec![Command::Compare.called("diff").ranked(3), way_back(store, change)];
     let of_object = object(change).map(|it| actions::offers(store, &it)).unwrap_or_default();
     for offer in of_object {
         match offer.command {
@@ -137,13 +138,12 @@ fn why_no_way_back(change: &ChangeEntry) -> String {
 
 fn show_diff(change: &ChangeEntry, cx: &mut Context) {
     let is_comparable = kind(cx.store, change).is_some_and(|kind| kind.is(Capability::Comparable));
-    if let (true, Some(subject), Some(from), Some(to)) =
-        (is_comparable, change.subject(), change.from.clone(), change.to.clone())
-    {
-        return Compare::open_at(subject, Some([from, to]), cx);
+    let has_both_sides = change.from.is_some() && change.to.is_some();
+    if let Some(subject) = change.subject().filter(|_| is_comparable && has_both_sides) {
+        return Compare::open_at(subject, Some(change), cx);
     }
-    let change = change.clone();
-    cx.open(Reader::new("Change", None, move |page, _| {
+    let (shown, change) = (change.clone(), change.clone());
+    let reader = Reader::new("Change", None, move |page, _| {
         page.text(change.subject().map_or(change.name.clone(), |it| it.to_string()), theme::STRONG);
         page.field("When", change.at.map_or("not said".into(), text::moment), theme::PLAIN);
         page.field("By", change.who().unwrap_or("not said".into()), theme::PLAIN);
@@ -168,5 +168,6 @@ fn show_diff(change: &ChangeEntry, cx: &mut Context) {
         if change.from.is_none() && change.to.is_none() {
             page.text("What it held before and after is not known.", theme::QUIET);
         }
-    }));
+    });
+    cx.open(reader.showing(shown));
 }

@@ -2,6 +2,7 @@
 
 use ratatui::{layout::Rect, text::Span};
 
+use super::change;
 use crate::{
     console::{
         Effect, Message, Ticket,
@@ -11,13 +12,15 @@ use crate::{
         theme,
         widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
     },
-    model::{ChangedLine, Comparison, Edition, Error, Subject, text},
+    model::{ChangeEntry, ChangedLine, Comparison, Edition, Error, Subject, text},
 };
 
 pub struct Compare {
     object: Subject,
     /// `None` is the usual pair.
     chosen: Option<[String; 2]>,
+    /// The change that it shows, until other versions are chosen.
+    change: Option<ChangeEntry>,
     ticket: Ticket,
     /// `None` while it is read.
     compared: Option<Result<Box<Comparison>, Error>>,
@@ -39,10 +42,12 @@ impl Compare {
         Self::open_at(object, None, cx);
     }
 
-    pub fn open_at(object: Subject, chosen: Option<[String; 2]>, cx: &mut Context) {
+    /// With a change, it compares what was live before and after.
+    pub fn open_at(object: Subject, change: Option<&ChangeEntry>, cx: &mut Context) {
         let mut screen = Self {
             object,
-            chosen,
+            chosen: change.and_then(|it| Some([it.from.clone()?, it.to.clone()?])),
+            change: change.cloned(),
             ticket: Ticket::default(),
             compared: None,
             versions: Vec::new(),
@@ -129,11 +134,12 @@ impl Screen for Compare {
         "Compare".into()
     }
 
-    fn offers(&self, _: &Store) -> Vec<Offer> {
+    fn offers(&self, store: &Store) -> Vec<Offer> {
         if self.picking.is_some() {
             return vec![Command::Open.called("choose"), Command::Back.offer()];
         }
         let mut offers = vec![Command::Refresh.offer()];
+        offers.extend(self.change.iter().map(|it| change::way_back(store, it)));
         offers.extend(
             (!self.versions.is_empty())
                 .then(|| Command::Children.called("other versions").ranked(2)),
@@ -143,6 +149,9 @@ impl Screen for Compare {
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
+        if let (Command::Rollback, Some(shown)) = (command, &self.change) {
+            return change::perform(command, shown, cx);
+        }
         let picked = self.body.picked().cloned();
         (self.body, self.laid_out_in) = (ScrollView::default(), None);
         match (command, self.picking.take(), picked) {
@@ -153,7 +162,7 @@ impl Screen for Compare {
                 self.picking = Some(Picking::NewAfter(old))
             }
             (Command::Open, Some(Picking::NewAfter(old)), Some(new)) => {
-                self.chosen = Some([old, new]);
+                (self.chosen, self.change) = (Some([old, new]), None);
                 self.ask(cx);
             }
             (Command::Reverse, ..) => {

@@ -205,6 +205,10 @@ fn sources(page: &mut Page<Entry>, store: &Store) {
             }
         }
     }
+    for vendor in &store.startup.vendors {
+        troubles
+            .extend(vendor.error.iter().map(|why| (vendor.name, words::advice(why), theme::BAD)));
+    }
     for (vendor, identity) in &store.identities {
         troubles.extend(
             identity.as_ref().err().map(|fault| (*vendor, words::advice(fault), theme::BAD)),

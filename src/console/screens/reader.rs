@@ -2,6 +2,7 @@
 
 use ratatui::text::Span;
 
+use super::change;
 use crate::console::{
     Effect, Fetch, Message,
     keys::{Command, Offer},
@@ -10,7 +11,7 @@ use crate::console::{
     theme,
     widgets::{Canvas, Page, Pane, Scroll, ScrollView, words},
 };
-use crate::model::RunId;
+use crate::model::{ChangeEntry, RunId};
 
 type Write = Box<dyn Fn(&mut Page, &Store)>;
 
@@ -20,6 +21,8 @@ pub struct Reader {
     write: Write,
     /// The run whose report it is.
     run: Option<RunId>,
+    /// The change that it describes.
+    change: Option<ChangeEntry>,
     body: ScrollView,
 }
 
@@ -30,11 +33,22 @@ impl Reader {
         need: Option<Fetch>,
         write: impl Fn(&mut Page, &Store) + 'static,
     ) -> Self {
-        Self { title, need, write: Box::new(write), run: None, body: ScrollView::default() }
+        Self {
+            title,
+            need,
+            write: Box::new(write),
+            run: None,
+            change: None,
+            body: ScrollView::default(),
+        }
     }
 
     pub fn reporting(self, run: RunId) -> Self {
         Self { run: Some(run), ..self }
+    }
+
+    pub fn showing(self, change: ChangeEntry) -> Self {
+        Self { change: Some(change), ..self }
     }
 }
 
@@ -47,14 +61,18 @@ impl Screen for Reader {
         self.need.clone()
     }
 
-    fn offers(&self, _: &Store) -> Vec<Offer> {
+    fn offers(&self, store: &Store) -> Vec<Offer> {
         let copy = self.run.iter().map(|_| Command::Copy.called("copy as Markdown").ranked(2));
-        copy.chain([Command::Gaps.offer().hinted_if(false)]).collect()
+        let way_back = self.change.iter().map(|it| change::way_back(store, it));
+        copy.chain(way_back).chain([Command::Gaps.offer().hinted_if(false)]).collect()
     }
 
     fn handle(&mut self, command: Command, cx: &mut Context) {
         if let (Command::Copy, Some(run)) = (command, &self.run) {
             cx.emit(Effect::Report(run.clone()));
+        }
+        if let (Command::Rollback, Some(shown)) = (command, &self.change) {
+            change::perform(command, shown, cx);
         }
     }
 

@@ -370,7 +370,10 @@ impl Store {
                     .chain(usage.iter().flat_map(|it| &it.gaps))
                     .collect()
             }
-            _ => self.startup.estate().flat_map(of_scope).chain(&self.findings.gaps).collect(),
+            _ => {
+                let of_scans = self.startup.estate().flat_map(of_scope);
+                of_scans.chain(&self.findings.gaps).chain(&self.startup.gaps).collect()
+            }
         };
         distinct_gaps(gaps.into_iter().cloned())
     }

@@ -11,7 +11,7 @@ use crate::{
         view::View,
     },
     model::{
-        Access, Catalog, Error, Findings, Kind, Link, Owners, Refresh, RunId, Scope, Subject,
+        Access, Catalog, Error, Findings, Gap, Kind, Link, Owners, Refresh, RunId, Scope, Subject,
         Timing,
     },
 };
@@ -25,6 +25,8 @@ pub struct StartupInfo {
     /// Those of them whose vendor is left alone until one is opened.
     pub standby: Vec<&'static Kind>,
     pub vendors: Vec<VendorInfo>,
+    /// One for each vendor whose credentials cannot be used.
+    pub gaps: Vec<Gap>,
     pub profile: Option<String>,
     /// What the local files offer to switch to.
     pub accounts: Vec<Account>,
@@ -58,6 +60,7 @@ impl StartupInfo {
             kinds: Vec::new(),
             standby: Vec::new(),
             vendors: Vec::new(),
+            gaps: Vec::new(),
             profile: None,
             accounts: Vec::new(),
             colour: None,
@@ -97,6 +100,7 @@ impl StartupInfo {
             kinds: app.kinds(),
             standby: app.kinds().into_iter().filter(|kind| app.is_on_standby(kind)).collect(),
             vendors: vendors.collect(),
+            gaps: app.connections().iter().filter_map(|it| app.broken_gap(it.vendor)).collect(),
             profile: app.profile_name().map(Into::into),
             accounts: app::accounts(app.flags(), app.environment()),
             colour: app.colour(),

@@ -61,10 +61,11 @@ pub fn wrap(text: &str, max_width: usize) -> Vec<String> {
 /// Messages are shared with the command line, and a run's are read back from its journal, so the
 /// advice is dropped here: an aside such as `(--detach)`, or else the clause that it is in.
 pub fn advice(message: impl ToString) -> String {
-    static FLAGS: LazyLock<Result<Regex, regex::Error>> =
-        LazyLock::new(|| Regex::new(r"(?-u) \(--[a-z][ a-z-]*\)|[.;] (?u:[^.;]*) --[a-z](?u:.*)"));
+    static FLAGS: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+        Regex::new(r"(?-u) \((?:--[a-z][ a-z-]*|`unmoor [a-z]+`)\)|[.;] (?u:[^.;]*) --[a-z](?u:.*)")
+    });
     let message = message.to_string();
-    match message.contains("--").then(|| &*FLAGS) {
+    match (message.contains("--") || message.contains("(`")).then(|| &*FLAGS) {
         Some(Ok(flags)) => flags.replace_all(&message, "").into_owned(),
         _ => message,
     }
@@ -157,6 +158,7 @@ mod tests {
             ("a.b is used; detach it (--detach), or name it", "a.b is used; detach it, or name it"),
             ("a site is hidden. To go on, add --accept gap:a.b", "a site is hidden"),
             ("it is soaking; resume it then, or add --now to end it", "it is soaking"),
+            ("point it elsewhere (`unmoor replace`) first", "point it elsewhere first"),
             ("a--b is gone", "a--b is gone"),
         ] {
             assert_eq!(advice(message), shown);

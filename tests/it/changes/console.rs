@@ -27,7 +27,8 @@ async fn a_change_shows_its_own_diff_and_goes_back_to_what_was_before_it() {
         .await
         .shows("- version 1")
         .shows("+ version 2");
-    console.press("Esc Ctrl-B").sees("alpha/1").await.shows("version 3, for <1m, by dana: Faster");
+    console.press("Ctrl-B").sees("alpha/3").await.shows("alpha/1");
+    console.shows("version 3, for <1m, by dana: Faster");
     console.confirm("alpha").await.sees("✓ done").await;
     assert_eq!(live(&rig), "1");
 }

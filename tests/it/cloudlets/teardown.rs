@@ -194,6 +194,17 @@ fn every_versions_rules_are_saved_before_anything_is_written() {
 }
 
 #[test]
+fn a_deleted_policy_that_is_still_found_without_its_versions_is_waited_for() {
+    for family in BOTH {
+        let rig = Rig::with(|estate| _ = policy(estate, family));
+        delete(&rig, family, "--hold-before delete").exits(4);
+        rig.sandbox.inject(Fault::on("GET", "*/policies/7").stale().times(6));
+        rig.resume("--yes --allow-production").exits(0).says("answers to agree");
+        assert!(!exists(&rig, family));
+    }
+}
+
+#[test]
 fn a_delete_is_not_done_until_a_read_says_so() {
     for family in BOTH {
         let rig = Rig::with(|estate| _ = policy(estate, family));

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unmoor::{app::App, sandbox::Network::Staging};
+use unmoor::{app::App, model::Term, sandbox::Network::Staging};
 
 use super::{LARGE, SMALL, driver::Driver, render, script::Script};
 use crate::harness::Rig;
@@ -29,6 +29,13 @@ fn a_term_for_one_column_matches_from_the_start_of_a_word() {
     assert_eq!(filtered("place"), ["marketplace"]);
     assert!(filtered("name:place").is_empty());
     assert_eq!(filtered("name:market"), ["marketplace"]);
+}
+
+#[test]
+fn a_term_for_one_column_matches_no_part_of_a_number() {
+    let cells = ["60", "600", "3600", "60.1", "1.60", "v60", "59, 60"];
+    let matched = cells.map(|cell| Term::new("60").matches_word(cell));
+    assert_eq!(matched, [true, false, false, true, false, true, true]);
 }
 
 #[test]
@@ -86,6 +93,15 @@ async fn a_profile_that_is_switched_to_brings_its_rules() {
     console.shows("Ctrl-D").press("@").settle().await.press("g j Enter").sees("alpha").await;
     console.settle().await.shows("viewer").shows("READ-ONLY");
     rig.assert_untouched();
+}
+
+#[tokio::test]
+async fn a_vendor_with_broken_credentials_is_never_passed_as_healthy() {
+    let mut rig = Rig::with(|_| {});
+    rig.profile("akamai = { section = 'nope' }");
+    let mut console = Driver::open(&rig, "overview").await;
+    console.sees("in what could be read").await.lacks("Nothing is wrong");
+    console.shows("Sources").shows("nope");
 }
 
 #[tokio::test]

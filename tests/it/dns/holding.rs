@@ -36,7 +36,8 @@ fn a_cname_blocks_production_and_as_a_target_goes_first() {
 
     rig.run(&format!("delete property/prp_1 {WWW_CNAME} {NOTIFY} {GO}"))
         .exits(0)
-        .says("Wait out the TTL");
+        .says("Wait out the TTL")
+        .says("Usual time\n  at least 1s");
     let sent = rig.sandbox.writes();
     let submitted = sent.iter().find(|write| write.is("POST", SUBMIT)).unwrap();
     let deactivated = sent.iter().find(|write| write.json()["network"] == "PRODUCTION").unwrap();

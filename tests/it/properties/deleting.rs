@@ -31,6 +31,14 @@ fn each_live_network_is_deactivated_once_with_its_own_version() {
 }
 
 #[test]
+fn the_plan_counts_the_versions_that_no_restore_brings_back() {
+    let rig = Rig::with(|estate| _ = www(estate).version(&[]).version(&[]).version(&[]));
+    go(&rig, &format!("{DELETE} --dry-run"))
+        .exits(0)
+        .says("old versions that the backup leaves out");
+}
+
+#[test]
 fn the_summary_separates_gone_from_left_behind_however_the_deleted_answers() {
     for deleted_is_forbidden in [false, true] {
         let rig = Rig::with(|estate| {

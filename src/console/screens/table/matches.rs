@@ -13,7 +13,7 @@ use crate::{
         view::View,
         widgets::{Heading, Page, words},
     },
-    model::{Address, Cell, Export, Passage},
+    model::{Address, Cell, Export, Passage, Term},
 };
 
 /// With its query.
@@ -98,6 +98,9 @@ impl Listing for Matches {
     }
 
     fn explain_emptiness(&self, store: &Store, page: &mut Page) {
+        if let Err(mistake) = Term::check(&self.0) {
+            return page.text(mistake.to_string(), theme::WARN);
+        }
         let gaps = store.gaps_behind(self.needs());
         match &store.corpus {
             Some(Err(error)) => page.text(words::sentence(error), theme::BAD),

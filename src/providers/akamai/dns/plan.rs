@@ -92,6 +92,7 @@ pub fn outwait(zone: &Zone, address: &Address, sets: &[&RecordSet], delete: &Ste
     Some(Step {
         needs: vec![delete.id.clone()],
         frees: pointers().map(|set| frees_everything(set.address(&zone.zone))).collect(),
+        usual_seconds: Some(longest.ttl.into()),
         ..step(Action::Wait, zone, address, summary, Task::OutwaitCaches { ttl: longest.ttl }, &[])
     })
 }
