@@ -18,10 +18,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal && rustup default stable
-      - run: cargo build --release --locked
+      - run: cargo build --profile dist --locked
       - name: Check that the tag is the version
-        run: test "$(target/release/unmoor --version)" = "unmoor ${GITHUB_REF_NAME#v}"
-      - run: scripts/archive target/release/unmoor "unmoor-$GITHUB_REF_NAME-${{ matrix.platform }}"
+        run: test "$(target/dist/unmoor --version)" = "unmoor ${GITHUB_REF_NAME#v}"
+      - run: scripts/archive target/dist/unmoor "unmoor-$GITHUB_REF_NAME-${{ matrix.platform }}"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
