@@ -106,7 +106,7 @@ impl Terminal {
     }
 
     /// Closes every handle on the terminal, as sshd does when the connection is lost.
-    fn is_closed(mut self) {
+    fn hangs_up(mut self) {
         self.is_listening.store(false, Ordering::Relaxed);
         // The reader lets go at its next output, which a resize brings about.
         self.master.resize(PtySize { rows: 25, cols: 80, ..PtySize::default() }).unwrap();
@@ -225,7 +225,7 @@ fn assert_finishes(rig: &Rig, process: &Detached) {
 fn a_teardown_survives_the_loss_of_its_terminal_with_no_write_doubled() {
     let rig = orphan();
     let (terminal, process) = tearing_down(&rig);
-    terminal.is_closed();
+    terminal.hangs_up();
     assert_finishes(&rig, &process);
 }
 
@@ -237,7 +237,7 @@ fn a_command_pauses_when_its_terminal_is_lost() {
     command.args(["delete", "edgeworker/42", "--yes", "--allow-production"]);
     let mut terminal = Terminal::running(&rig, command);
     terminal.sees("next poll");
-    terminal.is_closed();
+    terminal.hangs_up();
     let journal = rig.path(&format!("state/runs/{}/journal.jsonl", rig.last_run().0));
     let journal = std::fs::read_to_string(journal).unwrap();
     assert!(journal.lines().last().unwrap().contains("run-ended"), "{journal}");
@@ -259,7 +259,7 @@ fn a_refused_write_is_not_sent_again_when_the_terminal_is_lost() {
     rig.sandbox.inject(Fault::on("POST", "*/deactivations").skip(1).status(403));
     let (mut terminal, process) = tearing_down(&rig);
     terminal.sees("403");
-    terminal.is_closed();
+    terminal.hangs_up();
     rig.sandbox.edit(Estate::release);
     process.watch(&rig).exits(7).says("403");
     assert_eq!(rig.writes().len(), 2);
@@ -277,7 +277,7 @@ fn the_demo_leaves_no_process_behind() {
     let screen = terminal.parser.screen().contents();
     let id = regex::Regex::new(r"\d{8}-\d{6}-\w{4}").unwrap().find(&screen).expect(&screen);
     let process = Detached { run: id.as_str().into() };
-    terminal.is_closed();
+    terminal.hangs_up();
     assert!(!process.is_alive());
 }
 
