@@ -57,6 +57,14 @@ impl Term {
         })
     }
 
+    /// As `matches`, but text must be all of `text`.
+    pub fn equals(&self, text: &str) -> bool {
+        match self {
+            Self::Text(needle) => text == needle,
+            Self::Network(_) => self.matches(text),
+        }
+    }
+
     /// As `matches`, but not from the middle of a word, and not a part of a number: `active` is
     /// not found in `inactive`, nor `60` in `3600`, nor `4.0` in `1.4.0`.
     pub fn matches_word(&self, text: &str) -> bool {

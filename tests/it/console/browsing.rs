@@ -31,6 +31,23 @@ fn a_term_for_one_column_matches_from_the_start_of_a_word() {
     assert_eq!(filtered("name:market"), ["marketplace"]);
 }
 
+#[tokio::test]
+async fn an_equals_sign_asks_for_the_whole_cell() {
+    let rig = Rig::with(|estate| {
+        let zone = estate.zone("example.com");
+        zone.set("four.example.com", "A", 60, &["192.0.2.1"]).set(
+            "six.example.com",
+            "AAAA",
+            60,
+            &["2001:db8::1"],
+        );
+    });
+    let mut console = Driver::open(&rig, "records").await;
+    console.sees("six").await.press("/type:a Enter").shows("four").shows("six");
+    console.press("Esc /type=a Enter").shows("four").lacks("six");
+    console.press("Esc /!type=a Enter").lacks("four").shows("six");
+}
+
 #[test]
 fn a_term_for_one_column_matches_no_part_of_a_number() {
     let cells = ["60", "600", "3600", "60.1", "1.60", "v60", "59, 60"];

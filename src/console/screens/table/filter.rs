@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use super::index::Haystacks;
 use crate::{console::widgets::Heading, model::Term};
 
+type Test = fn(&Term, &str) -> bool;
+
 struct Condition {
     term: Term,
     is_negated: bool,
-    test: fn(&Term, &str) -> bool,
+    test: Test,
     /// The columns to look in, those that a narrow screen keeps first.
     columns: Vec<usize>,
 }
@@ -25,12 +27,13 @@ pub struct Filtered {
     pub columns: BTreeSet<usize>,
 }
 
-/// `staging:3` as that column and `3`. Two letters of a heading are enough.
-fn split_column<'a>(word: &'a str, headings: &[Heading]) -> Option<(usize, &'a str)> {
-    let (name, value) = word.split_once(':').filter(|(name, _)| name.len() > 1)?;
+/// `staging:3` or `type=a` as its column, test and value. Two letters of a heading are enough.
+fn split_column<'a>(word: &'a str, headings: &[Heading]) -> Option<(usize, Test, &'a str)> {
+    let (name, value) = word.split_once([':', '=']).filter(|(name, _)| name.len() > 1)?;
+    let test = if word[name.len()..].starts_with('=') { Term::equals } else { Term::matches_word };
     let titles = || headings.iter().map(|it| it.title.to_lowercase().replace(' ', "-"));
     let exact = titles().position(|title| title == name);
-    Some((exact.or_else(|| titles().position(|title| title.starts_with(name)))?, value))
+    Some((exact.or_else(|| titles().position(|title| title.starts_with(name)))?, test, value))
 }
 
 impl Filter {
@@ -41,11 +44,9 @@ impl Filter {
         for word in typed.to_lowercase().split_whitespace() {
             let negated = word.strip_prefix('!');
             let word = negated.unwrap_or(word);
-            let tied = split_column(word, headings);
-            let test = if tied.is_some() { Term::matches_word } else { Term::matches };
-            let (columns, word) = match tied {
-                Some((column, value)) => (vec![column], value),
-                None => (all.clone(), word),
+            let (columns, test, word) = match split_column(word, headings) {
+                Some((column, test, value)) => (vec![column], test, value),
+                None => (all.clone(), Term::matches as Test, word),
             };
             // One that is still being typed hides nothing.
             if !word.is_empty() {
