@@ -196,7 +196,12 @@ pub fn perform(command: Command, focus: &Focus, cx: &mut Context) {
         (_, Focus::Objects(selection)) => on_objects(command, selection, cx),
         (Command::Open, Focus::Run(id)) => cx.open(RunPane::new(id.clone())),
         (Command::Copy, Focus::Run(id)) => cx.copy(&id.0, id.0.clone()),
-        (Command::Resume, Focus::Run(id)) => cx.open(ResumeDialog::resume(cx.store, id.clone())),
+        (Command::Resume, Focus::Run(id)) => match cx.store.foreign_account(id) {
+            Some(account) => {
+                cx.store.notify(format!("Switch to its account first, with @: {account}"));
+            }
+            None => cx.open(ResumeDialog::resume(cx.store, id.clone())),
+        },
         (Command::Abandon, Focus::Run(id)) => cx.open(ResumeDialog::abandon(id.clone())),
         (Command::Restore, Focus::Run(id)) => {
             let targets =

@@ -5,7 +5,8 @@ use crate::{
     app::{RunNews, Update},
     console::{Fetch, Ticket, theme, widgets::words},
     model::{
-        Action, Capability, Error, Event, EventKind, Identity, Progress, RunState, Subject, soaking,
+        Action, Capability, Error, Event, EventKind, Identity, Progress, RunId, RunState, Subject,
+        soaking,
     },
 };
 
@@ -32,6 +33,13 @@ impl Store {
         let ours = || self.identities.iter().flat_map(|(_, identity)| identity);
         let is_ours = |theirs: &Identity| ours().any(|identity| identity.is_same_as(theirs));
         run.began_here || run.progress.plan.identities.iter().all(is_ours)
+    }
+
+    /// The run's account, if these credentials are known to be for another.
+    pub fn foreign_account(&self, id: &RunId) -> Option<&Identity> {
+        let ours = || self.identities.iter().flat_map(|(_, identity)| identity);
+        let mut planned = self.runs.get(id)?.progress.plan.identities.iter();
+        planned.find(|theirs| ours().any(|it| it.vendor == theirs.vendor && !it.is_same_as(theirs)))
     }
 
     pub(super) fn learn_runs(&mut self, news: RunNews) {

@@ -102,6 +102,17 @@ async fn no_row_or_mark_survives_a_switch_of_accounts() {
 }
 
 #[tokio::test]
+async fn nobody_is_asked_to_confirm_resuming_a_run_of_another_account() {
+    let rig = two_accounts();
+    rig.sandbox.edit(unmoor::sandbox::Estate::freeze);
+    rig.run("delete edgeworker/1 --yes --timeout 100ms").exits(4);
+    let mut console = Driver::open(&rig, "runs").await;
+    console.press(":ctx Enter").sees("1-OTHER:1-2RBL").await;
+    console.press("G Enter").settle().await.press(":runs Enter").sees("R resume").await;
+    console.press("R").shows("Switch to it").lacks("Still to do");
+}
+
+#[tokio::test]
 async fn a_profile_that_is_switched_to_brings_its_rules() {
     let mut rig = two_accounts();
     rig.profile("[profiles.viewer]\nread_only = true\ncolour = 'red'");
