@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Accepted, Address, Error, Fault, Gap, HoldPoint, Impact, Owner, Question, QuestionId,
-    Reference, Restores, Rollback, Step, Subject, Traffic, Undo, Verb, text,
+    Reference, Restores, Rollback, Step, StepId, Subject, Traffic, Undo, Verb, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -270,6 +270,8 @@ pub struct PlanFragment {
     pub blockers: Vec<Blocker>,
     pub cautions: Vec<Caution>,
     pub notices: Vec<String>,
+    /// The notices that say what one step does, and are wrong once it is left out.
+    pub step_notices: Vec<(StepId, String)>,
     pub questions: Vec<&'static Question>,
     pub rollbacks: Vec<Rollback>,
     /// In a restore, what cannot come back, and why.
@@ -307,6 +309,19 @@ impl PlanFragment {
         }
     }
 
+    pub fn notice_of(&mut self, step: &StepId, notice: String) {
+        self.step_notices.push((step.clone(), notice.clone()));
+        self.notices.push(notice);
+    }
+
+    /// Takes a step out, with its notices.
+    pub fn remove(&mut self, id: &StepId) -> Option<Step> {
+        for (_, notice) in self.step_notices.extract_if(.., |(step, _)| step == id) {
+            self.notices.retain(|it| *it != notice);
+        }
+        self.steps.extract_if(.., |step| step.id == *id).last()
+    }
+
     /// Records that a restore cannot bring the object back. The message is the address, then `why`.
     pub fn lose(&mut self, address: &Address, why: &str) {
         self.lost.push(Blocker::new(address, format!("{address} {why}")));
@@ -326,6 +341,7 @@ impl PlanFragment {
         self.blockers.extend(other.blockers);
         self.cautions.extend(other.cautions);
         self.notices.extend(other.notices);
+        self.step_notices.extend(other.step_notices);
         self.questions.extend(other.questions);
         self.lost.extend(other.lost);
         self.rollbacks.extend(other.rollbacks);

@@ -119,7 +119,7 @@ fn leave_out_users_of_lost_endpoints(
 /// Drops these steps, each for its reason, and all that need them.
 fn leave_out(fragment: &mut PlanFragment, mut left_out: Vec<(StepId, String)>) {
     while let Some((id, why)) = left_out.pop() {
-        for step in fragment.steps.extract_if(.., |step| step.id == id) {
+        if let Some(step) = fragment.remove(&id) {
             fragment.lost.push(Blocker::new(
                 &step.address,
                 format!("`{}` is left out: {why}", step.summary),

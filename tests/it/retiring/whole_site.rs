@@ -192,11 +192,11 @@ fn no_restore_sends_visitors_to_a_deleted_edge_hostname() {
         let before = snapshot(&rig);
         go(&rig, RETIRE).exits(0);
         let again = format!("restore {}", rig.last_run().0);
-        go(&rig, &again).says("create it from the backup by hand");
+        go(&rig, &again).says("create it from the backup by hand").never_says("+ go.example.com");
         assert!(!snapshot(&rig).has(RECORD));
         assert!(!served(&rig, Production).contains(&"go.example.com".into()));
         rig.sandbox.edit(|estate| _ = estate.edge_hostname(EDGE));
-        go(&rig, &again).exits(0);
+        go(&rig, &again).exits(0).says("+ go.example.com");
         snapshot(&rig).assert_equivalent(&before);
     }
 }

@@ -263,7 +263,6 @@ pub async fn change_list(
             text::list(&aliases)
         ));
     }
-    draft.notices.extend(sets.iter().flat_map(describe));
 
     let (going, coming): (Vec<_>, Vec<_>) = sets.iter().partition(|set| set.after.is_none());
     let (action, summary) = match (going.as_slice(), coming.as_slice()) {
@@ -308,6 +307,7 @@ pub async fn change_list(
         tidy_up: Some("discard our change list".into()),
         ..step(action, zone, address, summary, Task::Edit(edit), targets)
     };
+    sets.iter().flat_map(describe).for_each(|line| draft.notice_of(&write.id, line));
     let waits = going.iter().filter_map(|set| outwait(zone, &set.address(name), &[set], &write));
     let waits: Vec<_> = waits.collect();
     draft.steps.extend([backup, write].into_iter().chain(waits));
