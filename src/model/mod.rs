@@ -23,6 +23,7 @@ mod plan;
 mod probe;
 mod progress;
 mod provider;
+mod providers;
 mod question;
 mod reference;
 mod request;
@@ -41,6 +42,7 @@ mod timeline;
 mod timing;
 mod trace;
 mod traffic;
+mod vendor;
 
 pub use address::*;
 pub use catalog::*;
@@ -65,6 +67,7 @@ pub use plan::*;
 pub use probe::*;
 pub use progress::*;
 pub use provider::*;
+pub use providers::*;
 pub use question::*;
 pub use reference::*;
 pub use request::*;
@@ -81,6 +84,7 @@ pub use timeline::*;
 pub use timing::*;
 pub use trace::*;
 pub use traffic::*;
+pub use vendor::*;
 
 /// A mutex's value, even after a panic in another holder.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
