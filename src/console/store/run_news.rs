@@ -28,18 +28,23 @@ impl Store {
         self.runs.leave_account();
     }
 
+    fn known_identities(&self) -> impl Iterator<Item = &Identity> {
+        self.identities.iter().flat_map(|(_, identity)| identity)
+    }
+
     /// One state directory holds the runs of every account, and ids repeat between accounts.
     fn is_in_this_account(&self, run: &Run) -> bool {
-        let ours = || self.identities.iter().flat_map(|(_, identity)| identity);
-        let is_ours = |theirs: &Identity| ours().any(|identity| identity.is_same_as(theirs));
+        let is_ours =
+            |theirs: &Identity| self.known_identities().any(|identity| identity.is_same_as(theirs));
         run.began_here || run.progress.plan.identities.iter().all(is_ours)
     }
 
     /// The run's account, if these credentials are known to be for another.
     pub fn foreign_account(&self, id: &RunId) -> Option<&Identity> {
-        let ours = || self.identities.iter().flat_map(|(_, identity)| identity);
         let mut planned = self.runs.get(id)?.progress.plan.identities.iter();
-        planned.find(|theirs| ours().any(|it| it.vendor == theirs.vendor && !it.is_same_as(theirs)))
+        planned.find(|theirs| {
+            self.known_identities().any(|it| it.vendor == theirs.vendor && !it.is_same_as(theirs))
+        })
     }
 
     pub(super) fn learn_runs(&mut self, news: RunNews) {
